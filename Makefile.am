@@ -1,0 +1,142 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -DHAVE_DECL_BASENAME=1 -I$(abs_srcdir)/include $(DEPS_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(CHECK_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed
+LDADD = libcoreinspect.a $(DEPS_LIBS)
+
+bin_PROGRAMS = coreinspect
+noinst_LIBRARIES = libcoreinspect.a
+
+coreinspect_SOURCES = \
+	src/cli/commands.h \
+	src/cli/main.c \
+	src/cli/options.c \
+	src/cli/options.h \
+	src/cli/output.c \
+	src/cli/output.h \
+	src/cli/report.c
+
+libcoreinspect_a_SOURCES = \
+	include/coreinspect/base/absence.h \
+	include/coreinspect/base/cursor.h \
+	include/coreinspect/base/error.h \
+	include/coreinspect/base/memory_reader.h \
+	include/coreinspect/base/ranges.h \
+	include/coreinspect/base/text.h \
+	include/coreinspect/base/workers.h \
+	src/base/absence.c \
+	src/base/cursor.c \
+	src/base/ranges.c \
+	src/base/text.c \
+	src/base/workers.c \
+	include/coreinspect/arch/arch.h \
+	src/arch/arch.c \
+	src/arch/tables.h \
+	src/arch/x86_64.c \
+	include/coreinspect/image/core.h \
+	include/coreinspect/image/elf_file.h \
+	include/coreinspect/image/module.h \
+	include/coreinspect/image/process.h \
+	include/coreinspect/image/section.h \
+	include/coreinspect/image/symbols.h \
+	src/image/core.c \
+	src/image/discovery.c \
+	src/image/discovery.h \
+	src/image/elf_file.c \
+	src/image/find_files.c \
+	src/image/memory.c \
+	src/image/module.c \
+	src/image/module_private.h \
+	src/image/notes.c \
+	src/image/notes.h \
+	src/image/process.c \
+	src/image/regular_file.c \
+	src/image/regular_file.h \
+	src/image/section.c \
+	src/image/section_private.h \
+	src/image/signal.c \
+	src/image/symbols.c \
+	include/coreinspect/debuginfo/cfi.h \
+	include/coreinspect/debuginfo/debug_info.h \
+	include/coreinspect/debuginfo/demangle.h \
+	include/coreinspect/debuginfo/location.h \
+	src/debuginfo/cfi.c \
+	src/debuginfo/cfi_private.h \
+	src/debuginfo/debug_info.c \
+	src/debuginfo/demangle.c \
+	src/debuginfo/die.c \
+	src/debuginfo/die.h \
+	src/debuginfo/lines.c \
+	src/debuginfo/lines.h \
+	src/debuginfo/machine.c \
+	src/debuginfo/machine.h \
+	src/debuginfo/module_debug.c \
+	src/debuginfo/module_debug.h \
+	src/debuginfo/operand.c \
+	src/debuginfo/operand.h \
+	src/debuginfo/scope.c \
+	src/debuginfo/scope.h \
+	src/debuginfo/units.c \
+	src/debuginfo/units.h \
+	include/coreinspect/unwind/stack.h \
+	src/unwind/stack.c \
+	src/unwind/walk.c \
+	src/unwind/walk.h \
+	src/unwind/without_cfi.c \
+	src/unwind/without_cfi.h \
+	include/coreinspect/report/report.h \
+	src/report/builder.h \
+	src/report/crash.c \
+	src/report/frames.c \
+	src/report/frames.h \
+	src/report/modules.c \
+	src/report/privacy.c \
+	src/report/process.c \
+	src/report/recursion.c \
+	src/report/recursion.h \
+	src/report/report.c \
+	src/report/threads.c \
+	src/report/warnings.c \
+	include/coreinspect/render/render.h \
+	src/render/frames.c \
+	src/render/layout.h \
+	src/render/modules.c \
+	src/render/page.c \
+	src/render/page.h \
+	src/render/render.c \
+	src/render/summary.c \
+	src/render/threads.c \
+	src/render/tree.h
+
+check_PROGRAMS = tests/unit/properties_test
+tests_unit_properties_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
+tests_unit_properties_test_SOURCES = \
+	tests/unit/base.c \
+	tests/unit/debuginfo.c \
+	tests/unit/main.c \
+	tests/unit/properties.h \
+	tests/unit/recursion.c \
+	tests/unit/section.c
+
+command_line_tests = \
+	tests/compilers.bats \
+	tests/modules.bats \
+	tests/report.bats \
+	tests/stacks.bats
+
+TESTS = $(command_line_tests) $(check_PROGRAMS)
+TEST_EXTENSIONS = .bats
+AM_TESTS_ENVIRONMENT = export COREINSPECT='$(abs_builddir)/coreinspect' G_SLICE=always-malloc;
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+BATS_LOG_DRIVER = $(LOG_DRIVER)
+BATS_LOG_COMPILER = bats --tap
+
+EXTRA_DIST = LICENSE CHANGELOG.md autogen.sh docs scripts testdata tests/bench tests/lib \
+	$(command_line_tests)
+
+bench: coreinspect$(EXEEXT)
+	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
+
+print-lint-flags:
+	@echo -std=gnu11 $(AM_CPPFLAGS) -I$(abs_builddir) -I$(abs_srcdir)/src
+
+.PHONY: bench print-lint-flags

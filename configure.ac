@@ -1,0 +1,46 @@
+AC_PREREQ([2.69])
+AC_INIT([coreinspect], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AC_PROG_RANLIB
+AM_PROG_AR
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing; install the package pkg-config])])
+
+# Every library is checked before giving up, so that one message names all that is missing.
+missing_packages=
+AC_DEFUN([REQUIRE_LIBRARY], [
+  PKG_CHECK_MODULES([$1], [$2],
+    [DEPS_CFLAGS="$DEPS_CFLAGS $$1_CFLAGS"; DEPS_LIBS="$DEPS_LIBS $$1_LIBS"],
+    [missing_packages="$missing_packages $3"])])
+REQUIRE_LIBRARY([LIBDW], [libdw >= 0.188], [libdw-dev])
+REQUIRE_LIBRARY([LIBELF], [libelf >= 0.188], [libelf-dev])
+REQUIRE_LIBRARY([ZLIB], [zlib], [zlib1g-dev])
+REQUIRE_LIBRARY([ISAL], [libisal], [libisal-dev])
+REQUIRE_LIBRARY([ZSTD], [libzstd], [libzstd-dev])
+REQUIRE_LIBRARY([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
+REQUIRE_LIBRARY([JANSSON], [jansson >= 2.13], [libjansson-dev])
+AC_CHECK_LIB([iberty], [cplus_demangle], [DEPS_LIBS="$DEPS_LIBS -liberty"],
+  [missing_packages="$missing_packages libiberty-dev"])
+AS_IF([test -n "$missing_packages"],
+  [AC_MSG_ERROR([libraries are missing or too old. On Debian and Ubuntu:
+  apt-get install$missing_packages])])
+AC_SUBST([DEPS_CFLAGS])
+AC_SUBST([DEPS_LIBS])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [CHECK_CFLAGS="-Werror"])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+  [CHECK_CFLAGS="$CHECK_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"])
+AC_SUBST([CHECK_CFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,71 @@
+/* Everything that differs between CPUs, as one table each. Registers go by their DWARF numbers. */
+#pragma once
+
+#include "coreinspect/base/cursor.h"
+#include "coreinspect/base/memory_reader.h"
+
+enum { ARCH_MAX_REGISTERS = 33, ARCH_VECTOR_SIZE = 16, WORD_SIZE = 8 };
+
+typedef struct {
+  uint64_t known; /* one bit for each register */
+  uint64_t value[ARCH_MAX_REGISTERS];
+} Registers;
+
+static inline uint64_t register_bit(unsigned number) { return (uint64_t)1 << number; }
+
+static inline bool registers_has(const Registers *registers, uint64_t number) {
+  return number < ARCH_MAX_REGISTERS && (registers->known & register_bit(number));
+}
+
+static inline void registers_set(Registers *registers, unsigned number, uint64_t value) {
+  registers->known |= register_bit(number);
+  registers->value[number] = value;
+}
+
+typedef struct {
+  Registers registers;
+  uint64_t thread_pointer;
+  int64_t system_call; /* the one in progress, or -1 */
+} CpuState;
+
+/* What the instruction before a return address is. */
+typedef enum { CALL_NONE, CALL_DIRECT, CALL_INDIRECT, CALL_UNREADABLE } CallKind;
+
+/* Whether a function has pointed the frame pointer at its own frame. */
+typedef enum { FRAME_LINKED, FRAME_NOT_LINKED, FRAME_UNKNOWN } FrameState;
+
+typedef struct {
+  const char *name;
+  uint16_t machine;
+  unsigned register_count;
+  const char *const *register_names;
+  unsigned pc, sp, fp;
+  uint64_t callee_saved;
+  /* Callee-saved registers that libdw calls undefined where the CFI has no rule for them. */
+  uint64_t misreported_by_libdw;
+  unsigned first_vector_register, vector_register_count;
+  size_t vector_area_offset; /* of the first vector register, in NT_FPREGSET */
+  bool tls_below_thread_pointer;
+  size_t dtv_pointer_offset;
+
+  /* Decodes the registers of NT_PRSTATUS. */
+  bool (*read_status)(Bytes registers, CpuState *state);
+  CallKind (*call_before)(MemoryReader memory, uint64_t return_address, uint64_t *target);
+  /* `function` is where the function starts, or 0 if that is unknown. */
+  FrameState (*frame_state)(MemoryReader memory, uint64_t function, uint64_t pc, bool interrupted);
+  /* The caller's registers for a function that has pushed `depth` words and nothing else. */
+  bool (*step_by_link)(MemoryReader memory, const Registers *callee, unsigned depth,
+                       Registers *caller);
+  bool (*step_by_frame_pointer)(MemoryReader memory, const Registers *callee, Registers *caller);
+  bool (*is_signal_return)(MemoryReader memory, uint64_t pc);
+  /* The interrupted registers, given the stack pointer at the signal return stub. */
+  bool (*step_over_signal)(MemoryReader memory, uint64_t sp, Registers *interrupted);
+  /* Where that signal frame keeps the vector registers, or 0. */
+  uint64_t (*signal_vector_area)(MemoryReader memory, uint64_t sp);
+} Arch;
+
+/* NULL for a CPU without a table. */
+const Arch *arch_for_machine(uint16_t machine);
+
+/* A name for any ELF machine number, for messages. */
+const char *arch_machine_name(uint16_t machine);

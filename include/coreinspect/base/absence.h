@@ -1,0 +1,25 @@
+/* Why something could not be read. Every layer passes the reason on in place of a guess. */
+#pragma once
+
+typedef enum {
+  PRESENT = 0,
+  ABSENT_OPTIMIZED_OUT,
+  ABSENT_NOT_SAVED, /* in a register that a callee was free to overwrite */
+  ABSENT_NOT_DUMPED,
+  ABSENT_TRUNCATED,
+  ABSENT_UNMAPPED,
+  ABSENT_NULL_POINTER,
+  ABSENT_NO_DEBUG_INFO,
+  ABSENT_FILE_MISSING,
+  ABSENT_WRONG_BUILD,
+  ABSENT_NOT_ALLOCATED, /* a thread-local that this thread never used */
+  ABSENT_NOT_INITIALIZED,
+  ABSENT_EMPTY,
+  ABSENT_CORRUPT,
+  ABSENT_OVER_BUDGET,
+  ABSENT_UNSUPPORTED,
+  ABSENT_INVALID, /* the question was wrong: no such name, member or operation */
+} Absence;
+
+/* The stable name used in reports, such as "optimized-out". */
+const char *absence_code(Absence absence);

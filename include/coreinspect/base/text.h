@@ -1,0 +1,26 @@
+/* Text that came from a core or a binary, made safe to print. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Appends `text` as valid UTF-8 in which control characters, invisible formatting characters and
+ * stray bytes are spelled as C escapes. With a `quote`, that and the backslash are escaped too. */
+void text_append_escaped(GString *out, const char *text, size_t length, char quote);
+
+/* The same for a whole string, without quoting; the caller frees it. */
+char *text_escape(const char *text);
+
+/* How many terminal columns valid UTF-8 takes. */
+size_t text_width(const char *text);
+
+/* The part of `path` after its last slash. */
+const char *path_basename(const char *path);
+
+/* True if the bytes of a number look like part of a string: four or more characters between NULs
+ * or the ends, or six in a row anywhere. */
+bool bytes_read_as_text(const void *bytes, size_t size);
+
+/* "262,144"; the caller frees it. */
+char *text_count(uint64_t count);

@@ -1,0 +1,10 @@
+/* A pool of threads whose jobs may add further jobs. */
+#pragma once
+
+typedef struct Workers Workers;
+
+Workers *workers_create(unsigned thread_count);
+/* Jobs start in the order they were added. */
+void workers_add(Workers *workers, void (*run)(void *data), void *data);
+/* Waits until no job is left, then frees the pool. */
+void workers_finish(Workers *workers);

@@ -1,0 +1,18 @@
+/* Call frame information: how to get from a function's registers to its caller's. */
+#pragma once
+
+#include "coreinspect/debuginfo/debug_info.h"
+
+/* True for the stub that a signal handler returns to. */
+bool cfi_row_is_signal_frame(const CfiRow *row);
+
+/* True where the CFI says that there is no caller. */
+bool cfi_row_is_outermost(const CfiRow *row);
+
+/* The first address that the row holds for. */
+uint64_t cfi_row_start(const CfiRow *row);
+
+Absence cfi_row_frame_address(const CfiRow *row, const Registers *registers, uint64_t *cfa);
+
+/* Fails if the return address cannot be had. Other registers that cannot be had are unknown. */
+Absence cfi_row_step(const CfiRow *row, const Registers *callee, uint64_t cfa, Registers *caller);

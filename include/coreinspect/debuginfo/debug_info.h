@@ -1,0 +1,53 @@
+/* What the binaries say about the process's code. A module's DWARF is opened when a frame or a name
+ * first needs it, and each address is looked up once. */
+#pragma once
+
+#include "coreinspect/image/process.h"
+
+typedef struct DebugInfo DebugInfo;
+typedef struct Scope Scope;
+typedef struct CfiRow CfiRow;
+
+/* One call in the source. Any part may be unknown: NULL or 0. */
+typedef struct {
+  const char *function; /* qualified and demangled, without parameters */
+  const char *file;
+  unsigned line, column;
+  Scope *scope;
+} SourceFrame;
+
+/* A code address that some stack passes through. */
+typedef struct {
+  uint64_t address;
+  Module *module; /* NULL outside all modules */
+  bool is_executable;
+  const CfiRow *row; /* NULL without CFI */
+
+  /* Set by debug_info_describe. */
+  SourceFrame *frames; /* inlined calls first; the last is the function they are inlined into */
+  unsigned frame_count;
+  uint64_t function_entry; /* 0 if unknown */
+} Site;
+
+typedef enum { DEBUG_NOT_READ, DEBUG_NONE, DEBUG_SYMBOLS, DEBUG_DWARF } DebugLevel;
+
+DebugInfo *debug_info_create(const Process *process);
+void debug_info_destroy(DebugInfo *info);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugInfo, debug_info_destroy)
+
+const Process *debug_info_process(const DebugInfo *info);
+
+/* The one Site for `address`, with its CFI row. */
+Site *debug_info_site(DebugInfo *info, uint64_t address);
+
+/* Gives a site its names and lines. */
+const Site *debug_info_describe(DebugInfo *info, Site *site);
+
+/* Describes all sites made so far, one module to a thread. */
+void debug_info_describe_all(DebugInfo *info, unsigned thread_count);
+
+DebugLevel debug_info_level(DebugInfo *info, const Module *module);
+const char *debug_level_name(DebugLevel level);
+
+/* Why debug info that exists for the module is not, or not all, in use; else NULL. */
+const char *debug_info_problem(DebugInfo *info, const Module *module);

@@ -1,0 +1,8 @@
+#pragma once
+
+/* A C++ or Rust symbol as the source names it, without parameters, ABI tags, symbol version or the
+ * suffix of a compiler's clone. Any other name only loses the last two. The caller frees it. */
+char *demangle_symbol(const char *symbol);
+
+/* The type that std::type_info::name spells as `name`; the caller frees it. */
+char *demangle_type(const char *name);

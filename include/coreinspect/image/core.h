@@ -1,0 +1,74 @@
+/* A core file as it stands: its segments and notes, with nothing taken from other files. */
+#pragma once
+
+#include <glib.h>
+
+#include "coreinspect/arch/arch.h"
+#include "coreinspect/base/ranges.h"
+
+typedef struct {
+  Range range;
+  Bytes bytes;     /* the start of the range, as far as the file holds it */
+  uint64_t dumped; /* how much of it was written; more than `bytes` in a truncated core */
+  uint32_t flags;  /* PF_R, PF_W, PF_X */
+} Segment;
+
+/* One line of NT_FILE. */
+typedef struct {
+  Range range;
+  uint64_t file_offset;
+  const char *path;
+} Mapping;
+
+typedef struct {
+  int32_t tid;
+  CpuState cpu;
+  Bytes vector_registers;
+} Thread;
+
+typedef struct {
+  int number;       /* 0 if the process was not stopped by a signal */
+  bool has_details; /* NT_SIGINFO is there, and the fields below are set */
+  int code;
+  uint64_t address; /* for a fault */
+  int32_t sender;   /* for a signal that a process sent */
+} SignalInfo;
+
+typedef struct {
+  char *path;
+  GMappedFile *file;
+  const Arch *arch;
+  GArray *segments; /* Segment, by address */
+  GArray *mappings; /* Mapping, by address; empty without NT_FILE */
+  GArray *threads;  /* Thread; the first took the signal */
+  SignalInfo signal;
+  int32_t pid;
+  char *command;      /* the main thread's name */
+  char *command_line; /* its first 79 bytes */
+  Bytes auxv;
+  uint64_t size, expected_size; /* they differ in a truncated core */
+} Core;
+
+Core *core_open(const char *path, GError **error);
+void core_close(Core *core);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_close)
+
+/* The index of a thread, or -1 with an error that names the threads there are. */
+int core_find_thread(const Core *core, int32_t tid, GError **error);
+
+/* The value of an AT_ entry, or 0. */
+uint64_t core_auxv(const Core *core, uint64_t type);
+
+static inline const Segment *core_segment_at(const Core *core, uint64_t address) {
+  return ranges_find(core->segments, address);
+}
+
+/* What the file holds from `address` to the end of its segment. */
+Bytes core_bytes_at(const Core *core, uint64_t address);
+
+/* Decodes the kernel's siginfo_t. */
+SignalInfo signal_info_parse(Bytes siginfo);
+/* True if the CPU raised the signal at `address`, as opposed to a process sending it. */
+bool signal_info_has_address(const SignalInfo *signal);
+/* "SIGSEGV"; the caller frees it. */
+char *signal_name(int number);

@@ -1,0 +1,27 @@
+/* An executable, library or debug file, mapped privately: the file itself is never changed. */
+#pragma once
+
+#include <libelf.h>
+
+#include "coreinspect/image/section.h"
+
+typedef struct {
+  char *path;       /* as opened, inside `root` */
+  const char *root; /* the sysroot it was found in, or NULL */
+  Elf *elf;
+  Bytes bytes;
+  Bytes build_id;
+  GHashTable *sections; /* by name; ".zdebug_x" is listed as ".debug_x" */
+  void *copy;           /* of a file that came from memory */
+} ElfFile;
+
+ElfFile *elf_file_open(const char *root, const char *path, GError **error);
+ElfFile *elf_file_from_memory(const char *name, Bytes bytes);
+void elf_file_close(ElfFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
+
+/* NULL if there is no such section or it has no contents. */
+Section *elf_file_section(ElfFile *file, const char *name);
+
+/* The lowest address of any code section. */
+uint64_t elf_file_code_start(const ElfFile *file);

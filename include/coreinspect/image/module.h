@@ -1,0 +1,57 @@
+/* One executable or library of the dead process, and the files that are known to match it. */
+#pragma once
+
+#include "coreinspect/base/absence.h"
+#include "coreinspect/base/ranges.h"
+#include "coreinspect/image/elf_file.h"
+
+typedef struct {
+  const char *executable; /* named by the user, or NULL */
+  const char *sysroot;    /* where the paths in the core start, or NULL for / */
+  char **debug_dirs;      /* searched before /usr/lib/debug; may be NULL */
+} SearchPaths;
+
+typedef enum { FILE_MISSING, FILE_MISMATCH, FILE_UNVERIFIED, FILE_VERIFIED } FileStatus;
+
+typedef struct SymbolTable SymbolTable;
+
+typedef struct {
+  Range range;
+  uint64_t bias; /* an address in the file plus the bias is the address in the process */
+  unsigned index;
+  char *path;
+  char *name;
+  Bytes build_id;
+  uint64_t entry;
+  GArray *headers;   /* Elf64_Phdr; empty if neither the core nor a file has them */
+  uint64_t link_map; /* the address of the dynamic linker's record, or 0 */
+
+  FileStatus status;
+  ElfFile *file; /* NULL if missing or mismatched: such a file is never read */
+  char *refusal; /* why no file is in use */
+
+  const SearchPaths *search;
+  bool debug_file_sought;
+  ElfFile *separate_debug_file;
+  char *debug_refusal; /* why a debug file that was found is not in use */
+  SymbolTable *symbols[2];
+} Module;
+
+const char *file_status_name(FileStatus status);
+
+/* The first program header of this type, or NULL. */
+const Elf64_Phdr *module_header(const Module *module, uint32_t type);
+
+/* The PT_LOAD header that covers `address`, or NULL. */
+const Elf64_Phdr *module_load_at(const Module *module, uint64_t address);
+
+/* Why nothing can be read from the module's file. */
+Absence module_absence(const Module *module);
+
+/* The file that has the module's DWARF or, failing that, its full symbol table: its own, or a
+ * verified separate one, found on first use. NULL if there is none. */
+ElfFile *module_debug_file(Module *module);
+
+/* Opens the verified dwz file that `debug_file` refers to; the caller closes it. Sets `error` if
+ * there is a reference that cannot be followed. */
+ElfFile *module_open_supplement(const Module *module, ElfFile *debug_file, GError **error);

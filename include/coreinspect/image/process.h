@@ -1,0 +1,43 @@
+/* The dead process: its core, its modules, and its memory put together from both. */
+#pragma once
+
+#include "coreinspect/image/core.h"
+#include "coreinspect/image/module.h"
+
+typedef struct {
+  Core *core;
+  const Arch *arch;
+  GPtrArray *modules;    /* Module, in the dynamic linker's search order where that is known */
+  GArray *module_ranges; /* ModuleRange */
+  Module *executable;    /* NULL if the core does not say which it is */
+} Process;
+
+/* `search` must outlive the process. */
+Process *process_open(const char *core_path, const SearchPaths *search, GError **error);
+void process_close(Process *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_close)
+
+Module *process_module_at(const Process *process, uint64_t address);
+
+/* The program's name, for headings. */
+const char *process_name(const Process *process);
+
+/* The bytes from `address` on that lie together in the core or, for read-only pages that were not
+ * dumped, in the module's file. A writable page never comes from a file. */
+Absence process_view(const Process *process, uint64_t address, Bytes *bytes);
+
+Absence process_read(const Process *process, uint64_t address, void *buffer, size_t size);
+
+static inline Absence process_read_word(const Process *process, uint64_t address, uint64_t *word) {
+  return process_read(process, address, word, WORD_SIZE);
+}
+
+/* Appends the NUL-terminated string at `address`. Gives ABSENT_OVER_BUDGET after `limit` bytes. */
+Absence process_read_string(const Process *process, uint64_t address, size_t limit, GString *out);
+
+MemoryReader process_memory(const Process *process);
+
+bool process_is_executable(const Process *process, uint64_t address);
+
+/* True for memory that a verified binary defines and the program could not write. */
+bool process_is_constant(const Process *process, uint64_t address);

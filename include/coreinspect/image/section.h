@@ -1,0 +1,25 @@
+/* The contents of an ELF section. A compressed one is inflated from its start, and only as far as
+ * someone asks: a stack needs the units of its frames, which seldom are the last ones. */
+#pragma once
+
+#include <glib.h>
+
+#include "coreinspect/base/cursor.h"
+
+typedef struct Section Section;
+
+/* All of the section, at an address that never changes. Bytes not yet required read as zeros. */
+Bytes section_bytes(const Section *section);
+
+/* Makes the first `end` bytes (or all) readable, and is false if the stream is damaged. Any thread
+ * may call it. A NULL section is an empty one. */
+bool section_require(Section *section, uint64_t end);
+
+/* Requires the whole section and returns it, or nothing if it is damaged. */
+Bytes section_whole(Section *section);
+
+/* The NUL-terminated string at `offset`, or NULL. */
+const char *section_string(Section *section, uint64_t offset);
+
+bool section_is_compressed(const Section *section);
+bool section_is_damaged(const Section *section);

@@ -1,0 +1,34 @@
+/* ELF symbols, from a module's full table if it or its debug file has one, else the dynamic one. */
+#pragma once
+
+#include "coreinspect/image/process.h"
+
+typedef enum { SYMBOL_CODE, SYMBOL_DATA, SYMBOL_THREAD_LOCAL } SymbolKind;
+
+typedef struct {
+  Module *module;
+  const char *name; /* mangled, and may end in @VERSION */
+  uint64_t address; /* in the process; for a thread-local, the offset in its module's block */
+  uint64_t size;
+  SymbolKind kind;
+  bool is_exported;
+  bool is_indirect; /* an ifunc: the address is that of its resolver */
+} Symbol;
+
+/* The code or data symbol that covers `address`. One without a size covers only its own address. */
+bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol *symbol);
+
+/* True if `name` is any of the names of the function that starts at `address`. */
+bool module_function_is_named(Module *module, uint64_t address, const char *name);
+
+/* The definition with this mangled name. A global one wins over a local one. */
+bool module_find_symbol(Module *module, const char *name, Symbol *symbol);
+
+/* The definition that the dynamic linker would bind `name` to: the first exported one. */
+bool process_find_export(const Process *process, const char *name, Symbol *symbol);
+
+/* Visits each definition whose mangled name contains `fragment`, until `visit` returns true. */
+typedef bool (*SymbolVisitor)(const Symbol *symbol, void *data);
+bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data);
+
+bool module_has_symbols(Module *module);

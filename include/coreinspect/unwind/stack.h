@@ -1,0 +1,74 @@
+/* The stacks of all threads: frames with their registers, how each was found, why the walk ended.
+ */
+#pragma once
+
+#include "coreinspect/debuginfo/debug_info.h"
+
+enum { STACK_MAX_FRAMES = 8 << 20 };
+
+typedef enum {
+  FOUND_BY_CONTEXT,
+  FOUND_BY_CFI,
+  FOUND_BY_SIGNAL,
+  FOUND_BY_FRAME_POINTER,
+  FOUND_BY_LINK,
+  FOUND_BY_TAIL_CALL,
+  FOUND_BY_SCAN,
+} FoundBy;
+
+typedef enum {
+  END_OUTERMOST,
+  END_NO_UNWIND_INFO,
+  END_FILE_MISSING,
+  END_WRONG_BUILD,
+  END_TRUNCATED,
+  END_NOT_DUMPED,
+  END_BAD_STACK_POINTER,
+  END_BAD_RETURN_ADDRESS,
+  END_NO_PROGRESS,
+  END_FRAME_LIMIT,
+} StackEnd;
+
+/* One activation of a function. The calls inlined into it are its site's source frames. */
+typedef struct {
+  uint64_t pc; /* the return address, unless the frame was interrupted */
+  uint64_t sp;
+  uint64_t cfa; /* 0 if unknown */
+  Site *site;
+  uint32_t registers; /* index into Stack.register_pool */
+  uint32_t number;    /* of its innermost source frame, counting inlined calls as frames */
+  uint8_t found_by;   /* FoundBy */
+  bool is_signal_stub;
+} Frame;
+
+typedef struct {
+  const Process *process;
+  const Thread *thread;
+  GArray *frames; /* Frame, innermost first; never empty */
+  GArray *register_pool;
+  StackEnd end;
+  uint64_t bad_return_address; /* with END_BAD_RETURN_ADDRESS */
+} Stack;
+
+/* One Stack for each of the core's threads, in its order, with every site described. */
+GPtrArray *stacks_unwind(DebugInfo *info, unsigned thread_count);
+
+static inline Frame *stack_frame(const Stack *stack, guint index) {
+  return &g_array_index(stack->frames, Frame, index);
+}
+
+/* True if the pc is that of the next instruction to run, and not a return address. */
+static inline bool frame_was_interrupted(const Frame *frame) {
+  return frame->found_by == FOUND_BY_CONTEXT || frame->found_by == FOUND_BY_SIGNAL;
+}
+
+/* The number of frames, counting inlined calls. */
+uint32_t stack_depth(const Stack *stack);
+
+/* The frame that holds the source frame with this number, which must be below the depth. */
+Frame *stack_frame_numbered(const Stack *stack, uint32_t number);
+
+void frame_registers(const Stack *stack, const Frame *frame, Registers *registers);
+
+const char *found_by_name(FoundBy found_by);
+const char *stack_end_name(StackEnd end);

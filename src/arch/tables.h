@@ -1,0 +1,5 @@
+#pragma once
+
+#include "coreinspect/arch/arch.h"
+
+extern const Arch arch_x86_64;

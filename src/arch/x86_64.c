@@ -1,0 +1,149 @@
+#include <elf.h>
+#include <glib.h>
+
+#include "tables.h"
+
+enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP, COUNT };
+enum {
+  CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+  FXSAVE_XMM_OFFSET = 160,
+  /* In the kernel's ucontext, which is what the stack pointer is at when a handler returns. */
+  UCONTEXT_REGISTERS = 40,
+  UCONTEXT_FXSAVE_POINTER = 224,
+};
+
+static const char *const register_names[COUNT] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi",
+                                                  "rbp", "rsp", "r8",  "r9",  "r10", "r11",
+                                                  "r12", "r13", "r14", "r15", "rip"};
+
+static bool read_status(Bytes registers, CpuState *state) {
+  enum { ORIG_RAX_SLOT = 15, FS_BASE_SLOT = 21, SLOTS = 27 };
+  static const uint8_t slot_of[COUNT] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16};
+  uint64_t slots[SLOTS];
+  if (registers.size < sizeof slots) return false;
+  memcpy(slots, registers.data, sizeof slots);
+  for (unsigned i = 0; i < COUNT; i++) registers_set(&state->registers, i, slots[slot_of[i]]);
+  state->thread_pointer = slots[FS_BASE_SLOT];
+  state->system_call = (int64_t)slots[ORIG_RAX_SLOT];
+  return true;
+}
+
+/* The length of "call *operand" at `code`, or 0 if it is something else. */
+static size_t indirect_call_length(const uint8_t *code) {
+  if (code[0] != 0xff || (code[1] & 0x38) != 0x10) return 0;
+  unsigned mode = code[1] >> 6;
+  if (mode == 3) return 2;
+  bool indexed = (code[1] & 7) == 4;
+  unsigned base = (indexed ? code[2] : code[1]) & 7;
+  size_t displacement = mode == 1 ? 1 : (mode == 2 || base == 5) ? 4 : 0;
+  return 2 + indexed + displacement;
+}
+
+static CallKind call_before(MemoryReader memory, uint64_t return_address, uint64_t *target) {
+  enum { LONGEST = 7, DIRECT = 5 };
+  uint8_t code[LONGEST + 1] = {0};
+  /* Generated code may call from the very start of its mapping. */
+  size_t readable = LONGEST;
+  while (memory_read(memory, return_address - readable, code + LONGEST - readable, readable))
+    if (--readable < 2) return CALL_UNREADABLE;
+
+  if (code[LONGEST - DIRECT] == 0xe8) {
+    *target = return_address + sign_extend(bytes_uint((Bytes){code, LONGEST}, LONGEST - 4, 4), 32);
+    return CALL_DIRECT;
+  }
+  for (size_t length = 2; length <= readable; length++)
+    if (indirect_call_length(code + LONGEST - length) == length) return CALL_INDIRECT;
+  return CALL_NONE;
+}
+
+static FrameState frame_state(MemoryReader memory, uint64_t function, uint64_t pc,
+                              bool interrupted) {
+  enum { PROLOGUE_REACH = 256, RET = 0xc3 };
+  uint8_t code[PROLOGUE_REACH];
+  if (interrupted && !memory_read(memory, pc, code, 1) && code[0] == RET) return FRAME_NOT_LINKED;
+  size_t size = MIN(pc - function, sizeof code);
+  if (!function || memory_read(memory, function, code, size)) return FRAME_UNKNOWN;
+  /* "mov %rsp,%rbp" has two encodings. After any push but that of rbp, it makes a plain pointer. */
+  for (size_t i = 1; i + 3 <= size; i++) {
+    if (memcmp(code + i, "\x48\x89\xe5", 3) != 0 && memcmp(code + i, "\x48\x8b\xec", 3) != 0)
+      continue;
+    for (size_t back = 1; back <= MIN(i, 24); back++) {
+      uint8_t byte = code[i - back];
+      if (byte == 0x55) return FRAME_LINKED;
+      if (back == 1 && byte == 0x53) break;
+    }
+  }
+  return FRAME_NOT_LINKED;
+}
+
+static bool pop_return_address(MemoryReader memory, uint64_t slot, Registers *caller) {
+  uint64_t return_address = 0;
+  if (memory_read(memory, slot, &return_address, WORD_SIZE)) return false;
+  registers_set(caller, RIP, return_address);
+  registers_set(caller, RSP, slot + WORD_SIZE);
+  return true;
+}
+
+static bool step_by_link(MemoryReader memory, const Registers *callee, unsigned depth,
+                         Registers *caller) {
+  *caller = *callee;
+  /* What was pushed was saved in order to be overwritten. The frame pointer is kept, because code
+   * that has no CFI can only be walked at all if it leaves that register to frames. */
+  caller->known &= depth ? register_bit(RBP) : CALLEE_SAVED;
+  return pop_return_address(memory, callee->value[RSP] + (uint64_t)depth * WORD_SIZE, caller);
+}
+
+static bool step_by_frame_pointer(MemoryReader memory, const Registers *callee, Registers *caller) {
+  uint64_t saved = 0;
+  if (memory_read(memory, callee->value[RBP], &saved, WORD_SIZE)) return false;
+  caller->known = 0;
+  registers_set(caller, RBP, saved);
+  return pop_return_address(memory, callee->value[RBP] + WORD_SIZE, caller);
+}
+
+static bool is_signal_return(MemoryReader memory, uint64_t pc) {
+  /* mov $15,%rax; syscall */
+  static const uint8_t stub[] = {0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05};
+  uint8_t code[sizeof stub];
+  return !memory_read(memory, pc, code, sizeof code) && memcmp(code, stub, sizeof stub) == 0;
+}
+
+static bool step_over_signal(MemoryReader memory, uint64_t sp, Registers *interrupted) {
+  static const uint8_t order[COUNT] = {R8,  R9,  R10, R11, R12, R13, R14, R15, RDI,
+                                       RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP};
+  uint64_t saved[COUNT];
+  if (memory_read(memory, sp + UCONTEXT_REGISTERS, saved, sizeof saved)) return false;
+  for (unsigned i = 0; i < COUNT; i++) registers_set(interrupted, order[i], saved[i]);
+  return true;
+}
+
+static uint64_t signal_vector_area(MemoryReader memory, uint64_t sp) {
+  uint64_t area = 0;
+  if (memory_read(memory, sp + UCONTEXT_FXSAVE_POINTER, &area, WORD_SIZE) || !area) return 0;
+  return area + FXSAVE_XMM_OFFSET;
+}
+
+const Arch arch_x86_64 = {
+    .name = "x86_64",
+    .machine = EM_X86_64,
+    .register_count = COUNT,
+    .register_names = register_names,
+    .pc = RIP,
+    .sp = RSP,
+    .fp = RBP,
+    .callee_saved = CALLEE_SAVED,
+    .misreported_by_libdw = 1 << RBX,
+    .first_vector_register = 17,
+    .vector_register_count = 16,
+    .vector_area_offset = FXSAVE_XMM_OFFSET,
+    .tls_below_thread_pointer = true,
+    .dtv_pointer_offset = WORD_SIZE,
+    .read_status = read_status,
+    .call_before = call_before,
+    .frame_state = frame_state,
+    .step_by_link = step_by_link,
+    .step_by_frame_pointer = step_by_frame_pointer,
+    .is_signal_return = is_signal_return,
+    .step_over_signal = step_over_signal,
+    .signal_vector_area = signal_vector_area,
+};

@@ -1,0 +1,15 @@
+#include "coreinspect/base/cursor.h"
+
+#include <glib.h>
+
+char *bytes_to_hex(Bytes bytes) {
+  GString *hex = g_string_sized_new(2 * bytes.size);
+  for (size_t i = 0; i < bytes.size; i++) g_string_append_printf(hex, "%02x", bytes.data[i]);
+  return g_string_free(hex, FALSE);
+}
+
+const char *cursor_string(Cursor *cursor) {
+  size_t length = cursor->left ? strnlen((const char *)cursor->at, cursor->left) : 0;
+  Bytes taken = cursor_take(cursor, length + 1);
+  return taken.size ? (const char *)taken.data : "";
+}

@@ -1,0 +1,82 @@
+#include "coreinspect/base/text.h"
+
+#include <string.h>
+
+static bool is_visible(gunichar c) {
+  if (!g_unichar_validate(c)) return false;
+  GUnicodeType type = g_unichar_type(c);
+  return g_unichar_isprint(c) && type != G_UNICODE_LINE_SEPARATOR &&
+         type != G_UNICODE_PARAGRAPH_SEPARATOR;
+}
+
+static void append_escape(GString *out, char c) {
+  switch (c) {
+    case '\n': g_string_append(out, "\\n"); break;
+    case '\r': g_string_append(out, "\\r"); break;
+    case '\t': g_string_append(out, "\\t"); break;
+    default: g_string_append_printf(out, "\\x%02x", (unsigned char)c);
+  }
+}
+
+void text_append_escaped(GString *out, const char *text, size_t length, char quote) {
+  for (const char *end = text + length; text < end;) {
+    if (g_ascii_isprint(*text)) {
+      if (quote && (*text == quote || *text == '\\')) g_string_append_c(out, '\\');
+      g_string_append_c(out, *text++);
+    } else if (is_visible(g_utf8_get_char_validated(text, end - text))) {
+      const char *next = g_utf8_next_char(text);
+      g_string_append_len(out, text, next - text);
+      text = next;
+    } else {
+      append_escape(out, *text++);
+    }
+  }
+}
+
+char *text_escape(const char *text) {
+  size_t length = strlen(text);
+  GString *out = g_string_sized_new(length);
+  text_append_escaped(out, text, length, 0);
+  return g_string_free(out, FALSE);
+}
+
+size_t text_width(const char *text) {
+  size_t width = 0;
+  for (; *text; text = g_utf8_next_char(text)) {
+    gunichar c = g_utf8_get_char(text);
+    if (c < 0x80)
+      width++;
+    else if (!g_unichar_iszerowidth(c))
+      width += g_unichar_iswide(c) ? 2 : 1;
+  }
+  return width;
+}
+
+const char *path_basename(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+static bool is_text_character(gunichar c) {
+  return c == '\t' || c == '\n' || c == '\r' || is_visible(c);
+}
+
+bool bytes_read_as_text(const void *bytes, size_t size) {
+  enum { SHORTEST_STRING = 4, SHORTEST_RUN = 6 };
+  const char *end = (const char *)bytes + size;
+  for (const char *start = bytes; end - start >= SHORTEST_STRING; start++) {
+    const char *at = start;
+    while (at < end && is_text_character(g_utf8_get_char_validated(at, end - at)))
+      at = g_utf8_next_char(at);
+    bool is_delimited = (start == bytes || !start[-1]) && (at == end || !*at);
+    if (at - start >= (is_delimited ? SHORTEST_STRING : SHORTEST_RUN)) return true;
+  }
+  return false;
+}
+
+char *text_count(uint64_t count) {
+  GString *digits = g_string_new(NULL);
+  g_string_printf(digits, "%" G_GUINT64_FORMAT, count);
+  for (gssize at = (gssize)digits->len - 3; at > 0; at -= 3) g_string_insert_c(digits, at, ',');
+  return g_string_free(digits, FALSE);
+}

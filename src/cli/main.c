@@ -1,0 +1,58 @@
+#include <locale.h>
+#include <stdio.h>
+
+#include "commands.h"
+#include "config.h"
+#include "coreinspect/base/error.h"
+#include "coreinspect/base/text.h"
+
+typedef struct {
+  const char *name;
+  ExitStatus (*run)(const Options *options, GError **error);
+  Usage usage;
+} Command;
+
+static const Command commands[] = {
+    {NULL,
+     command_report,
+     {"[EXE] CORE", "Says why a program crashed and what each thread was doing, from its core.",
+      "Other commands, each with its own --help:\n"
+      "  coreinspect modules [EXE] CORE    each module's build-id and file status\n"
+      "\n"
+      "Exit status: 0 complete, 1 no result, 2 wrong usage, 3 printed but incomplete.\n",
+      TAKES_CORE | TAKES_OUTPUT | TAKES_REPORT | TAKES_THREAD}},
+    {"modules",
+     command_modules,
+     {"[EXE] CORE", "Lists each module's build-id and whether its file was found.", NULL,
+      TAKES_CORE | TAKES_OUTPUT}},
+};
+
+static const Command *find_command(const char *name) {
+  for (size_t i = 1; i < G_N_ELEMENTS(commands); i++)
+    if (g_strcmp0(name, commands[i].name) == 0) return &commands[i];
+  return &commands[0];
+}
+
+static ExitStatus complain(const GError *error) {
+  g_autofree char *message = text_escape(error->message);
+  fprintf(stderr, "coreinspect: %s\n", message);
+  if (!g_error_matches(error, COREINSPECT_ERROR, ERROR_USAGE)) return EXIT_NO_RESULT;
+  fprintf(stderr, "Try '%s --help'.\n", g_get_prgname());
+  return EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+  /* Only the character set: numbers and messages must not depend on the locale. */
+  setlocale(LC_CTYPE, "C.UTF-8");
+  const Command *command = find_command(argc > 1 ? argv[1] : NULL);
+  g_autofree char *name = g_strjoin(" ", "coreinspect", command->name, NULL);
+  g_set_prgname(name);
+
+  g_autoptr(GError) error = NULL;
+  g_auto(Options) options = {0};
+  if (!options_parse(&options, &command->usage, argv + (command->name != NULL), &error))
+    return complain(error);
+  if (options.wants_version) return puts(PACKAGE_STRING) < 0;
+  ExitStatus status = command->run(&options, &error);
+  return (int)(error ? complain(error) : status);
+}

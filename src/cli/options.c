@@ -1,0 +1,140 @@
+#include "options.h"
+
+#include <unistd.h>
+
+#include "coreinspect/base/error.h"
+
+enum { MAX_JOBS = 1024, DEFAULT_MAX_JOBS = 8, NOT_GIVEN = G_MININT };
+
+static void add_entries(GOptionContext *context, Options *options, unsigned sets) {
+  const struct {
+    unsigned set;
+    GOptionEntry entry;
+  } all[] = {
+      {TAKES_OUTPUT,
+       {"format", 0, 0, G_OPTION_ARG_STRING, &options->format, "text (the default) or json",
+        "FORMAT"}},
+      {TAKES_OUTPUT,
+       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
+        "Write to FILE, not to standard output", "FILE"}},
+      {TAKES_OUTPUT,
+       {"color", 0, 0, G_OPTION_ARG_STRING, &options->color, "auto (the default), always or never",
+        "WHEN"}},
+      {TAKES_THREAD,
+       {"thread", 0, 0, G_OPTION_ARG_INT, &options->thread, "Only this thread", "TID"}},
+      {TAKES_REPORT,
+       {"no-fold", 0, 0, G_OPTION_ARG_NONE, &options->no_fold, "List every thread and every frame",
+        NULL}},
+      {TAKES_REPORT,
+       {"show", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->show,
+        "Include private data: args, env, strings, registers or all", "LIST"}},
+      {TAKES_CORE,
+       {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &options->sysroot,
+        "The paths in the core start at DIR", "DIR"}},
+      {TAKES_CORE,
+       {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->search.debug_dirs,
+        "Also look for debug files and binaries in DIR", "DIR"}},
+      {TAKES_CORE,
+       {"jobs", 'j', 0, G_OPTION_ARG_INT, &options->jobs, "Use N CPUs at the most", "N"}},
+      {UINT_MAX,
+       {"version", 0, 0, G_OPTION_ARG_NONE, &options->wants_version, "Show the version", NULL}},
+      {UINT_MAX,
+       {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->operands, NULL, NULL}},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+    if (all[i].set & sets)
+      g_option_context_add_main_entries(context, (GOptionEntry[]){all[i].entry, {0}}, NULL);
+}
+
+/* The position of `value` among `choices`, which are separated by ", "; the first if not given. */
+static bool choose(const char *option, const char *value, const char *choices, unsigned *chosen,
+                   GError **error) {
+  g_auto(GStrv) names = g_strsplit(choices, ", ", -1);
+  for (*chosen = 0; names[*chosen]; ++*chosen)
+    if (!value || g_ascii_strcasecmp(value, names[*chosen]) == 0) return true;
+  return fail_usage(error, "%s does not know \"%s\"; choose from %s", option, value, choices);
+}
+
+static bool check_output(Options *options, GError **error) {
+  enum { AUTO, ALWAYS };
+  unsigned format = 0;
+  unsigned color = 0;
+  if (!choose("--format", options->format, "text, json", &format, error) ||
+      !choose("--color", options->color, "auto, always, never", &color, error))
+    return false;
+  const char *no_color = g_getenv("NO_COLOR");
+  bool is_terminal = !options->output && isatty(STDOUT_FILENO) &&
+                     g_strcmp0(g_getenv("TERM"), "dumb") != 0 && !(no_color && *no_color);
+  options->render.format = format;
+  options->render.color = color == ALWAYS || (color == AUTO && is_terminal);
+  return true;
+}
+
+static bool check_report(Options *options, GError **error) {
+  static const unsigned shown[] = {PRIVATE_ARGS, PRIVATE_ENV, PRIVATE_STRINGS, PRIVATE_REGISTERS,
+                                   PRIVATE_ALL};
+  ReportOptions *report = &options->report;
+  report->shown = PRIVATE_MESSAGES;
+  for (char **list = options->show; list && *list; list++) {
+    g_auto(GStrv) names = g_strsplit(*list, ",", -1);
+    for (char **name = names; *name; name++) {
+      unsigned chosen = 0;
+      if (!choose("--show", g_strstrip(*name), "args, env, strings, registers, all", &chosen,
+                  error))
+        return false;
+      report->shown |= shown[chosen];
+    }
+  }
+  if (options->jobs < 1 || options->jobs > MAX_JOBS)
+    return fail_usage(error, "--jobs takes a number from 1 to %d", MAX_JOBS);
+  if (options->thread != NOT_GIVEN && options->thread < 1)
+    return fail_usage(error, "--thread takes a thread id, as the report shows it");
+  report->jobs = options->jobs;
+  report->only_thread = MAX(options->thread, 0);
+  report->no_fold = options->no_fold;
+  report->only_what_is_displayed = options->render.format != FORMAT_JSON;
+  return true;
+}
+
+static bool check_directory(const char *option, const char *path, GError **error) {
+  return !path || g_file_test(path, G_FILE_TEST_IS_DIR) ||
+         fail(error, "%s %s is not a directory", option, path);
+}
+
+static bool check_core(Options *options, GError **error) {
+  guint count = options->operands ? g_strv_length(options->operands) : 0;
+  if (count == 0) return fail_usage(error, "name a core file");
+  if (count > 2) return fail_usage(error, "too many files: name a core, or a program and its core");
+  options->core_path = options->operands[count - 1];
+  options->search.executable = count == 2 ? options->operands[0] : NULL;
+  options->search.sysroot = options->sysroot;
+  for (char **directory = options->search.debug_dirs; directory && *directory; directory++)
+    if (!check_directory("--debug-dir", *directory, error)) return false;
+  return check_directory("--sysroot", options->sysroot, error);
+}
+
+bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error) {
+  options->thread = NOT_GIVEN;
+  options->jobs = (int)MIN(g_get_num_processors(), DEFAULT_MAX_JOBS);
+  g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
+  g_option_context_set_summary(context, usage->summary);
+  g_option_context_set_description(context, usage->description);
+  add_entries(context, options, usage->sets);
+  g_auto(GStrv) remaining = g_strdupv(arguments);
+  g_autoptr(GError) mistake = NULL;
+  if (!g_option_context_parse_strv(context, &remaining, &mistake))
+    return fail_usage(error, "%s", mistake->message);
+  if (options->wants_version) return true;
+  return check_output(options, error) && check_report(options, error) &&
+         (!(usage->sets & TAKES_CORE) || check_core(options, error));
+}
+
+void options_clear(Options *options) {
+  g_strfreev(options->operands);
+  g_strfreev(options->search.debug_dirs);
+  g_strfreev(options->show);
+  g_free(options->output);
+  g_free(options->format);
+  g_free(options->color);
+  g_free(options->sysroot);
+}

@@ -1,0 +1,41 @@
+/* The command line, parsed and checked. */
+#pragma once
+
+#include "coreinspect/render/render.h"
+#include "coreinspect/report/report.h"
+
+/* The sets of options that commands take. */
+typedef enum {
+  TAKES_CORE = 1 << 0,
+  TAKES_OUTPUT = 1 << 1,
+  TAKES_REPORT = 1 << 2,
+  TAKES_THREAD = 1 << 3,
+} OptionSet;
+
+typedef struct {
+  char **operands;
+  const char *core_path;
+  SearchPaths search;
+  ReportOptions report;
+  RenderOptions render;
+  char *output;
+  gboolean wants_version;
+
+  /* As typed. */
+  char *format, *color, *sysroot;
+  char **show;
+  gboolean no_fold;
+  int thread, jobs;
+} Options;
+
+typedef struct {
+  const char *operands;    /* for the usage line */
+  const char *summary;     /* under the usage line */
+  const char *description; /* after the options; may be NULL */
+  unsigned sets;           /* OptionSet */
+} Usage;
+
+/* `arguments` starts with the command's name. */
+bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error);
+void options_clear(Options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)

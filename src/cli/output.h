@@ -1,0 +1,7 @@
+#pragma once
+
+#include "options.h"
+
+/* Writes to standard output if `path` is NULL. A file is replaced in one step, and never if it is
+ * one of the inputs. */
+bool output_write(const Options *options, const char *path, const GString *text, GError **error);

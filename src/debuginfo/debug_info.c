@@ -1,0 +1,159 @@
+#include "cfi_private.h"
+#include "coreinspect/base/workers.h"
+#include "coreinspect/image/symbols.h"
+#include "scope.h"
+
+static void site_destroy(void *data) {
+  Site *site = data;
+  if (!site->module) g_free(site->frames);
+  g_free(site);
+}
+
+DebugInfo *debug_info_create(const Process *process) {
+  DebugInfo *info = g_new0(DebugInfo, 1);
+  info->process = process;
+  info->sites = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, site_destroy);
+  info->modules = g_new0(ModuleDebug, process->modules->len);
+  for (guint i = 0; i < process->modules->len; i++) {
+    info->modules[i].all = info;
+    info->modules[i].module = process->modules->pdata[i];
+  }
+  return info;
+}
+
+void debug_info_destroy(DebugInfo *info) {
+  g_hash_table_unref(info->sites);
+  for (guint i = 0; i < info->process->modules->len; i++) module_debug_clear(&info->modules[i]);
+  g_free(info->modules);
+  g_free(info);
+}
+
+const Process *debug_info_process(const DebugInfo *info) { return info->process; }
+
+Site *debug_info_site(DebugInfo *info, uint64_t address) {
+  Site *site = g_hash_table_lookup(info->sites, &address);
+  if (site) return site;
+  site = g_new0(Site, 1);
+  site->address = address;
+  site->module = process_module_at(info->process, address);
+  site->is_executable = process_is_executable(info->process, address);
+  if (site->module && site->is_executable)
+    site->row = cfi_row_find(module_debug(info, site->module), address);
+  g_hash_table_insert(info->sites, &site->address, site);
+  return site;
+}
+
+const Site *debug_info_describe(DebugInfo *info, Site *site) {
+  if (site->frames) return site;
+  if (site->module) {
+    site_describe(module_debug(info, site->module), site);
+  } else {
+    site->frames = g_new0(SourceFrame, 1);
+    site->frame_count = 1;
+  }
+  return site;
+}
+
+typedef struct {
+  Section *section;
+  uint64_t end;
+} Prefetch;
+
+static void prefetch(void *data) {
+  g_autofree Prefetch *job = data;
+  section_require(job->section, job->end);
+}
+
+typedef struct {
+  ModuleDebug *debug;
+  GPtrArray *sites;
+  Workers *workers;
+} ModuleJob;
+
+/* Sections are in link order, so the last unit that is needed tells about how much of the others
+ * will be. An idle thread inflates those while this one is busy with the units. */
+static void prefetch_other_sections(const ModuleJob *job) {
+  static const char *const names[] = {".debug_str", ".debug_line"};
+  ModuleDebug *debug = job->debug;
+  uint64_t last = 0;
+  for (guint i = 0; i < job->sites->len; i++) {
+    const Site *site = job->sites->pdata[i];
+    uint64_t offset = 0;
+    if (unit_listed_at(debug, site->address - debug->module->bias, &offset))
+      last = MAX(last, offset);
+  }
+  if (!debug->main.dwarf || !section_is_compressed(debug->main.info)) return;
+  double share =
+      debug->unit_ranges_complete ? (double)last / (double)section_bytes(debug->main.info).size : 1;
+  for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+    Section *section = elf_file_section(debug->main.elf, names[i]);
+    Prefetch request = {section, (uint64_t)(share * (double)section_bytes(section).size)};
+    workers_add(job->workers, prefetch, g_memdup2(&request, sizeof request));
+  }
+  section_require(debug->main.info, last);
+}
+
+static void describe_module(void *data) {
+  const ModuleJob *job = data;
+  prefetch_other_sections(job);
+  for (guint i = 0; i < job->sites->len; i++)
+    debug_info_describe(job->debug->all, job->sites->pdata[i]);
+}
+
+static size_t debug_file_size(const ModuleJob *job) {
+  const ElfFile *file = job->sites ? module_debug_file(job->debug->module) : NULL;
+  return file ? file->bytes.size : 0;
+}
+
+static int compare_largest_first(const void *a, const void *b) {
+  return (debug_file_size(a) < debug_file_size(b)) - (debug_file_size(a) > debug_file_size(b));
+}
+
+void debug_info_describe_all(DebugInfo *info, unsigned thread_count) {
+  guint module_count = info->process->modules->len;
+  g_autofree ModuleJob *jobs = g_new0(ModuleJob, module_count + 1);
+  Workers *workers = workers_create(thread_count);
+  GHashTableIter sites;
+  g_hash_table_iter_init(&sites, info->sites);
+  for (void *value; g_hash_table_iter_next(&sites, NULL, &value);) {
+    Site *site = value;
+    if (site->frames || !site->module) {
+      debug_info_describe(info, site);
+      continue;
+    }
+    ModuleJob *job = &jobs[site->module->index];
+    if (!job->sites)
+      *job = (ModuleJob){module_debug(info, site->module), g_ptr_array_new(), workers};
+    g_ptr_array_add(job->sites, site);
+  }
+  qsort(jobs, module_count, sizeof *jobs, compare_largest_first);
+  for (guint i = 0; i < module_count; i++)
+    if (jobs[i].sites) workers_add(workers, describe_module, &jobs[i]);
+  workers_finish(workers);
+  for (guint i = 0; i < module_count; i++) g_clear_pointer(&jobs[i].sites, g_ptr_array_unref);
+}
+
+DebugLevel debug_info_level(DebugInfo *info, const Module *module) {
+  ModuleDebug *debug = module_debug(info, module);
+  if (!debug->dwarf_sought) return DEBUG_NOT_READ;
+  if (debug->main.dwarf && debug->main.info) return DEBUG_DWARF;
+  return module_has_symbols(debug->module) ? DEBUG_SYMBOLS : DEBUG_NONE;
+}
+
+const char *debug_level_name(DebugLevel level) {
+  static const char *const names[] = {[DEBUG_NOT_READ] = "not-read",
+                                      [DEBUG_NONE] = "none",
+                                      [DEBUG_SYMBOLS] = "symbols",
+                                      [DEBUG_DWARF] = "dwarf"};
+  return names[level];
+}
+
+const char *debug_info_problem(DebugInfo *info, const Module *module) {
+  const ModuleDebug *debug = module_debug(info, module);
+  const DwarfFile *file = &debug->main;
+  if (debug->problem) return debug->problem;
+  if (section_is_damaged(file->info) || section_is_damaged(file->strings) ||
+      section_is_damaged(file->lines))
+    return "a compressed section of it is damaged";
+  return debug->dwarf_sought ? module->debug_refusal : NULL;
+}

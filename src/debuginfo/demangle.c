@@ -1,0 +1,38 @@
+#include "coreinspect/debuginfo/demangle.h"
+
+#include <glib.h>
+#include <libiberty/demangle.h>
+#include <string.h>
+
+/* libiberty stops at 1,024 characters unless told otherwise, and then takes stack in proportion. */
+enum { LONGEST_NAME = 8192 };
+
+static char *demangle(const char *name, int options) {
+  if (strlen(name) > LONGEST_NAME) return NULL;
+  char *plain = cplus_demangle(name, options | DMGL_AUTO | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
+  for (char *tag = plain, *end; tag && (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
+    memmove(tag, end + 1, strlen(end));
+  return plain;
+}
+
+static void cut_clone_suffix(char *name) {
+  static const char *const suffixes[] = {".cold",     ".isra.", ".part.",   ".constprop.",
+                                         ".lto_priv", ".llvm.", ".__uniq.", ".localalias"};
+  for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+    char *suffix = strstr(name, suffixes[i]);
+    if (suffix) *suffix = '\0';
+  }
+}
+
+char *demangle_symbol(const char *symbol) {
+  g_autofree char *name = g_strndup(symbol, strcspn(symbol, "@"));
+  cut_clone_suffix(name);
+  char *plain = name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') ? demangle(name, 0) : NULL;
+  return plain ? plain : g_steal_pointer(&name);
+}
+
+char *demangle_type(const char *name) {
+  if (*name == '*') name++; /* gcc's mark on types that are local to one file */
+  char *plain = demangle(name, DMGL_TYPES | DMGL_PARAMS);
+  return plain ? plain : g_strdup(name);
+}

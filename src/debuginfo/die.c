@@ -1,0 +1,201 @@
+#include "die.h"
+
+#include "coreinspect/debuginfo/demangle.h"
+#include "units.h"
+
+Die die_first_child(Die *parent) {
+  Die child = {parent->debug, {0}};
+  if (child.debug && dwarf_child(&parent->raw, &child.raw) != 0) child.debug = NULL;
+  return child;
+}
+
+void die_advance(Die *die) {
+  if (dwarf_siblingof(&die->raw, &die->raw) != 0) die->debug = NULL;
+}
+
+static Die die_in_file(ModuleDebug *debug, DwarfFile *file, uint64_t offset) {
+  Die die = {debug, {0}};
+  if (!file->dwarf || !dwarf_file_require_unit(file, offset) ||
+      !dwarf_offdie(file->dwarf, offset, &die.raw))
+    die.debug = NULL;
+  return die;
+}
+
+Die die_at_offset(ModuleDebug *debug, Dwarf_CU *near, uint64_t offset) {
+  Dwarf *dwarf = dwarf_cu_getdwarf(near);
+  if (dwarf == debug->main.dwarf) return die_in_file(debug, &debug->main, offset);
+  if (dwarf == debug->supplement.dwarf) return die_in_file(debug, &debug->supplement, offset);
+  Die split = {debug, {0}};
+  return dwarf_offdie(dwarf, offset, &split.raw) ? split : (Die){0};
+}
+
+static uint64_t offset_in(Dwarf_Attribute *attribute) {
+  Dwarf_Die unit;
+  uint8_t offset_size = 4;
+  dwarf_cu_die(attribute->cu, &unit, NULL, NULL, NULL, &offset_size, NULL, NULL);
+  return bytes_uint((Bytes){attribute->valp, offset_size}, 0, offset_size);
+}
+
+Die die_follow(ModuleDebug *debug, Dwarf_Attribute *reference) {
+  switch (reference->form) {
+    case DW_FORM_ref_addr: return die_at_offset(debug, reference->cu, offset_in(reference));
+    case DW_FORM_GNU_ref_alt: return die_in_file(debug, &debug->supplement, offset_in(reference));
+    case DW_FORM_ref_sig8: dwarf_file_require_unit(&debug->main, UINT64_MAX); break;
+    default: break;
+  }
+  Die die = {debug, {0}};
+  return dwarf_formref_die(reference, &die.raw) ? die : (Die){0};
+}
+
+Die die_origin(Die *die) {
+  Dwarf_Attribute reference;
+  if (die->debug && (dwarf_attr(&die->raw, DW_AT_abstract_origin, &reference) ||
+                     dwarf_attr(&die->raw, DW_AT_specification, &reference)))
+    return die_follow(die->debug, &reference);
+  return (Die){0};
+}
+
+Die die_declaration(Die *die) {
+  Die last = *die;
+  for (unsigned i = 0; i < DIE_MAX_ORIGINS; i++) {
+    Die origin = die_origin(&last);
+    if (!origin.debug) break;
+    last = origin;
+  }
+  return last;
+}
+
+bool die_attribute(Die *die, unsigned name, Dwarf_Attribute *attribute) {
+  Die at = *die;
+  for (unsigned i = 0; at.debug && i < DIE_MAX_ORIGINS; i++, at = die_origin(&at))
+    if (dwarf_attr(&at.raw, name, attribute)) return true;
+  return false;
+}
+
+Die die_reference(Die *die, unsigned name) {
+  Dwarf_Attribute reference;
+  return die_attribute(die, name, &reference) ? die_follow(die->debug, &reference) : (Die){0};
+}
+
+static bool points_into(const Section *section, const char *string, uint64_t *offset) {
+  *offset = (uintptr_t)string - (uintptr_t)section_bytes(section).data;
+  return *offset < section_bytes(section).size;
+}
+
+const char *die_string(Die *die, unsigned name) {
+  Dwarf_Attribute attribute;
+  if (!die_attribute(die, name, &attribute)) return NULL;
+  Section *shared = die->debug->supplement.strings;
+  if (attribute.form == DW_FORM_GNU_strp_alt) return section_string(shared, offset_in(&attribute));
+  const char *string = dwarf_formstring(&attribute);
+  uint64_t offset = 0;
+  if (points_into(die->debug->main.strings, string, &offset))
+    return section_string(die->debug->main.strings, offset);
+  return points_into(shared, string, &offset) ? section_string(shared, offset) : string;
+}
+
+uint64_t die_number(Die *die, unsigned name, uint64_t fallback) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  return die_attribute(die, name, &attribute) && dwarf_formudata(&attribute, &number) == 0
+             ? number
+             : fallback;
+}
+
+bool die_flag(Die *die, unsigned name) {
+  Dwarf_Attribute attribute;
+  bool flag = false;
+  return die_attribute(die, name, &attribute) && dwarf_formflag(&attribute, &flag) == 0 && flag;
+}
+
+const char *die_linkage_name(Die *die) {
+  const char *name = die_string(die, DW_AT_linkage_name);
+  return name ? name : die_string(die, DW_AT_MIPS_linkage_name);
+}
+
+Die die_unit(Die *die) {
+  Die unit = {die->debug, {0}};
+  return die->debug && dwarf_diecu(&die->raw, &unit.raw, NULL, NULL) ? unit : (Die){0};
+}
+
+/* Entries lie in the order of a walk, so the last child that starts before `die` contains it. */
+Die die_parent(Die *die) {
+  Die parent = die_unit(die);
+  if (!parent.debug || parent.raw.addr == die->raw.addr) return (Die){0};
+  Unit *unit = unit_of(die);
+  for (unsigned depth = 0; depth < DIE_MAX_DEPTH; depth++) {
+    const ChildRange *child = ranges_find(unit_children(unit, &parent), (uintptr_t)die->raw.addr);
+    if (!child) break;
+    if (child->address == die->raw.addr) return parent;
+    parent.raw = (Dwarf_Die){.addr = child->address, .cu = die->raw.cu};
+  }
+  return (Die){0};
+}
+
+bool die_is_c(Die *die) {
+  Die unit = die_unit(die);
+  uint64_t language = die_number(&unit, DW_AT_language, 0);
+  return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+         language == DW_LANG_C11 || language == DW_LANG_Mips_Assembler;
+}
+
+static const char *name_for_unnamed(Die *die) {
+  if (die_tag(die) == DW_TAG_namespace) return "(anonymous namespace)";
+  FOR_EACH_CHILD(member, die) {
+    if (die_tag(&member) == DW_TAG_subprogram && die_name(&member) &&
+        g_str_has_prefix(die_name(&member), "operator()"))
+      return "{lambda}";
+  }
+  return "{unnamed}";
+}
+
+static void prepend_component(GString *name, const char *component) {
+  if (name->len) g_string_prepend(name, "::");
+  g_string_prepend(name, component);
+}
+
+const char *die_qualified_name(Die *die) {
+  g_autoptr(GString) name = g_string_new(NULL);
+  Die at = *die;
+  for (unsigned depth = 0; at.debug && depth < DIE_MAX_DEPTH; depth++) {
+    const char *mangled = die_linkage_name(&at);
+    if (mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"))) {
+      g_autofree char *plain = demangle_symbol(mangled);
+      if (strcmp(plain, mangled) != 0) {
+        prepend_component(name, plain);
+        break;
+      }
+    }
+    Die declaration = die_declaration(&at);
+    /* A type unit stands in for the classes around a nested one. */
+    Die named = die_has(&at, DW_AT_signature) ? die_reference(&at, DW_AT_signature) : at;
+    const char *own = die_name(&named);
+    if (!own && depth == 0) return NULL;
+    if (die_tag(&at) != DW_TAG_lexical_block)
+      prepend_component(name, own ? own : name_for_unnamed(&at));
+    if (die_is_c(&declaration)) break;
+    at = die_parent(&declaration);
+    if (at.raw.addr == die_unit(&at).raw.addr) break;
+  }
+  return die->debug ? module_debug_intern(die->debug, name->str) : NULL;
+}
+
+bool die_next_range(Die *die, RangeWalk *walk) {
+  Range *range = &walk->range;
+  while ((walk->next =
+              dwarf_ranges(&die->raw, walk->next, &walk->base, &range->start, &range->end)) > 0)
+    if (module_debug_is_code(die->debug, *range)) return true;
+  return false;
+}
+
+bool die_covers(Die *die, uint64_t file_address) {
+  for (RangeWalk walk = {0}; die_next_range(die, &walk);)
+    if (range_contains(walk.range, file_address)) return true;
+  return false;
+}
+
+/* Where a function has a cold part, compilers list the range of its entry first. */
+uint64_t die_entry(Die *die) {
+  RangeWalk walk = {0};
+  return die->debug && die_next_range(die, &walk) ? walk.range.start : 0;
+}

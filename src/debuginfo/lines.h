@@ -1,0 +1,13 @@
+/* Line tables. libdw expands and sorts a unit's whole table to answer for one address, which costs
+ * more than all the rest of a large C++ unit; this keeps a checkpoint every few rows instead. */
+#pragma once
+
+#include "units.h"
+
+/* Sets the file, line and column of the instruction at the address. */
+void unit_locate(Unit *unit, uint64_t file_address, SourceFrame *frame);
+
+/* The file with this number, as the compiler was given it; NULL if there is none. */
+const char *unit_file_name(Unit *unit, uint64_t number);
+
+void line_table_destroy(LineTable *table);

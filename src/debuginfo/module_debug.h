@@ -1,0 +1,70 @@
+/* One module's DWARF. Only one thread at a time may use a ModuleDebug, because libdw has no locks.
+ *
+ * The large sections are inflated on demand, so libdw must not be led to bytes that nobody has
+ * required: take units from units.h, and follow references and strings through die.h. */
+#pragma once
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "coreinspect/debuginfo/debug_info.h"
+
+typedef struct {
+  ElfFile *elf;
+  Dwarf *dwarf;
+  Section *info, *strings, *lines, *line_strings;
+  uint64_t units_end; /* the units before this offset are ready for libdw */
+} DwarfFile;
+
+typedef struct {
+  DebugInfo *all;
+  Module *module;
+  bool dwarf_sought;
+  DwarfFile main, supplement;
+  char *problem;
+  uint64_t code_start;
+
+  bool eh_frame_sought;
+  Dwarf_CFI *eh_frame;
+
+  GHashTable *units;   /* Unit, by Dwarf_CU */
+  GArray *unit_ranges; /* UnitRange */
+  bool unit_ranges_complete;
+
+  GHashTable *types; /* Type, by the address of its DIE */
+  struct NameIndex *names;
+
+  GStringChunk *strings;
+  GPtrArray *allocations;
+} ModuleDebug;
+
+struct DebugInfo {
+  const Process *process;
+  ModuleDebug *modules; /* by Module.index */
+  GHashTable *sites;    /* Site, by address */
+};
+
+static inline ModuleDebug *module_debug(DebugInfo *info, const Module *module) {
+  return &info->modules[module->index];
+}
+
+void module_debug_clear(ModuleDebug *debug);
+
+/* Opens the DWARF on first use; false if there is none. */
+bool module_debug_open(ModuleDebug *debug);
+
+/* Makes the unit that holds `offset`, and all before it, ready for libdw. */
+bool dwarf_file_require_unit(DwarfFile *file, uint64_t offset);
+
+/* Reads the length that starts a unit of any section, and gives the size of its offsets. */
+uint64_t cursor_unit_length(Cursor *cursor, size_t *offset_size);
+
+/* These hand a heap block or a string over to the module, which frees it with itself. */
+void *module_debug_keep(ModuleDebug *debug, void *block);
+const char *module_debug_intern(ModuleDebug *debug, const char *text);
+
+/* False for the ranges that linkers leave behind for code they discarded. */
+static inline bool module_debug_is_code(const ModuleDebug *debug, Range range) {
+  return range.start >= debug->code_start && range.start < range.end &&
+         range.end <= debug->module->range.end - debug->module->bias;
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "units.h"
+
+/* A call that is in progress at one address: of a function, or inlined into one. */
+struct Scope {
+  Die call;     /* a subprogram or an inlined subroutine */
+  Die function; /* the subprogram whose code it is */
+  Die *blocks;  /* the lexical blocks around the address, outermost first */
+  unsigned block_count;
+  uint64_t file_address;
+  struct Variable *variables[2]; /* arguments and locals, listed on first use */
+  unsigned variable_counts[2];
+  bool listed[2];
+};
+
+/* Fills in the frames and the function entry of a site that lies in this module. */
+void site_describe(ModuleDebug *debug, Site *site);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "coreinspect/image/process.h"
+
+typedef struct {
+  Range range;
+  Module *module;
+} ModuleRange;
+
+/* Finds the modules and their files. Fails only if the executable that the user named is unfit. */
+bool process_discover_modules(Process *process, const SearchPaths *search, GError **error);

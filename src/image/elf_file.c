@@ -1,0 +1,118 @@
+#include "coreinspect/image/elf_file.h"
+
+#include <gelf.h>
+#include <unistd.h>
+
+#include "coreinspect/base/error.h"
+#include "notes.h"
+#include "regular_file.h"
+#include "section_private.h"
+
+static Bytes find_build_id(const ElfFile *file) {
+  GElf_Shdr section;
+  for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
+    if (!gelf_getshdr(scn, &section) || section.sh_type != SHT_NOTE) continue;
+    Bytes id = notes_find_build_id(bytes_slice(file->bytes, section.sh_offset, section.sh_size),
+                                   section.sh_addralign);
+    if (id.size) return id;
+  }
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+    if (segment.p_type != PT_NOTE) continue;
+    Bytes id = notes_find_build_id(bytes_slice(file->bytes, segment.p_offset, segment.p_filesz),
+                                   segment.p_align);
+    if (id.size) return id;
+  }
+  return (Bytes){NULL, 0};
+}
+
+static bool adopt(ElfFile *file, Elf *elf, GError **error) {
+  file->elf = elf;
+  if (!elf || elf_kind(elf) != ELF_K_ELF) return fail(error, "%s is not an ELF file", file->path);
+  const Elf64_Ehdr *header = elf64_getehdr(elf);
+  if (!header || header->e_ident[EI_DATA] != ELFDATA2LSB)
+    return fail(error, "%s is not a 64-bit little-endian ELF file", file->path);
+  if (header->e_type == ET_CORE) return fail(error, "%s is a core, not a program", file->path);
+  file->bytes.data = (const uint8_t *)elf_rawfile(elf, &file->bytes.size);
+  file->build_id = find_build_id(file);
+  return true;
+}
+
+ElfFile *elf_file_open(const char *root, const char *path, GError **error) {
+  int fd = regular_file_open(root, path, error);
+  if (fd < 0) return NULL;
+  g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
+  file->path = g_strdup(path);
+  file->root = root;
+  elf_version(EV_CURRENT);
+  bool opened = adopt(file, elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL), error);
+  if (opened) elf_cntl(file->elf, ELF_C_FDDONE);
+  close(fd);
+  return opened ? g_steal_pointer(&file) : NULL;
+}
+
+ElfFile *elf_file_from_memory(const char *name, Bytes bytes) {
+  if (!bytes.size) return NULL;
+  g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
+  file->path = g_strdup(name);
+  file->copy = g_memdup2(bytes.data, bytes.size);
+  elf_version(EV_CURRENT);
+  return adopt(file, elf_memory(file->copy, bytes.size), NULL) ? g_steal_pointer(&file) : NULL;
+}
+
+void elf_file_close(ElfFile *file) {
+  if (!file) return;
+  if (file->sections) g_hash_table_unref(file->sections);
+  elf_end(file->elf);
+  g_free(file->copy);
+  g_free(file->path);
+  g_free(file);
+}
+
+/* Points libelf at our buffer and calls the section plain, or libdw would inflate all of it. */
+static void stand_in_for_stored_bytes(Elf_Scn *scn, GElf_Shdr *header, const Section *section) {
+  Elf_Data *data = elf_getdata(scn, NULL);
+  if (!data) return;
+  data->d_buf = (void *)section_bytes(section).data;
+  data->d_size = section_bytes(section).size;
+  data->d_type = ELF_T_BYTE;
+  header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+  gelf_update_shdr(scn, header);
+}
+
+static void list_sections(ElfFile *file) {
+  file->sections =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)section_destroy);
+  size_t names = 0;
+  if (elf_getshdrstrndx(file->elf, &names) != 0) return;
+  GElf_Shdr header;
+  for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
+    if (!gelf_getshdr(scn, &header) || header.sh_type == SHT_NOBITS || !header.sh_size) continue;
+    const char *name = elf_strptr(file->elf, names, header.sh_name);
+    if (!name) continue;
+    bool is_gnu = g_str_has_prefix(name, ".zdebug_");
+    g_autofree char *key = is_gnu ? g_strconcat(".", name + 2, NULL) : g_strdup(name);
+    if (g_hash_table_contains(file->sections, key)) continue;
+    SectionStorage storage = is_gnu                             ? STORED_GNU_COMPRESSED
+                             : header.sh_flags & SHF_COMPRESSED ? STORED_ELF_COMPRESSED
+                                                                : STORED_PLAIN;
+    Section *section =
+        section_create(bytes_slice(file->bytes, header.sh_offset, header.sh_size), storage);
+    if (storage != STORED_PLAIN) stand_in_for_stored_bytes(scn, &header, section);
+    g_hash_table_insert(file->sections, g_steal_pointer(&key), section);
+  }
+}
+
+Section *elf_file_section(ElfFile *file, const char *name) {
+  if (!file->sections) list_sections(file);
+  return g_hash_table_lookup(file->sections, name);
+}
+
+uint64_t elf_file_code_start(const ElfFile *file) {
+  uint64_t start = UINT64_MAX;
+  GElf_Shdr header;
+  for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
+    if (gelf_getshdr(scn, &header) && header.sh_flags & SHF_EXECINSTR)
+      start = MIN(start, header.sh_addr);
+  return start;
+}

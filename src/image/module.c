@@ -1,0 +1,101 @@
+#include "coreinspect/base/text.h"
+#include "module_private.h"
+#include "notes.h"
+
+enum { PAGE_SIZE = 4096 };
+
+Module *module_create(const char *path, const SearchPaths *search) {
+  static const char deleted[] = " (deleted)";
+  Module *module = g_new0(Module, 1);
+  module->path =
+      g_strndup(path, strlen(path) - (g_str_has_suffix(path, deleted) ? strlen(deleted) : 0));
+  module->name = g_strdup(path_basename(module->path));
+  module->headers = g_array_new(FALSE, FALSE, sizeof(Elf64_Phdr));
+  module->search = search;
+  return module;
+}
+
+void module_destroy(Module *module) {
+  for (size_t i = 0; i < G_N_ELEMENTS(module->symbols); i++)
+    symbol_table_destroy(module->symbols[i]);
+  elf_file_close(module->separate_debug_file);
+  elf_file_close(module->file);
+  g_array_unref(module->headers);
+  g_free(module->debug_refusal);
+  g_free(module->refusal);
+  g_free(module->name);
+  g_free(module->path);
+  g_free(module);
+}
+
+const char *file_status_name(FileStatus status) {
+  static const char *const names[] = {[FILE_MISSING] = "missing",
+                                      [FILE_MISMATCH] = "mismatch",
+                                      [FILE_UNVERIFIED] = "unverified",
+                                      [FILE_VERIFIED] = "verified"};
+  return names[status];
+}
+
+const Elf64_Phdr *module_header(const Module *module, uint32_t type) {
+  for (guint i = 0; i < module->headers->len; i++) {
+    const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
+    if (header->p_type == type) return header;
+  }
+  return NULL;
+}
+
+const Elf64_Phdr *module_load_at(const Module *module, uint64_t address) {
+  for (guint i = 0; i < module->headers->len; i++) {
+    const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
+    if (header->p_type == PT_LOAD && address - module->bias - header->p_vaddr < header->p_memsz)
+      return header;
+  }
+  return NULL;
+}
+
+Absence module_absence(const Module *module) {
+  if (module->file) return ABSENT_NO_DEBUG_INFO;
+  return module->status == FILE_MISMATCH ? ABSENT_WRONG_BUILD : ABSENT_FILE_MISSING;
+}
+
+bool module_read_headers(Module *module, Bytes image) {
+  Elf64_Ehdr header;
+  if (image.size < sizeof header || memcmp(image.data, ELFMAG, SELFMAG) != 0) return false;
+  memcpy(&header, image.data, sizeof header);
+  size_t size = header.e_phnum * sizeof(Elf64_Phdr);
+  Bytes table = bytes_slice(image, header.e_phoff, size);
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || table.size != size) return false;
+  g_array_append_vals(module->headers, table.data, header.e_phnum);
+  module->entry = header.e_entry;
+  if (!module_header(module, PT_LOAD)) g_array_set_size(module->headers, 0);
+  return module->headers->len > 0;
+}
+
+uint64_t module_link_base(const Module *module) {
+  const Elf64_Phdr *first = module_header(module, PT_LOAD);
+  return first->p_vaddr - first->p_offset;
+}
+
+void module_place(Module *module, uint64_t bias) {
+  uint64_t end = 0;
+  for (guint i = 0; i < module->headers->len; i++) {
+    const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
+    if (header->p_type == PT_LOAD) end = MAX(end, header->p_vaddr + header->p_memsz);
+  }
+  module->bias = bias;
+  module->range = (Range){bias + module_link_base(module),
+                          (bias + end + PAGE_SIZE - 1) & ~(uint64_t)(PAGE_SIZE - 1)};
+}
+
+bool module_read_from_core(Module *module, const Core *core, uint64_t base) {
+  if (!module_read_headers(module, core_bytes_at(core, base))) return false;
+  module_place(module, base - module_link_base(module));
+  for (guint i = 0; i < module->headers->len && !module->build_id.size; i++) {
+    const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
+    if (header->p_type != PT_NOTE) continue;
+    Bytes notes = core_bytes_at(core, module->bias + header->p_vaddr);
+    module->build_id =
+        notes_find_build_id(bytes_slice(notes, 0, header->p_filesz), header->p_align);
+  }
+  return true;
+}

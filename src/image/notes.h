@@ -1,0 +1,18 @@
+#pragma once
+
+#include "coreinspect/image/core.h"
+
+typedef struct {
+  uint32_t type;
+  Bytes owner, data;
+} Note;
+
+/* Takes the next whole note of a PT_NOTE segment. */
+bool note_next(Cursor *notes, uint64_t alignment, Note *note);
+bool note_is_from(const Note *note, const char *owner);
+
+/* The GNU build-id among `notes`, or nothing. */
+Bytes notes_find_build_id(Bytes notes, uint64_t alignment);
+
+/* Fills in the threads, signal, mappings and process facts of `core`. */
+void core_read_notes(Core *core, Bytes notes);

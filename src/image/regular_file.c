@@ -1,0 +1,40 @@
+#include "regular_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "coreinspect/base/error.h"
+
+static int open_under(const char *root, const char *path, int flags) {
+  if (!root) return open(path, flags | O_CLOEXEC);
+  int directory = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (directory < 0) return -1;
+  struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+  int fd = (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
+  int reason = errno;
+  close(directory);
+  errno = reason;
+  return fd;
+}
+
+static bool check_regular(const char *root, const char *path, GError **error) {
+  int fd = open_under(root, path, O_PATH);
+  if (fd < 0) return fail(error, "cannot open %s: %s", path, g_strerror(errno));
+  struct stat status;
+  bool known = fstat(fd, &status) == 0;
+  close(fd);
+  if (known && S_ISDIR(status.st_mode)) return fail(error, "%s is a directory", path);
+  if (!known || !S_ISREG(status.st_mode)) return fail(error, "%s is not a regular file", path);
+  return status.st_size > 0 || fail(error, "%s is empty", path);
+}
+
+int regular_file_open(const char *root, const char *path, GError **error) {
+  if (!check_regular(root, path, error)) return -1;
+  int fd = open_under(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0) (void)fail(error, "cannot read %s: %s", path, g_strerror(errno));
+  return fd;
+}

@@ -1,0 +1,27 @@
+#include <signal.h>
+
+#include "coreinspect/image/core.h"
+
+enum { SIGINFO_CODE = 8, SIGINFO_DETAILS = 16 };
+
+SignalInfo signal_info_parse(Bytes siginfo) {
+  return (SignalInfo){
+      .number = (int)bytes_uint(siginfo, 0, 4),
+      .has_details = siginfo.size >= SIGINFO_DETAILS + WORD_SIZE,
+      .code = (int32_t)bytes_uint(siginfo, SIGINFO_CODE, 4),
+      .address = bytes_uint(siginfo, SIGINFO_DETAILS, WORD_SIZE),
+      .sender = (int32_t)bytes_uint(siginfo, SIGINFO_DETAILS, 4),
+  };
+}
+
+bool signal_info_has_address(const SignalInfo *signal) {
+  int number = signal->number;
+  bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
+  /* A general protection fault has code SI_KERNEL and a zero that is no address. */
+  return is_fault && signal->has_details && signal->code > 0 && signal->code != SI_KERNEL;
+}
+
+char *signal_name(int number) {
+  const char *name = sigabbrev_np(number);
+  return name ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %d", number);
+}

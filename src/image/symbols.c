@@ -1,0 +1,188 @@
+#include "coreinspect/image/symbols.h"
+
+#include <gelf.h>
+
+#include "module_private.h"
+
+enum { FULL, EXPORTS, VERSION_HIDDEN = 0x8000 };
+
+struct SymbolTable {
+  const Elf64_Sym *entries;
+  size_t count;
+  Bytes names;
+  Bytes versions;
+  GArray *by_address[SYMBOL_DATA + 1]; /* PlacedSymbol, sorted on first use */
+};
+
+typedef struct {
+  Range range;
+  const Elf64_Sym *entry;
+} PlacedSymbol;
+
+static bool load_table(SymbolTable *table, const ElfFile *file, uint32_t type) {
+  GElf_Shdr header;
+  GElf_Shdr names;
+  for (Elf_Scn *scn = NULL; file && (scn = elf_nextscn(file->elf, scn));) {
+    if (!gelf_getshdr(scn, &header)) continue;
+    Bytes bytes = bytes_slice(file->bytes, header.sh_offset, header.sh_size);
+    if (type == SHT_DYNSYM && header.sh_type == SHT_GNU_versym) table->versions = bytes;
+    if (header.sh_type != type || header.sh_offset % _Alignof(Elf64_Sym) ||
+        !gelf_getshdr(elf_getscn(file->elf, header.sh_link), &names))
+      continue;
+    table->names = bytes_slice(file->bytes, names.sh_offset, names.sh_size);
+    if (!table->names.size || table->names.data[table->names.size - 1]) continue;
+    table->entries = (const Elf64_Sym *)(const void *)bytes.data;
+    table->count = bytes.size / sizeof(Elf64_Sym);
+  }
+  return table->count > 0;
+}
+
+static SymbolTable *table_of(Module *module, int which) {
+  if (module->symbols[which]) return module->symbols[which];
+  SymbolTable *table = module->symbols[which] = g_new0(SymbolTable, 1);
+  if (which == EXPORTS || !(load_table(table, module->file, SHT_SYMTAB) ||
+                            load_table(table, module_debug_file(module), SHT_SYMTAB)))
+    load_table(table, module->file, SHT_DYNSYM);
+  return table;
+}
+
+void symbol_table_destroy(SymbolTable *table) {
+  if (!table) return;
+  for (size_t i = 0; i < G_N_ELEMENTS(table->by_address); i++)
+    if (table->by_address[i]) g_array_unref(table->by_address[i]);
+  g_free(table);
+}
+
+static bool is_definition(const SymbolTable *table, const Elf64_Sym *entry) {
+  unsigned type = ELF64_ST_TYPE(entry->st_info);
+  return entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS && type != STT_SECTION &&
+         entry->st_name && entry->st_name < table->names.size;
+}
+
+static const char *name_of(const SymbolTable *table, const Elf64_Sym *entry) {
+  return (const char *)table->names.data + entry->st_name;
+}
+
+static SymbolKind kind_of(const Elf64_Sym *entry) {
+  switch (ELF64_ST_TYPE(entry->st_info)) {
+    case STT_TLS: return SYMBOL_THREAD_LOCAL;
+    case STT_OBJECT:
+    case STT_COMMON: return SYMBOL_DATA;
+    default: return SYMBOL_CODE; /* assembly often leaves out the type */
+  }
+}
+
+static Symbol describe(Module *module, const SymbolTable *table, const Elf64_Sym *entry) {
+  SymbolKind kind = kind_of(entry);
+  return (Symbol){
+      .module = module,
+      .name = name_of(table, entry),
+      .address = entry->st_value + (kind == SYMBOL_THREAD_LOCAL ? 0 : module->bias),
+      .size = entry->st_size,
+      .kind = kind,
+      .is_exported = ELF64_ST_BIND(entry->st_info) != STB_LOCAL &&
+                     ELF64_ST_VISIBILITY(entry->st_other) != STV_HIDDEN,
+      .is_indirect = ELF64_ST_TYPE(entry->st_info) == STT_GNU_IFUNC,
+  };
+}
+
+static GArray *sorted_by_address(SymbolTable *table, SymbolKind kind) {
+  if (table->by_address[kind]) return table->by_address[kind];
+  GArray *sorted = table->by_address[kind] = g_array_new(FALSE, FALSE, sizeof(PlacedSymbol));
+  for (const Elf64_Sym *entry = table->entries; entry != table->entries + table->count; entry++) {
+    if (!is_definition(table, entry) || kind_of(entry) != kind) continue;
+    if (ELF64_ST_TYPE(entry->st_info) == STT_NOTYPE && !entry->st_size) continue;
+    PlacedSymbol placed = {{entry->st_value, entry->st_value + MAX(entry->st_size, 1)}, entry};
+    g_array_append_val(sorted, placed);
+  }
+  ranges_sort(sorted);
+  return sorted;
+}
+
+/* The next symbol that starts where `placed` does, or NULL. */
+static const PlacedSymbol *next_alias(const GArray *sorted, const PlacedSymbol *placed) {
+  const PlacedSymbol *next = placed + 1;
+  bool is_last = next == &g_array_index(sorted, PlacedSymbol, sorted->len);
+  return !is_last && next->range.start == placed->range.start ? next : NULL;
+}
+
+/* Among aliases, people know the public one: "raise" before "gsignal" and "__GI_raise". */
+static size_t obscurity(const SymbolTable *table, const Elf64_Sym *entry) {
+  unsigned binding = ELF64_ST_BIND(entry->st_info);
+  const char *name = name_of(table, entry);
+  size_t underscores = g_str_has_prefix(name, "_Z") ? 0 : strspn(name, "_");
+  return (binding == STB_LOCAL) * 1000 + underscores * 10 + (binding == STB_WEAK);
+}
+
+bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol *symbol) {
+  SymbolTable *table = table_of(module, FULL);
+  if (!table->count) return false;
+  GArray *sorted = sorted_by_address(table, kind);
+  const PlacedSymbol *best = ranges_find(sorted, address - module->bias);
+  if (!best) return false;
+  for (const PlacedSymbol *alias = best; (alias = next_alias(sorted, alias));)
+    if (range_contains(alias->range, address - module->bias) &&
+        obscurity(table, alias->entry) < obscurity(table, best->entry))
+      best = alias;
+  *symbol = describe(module, table, best->entry);
+  return true;
+}
+
+/* True for `name` and its default version, "name@@VERSION". */
+static bool is_spelled(const char *spelling, const char *name, size_t length) {
+  return spelling[0] == name[0] && strncmp(spelling, name, length) == 0 &&
+         (!spelling[length] || g_str_has_prefix(spelling + length, "@@"));
+}
+
+bool module_function_is_named(Module *module, uint64_t address, const char *name) {
+  SymbolTable *table = table_of(module, FULL);
+  if (!table->count) return false;
+  GArray *sorted = sorted_by_address(table, SYMBOL_CODE);
+  const PlacedSymbol *alias = ranges_find(sorted, address - module->bias);
+  if (!alias || alias->range.start != address - module->bias) return false;
+  for (; alias; alias = next_alias(sorted, alias))
+    if (is_spelled(name_of(table, alias->entry), name, strlen(name))) return true;
+  return false;
+}
+
+static bool find_in_table(Module *module, const SymbolTable *table, const char *name,
+                          Symbol *symbol) {
+  size_t length = strlen(name);
+  /* Backwards, because global symbols follow the local ones. */
+  for (size_t i = table->count; i-- > 0;) {
+    const Elf64_Sym *entry = &table->entries[i];
+    if (is_definition(table, entry) && is_spelled(name_of(table, entry), name, length) &&
+        !(bytes_uint(table->versions, 2 * i, 2) & VERSION_HIDDEN)) {
+      *symbol = describe(module, table, entry);
+      return true;
+    }
+  }
+  return false;
+}
+
+bool module_find_symbol(Module *module, const char *name, Symbol *symbol) {
+  return find_in_table(module, table_of(module, FULL), name, symbol);
+}
+
+bool process_find_export(const Process *process, const char *name, Symbol *symbol) {
+  for (guint i = 0; i < process->modules->len; i++) {
+    Module *module = process->modules->pdata[i];
+    if (find_in_table(module, table_of(module, EXPORTS), name, symbol)) return true;
+  }
+  return false;
+}
+
+bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data) {
+  const SymbolTable *table = table_of(module, FULL);
+  if (!table->count || !memmem(table->names.data, table->names.size, fragment, strlen(fragment)))
+    return false;
+  for (size_t i = table->count; i-- > 0;) {
+    const Elf64_Sym *entry = &table->entries[i];
+    if (!is_definition(table, entry) || !strstr(name_of(table, entry), fragment)) continue;
+    Symbol symbol = describe(module, table, entry);
+    if (visit(&symbol, data)) return true;
+  }
+  return false;
+}
+
+bool module_has_symbols(Module *module) { return table_of(module, FULL)->count > 1; }

@@ -1,0 +1,181 @@
+/* A thread's frames, in three columns: the call, its place in the source, its place in a module. */
+#include "coreinspect/base/text.h"
+#include "layout.h"
+
+enum { GAP = 2, WIDEST_SOURCE = 28, WIDEST_MODULE = 30 };
+
+typedef struct {
+  size_t call, source, module;
+} Columns;
+
+static char *source_place(const json_t *frame) {
+  const char *file = path_basename(get_string_or(frame, "file", ""));
+  long long line = get_integer(frame, "line");
+  return *file && line ? g_strdup_printf("%s:%lld", file, line) : g_strdup(file);
+}
+
+static char *module_place(const json_t *frame) {
+  if (get_flag(frame, "inlined")) return g_strdup("inlined");
+  if (!get_string(frame, "module")) return g_strdup(get_string_or(frame, "pc", "address hidden"));
+  return g_strdup_printf("%s+%s", get_string(frame, "module"), get_string_or(frame, "offset", ""));
+}
+
+/* The fold that hides this frame, or that comes just before it. Frames must be asked in order. */
+static const json_t *next_fold(Items *folds, long long index) {
+  const json_t *fold = json_array_get(folds->array, folds->next);
+  return fold && get_integer(fold, "first") <= index ? fold : NULL;
+}
+
+static bool is_past(const json_t *fold, long long index) {
+  return index - get_integer(fold, "first") >= get_integer(fold, "count");
+}
+
+static Columns measure(const GPtrArray *items) {
+  size_t number = 0;
+  size_t source = 0;
+  size_t module = 0;
+  for (guint i = 0; i < items->len; i++) {
+    const json_t *frame = items->pdata[i];
+    if (!json_object_get(frame, "index")) continue;
+    g_autofree char *source_text = source_place(frame);
+    g_autofree char *module_text = module_place(frame);
+    number = MAX(number, (size_t)snprintf(NULL, 0, "#%lld", get_integer(frame, "index")));
+    source = MAX(source, MIN(text_width(source_text), WIDEST_SOURCE));
+    module = MAX(module, MIN(text_width(module_text), WIDEST_MODULE));
+  }
+  return (Columns){2 + number + GAP, PAGE_WIDTH - module - GAP - source, PAGE_WIDTH - module};
+}
+
+/* Replaces what is nested deeper than `kept` in <> or () by an ellipsis. */
+static char *elide_nesting(const char *name, unsigned kept) {
+  GString *short_name = g_string_new(NULL);
+  unsigned depth = 0;
+  for (const char *at = name; *at;) {
+    size_t literal = g_str_has_prefix(at, "operator") ? 8 + strspn(at + 8, "<=>-")
+                     : g_str_has_prefix(at, "->")     ? 2
+                                                      : 0;
+    if (!literal && *at == '>' && depth && depth-- == kept + 1) g_string_append(short_name, "...");
+    if (depth <= kept) g_string_append_len(short_name, at, (gssize)MAX(literal, 1));
+    /* Rust writes a method of a trait as <Type as Trait>::method. */
+    if (!literal && *at == '<' && at > name) depth++;
+    at += MAX(literal, 1);
+  }
+  return g_string_free(short_name, FALSE);
+}
+
+static char *function_text(const json_t *frame, size_t room) {
+  if (get_flag(frame, "signal_handler_called")) return g_strdup("<signal handler called>");
+  const char *name = get_string_or(frame, "function", "??");
+  return text_width(name) <= room ? g_strdup(name) : elide_nesting(name, 0);
+}
+
+static const char *remark_on(const json_t *frame) {
+  static const char *const remarks[][2] = {{"frame-pointer", " [by frame pointer]"},
+                                           {"link", " [by return address]"},
+                                           {"tail-call", " [tail call]"},
+                                           {"scan", " [by scanning: may be stale]"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(remarks) && !get_flag(frame, "inlined"); i++)
+    if (has_value(frame, "found_by", remarks[i][0])) return remarks[i][1];
+  return "";
+}
+
+/* A long call pushes its places to the right, and then onto the next line. */
+static void render_places(Page *page, Columns columns, const json_t *frame) {
+  g_autofree char *source = source_place(frame);
+  g_autofree char *module = module_place(frame);
+  size_t source_width = *source ? text_width(source) + GAP : 0;
+  if (page->column + GAP + source_width + text_width(module) > PAGE_WIDTH) page_end_line(page);
+  size_t module_start = MIN(columns.module, PAGE_WIDTH - MIN(text_width(module), PAGE_WIDTH));
+  if (*source) {
+    page_move_to(page, MAX(MIN(columns.source, module_start - MIN(source_width, module_start)),
+                           page->column + GAP));
+    page_write(page, STYLE_PLACE, source);
+  }
+  page_move_to(page, MAX(module_start, page->column + GAP));
+  page_write(page, STYLE_FAINT, module);
+  page_end_line(page);
+}
+
+static void render_frame(Page *page, Columns columns, const json_t *frame) {
+  g_autofree char *function = function_text(frame, columns.source - GAP - columns.call);
+  page_writef(page, STYLE_PLAIN, "  #%lld", get_integer(frame, "index"));
+  page_move_to(page, columns.call);
+  page_write_wrapped(page, STYLE_NAME, columns.call + GAP, function);
+  page_write(page, STYLE_FAINT, remark_on(frame));
+  render_places(page, columns, frame);
+}
+
+static void render_remark(Page *page, Columns columns, Style style, const char *text) {
+  page_move_to(page, columns.call);
+  page_write_wrapped(page, style, columns.call + GAP, text);
+  page_end_line(page);
+}
+
+static void render_fold(Page *page, Columns columns, const json_t *fold) {
+  long long first = get_integer(fold, "first");
+  long long period = get_integer(fold, "period");
+  g_autofree char *count = text_count(get_integer(fold, "count"));
+  g_autoptr(GString) text = g_string_new(NULL);
+  g_string_printf(text, "... %s more frames", count);
+  if (period > 0 && period <= first) g_string_append_printf(text, " repeat #%lld", first - period);
+  if (period > 1 && period <= first) g_string_append_printf(text, " to #%lld", first - 1);
+  const json_t *name = NULL;
+  for (Items names = items_of(fold, "functions");
+       next_item(&names, &name) && json_is_string(name);) {
+    g_autofree char *short_name = elide_nesting(json_string_value(name), 0);
+    g_string_append_printf(text, "%s%s", names.next == 1 ? ", mostly " : ", ", short_name);
+  }
+  render_remark(page, columns, STYLE_FAINT, text->str);
+}
+
+static void render_end(Page *page, Columns columns, const json_t *thread) {
+  static const char *const reasons[][2] = {
+      {"no-unwind-info", "this code has no unwind information"},
+      {"file-missing", "the binary with this code is missing"},
+      {"wrong-build", "the binary with this code is another build"},
+      {"truncated", "the rest of it was cut off the core"},
+      {"not-dumped", "the rest of it was not dumped"},
+      {"bad-stack-pointer", "the stack or frame pointer points to no memory"},
+      {"bad-return-address", "the return address is not in any code"},
+      {"no-progress", "the next frame would lie before this one, so the stack is corrupt"},
+      {"frame-limit", "it has more frames than are walked"},
+  };
+  if (has_value(thread, "end", "outermost")) return;
+  const char *reason = get_string_or(thread, "end", "");
+  for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
+    if (has_value(thread, "end", reasons[i][0])) reason = reasons[i][1];
+  g_autoptr(GString) text = g_string_new(NULL);
+  g_string_printf(text, "The stack stops here: %s", reason);
+  if (json_object_get(thread, "bad_return_address"))
+    g_string_append_printf(text, " (%s)",
+                           get_string_or(thread, "bad_return_address", "it reads as text"));
+  render_remark(page, columns, STYLE_WARNING, text->str);
+}
+
+/* The frames and folds to display, in order. */
+static GPtrArray *displayed_items(const json_t *thread) {
+  GPtrArray *items = g_ptr_array_new();
+  Items folds = items_of(thread, "folds");
+  const json_t *frame = NULL;
+  const json_t *fold = NULL;
+  for (Items frames = items_of(thread, "frames"); next_item(&frames, &frame);) {
+    long long index = get_integer(frame, "index");
+    for (; (fold = next_fold(&folds, index)) && is_past(fold, index); folds.next++)
+      g_ptr_array_add(items, (void *)fold);
+    if (!fold) g_ptr_array_add(items, (void *)frame);
+  }
+  while (next_item(&folds, &fold)) g_ptr_array_add(items, (void *)fold);
+  return items;
+}
+
+void render_frames(Page *page, const json_t *thread) {
+  g_autoptr(GPtrArray) items = displayed_items(thread);
+  Columns columns = measure(items);
+  for (guint i = 0; i < items->len; i++) {
+    if (json_object_get(items->pdata[i], "index"))
+      render_frame(page, columns, items->pdata[i]);
+    else
+      render_fold(page, columns, items->pdata[i]);
+  }
+  render_end(page, columns, thread);
+}

@@ -1,0 +1,43 @@
+#include "coreinspect/base/text.h"
+#include "layout.h"
+
+enum { BUILD_ID_WIDTH = 40, STATUS_WIDTH = 10, WIDEST_NAME = 32 };
+
+static const char *describe_debug_info(const json_t *module) {
+  if (has_value(module, "debug", "dwarf")) return "DWARF";
+  if (has_value(module, "debug", "symbols")) return "symbols only";
+  return has_value(module, "debug", "none") ? "no symbols" : "";
+}
+
+static void render_module(Page *page, const json_t *module, size_t name_end, bool only_on_stacks) {
+  const char *status = get_string_or(module, "file", "");
+  bool is_verified = strcmp(status, "verified") == 0;
+  page_move_to(page, only_on_stacks ? 2 : 0);
+  page_writef(page, STYLE_PLAIN, "%s  ", get_string_or(module, "name", ""));
+  page_move_to(page, name_end + 2);
+  page_writef(page, STYLE_FAINT, "%-*s  ", BUILD_ID_WIDTH,
+              get_string_or(module, "build_id", "no build-id"));
+  if (only_on_stacks) {
+    page_write(page, STYLE_PLAIN, describe_debug_info(module));
+    if (!is_verified)
+      page_writef(page, STYLE_WARNING, "%sfile %s", *describe_debug_info(module) ? ", " : "",
+                  status);
+  } else {
+    page_writef(page, is_verified ? STYLE_PLAIN : STYLE_WARNING, "%-*s  ", STATUS_WIDTH, status);
+    page_write(page, STYLE_PLACE,
+               get_string_or(module, "read_from", get_string_or(module, "path", "")));
+  }
+  page_end_line(page);
+}
+
+void render_module_table(Page *page, const json_t *report, bool only_on_stacks) {
+  size_t width = 0;
+  const json_t *module = NULL;
+  for (Items modules = items_of(report, "modules"); next_item(&modules, &module);)
+    if (!only_on_stacks || get_flag(module, "on_stack"))
+      width = MAX(width, text_width(get_string_or(module, "name", "")));
+  size_t name_end = MIN(width, WIDEST_NAME) + (only_on_stacks ? 2 : 0);
+  for (Items modules = items_of(report, "modules"); next_item(&modules, &module);)
+    if (!only_on_stacks || get_flag(module, "on_stack"))
+      render_module(page, module, name_end, only_on_stacks);
+}

@@ -1,0 +1,88 @@
+#include "page.h"
+
+#include <string.h>
+
+#include "coreinspect/base/text.h"
+
+enum { LABEL_WIDTH = 11 };
+
+void page_write(Page *page, Style style, const char *text) {
+  static const char *const colors[] = {
+      [STYLE_STRONG] = "1", [STYLE_FAINT] = "2",  [STYLE_ALARM] = "1;31",
+      [STYLE_NAME] = "33",  [STYLE_PLACE] = "32", [STYLE_WARNING] = "35",
+  };
+  bool is_colored = page->options->color && style != STYLE_PLAIN && *text;
+  if (is_colored) g_string_append_printf(page->out, "\033[%sm", colors[style]);
+  size_t start = page->out->len;
+  /* A stored report may have been edited since it was built. */
+  text_append_escaped(page->out, text, strlen(text), 0);
+  page->column += text_width(page->out->str + start);
+  if (is_colored) g_string_append(page->out, "\033[0m");
+}
+
+void page_writef(Page *page, Style style, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *text = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  page_write(page, style, text);
+}
+
+void page_move_to(Page *page, size_t column) {
+  for (; page->column < column; page->column++) g_string_append_c(page->out, ' ');
+}
+
+void page_end_line(Page *page) {
+  g_string_append_c(page->out, '\n');
+  page->column = 0;
+}
+
+/* How many bytes of `text` to put on a line that has `room` columns: up to a space, if it has one.
+ */
+static size_t fitting_length(const char *text, size_t room) {
+  const char *last_space = NULL;
+  size_t width = 0;
+  for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+    if (*at == ' ' && at > text) last_space = at;
+    width += g_unichar_iswide(g_utf8_get_char(at)) ? 2 : 1;
+    if (width > room && last_space) return last_space - text;
+  }
+  return strlen(text);
+}
+
+void page_write_wrapped(Page *page, Style style, size_t indent, const char *text) {
+  for (;;) {
+    size_t length = fitting_length(text, PAGE_WIDTH - MIN(page->column, PAGE_WIDTH));
+    g_autofree char *line = g_strndup(text, length);
+    page_write(page, style, line);
+    if (!text[length]) return;
+    text += length + 1;
+    page_end_line(page);
+    page_move_to(page, indent);
+  }
+}
+
+void page_title(Page *page, const char *text) {
+  page_write(page, STYLE_ALARM, text);
+  page_end_line(page);
+  page_end_line(page);
+}
+
+void page_heading(Page *page, const char *text) {
+  page_end_line(page);
+  page_write_wrapped(page, STYLE_STRONG, 4, text);
+  page_end_line(page);
+}
+
+void page_field(Page *page, const char *label, Style style, const char *text) {
+  page_write(page, STYLE_STRONG, label);
+  page_move_to(page, LABEL_WIDTH);
+  page_write_wrapped(page, style, LABEL_WIDTH, text);
+  page_end_line(page);
+}
+
+void page_note(Page *page, const char *text) {
+  page_end_line(page);
+  page_write_wrapped(page, STYLE_FAINT, 0, text);
+  page_end_line(page);
+}

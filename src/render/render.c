@@ -1,0 +1,48 @@
+#include "layout.h"
+
+static int append_bytes(const char *bytes, size_t size, void *out) {
+  g_string_append_len(out, bytes, (gssize)size);
+  return 0;
+}
+
+static void render_json(GString *out, const json_t *tree) {
+  json_dump_callback(tree, append_bytes, out, JSON_COMPACT);
+  g_string_append_c(out, '\n');
+}
+
+static void render_hidden(Page *page, const json_t *report) {
+  static const char *const descriptions[][2] = {
+      {"args", "command line"},   {"env", "environment"}, {"strings", "strings"},
+      {"registers", "registers"}, {"home", "user names"}, {"messages", "messages"}};
+  g_autoptr(GString) text = g_string_new(NULL);
+  const json_t *name = NULL;
+  for (Items names = items_of(report, "hidden"); next_item(&names, &name);)
+    for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++)
+      if (g_strcmp0(json_string_value(name), descriptions[i][0]) == 0)
+        g_string_append_printf(text, "%s%s", text->len ? ", " : "Hidden: ", descriptions[i][1]);
+  if (text->len) page_note(page, g_string_append(text, ". Use --show all to see them.")->str);
+}
+
+void render_report(GString *out, const json_t *report, const RenderOptions *options) {
+  if (options->format == FORMAT_JSON) {
+    render_json(out, report);
+    return;
+  }
+  Page page = {.out = out, .options = options};
+  render_summary(&page, report);
+  render_threads(&page, report);
+  page_heading(&page, "Modules on these stacks");
+  render_module_table(&page, report, true);
+  render_hidden(&page, report);
+}
+
+void render_modules(GString *out, const json_t *report, const RenderOptions *options) {
+  if (options->format == FORMAT_JSON) {
+    render_json(out, report);
+    return;
+  }
+  Page page = {.out = out, .options = options};
+  render_module_table(&page, report, false);
+  if (count_items(report, "warnings")) page_end_line(&page);
+  render_warnings(&page, report);
+}

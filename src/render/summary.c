@@ -1,0 +1,80 @@
+#include "coreinspect/base/text.h"
+#include "layout.h"
+
+static void render_cause(Page *page, const json_t *report) {
+  const json_t *crash = json_object_get(report, "crash");
+  const char *program = get_string_or(json_object_get(report, "process"), "executable", "?");
+  g_autofree char *title =
+      g_strdup_printf("%s%s: %s", program, has_value(crash, "kind", "snapshot") ? "" : " crashed",
+                      get_string_or(crash, "summary", ""));
+  page_title(page, title);
+  g_autoptr(GString) cause = g_string_new(get_string_or(crash, "signal", "no signal"));
+  if (get_string(crash, "address"))
+    g_string_append_printf(cause, " at %s", get_string(crash, "address"));
+  page_field(page, "Cause", STYLE_PLAIN, cause->str);
+}
+
+static void render_process(Page *page, const json_t *report) {
+  const json_t *process = json_object_get(report, "process");
+  long long threads = get_integer(process, "thread_count");
+  long long stacks = 0;
+  const json_t *item = NULL;
+  for (Items items = items_of(report, "threads"); next_item(&items, &item);)
+    stacks = MAX(stacks, get_integer(item, "group") + 1);
+
+  g_autofree char *count = text_count(threads);
+  g_autoptr(GString) text = g_string_new(get_string(process, "executable"));
+  if (get_integer(process, "pid"))
+    g_string_append_printf(text, ", pid %lld", get_integer(process, "pid"));
+  g_string_append_printf(text, ", %s, %s thread%s", get_string_or(process, "arch", "?"), count,
+                         plural(threads));
+  if (threads > 1 && (size_t)threads == count_items(report, "threads"))
+    g_string_append_printf(text, " in %lld distinct stacks", stacks);
+  page_field(page, "Process", STYLE_PLAIN, text->str);
+
+  g_string_truncate(text, 0);
+  for (Items items = items_of(process, "command_line"); next_item(&items, &item);) {
+    const char *word = json_is_string(item) ? json_string_value(item) : "";
+    g_autofree char *quoted =
+        *word && !strpbrk(word, " \"'$&;|<>*?()`#") ? NULL : g_shell_quote(word);
+    g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted ? quoted : word);
+  }
+  if (text->len) page_field(page, "Command", STYLE_PLAIN, text->str);
+  for (Items items = items_of(process, "environment"); next_item(&items, &item);)
+    if (json_is_string(item))
+      page_field(page, items.next == 1 ? "Env" : "", STYLE_PLAIN, json_string_value(item));
+}
+
+static void render_inputs(Page *page, const json_t *report) {
+  static const char *const statuses[][2] = {{"verified", NULL},
+                                            {"unverified", "unverified"},
+                                            {"mismatch", "of another build"},
+                                            {"missing", "missing"}};
+  bool is_complete = get_flag(json_object_get(report, "process"), "core_complete");
+  g_autoptr(GString) text = g_string_new(is_complete ? "core complete" : "core truncated");
+  for (size_t i = 0; i < G_N_ELEMENTS(statuses); i++) {
+    size_t count = 0;
+    const json_t *module = NULL;
+    for (Items modules = items_of(report, "modules"); next_item(&modules, &module);)
+      count += has_value(module, "file", statuses[i][0]);
+    if (!statuses[i][1])
+      g_string_append_printf(text, "; %zu of %zu modules verified by build-id", count,
+                             count_items(report, "modules"));
+    else if (count)
+      g_string_append_printf(text, ", %zu %s", count, statuses[i][1]);
+  }
+  page_field(page, "Inputs", STYLE_PLAIN, text->str);
+}
+
+void render_warnings(Page *page, const json_t *report) {
+  const json_t *warning = NULL;
+  for (Items warnings = items_of(report, "warnings"); next_item(&warnings, &warning);)
+    page_field(page, "Warning", STYLE_WARNING, get_string_or(warning, "message", ""));
+}
+
+void render_summary(Page *page, const json_t *report) {
+  render_cause(page, report);
+  render_process(page, report);
+  render_inputs(page, report);
+  render_warnings(page, report);
+}

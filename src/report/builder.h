@@ -1,0 +1,54 @@
+/* What the parts of the report share while it is built. */
+#pragma once
+
+#include "coreinspect/report/report.h"
+
+typedef struct {
+  DebugInfo *info;
+  const Process *process;
+  const ReportOptions *options;
+  GPtrArray *stacks;
+  GHashTable *places; /* what the frames of one SourceFrame have in common, as JSON */
+  bool *is_on_stack;  /* by Module.index */
+  unsigned withheld;  /* PrivateData that the report would otherwise hold */
+  json_t *warnings;
+} Builder;
+
+static inline void put(json_t *object, const char *key, json_t *value) {
+  json_object_set_new_nocheck(object, key, value);
+}
+
+static inline json_t *json_hex(uint64_t number) {
+  char text[sizeof "0x" + 16];
+  snprintf(text, sizeof text, "0x%" G_GINT64_MODIFIER "x", number);
+  return json_string_nocheck(text);
+}
+
+static inline json_t *json_count_or_null(uint64_t number) {
+  return number ? json_integer((json_int_t)number) : json_null();
+}
+
+/* privacy.c */
+
+/* True if the user asked to see `data`; otherwise notes that it was withheld. */
+bool builder_may_show(Builder *builder, PrivateData data);
+/* A name, path or sentence, made printable and without the user's name; null for NULL. */
+json_t *builder_text(Builder *builder, const char *text);
+json_t *builder_textf(Builder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* False for a number or wild address whose bytes read as text. */
+bool builder_may_show_number(Builder *builder, uint64_t number);
+json_t *builder_address(Builder *builder, uint64_t address);
+json_t *build_hidden(const Builder *builder);
+
+/* warnings.c */
+
+void builder_warn(Builder *builder, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void warn_about_truncation(Builder *builder);
+void warn_about_inputs(Builder *builder);
+
+/* One file each. */
+
+json_t *build_process(Builder *builder);
+json_t *build_crash(Builder *builder);
+json_t *build_threads(Builder *builder);
+json_t *build_modules(Builder *builder);

@@ -1,0 +1,102 @@
+#include "frames.h"
+
+#include "recursion.h"
+
+/* Shorter folds are for display only: JSON lists their frames. */
+enum { LONG_RECURSION = 1000, MOST_FUNCTIONS_NAMED = 4 };
+
+static json_t *place_of(Builder *builder, const Site *site, const SourceFrame *source) {
+  json_t *place = g_hash_table_lookup(builder->places, source);
+  if (place) return place;
+  place = json_object();
+  put(place, "module", builder_text(builder, site->module ? site->module->name : NULL));
+  put(place, "function", builder_text(builder, source->function));
+  put(place, "file", builder_text(builder, source->file));
+  put(place, "line", json_count_or_null(source->line));
+  put(place, "column", json_count_or_null(source->column));
+  put(place, "inlined", json_boolean(source != &site->frames[site->frame_count - 1]));
+  g_hash_table_insert(builder->places, (void *)source, place);
+  return place;
+}
+
+static void append_frame(Builder *builder, json_t *frames, const Frame *frame) {
+  const Site *site = frame->site;
+  g_autoptr(json_t) pc = builder_address(builder, frame->pc);
+  g_autoptr(json_t) offset = site->module ? json_hex(frame->pc - site->module->bias) : json_null();
+  g_autoptr(json_t) found_by = json_string_nocheck(found_by_name(frame->found_by));
+  for (unsigned i = 0; i < site->frame_count; i++) {
+    json_t *entry = json_object();
+    put(entry, "index", json_integer(frame->number + i));
+    put(entry, "pc", json_incref(pc));
+    put(entry, "offset", json_incref(offset));
+    json_object_update(entry, place_of(builder, site, &site->frames[i]));
+    put(entry, "found_by", json_incref(found_by));
+    if (frame->is_signal_stub) put(entry, "signal_handler_called", json_true());
+    json_array_append_new(frames, entry);
+  }
+}
+
+static int compare_by_count(const void *a, const void *b, void *counts) {
+  const char *const *names[] = {a, b};
+  guint left = GPOINTER_TO_UINT(g_hash_table_lookup(counts, *names[0]));
+  guint right = GPOINTER_TO_UINT(g_hash_table_lookup(counts, *names[1]));
+  return left != right ? (left < right) - (left > right) : strcmp(*names[0], *names[1]);
+}
+
+static json_t *commonest_functions(Builder *builder, const Stack *stack, const Repetition *fold) {
+  g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  for (guint i = fold->first; i < fold->end; i++) {
+    const Site *site = stack_frame(stack, i)->site;
+    void *name = (void *)site->frames[site->frame_count - 1].function;
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name));
+    if (name && !count) g_ptr_array_add(names, name);
+    g_hash_table_insert(counts, name, GUINT_TO_POINTER(count + 1));
+  }
+  g_ptr_array_sort_with_data(names, compare_by_count, counts);
+  json_t *list = json_array();
+  for (guint i = 0; i < MIN(names->len, MOST_FUNCTIONS_NAMED); i++)
+    json_array_append_new(list, builder_text(builder, names->pdata[i]));
+  return list;
+}
+
+static json_t *build_fold(Builder *builder, const Stack *stack, const Repetition *fold) {
+  uint32_t first = stack_frame(stack, fold->first)->number;
+  uint32_t count = stack_frame(stack, fold->end)->number - first;
+  json_t *entry = json_object();
+  put(entry, "kind", json_string(fold->period ? "recursion" : "depth"));
+  put(entry, "first", json_integer(first));
+  put(entry, "count", json_integer(count));
+  put(entry, "listed", json_boolean(count <= LONG_RECURSION));
+  if (fold->period)
+    put(entry, "period",
+        json_integer(first - stack_frame(stack, fold->first - fold->period)->number));
+  else
+    put(entry, "functions", commonest_functions(builder, stack, fold));
+  return entry;
+}
+
+static GArray *repetitions_in(const Stack *stack) {
+  g_autofree const void **sites = g_new(const void *, stack->frames->len);
+  for (guint i = 0; i < stack->frames->len; i++) sites[i] = stack_frame(stack, i)->site;
+  return find_repetitions(sites, stack->frames->len);
+}
+
+void put_frames(Builder *builder, json_t *thread, const Stack *stack) {
+  json_t *folds = json_array();
+  json_t *frames = json_array();
+  g_autoptr(GArray) repetitions = builder->options->no_fold ? NULL : repetitions_in(stack);
+  guint next = 0;
+  for (guint i = 0; repetitions && i < repetitions->len; i++) {
+    const Repetition *repetition = &g_array_index(repetitions, Repetition, i);
+    json_t *fold = build_fold(builder, stack, repetition);
+    json_array_append_new(folds, fold);
+    if (json_is_true(json_object_get(fold, "listed")) && !builder->options->only_what_is_displayed)
+      continue;
+    while (next < repetition->first) append_frame(builder, frames, stack_frame(stack, next++));
+    next = repetition->end;
+  }
+  while (next < stack->frames->len) append_frame(builder, frames, stack_frame(stack, next++));
+  put(thread, "folds", folds);
+  put(thread, "frames", frames);
+}

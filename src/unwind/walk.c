@@ -1,0 +1,130 @@
+#include "walk.h"
+
+#include "coreinspect/debuginfo/cfi.h"
+#include "coreinspect/image/symbols.h"
+#include "without_cfi.h"
+
+/* Signals and coroutines move to other stacks, which may lie lower; a cycle must still end. */
+enum { MAX_STACK_SWITCHES = 4096 };
+
+typedef struct {
+  Stack *stack;
+  DebugInfo *info;
+  const Process *process;
+  const Registers *registers;
+  FoundBy found_by;
+  unsigned switches;
+} Walk;
+
+static bool end_walk(Walk *walk, StackEnd end) {
+  walk->stack->end = end;
+  return false;
+}
+
+static StackEnd end_for_absence(Absence absence) {
+  switch (absence) {
+    case ABSENT_TRUNCATED: return END_TRUNCATED;
+    case ABSENT_NOT_DUMPED: return END_NOT_DUMPED;
+    case ABSENT_UNMAPPED: return END_BAD_STACK_POINTER;
+    case ABSENT_FILE_MISSING: return END_FILE_MISSING;
+    case ABSENT_WRONG_BUILD: return END_WRONG_BUILD;
+    default: return END_NO_UNWIND_INFO;
+  }
+}
+
+/* makecontext and its like plant a function's entry as the return address of a stack's first
+ * function. No call precedes it, and the byte before it belongs to something else. */
+static bool is_planted_return_address(Walk *walk, uint64_t pc) {
+  uint64_t target = 0;
+  if (walk->process->arch->call_before(process_memory(walk->process), pc, &target) != CALL_NONE)
+    return false;
+  const Site *entry = debug_info_site(walk->info, pc);
+  return entry->row && cfi_row_start(entry->row) == pc;
+}
+
+/* A return address is looked up one byte back, in its call: the call may end its function. */
+static Frame make_frame(Walk *walk, bool *is_planted) {
+  const Arch *arch = walk->process->arch;
+  Frame frame = {
+      .pc = walk->registers->value[arch->pc],
+      .sp = walk->registers->value[arch->sp],
+      .registers = stack_store_registers(walk->stack, walk->registers),
+      .found_by = walk->found_by,
+  };
+  frame.site = debug_info_site(walk->info, frame.pc - !frame_was_interrupted(&frame));
+  const CfiRow *row = frame.site->row;
+  frame.is_signal_stub = row ? cfi_row_is_signal_frame(row)
+                             : arch->is_signal_return(process_memory(walk->process), frame.pc);
+  *is_planted = !row && !frame.is_signal_stub && !frame_was_interrupted(&frame) &&
+                is_planted_return_address(walk, frame.pc);
+  if (frame.is_signal_stub || *is_planted) frame.site = debug_info_site(walk->info, frame.pc);
+  return frame;
+}
+
+static bool is_program_entry(const Process *process, const Site *site) {
+  Symbol symbol;
+  return site->module && module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol) &&
+         symbol.address == core_auxv(process->core, AT_ENTRY);
+}
+
+static bool end_without_caller(Walk *walk, const Frame *frame) {
+  uint64_t word = 0;
+  Absence stack = process_read_word(walk->process, frame->sp, &word);
+  const Site *site = frame->site;
+  if (is_program_entry(walk->process, site)) return end_walk(walk, END_OUTERMOST);
+  if (stack) return end_walk(walk, end_for_absence(stack));
+  if (site->module && site->is_executable)
+    return end_walk(walk, end_for_absence(module_absence(site->module)));
+  return end_walk(walk, END_NO_UNWIND_INFO);
+}
+
+static bool find_caller(Walk *walk, Frame *frame, Registers *caller) {
+  const Process *process = walk->process;
+  const CfiRow *row = frame->site->row;
+  walk->found_by = frame->is_signal_stub ? FOUND_BY_SIGNAL : FOUND_BY_CFI;
+  if (row) {
+    Absence absence = cfi_row_frame_address(row, walk->registers, &frame->cfa);
+    if (cfi_row_is_outermost(row)) return end_walk(walk, END_OUTERMOST);
+    if (!absence) absence = cfi_row_step(row, walk->registers, frame->cfa, caller);
+    return !absence || end_walk(walk, end_for_absence(absence));
+  }
+  bool found = frame->is_signal_stub
+                   ? process->arch->step_over_signal(process_memory(process), frame->sp, caller)
+                   : step_without_cfi(process, frame, walk->registers, caller, &walk->found_by);
+  return found || end_without_caller(walk, frame);
+}
+
+static bool is_plausible_caller(Walk *walk, const Frame *frame, const Registers *caller) {
+  const Process *process = walk->process;
+  uint64_t pc = caller->value[process->arch->pc];
+  uint64_t sp = caller->value[process->arch->sp];
+  if (!frame->is_signal_stub && !process_is_executable(process, pc - 1)) {
+    walk->stack->bad_return_address = pc;
+    return end_walk(walk, END_BAD_RETURN_ADDRESS);
+  }
+  /* Only an interrupted function can have put nothing on the stack. */
+  if (sp > frame->sp || (sp == frame->sp && frame_was_interrupted(frame) && !frame->is_signal_stub))
+    return true;
+  bool has_switched = frame->is_signal_stub || core_segment_at(process->core, sp) !=
+                                                   core_segment_at(process->core, frame->sp);
+  return (has_switched && ++walk->switches <= MAX_STACK_SWITCHES) ||
+         end_walk(walk, END_NO_PROGRESS);
+}
+
+void stack_walk(Stack *stack, DebugInfo *info) {
+  Walk walk = {stack, info, stack->process, &stack->thread->cpu.registers, FOUND_BY_CONTEXT, 0};
+  Registers in_turn[2] = {0};
+  for (bool has_caller = true; has_caller;) {
+    bool is_planted = false;
+    Frame frame = make_frame(&walk, &is_planted);
+    Registers *caller = &in_turn[stack->frames->len % 2];
+    caller->known = 0;
+    has_caller = is_planted ? end_walk(&walk, END_OUTERMOST)
+                            : find_caller(&walk, &frame, caller) &&
+                                  is_plausible_caller(&walk, &frame, caller);
+    g_array_append_val(stack->frames, frame);
+    if (has_caller && stack->frames->len == STACK_MAX_FRAMES)
+      has_caller = end_walk(&walk, END_FRAME_LIMIT);
+    walk.registers = caller;
+  }
+}

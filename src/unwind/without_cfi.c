@@ -1,0 +1,79 @@
+#include "without_cfi.h"
+
+#include "coreinspect/image/symbols.h"
+
+enum {
+  MAX_PUSHED_WORDS = 64,
+  /* How far into a function of unknown size a direct call's target may lie before the pc. */
+  UNNAMED_FUNCTION_REACH = 4096,
+};
+
+static uint64_t function_start(const Frame *frame) {
+  Symbol symbol;
+  const Site *site = frame->site;
+  /* A cold part runs in a frame that its function set up elsewhere. */
+  return site->module && module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol) &&
+                 !strstr(symbol.name, ".cold")
+             ? symbol.address
+             : 0;
+}
+
+static CallKind call_that_led_here(const Process *process, const Registers *caller,
+                                   uint64_t *target) {
+  uint64_t return_address = caller->value[process->arch->pc];
+  if (!process_is_executable(process, return_address - 1)) return CALL_NONE;
+  MemoryReader memory = process_memory(process);
+  if (process->arch->is_signal_return(memory, return_address)) return CALL_INDIRECT;
+  return process->arch->call_before(memory, return_address, target);
+}
+
+/* A function that has no frame of its own has its return address at the top of the stack, or under
+ * what it pushed. Down there only a direct call to this very function is proof. */
+static bool step_by_link(const Process *process, const Frame *frame, uint64_t function,
+                         const Registers *registers, Registers *caller) {
+  bool has_run = frame->site->is_executable;
+  unsigned limit = function ? MAX_PUSHED_WORDS : 1;
+  for (unsigned depth = 0; depth < limit; depth++) {
+    if (!process->arch->step_by_link(process_memory(process), registers, depth, caller)) break;
+    uint64_t target = 0;
+    CallKind call = call_that_led_here(process, caller, &target);
+    if (call == CALL_DIRECT && target == function) return true;
+    if (call == CALL_NONE || depth > 0 || !frame_was_interrupted(frame)) continue;
+    /* The call may have gone through the PLT or a tail call, so its target need not be here. */
+    if (!has_run || function || call == CALL_INDIRECT) return true;
+    if (call == CALL_DIRECT && frame->pc - target < UNNAMED_FUNCTION_REACH) return true;
+  }
+  return false;
+}
+
+static bool step_by_frame_pointer(const Process *process, const Frame *frame,
+                                  const Registers *registers, Registers *caller) {
+  const Arch *arch = process->arch;
+  if (!registers_has(registers, arch->fp)) return false;
+  uint64_t fp = registers->value[arch->fp];
+  /* After an overflow the stack pointer is just below its segment. */
+  const Segment *own = core_segment_at(process->core, frame->sp);
+  bool is_on_stack = !own || !(own->flags & PF_W) || range_contains(own->range, fp);
+  uint64_t target = 0;
+  return fp >= frame->sp && fp % WORD_SIZE == 0 && is_on_stack &&
+         arch->step_by_frame_pointer(process_memory(process), registers, caller) &&
+         call_that_led_here(process, caller, &target) != CALL_NONE;
+}
+
+bool step_without_cfi(const Process *process, Frame *frame, const Registers *registers,
+                      Registers *caller, FoundBy *found_by) {
+  const Arch *arch = process->arch;
+  uint64_t function = function_start(frame);
+  FrameState state = frame->site->is_executable
+                         ? arch->frame_state(process_memory(process), function, frame->pc,
+                                             frame_was_interrupted(frame))
+                         : FRAME_NOT_LINKED;
+  if (state != FRAME_LINKED && step_by_link(process, frame, function, registers, caller))
+    *found_by = FOUND_BY_LINK;
+  else if (state != FRAME_NOT_LINKED && step_by_frame_pointer(process, frame, registers, caller))
+    *found_by = FOUND_BY_FRAME_POINTER;
+  else
+    return false;
+  frame->cfa = caller->value[arch->sp];
+  return true;
+}

@@ -1,0 +1,9 @@
+/* Steps out of code that no CFI describes. Each way demands evidence, because a wrong caller or a
+ * skipped one is worse than a stack that says it stops here. */
+#pragma once
+
+#include "coreinspect/unwind/stack.h"
+
+/* Sets the caller's registers and how it was found, and the frame's CFA. */
+bool step_without_cfi(const Process *process, Frame *frame, const Registers *registers,
+                      Registers *caller, FoundBy *found_by);
