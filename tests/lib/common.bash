@@ -1,0 +1,73 @@
+# What the command-line tests share. Each test works in a directory of its own.
+bats_require_minimum_version 1.5.0
+
+TOP=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+COREINSPECT=${COREINSPECT:-$TOP/build/test/coreinspect}
+# A sanitizer's exit must not pass for one of the tool's own.
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 G_SLICE=always-malloc
+export G_DEBUG=fatal-warnings
+unset DEBUGINFOD_URLS NO_COLOR
+
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
+
+coreinspect() { "$COREINSPECT" "$@"; }
+
+# build COMPILER SOURCE [FLAG...]: makes ./app, or what a later -o names.
+build() {
+  local compiler=$1 source=$2
+  shift 2
+  [[ $source != *.cc ]] || compiler="${compiler/gcc/g}++ -std=c++20"
+  $compiler -D_GNU_SOURCE -pthread -o app "$TOP/testdata/$source" "$@"
+}
+
+# crash [ARGUMENT...]: runs ./app, and leaves ./core and what it printed in ./printed.
+crash() { "$TOP/scripts/take-core" core ./app "$@" >printed; }
+
+# inspect STATUS [ARGUMENT...]: leaves the report in ./report.json and ./report.txt.
+inspect() {
+  local expected=$1
+  shift
+  [ $# -gt 0 ] || set -- app core
+  run "-$expected" coreinspect "$@" --format json --output report.json
+  run "-$expected" coreinspect "$@" --output report.txt
+  head -n 120 report.txt
+}
+
+equal() {
+  [ "$1" = "$2" ] || { printf 'got:      %s\nexpected: %s\n' "$1" "$2" && return 1; }
+}
+
+contains() {
+  [[ $1 == *"$2"* ]] || { printf 'got:      %s\nexpected to contain: %s\n' "$1" "$2" && return 1; }
+}
+
+lacks() {
+  [[ $1 != *"$2"* ]] || { printf 'got:      %s\nexpected to lack: %s\n' "$1" "$2" && return 1; }
+}
+
+query() { jq -rc "$1" report.json; }
+
+# expect FILTER VALUE
+expect() { equal "$(query "$1")" "$2"; }
+
+# The crashed thread's functions in one module, innermost first.
+functions_in() {
+  query "[.threads[0].frames[] | select(.module == \"$1\") | .function // \"?\"] | join(\" \")"
+}
+
+module_field() { query ".modules[] | select(.name == \"$1\") | .$2"; }
+
+# The line of a fixture that holds TEXT.
+line_of() { grep -nF -- "$2" "$TOP/testdata/$1" | head -n 1 | cut -d: -f1; }
+
+run_gdb_script() {
+  GDB_OUTPUT=gdb.json gdb -q -nx -batch -x "$TOP/tests/lib/$1" "${2:-app}" core >gdb.log 2>&1
+}
+
+same_stacks_as_gdb() {
+  coreinspect --no-fold --show all --format json "${1:-app}" core >report.json
+  run_gdb_script gdb_stacks.py "${1:-app}"
+  NOTAIL=1 python3 "$TOP/tests/lib/compare_stacks.py" report.json gdb.json
+}
+
+build_id_of() { readelf -n "$1" | awk '/Build ID/ { print $3 }'; }

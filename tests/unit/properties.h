@@ -1,0 +1,21 @@
+/* Seeded property tests. Each file adds its own; a failure repeats on every run. */
+#pragma once
+
+#include <glib.h>
+
+enum { ROUNDS = 2000 };
+
+typedef void (*Property)(GRand *random);
+
+/* Registers a test that checks `property` for `rounds` random cases. */
+void add_property(const char *name, Property property, unsigned rounds);
+
+static inline guint64 random_word(GRand *random) {
+  guint64 word = (guint64)g_rand_int(random) << 32 | g_rand_int(random);
+  return word >> g_rand_int_range(random, 0, 64);
+}
+
+void add_base_properties(void);
+void add_section_properties(void);
+void add_debuginfo_properties(void);
+void add_recursion_properties(void);

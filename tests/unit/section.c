@@ -1,0 +1,54 @@
+#include <elf.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "image/section_private.h"
+#include "properties.h"
+
+static GByteArray *make_contents(GRand *random) {
+  GByteArray *contents = g_byte_array_new();
+  for (guint size = g_rand_int_range(random, 1, 600000); contents->len < size;) {
+    guint32 word = g_rand_int(random) % 4096;
+    g_byte_array_append(contents, (const guint8 *)&word, 1 + word % 4);
+  }
+  return contents;
+}
+
+static GByteArray *store(const GByteArray *contents, bool as_zstd) {
+  Elf64_Chdr header = {.ch_type = as_zstd ? 2 : ELFCOMPRESS_ZLIB, .ch_size = contents->len};
+  GByteArray *stored = g_byte_array_append(g_byte_array_new(), (void *)&header, sizeof header);
+  uLongf size = 2 * contents->len + 1000;
+  g_byte_array_set_size(stored, sizeof header + size);
+  if (as_zstd)
+    size = ZSTD_compress(stored->data + sizeof header, size, contents->data, contents->len, 1);
+  else
+    compress2(stored->data + sizeof header, &size, contents->data, contents->len, 1);
+  return g_byte_array_set_size(stored, sizeof header + size);
+}
+
+static void any_prefix_inflates_exactly(GRand *random) {
+  g_autoptr(GByteArray) contents = make_contents(random);
+  g_autoptr(GByteArray) stored = store(contents, g_rand_boolean(random));
+  Section *section = section_create((Bytes){stored->data, stored->len}, STORED_ELF_COMPRESSED);
+  for (int i = 0; i < 4; i++) {
+    int end = i == 3 ? (int)contents->len : g_rand_int_range(random, 0, (int)contents->len);
+    g_assert_true(section_require(section, end));
+    g_assert_cmpmem(section_bytes(section).data, end, contents->data, end);
+  }
+  section_destroy(section);
+}
+
+static void a_cut_stream_is_damaged(GRand *random) {
+  g_autoptr(GByteArray) contents = make_contents(random);
+  g_autoptr(GByteArray) stored = store(contents, g_rand_boolean(random));
+  size_t kept = g_rand_int_range(random, 0, (int)stored->len / 2);
+  Section *section = section_create((Bytes){stored->data, kept}, STORED_ELF_COMPRESSED);
+  g_assert_cmpuint(section_whole(section).size, ==, 0);
+  g_assert_true(section_is_damaged(section));
+  section_destroy(section);
+}
+
+void add_section_properties(void) {
+  add_property("/section/any-prefix-inflates-exactly", any_prefix_inflates_exactly, 20);
+  add_property("/section/a-cut-stream-is-damaged", a_cut_stream_is_damaged, 20);
+}
