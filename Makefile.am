@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -DHAVE_DECL_BASENAME=1 -I$(abs_srcdir)/include $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(CHECK_CFLAGS)
+ARFLAGS = cr
 AM_LDFLAGS = -Wl,--as-needed
 LDADD = libcoreinspect.a $(DEPS_LIBS)
 
@@ -55,34 +56,85 @@ libcoreinspect_a_SOURCES = \
 	src/image/section_private.h \
 	src/image/signal.c \
 	src/image/symbols.c \
+	include/coreinspect/debuginfo/calls.h \
 	include/coreinspect/debuginfo/cfi.h \
 	include/coreinspect/debuginfo/debug_info.h \
 	include/coreinspect/debuginfo/demangle.h \
 	include/coreinspect/debuginfo/location.h \
+	include/coreinspect/debuginfo/names.h \
+	include/coreinspect/debuginfo/spelling.h \
+	include/coreinspect/debuginfo/type.h \
+	include/coreinspect/debuginfo/variable.h \
+	src/debuginfo/calls.c \
 	src/debuginfo/cfi.c \
 	src/debuginfo/cfi_private.h \
 	src/debuginfo/debug_info.c \
 	src/debuginfo/demangle.c \
 	src/debuginfo/die.c \
 	src/debuginfo/die.h \
+	src/debuginfo/find_global.c \
+	src/debuginfo/find_type.c \
 	src/debuginfo/lines.c \
 	src/debuginfo/lines.h \
 	src/debuginfo/machine.c \
 	src/debuginfo/machine.h \
 	src/debuginfo/module_debug.c \
 	src/debuginfo/module_debug.h \
+	src/debuginfo/name_index.c \
+	src/debuginfo/name_index.h \
+	src/debuginfo/names_private.h \
 	src/debuginfo/operand.c \
 	src/debuginfo/operand.h \
 	src/debuginfo/scope.c \
 	src/debuginfo/scope.h \
+	src/debuginfo/spelling.c \
+	src/debuginfo/type.c \
+	src/debuginfo/type_name.c \
+	src/debuginfo/type_parts.c \
+	src/debuginfo/type_private.h \
 	src/debuginfo/units.c \
 	src/debuginfo/units.h \
+	src/debuginfo/variable.c \
+	src/debuginfo/variable_private.h \
+	include/coreinspect/unwind/frame_view.h \
 	include/coreinspect/unwind/stack.h \
+	src/unwind/frame_view.c \
 	src/unwind/stack.c \
+	src/unwind/tail_calls.c \
+	src/unwind/tail_calls.h \
 	src/unwind/walk.c \
 	src/unwind/walk.h \
 	src/unwind/without_cfi.c \
 	src/unwind/without_cfi.h \
+	include/coreinspect/value/container.h \
+	include/coreinspect/value/dynamic.h \
+	include/coreinspect/value/format.h \
+	include/coreinspect/value/tls.h \
+	include/coreinspect/value/value.h \
+	src/value/container.c \
+	src/value/contiguous.c \
+	src/value/dynamic.c \
+	src/value/format.c \
+	src/value/format_scalar.c \
+	src/value/formatter.h \
+	src/value/inspector.c \
+	src/value/inspector.h \
+	src/value/linked.c \
+	src/value/members.c \
+	src/value/readers.h \
+	src/value/text.c \
+	src/value/tls.c \
+	src/value/value.c \
+	src/value/variables.c \
+	src/value/wrappers.c \
+	include/coreinspect/expr/expr.h \
+	src/expr/arithmetic.c \
+	src/expr/builtins.c \
+	src/expr/evaluate.c \
+	src/expr/lookup.c \
+	src/expr/parse.c \
+	src/expr/suggest.c \
+	src/expr/tree.h \
 	include/coreinspect/report/report.h \
 	src/report/builder.h \
 	src/report/crash.c \
@@ -95,6 +147,8 @@ libcoreinspect_a_SOURCES = \
 	src/report/recursion.h \
 	src/report/report.c \
 	src/report/threads.c \
+	src/report/variables.c \
+	src/report/variables.h \
 	src/report/warnings.c \
 	include/coreinspect/render/render.h \
 	src/render/frames.c \
@@ -105,7 +159,8 @@ libcoreinspect_a_SOURCES = \
 	src/render/render.c \
 	src/render/summary.c \
 	src/render/threads.c \
-	src/render/tree.h
+	src/render/tree.h \
+	src/render/values.c
 
 check_PROGRAMS = tests/unit/properties_test
 tests_unit_properties_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
@@ -121,7 +176,8 @@ command_line_tests = \
 	tests/compilers.bats \
 	tests/modules.bats \
 	tests/report.bats \
-	tests/stacks.bats
+	tests/stacks.bats \
+	tests/values.bats
 
 TESTS = $(command_line_tests) $(check_PROGRAMS)
 TEST_EXTENSIONS = .bats

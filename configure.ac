@@ -27,6 +27,7 @@ REQUIRE_LIBRARY([ISAL], [libisal], [libisal-dev])
 REQUIRE_LIBRARY([ZSTD], [libzstd], [libzstd-dev])
 REQUIRE_LIBRARY([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
 REQUIRE_LIBRARY([JANSSON], [jansson >= 2.13], [libjansson-dev])
+AC_SEARCH_LIBS([fabsl], [m])
 AC_CHECK_LIB([iberty], [cplus_demangle], [DEPS_LIBS="$DEPS_LIBS -liberty"],
   [missing_packages="$missing_packages libiberty-dev"])
 AS_IF([test -n "$missing_packages"],

@@ -1,5 +1,7 @@
 #include "coreinspect/base/absence.h"
 
+#include <glib.h>
+
 const char *absence_code(Absence absence) {
   static const char *const codes[] = {
       [PRESENT] = "present",
@@ -21,4 +23,8 @@ const char *absence_code(Absence absence) {
       [ABSENT_INVALID] = "invalid",
   };
   return codes[absence];
+}
+
+char *absence_text(const char *code) {
+  return g_strdelimit(g_strconcat("<", code, ">", NULL), "-", ' ');
 }

@@ -80,3 +80,23 @@ char *text_count(uint64_t count) {
   for (gssize at = (gssize)digits->len - 3; at > 0; at -= 3) g_string_insert_c(digits, at, ',');
   return g_string_free(digits, FALSE);
 }
+
+size_t text_edit_distance(const char *a, const char *b) {
+  enum { LONGEST = 64, FAR = 4 };
+  size_t rows = strlen(a);
+  size_t columns = strlen(b);
+  if (rows >= LONGEST || columns >= LONGEST || rows > columns + FAR || columns > rows + FAR)
+    return SIZE_MAX;
+  uint8_t cost[LONGEST][LONGEST];
+  for (size_t i = 0; i <= rows; i++) {
+    for (size_t j = 0; j <= columns; j++) {
+      cost[i][j] = i + j;
+      if (!i || !j) continue;
+      bool differs = g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1]);
+      cost[i][j] = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + differs);
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
+    }
+  }
+  return cost[rows][columns];
+}

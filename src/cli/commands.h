@@ -4,6 +4,7 @@
 
 typedef enum { EXIT_COMPLETE, EXIT_NO_RESULT, EXIT_USAGE, EXIT_INCOMPLETE } ExitStatus;
 
-/* Each sets `error` when it returns EXIT_NO_RESULT. */
+/* With EXIT_NO_RESULT, each has either set `error` or explained itself. */
 ExitStatus command_report(const Options *options, GError **error);
 ExitStatus command_modules(const Options *options, GError **error);
+ExitStatus command_print(const Options *options, GError **error);

@@ -17,10 +17,16 @@ static const Command commands[] = {
      command_report,
      {"[EXE] CORE", "Says why a program crashed and what each thread was doing, from its core.",
       "Other commands, each with its own --help:\n"
-      "  coreinspect modules [EXE] CORE    each module's build-id and file status\n"
+      "  coreinspect print [EXE] CORE -e EXPR...   the values of C expressions\n"
+      "  coreinspect modules [EXE] CORE            each module's build-id and file status\n"
       "\n"
       "Exit status: 0 complete, 1 no result, 2 wrong usage, 3 printed but incomplete.\n",
       TAKES_CORE | TAKES_OUTPUT | TAKES_REPORT | TAKES_THREAD}},
+    {"print",
+     command_print,
+     {"[EXE] CORE -e EXPR...",
+      "Prints the values of C expressions, one to a line. Nothing is hidden.", NULL,
+      TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_EXPRESSIONS}},
     {"modules",
      command_modules,
      {"[EXE] CORE", "Lists each module's build-id and whether its file was found.", NULL,

@@ -20,6 +20,14 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
       {TAKES_OUTPUT,
        {"color", 0, 0, G_OPTION_ARG_STRING, &options->color, "auto (the default), always or never",
         "WHEN"}},
+      {TAKES_EXPRESSIONS,
+       {"expression", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->expressions,
+        "A C expression to print; may be repeated", "EXPR"}},
+      {TAKES_EXPRESSIONS,
+       {"frame", 0, 0, G_OPTION_ARG_INT, &options->frame, "The frame, as numbered in the report",
+        "N"}},
+      {TAKES_REPORT,
+       {"locals", 0, 0, G_OPTION_ARG_NONE, &options->locals, "Show local variables too", NULL}},
       {TAKES_THREAD,
        {"thread", 0, 0, G_OPTION_ARG_INT, &options->thread, "Only this thread", "TID"}},
       {TAKES_REPORT,
@@ -92,6 +100,7 @@ static bool check_report(Options *options, GError **error) {
   report->jobs = options->jobs;
   report->only_thread = MAX(options->thread, 0);
   report->no_fold = options->no_fold;
+  report->locals = options->locals;
   report->only_what_is_displayed = options->render.format != FORMAT_JSON;
   return true;
 }
@@ -114,7 +123,7 @@ static bool check_core(Options *options, GError **error) {
 }
 
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error) {
-  options->thread = NOT_GIVEN;
+  options->thread = options->frame = NOT_GIVEN;
   options->jobs = (int)MIN(g_get_num_processors(), DEFAULT_MAX_JOBS);
   g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
   g_option_context_set_summary(context, usage->summary);
@@ -125,6 +134,10 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
   if (!g_option_context_parse_strv(context, &remaining, &mistake))
     return fail_usage(error, "%s", mistake->message);
   if (options->wants_version) return true;
+  if (usage->sets & TAKES_EXPRESSIONS && !options->expressions)
+    return fail_usage(error, "name what to print, with -e EXPR");
+  if (options->frame < 0 && options->frame != NOT_GIVEN)
+    return fail_usage(error, "--frame takes a frame's number, from 0");
   return check_output(options, error) && check_report(options, error) &&
          (!(usage->sets & TAKES_CORE) || check_core(options, error));
 }
@@ -133,6 +146,7 @@ void options_clear(Options *options) {
   g_strfreev(options->operands);
   g_strfreev(options->search.debug_dirs);
   g_strfreev(options->show);
+  g_strfreev(options->expressions);
   g_free(options->output);
   g_free(options->format);
   g_free(options->color);

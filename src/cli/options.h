@@ -10,6 +10,7 @@ typedef enum {
   TAKES_OUTPUT = 1 << 1,
   TAKES_REPORT = 1 << 2,
   TAKES_THREAD = 1 << 3,
+  TAKES_EXPRESSIONS = 1 << 4,
 } OptionSet;
 
 typedef struct {
@@ -19,12 +20,14 @@ typedef struct {
   ReportOptions report;
   RenderOptions render;
   char *output;
+  char **expressions;
+  int frame; /* below 0 if not given */
   gboolean wants_version;
 
   /* As typed. */
   char *format, *color, *sysroot;
   char **show;
-  gboolean no_fold;
+  gboolean no_fold, locals;
   int thread, jobs;
 } Options;
 

@@ -1,7 +1,9 @@
 #include "cfi_private.h"
 #include "coreinspect/base/workers.h"
+#include "coreinspect/debuginfo/calls.h"
 #include "coreinspect/image/symbols.h"
 #include "scope.h"
+#include "variable_private.h"
 
 static void site_destroy(void *data) {
   Site *site = data;
@@ -12,6 +14,7 @@ static void site_destroy(void *data) {
 DebugInfo *debug_info_create(const Process *process) {
   DebugInfo *info = g_new0(DebugInfo, 1);
   info->process = process;
+  info->built.all = info;
   info->sites = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, site_destroy);
   info->modules = g_new0(ModuleDebug, process->modules->len);
   for (guint i = 0; i < process->modules->len; i++) {
@@ -24,6 +27,7 @@ DebugInfo *debug_info_create(const Process *process) {
 void debug_info_destroy(DebugInfo *info) {
   g_hash_table_unref(info->sites);
   for (guint i = 0; i < info->process->modules->len; i++) module_debug_clear(&info->modules[i]);
+  module_debug_clear(&info->built);
   g_free(info->modules);
   g_free(info);
 }
@@ -73,7 +77,7 @@ typedef struct {
 /* Sections are in link order, so the last unit that is needed tells about how much of the others
  * will be. An idle thread inflates those while this one is busy with the units. */
 static void prefetch_other_sections(const ModuleJob *job) {
-  static const char *const names[] = {".debug_str", ".debug_line"};
+  static const char *const names[] = {".debug_str", ".debug_loclists", ".debug_loc", ".debug_line"};
   ModuleDebug *debug = job->debug;
   uint64_t last = 0;
   for (guint i = 0; i < job->sites->len; i++) {
@@ -96,8 +100,17 @@ static void prefetch_other_sections(const ModuleJob *job) {
 static void describe_module(void *data) {
   const ModuleJob *job = data;
   prefetch_other_sections(job);
-  for (guint i = 0; i < job->sites->len; i++)
-    debug_info_describe(job->debug->all, job->sites->pdata[i]);
+  for (guint i = 0; i < job->sites->len; i++) {
+    const Site *site = debug_info_describe(job->debug->all, job->sites->pdata[i]);
+    /* Every report goes on to ask for these, and here it is done in parallel. */
+    call_site_at(site, 0, false);
+    size_t count = 0;
+    for (unsigned j = 0; j < site->frame_count && site->frames[j].scope; j++) {
+      const Variable *const *arguments =
+          scope_variables(site->frames[j].scope, VARIABLES_ARGUMENTS, &count);
+      while (count--) type_name(arguments[count]->type);
+    }
+  }
 }
 
 static size_t debug_file_size(const ModuleJob *job) {

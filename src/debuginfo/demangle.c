@@ -11,7 +11,7 @@ static char *demangle(const char *name, int options) {
   if (strlen(name) > LONGEST_NAME) return NULL;
   char *plain = cplus_demangle(name, options | DMGL_AUTO | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
   for (char *tag = plain, *end; tag && (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
-    memmove(tag, end + 1, strlen(end));
+    memmove(tag, end + 1, strlen(end + 1) + 1);
   return plain;
 }
 

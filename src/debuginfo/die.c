@@ -50,7 +50,8 @@ Die die_follow(ModuleDebug *debug, Dwarf_Attribute *reference) {
 Die die_origin(Die *die) {
   Dwarf_Attribute reference;
   if (die->debug && (dwarf_attr(&die->raw, DW_AT_abstract_origin, &reference) ||
-                     dwarf_attr(&die->raw, DW_AT_specification, &reference)))
+                     dwarf_attr(&die->raw, DW_AT_specification, &reference) ||
+                     dwarf_attr(&die->raw, DW_AT_signature, &reference)))
     return die_follow(die->debug, &reference);
   return (Die){0};
 }
@@ -139,6 +140,14 @@ bool die_is_c(Die *die) {
          language == DW_LANG_C11 || language == DW_LANG_Mips_Assembler;
 }
 
+bool die_is_fortran(Die *die) {
+  Die unit = die_unit(die);
+  uint64_t language = die_number(&unit, DW_AT_language, 0);
+  return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+         language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+         language == DW_LANG_Fortran08;
+}
+
 static const char *name_for_unnamed(Die *die) {
   if (die_tag(die) == DW_TAG_namespace) return "(anonymous namespace)";
   FOR_EACH_CHILD(member, die) {
@@ -167,9 +176,7 @@ const char *die_qualified_name(Die *die) {
       }
     }
     Die declaration = die_declaration(&at);
-    /* A type unit stands in for the classes around a nested one. */
-    Die named = die_has(&at, DW_AT_signature) ? die_reference(&at, DW_AT_signature) : at;
-    const char *own = die_name(&named);
+    const char *own = die_name(&at);
     if (!own && depth == 0) return NULL;
     if (die_tag(&at) != DW_TAG_lexical_block)
       prepend_component(name, own ? own : name_for_unnamed(&at));

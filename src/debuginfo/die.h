@@ -24,7 +24,7 @@ void die_advance(Die *die);
 Die die_follow(ModuleDebug *debug, Dwarf_Attribute *reference);
 Die die_at_offset(ModuleDebug *debug, Dwarf_CU *near, uint64_t offset);
 
-/* The entry that this one is an instance or the definition of. */
+/* The entry that this one is an instance or the definition of, or stands in for. */
 Die die_origin(Die *die);
 /* The end of the chain of origins: where the source declares the thing. */
 Die die_declaration(Die *die);
@@ -45,6 +45,7 @@ static inline bool die_has(Die *die, unsigned name) {
 Die die_unit(Die *die);
 Die die_parent(Die *die);
 bool die_is_c(Die *die);
+bool die_is_fortran(Die *die);
 
 /* The name with its namespaces, classes and enclosing functions; it lives as long as the module. */
 const char *die_qualified_name(Die *die);

@@ -11,7 +11,7 @@ typedef struct {
   Cursor program;
   uint64_t address;
   uint32_t file, line, column;
-  bool is_statement, ends_sequence;
+  bool ends_sequence;
 } Row;
 
 typedef struct {
@@ -24,7 +24,6 @@ struct LineTable {
   size_t offset_size;
   uint8_t instruction_size, line_range, opcode_base;
   int8_t line_base;
-  bool starts_as_statement;
   Bytes operand_counts;
   GArray *directories, *files; /* FileEntry */
   GArray *checkpoints;
@@ -99,8 +98,7 @@ static Cursor read_header(LineTable *table, uint64_t offset) {
   if (version >= 5) cursor_take(&program, 2);
   Cursor header = cursor_over(cursor_take(&program, cursor_uint(&program, table->offset_size)));
   table->instruction_size = cursor_uint(&header, 1);
-  if (version >= 4) cursor_take(&header, 1);
-  table->starts_as_statement = cursor_uint(&header, 1);
+  cursor_take(&header, version >= 4 ? 2 : 1);
   table->line_base = (int8_t)cursor_uint(&header, 1);
   table->line_range = cursor_uint(&header, 1);
   table->opcode_base = cursor_uint(&header, 1);
@@ -116,9 +114,7 @@ static Cursor read_header(LineTable *table, uint64_t offset) {
   return program;
 }
 
-static Row start_of_sequence(const LineTable *table, Cursor program) {
-  return (Row){program, .file = 1, .line = 1, .is_statement = table->starts_as_statement};
-}
+static Row start_of_sequence(Cursor program) { return (Row){program, .file = 1, .line = 1}; }
 
 static void advance(const LineTable *table, Row *row, uint64_t instructions) {
   row->address += instructions * table->instruction_size;
@@ -126,9 +122,9 @@ static void advance(const LineTable *table, Row *row, uint64_t instructions) {
 
 /* Runs the program up to its next row. */
 static bool next_row(const LineTable *table, Row *row) {
-  if (row->ends_sequence) *row = start_of_sequence(table, row->program);
+  if (row->ends_sequence) *row = start_of_sequence(row->program);
   Cursor *program = &row->program;
-  while (program->left) {
+  while (program->left && table->line_range) {
     unsigned opcode = cursor_uint(program, 1);
     if (opcode >= table->opcode_base) {
       opcode -= table->opcode_base;
@@ -150,7 +146,6 @@ static bool next_row(const LineTable *table, Row *row) {
       case DW_LNS_advance_line: row->line += cursor_sleb(program); break;
       case DW_LNS_set_file: row->file = cursor_uleb(program); break;
       case DW_LNS_set_column: row->column = cursor_uleb(program); break;
-      case DW_LNS_negate_stmt: row->is_statement = !row->is_statement; break;
       case DW_LNS_const_add_pc:
         advance(table, row, (255 - table->opcode_base) / table->line_range);
         break;
@@ -164,7 +159,7 @@ static bool next_row(const LineTable *table, Row *row) {
 }
 
 static void place_checkpoints(LineTable *table, Cursor program) {
-  Row row = start_of_sequence(table, program);
+  Row row = start_of_sequence(program);
   while (next_row(table, &row)) {
     Checkpoint checkpoint = {{row.address, row.address}, row};
     bool is_kept = row.address >= table->debug->code_start;
@@ -224,4 +219,14 @@ void unit_locate(Unit *unit, uint64_t file_address, SourceFrame *frame) {
   frame->file = unit_file_name(unit, found.file);
   frame->line = found.line;
   frame->column = found.column;
+}
+
+/* Compilers start a new row after the prologue. */
+uint64_t unit_prologue_end(Unit *unit, uint64_t entry) {
+  LineTable *table = table_of(unit);
+  const Checkpoint *checkpoint = ranges_find(table->checkpoints, entry);
+  if (!checkpoint) return entry;
+  Row row = checkpoint->first;
+  while (row.address <= entry && !row.ends_sequence && next_row(table, &row)) continue;
+  return row.address;
 }

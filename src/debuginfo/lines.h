@@ -10,4 +10,7 @@ void unit_locate(Unit *unit, uint64_t file_address, SourceFrame *frame);
 /* The file with this number, as the compiler was given it; NULL if there is none. */
 const char *unit_file_name(Unit *unit, uint64_t number);
 
+/* Where the function at `entry` has set up its frame and stored its arguments. */
+uint64_t unit_prologue_end(Unit *unit, uint64_t entry);
+
 void line_table_destroy(LineTable *table);

@@ -2,6 +2,7 @@
 
 #include "operand.h"
 #include "scope.h"
+#include "variable_private.h"
 
 enum {
   STACK_SIZE = 64,
@@ -224,6 +225,21 @@ static void run_entry_value(Machine *machine, const Dwarf_Op *op) {
   if (key.is_dereferenced) peek(machine, 0)->type = GENERIC_TYPE;
 }
 
+static void point_to_variable(Machine *machine, const Dwarf_Op *op) {
+  const Expression *expression = &machine->expression;
+  const Scope *scope = machine->context->scope;
+  Die target = expression->attribute.cu
+                   ? die_at_offset(expression->debug, expression->attribute.cu, op->number)
+                   : (Die){0};
+  if (!target.debug) {
+    stop(machine, ABSENT_CORRUPT);
+    return;
+  }
+  machine->piece = (Piece){.kind = PIECE_POINTER,
+                           .address = op->number2,
+                           .target = variable_from_die(&target, scope ? scope->file_address : 0)};
+}
+
 static void run_typed(Machine *machine, const Dwarf_Op *op) {
   switch (op->atom) {
     case DW_OP_const_type:
@@ -328,6 +344,8 @@ static void run_operation(Machine *machine, const Dwarf_Op *op) {
     case DW_OP_implicit_value:
       machine->piece = (Piece){.kind = PIECE_BYTES, .bytes = block_of_operation(machine, op)};
       break;
+    case DW_OP_implicit_pointer:
+    case DW_OP_GNU_implicit_pointer: point_to_variable(machine, op); break;
     case DW_OP_GNU_uninit: stop(machine, ABSENT_NOT_INITIALIZED); break;
     case DW_OP_nop: break;
     default: run_typed(machine, op);

@@ -1,5 +1,7 @@
 #include "module_debug.h"
 
+#include "name_index.h"
+
 enum { LONGEST_UNIT_LENGTH = 12 };
 
 uint64_t cursor_unit_length(Cursor *cursor, size_t *offset_size) {
@@ -78,6 +80,8 @@ void module_debug_clear(ModuleDebug *debug) {
   g_clear_pointer(&debug->units, g_hash_table_unref);
   g_clear_pointer(&debug->unit_ranges, g_array_unref);
   g_clear_pointer(&debug->types, g_hash_table_unref);
+  g_clear_pointer(&debug->functions, g_hash_table_unref);
+  g_clear_pointer(&debug->names, name_index_destroy);
   g_clear_pointer(&debug->strings, g_string_chunk_free);
   g_clear_pointer(&debug->allocations, g_ptr_array_unref);
   dwarf_cfi_end(debug->eh_frame);

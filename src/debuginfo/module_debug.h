@@ -31,7 +31,8 @@ typedef struct {
   GArray *unit_ranges; /* UnitRange */
   bool unit_ranges_complete;
 
-  GHashTable *types; /* Type, by the address of its DIE */
+  GHashTable *types;     /* Type, by the address of its DIE */
+  GHashTable *functions; /* with their call sites, by the same */
   struct NameIndex *names;
 
   GStringChunk *strings;
@@ -41,7 +42,9 @@ typedef struct {
 struct DebugInfo {
   const Process *process;
   ModuleDebug *modules; /* by Module.index */
-  GHashTable *sites;    /* Site, by address */
+  ModuleDebug built;    /* owns the types that no module defines */
+  bool searches_are_short;
+  GHashTable *sites; /* Site, by address */
 };
 
 static inline ModuleDebug *module_debug(DebugInfo *info, const Module *module) {

@@ -36,6 +36,7 @@ static Die next_root(ModuleDebug *debug, DwarfFile *file, uint64_t *offset) {
                dwarf_next_unit(file->dwarf, start, offset, &header_size, NULL, NULL, NULL, NULL,
                                NULL, NULL) == 0 &&
                dwarf_offdie(file->dwarf, start + header_size, &root.raw);
+  if (!found) *offset = start;
   return found ? root : (Die){0};
 }
 

@@ -77,7 +77,7 @@ static void add_segment(Core *core, Bytes file, const Elf64_Phdr *header) {
 }
 
 static bool read_contents(Core *core, Bytes file, GError **error) {
-  Elf64_Ehdr header;
+  Elf64_Ehdr header = {0};
   if (!read_header(core, file, &header, error)) return false;
   uint64_t count = count_segments(file, &header);
   Cursor table = cursor_at(file, header.e_phoff);
@@ -86,7 +86,7 @@ static bool read_contents(Core *core, Bytes file, GError **error) {
   core->size = core->expected_size = file.size;
   while (count--) {
     Elf64_Phdr segment;
-    memcpy(&segment, cursor_take(&table, sizeof segment).data, sizeof segment);
+    cursor_copy(&table, &segment, sizeof segment);
     add_segment(core, file, &segment);
   }
   ranges_sort(core->segments);

@@ -144,7 +144,7 @@ static ElfFile *find_separate_debug_file(Module *module) {
   const char *link_name = cursor_string(&link_cursor);
   g_autoptr(GArray) candidates = candidates_create();
   add_by_build_id(candidates, module->search, id, ".debug");
-  if (*link_name) add_by_debug_link(candidates, module, link_name);
+  if (module->file && *link_name) add_by_debug_link(candidates, module, link_name);
 
   for (guint i = 0; i < candidates->len; i++) {
     g_autoptr(ElfFile) file = open_candidate(candidates, i);

@@ -32,7 +32,7 @@ Absence process_read(const Process *process, uint64_t address, void *buffer, siz
   for (size_t done = 0; done < size;) {
     Bytes bytes;
     Absence absence = process_view(process, address + done, &bytes);
-    if (absence) return absence;
+    if (absence || !bytes.data) return absence;
     size_t part = MIN(bytes.size, size - done);
     memcpy((uint8_t *)buffer + done, bytes.data, part);
     done += part;
@@ -58,6 +58,10 @@ static Absence read_for_reader(const void *process, uint64_t address, void *buff
 
 MemoryReader process_memory(const Process *process) {
   return (MemoryReader){process, read_for_reader};
+}
+
+bool process_is_mapped(const Process *process, uint64_t address) {
+  return core_segment_at(process->core, address) || process_module_at(process, address);
 }
 
 bool process_is_executable(const Process *process, uint64_t address) {

@@ -53,6 +53,15 @@ const Elf64_Phdr *module_load_at(const Module *module, uint64_t address) {
   return NULL;
 }
 
+bool module_is_runtime(const Module *module) {
+  static const char *const prefixes[] = {"libc.so",   "libc-2.",      "libpthread",   "libm.so",
+                                         "ld-linux",  "ld-musl",      "libstdc++.so", "libgcc_s.",
+                                         "libc++.so", "libc++abi.so", "libunwind.",   "[vdso]"};
+  for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+    if (g_str_has_prefix(module->name, prefixes[i])) return true;
+  return false;
+}
+
 Absence module_absence(const Module *module) {
   if (module->file) return ABSENT_NO_DEBUG_INFO;
   return module->status == FILE_MISMATCH ? ABSENT_WRONG_BUILD : ABSENT_FILE_MISSING;

@@ -28,3 +28,8 @@ const char *process_name(const Process *process) {
   if (process->executable) return process->executable->name;
   return process->core->command ? process->core->command : "the program";
 }
+
+bool process_uses_musl(const Process *process) {
+  const Module *linker = process_module_at(process, core_auxv(process->core, AT_BASE));
+  return linker && strstr(linker->path, "musl");
+}

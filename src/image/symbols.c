@@ -1,6 +1,7 @@
 #include "coreinspect/image/symbols.h"
 
 #include <gelf.h>
+#include <zlib.h>
 
 #include "module_private.h"
 
@@ -11,6 +12,7 @@ struct SymbolTable {
   size_t count;
   Bytes names;
   Bytes versions;
+  GHashTable *by_name;                 /* built on first use */
   GArray *by_address[SYMBOL_DATA + 1]; /* PlacedSymbol, sorted on first use */
 };
 
@@ -50,6 +52,7 @@ void symbol_table_destroy(SymbolTable *table) {
   if (!table) return;
   for (size_t i = 0; i < G_N_ELEMENTS(table->by_address); i++)
     if (table->by_address[i]) g_array_unref(table->by_address[i]);
+  g_clear_pointer(&table->by_name, g_hash_table_unref);
   g_free(table);
 }
 
@@ -82,7 +85,7 @@ static Symbol describe(Module *module, const SymbolTable *table, const Elf64_Sym
       .kind = kind,
       .is_exported = ELF64_ST_BIND(entry->st_info) != STB_LOCAL &&
                      ELF64_ST_VISIBILITY(entry->st_other) != STV_HIDDEN,
-      .is_indirect = ELF64_ST_TYPE(entry->st_info) == STT_GNU_IFUNC,
+      .entry = entry,
   };
 }
 
@@ -128,10 +131,16 @@ bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol 
   return true;
 }
 
-/* True for `name` and its default version, "name@@VERSION". */
-static bool is_spelled(const char *spelling, const char *name, size_t length) {
-  return spelling[0] == name[0] && strncmp(spelling, name, length) == 0 &&
-         (!spelling[length] || g_str_has_prefix(spelling + length, "@@"));
+/* A default version, "name@@VERSION", goes by its plain name. */
+static size_t plain_length(const char *name) {
+  size_t length = strcspn(name, "@");
+  return name[length] && name[length + 1] != '@' ? strlen(name) : length;
+}
+
+static guint hash_name(const void *name) { return (guint)crc32_z(0, name, plain_length(name)); }
+
+static gboolean is_same_name(const void *a, const void *b) {
+  return plain_length(a) == plain_length(b) && memcmp(a, b, plain_length(a)) == 0;
 }
 
 bool module_function_is_named(Module *module, uint64_t address, const char *name) {
@@ -141,23 +150,28 @@ bool module_function_is_named(Module *module, uint64_t address, const char *name
   const PlacedSymbol *alias = ranges_find(sorted, address - module->bias);
   if (!alias || alias->range.start != address - module->bias) return false;
   for (; alias; alias = next_alias(sorted, alias))
-    if (is_spelled(name_of(table, alias->entry), name, strlen(name))) return true;
+    if (is_same_name(name_of(table, alias->entry), name)) return true;
   return false;
 }
 
-static bool find_in_table(Module *module, const SymbolTable *table, const char *name,
-                          Symbol *symbol) {
-  size_t length = strlen(name);
-  /* Backwards, because global symbols follow the local ones. */
-  for (size_t i = table->count; i-- > 0;) {
-    const Elf64_Sym *entry = &table->entries[i];
-    if (is_definition(table, entry) && is_spelled(name_of(table, entry), name, length) &&
-        !(bytes_uint(table->versions, 2 * i, 2) & VERSION_HIDDEN)) {
-      *symbol = describe(module, table, entry);
-      return true;
+static bool may_contain(const SymbolTable *table, const char *fragment) {
+  return table->count && memmem(table->names.data, table->names.size, fragment, strlen(fragment));
+}
+
+static bool find_in_table(Module *module, SymbolTable *table, const char *name, Symbol *symbol) {
+  if (!table->by_name) {
+    if (!may_contain(table, name)) return false;
+    table->by_name = g_hash_table_new(hash_name, is_same_name);
+    /* Global symbols follow the local ones, and so replace them. */
+    for (size_t i = 0; i < table->count; i++) {
+      const Elf64_Sym *entry = &table->entries[i];
+      if (is_definition(table, entry) && !(bytes_uint(table->versions, 2 * i, 2) & VERSION_HIDDEN))
+        g_hash_table_insert(table->by_name, (void *)name_of(table, entry), (void *)entry);
     }
   }
-  return false;
+  const Elf64_Sym *entry = g_hash_table_lookup(table->by_name, name);
+  if (entry) *symbol = describe(module, table, entry);
+  return entry;
 }
 
 bool module_find_symbol(Module *module, const char *name, Symbol *symbol) {
@@ -174,8 +188,7 @@ bool process_find_export(const Process *process, const char *name, Symbol *symbo
 
 bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data) {
   const SymbolTable *table = table_of(module, FULL);
-  if (!table->count || !memmem(table->names.data, table->names.size, fragment, strlen(fragment)))
-    return false;
+  if (!may_contain(table, fragment)) return false;
   for (size_t i = table->count; i-- > 0;) {
     const Elf64_Sym *entry = &table->entries[i];
     if (!is_definition(table, entry) || !strstr(name_of(table, entry), fragment)) continue;
@@ -186,3 +199,36 @@ bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor v
 }
 
 bool module_has_symbols(Module *module) { return table_of(module, FULL)->count > 1; }
+
+uint64_t module_find_got_slot(const Module *module, const char *name) {
+  const SymbolTable *table = table_of((Module *)module, EXPORTS);
+  if (!may_contain(table, name)) return 0;
+  Cursor relocations = cursor_over(section_whole(elf_file_section(module->file, ".rela.dyn")));
+  while (relocations.left >= sizeof(Elf64_Rela)) {
+    Elf64_Rela relocation;
+    cursor_copy(&relocations, &relocation, sizeof relocation);
+    uint64_t type = ELF64_R_TYPE(relocation.r_info);
+    uint64_t index = ELF64_R_SYM(relocation.r_info);
+    if ((type == R_X86_64_GLOB_DAT || type == R_AARCH64_GLOB_DAT) && index < table->count &&
+        table->entries[index].st_name < table->names.size &&
+        strcmp(name_of(table, &table->entries[index]), name) == 0)
+      return module->bias + relocation.r_offset;
+  }
+  return 0;
+}
+
+/* The local symbols of one object file stand together, after an STT_FILE. */
+uint64_t module_code_near_symbol(const Symbol *symbol) {
+  enum { REACH = 256 };
+  const SymbolTable *table = table_of(symbol->module, FULL);
+  size_t index = ((uintptr_t)symbol->entry - (uintptr_t)table->entries) / sizeof(Elf64_Sym);
+  if (symbol->is_exported || index >= table->count) return 0;
+  for (int direction = -1; direction <= 1; direction += 2) {
+    for (size_t i = index, steps = 0; i < table->count && steps < REACH; i += direction, steps++) {
+      unsigned type = ELF64_ST_TYPE(table->entries[i].st_info);
+      if (type == STT_FILE) break;
+      if (type == STT_FUNC) return symbol->module->bias + table->entries[i].st_value;
+    }
+  }
+  return 0;
+}

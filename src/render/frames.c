@@ -96,13 +96,58 @@ static void render_places(Page *page, Columns columns, const json_t *frame) {
   page_end_line(page);
 }
 
+/* "name=value" for each argument. So many are optimized out that this reads as "?". */
+static GPtrArray *argument_texts(const json_t *frame) {
+  GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+  const json_t *argument = NULL;
+  for (Items arguments = items_of(frame, "arguments"); next_item(&arguments, &argument);) {
+    g_autofree char *value =
+        has_value(argument, "absent", "optimized-out") ? g_strdup("?") : variable_text(argument);
+    g_ptr_array_add(texts, g_strconcat(get_string_or(argument, "name", ""), "=", value, NULL));
+  }
+  return texts;
+}
+
+static void render_arguments_below(Page *page, Columns columns, const GPtrArray *texts) {
+  for (guint i = 0; i < texts->len; i++) {
+    if (i) page_write(page, STYLE_PLAIN, ",");
+    if (i && page->column + 2 + text_width(texts->pdata[i]) > PAGE_WIDTH) page_end_line(page);
+    page_move_to(page, MAX(columns.call + 2 * GAP, page->column + 1));
+    page_write_wrapped(page, STYLE_PLAIN, columns.call + 3 * GAP, texts->pdata[i]);
+  }
+  page_end_line(page);
+}
+
+static void render_locals(Page *page, Columns columns, const json_t *frame) {
+  const json_t *local = NULL;
+  for (Items locals = items_of(frame, "locals"); next_item(&locals, &local);) {
+    g_autofree char *value = variable_text(local);
+    page_move_to(page, columns.call + 2 * GAP);
+    page_writef(page, STYLE_PLAIN, "%s = ", get_string_or(local, "name", ""));
+    page_write_wrapped(page, get_string(local, "value") ? STYLE_PLAIN : STYLE_FAINT,
+                       columns.call + 3 * GAP, value);
+    page_end_line(page);
+  }
+}
+
 static void render_frame(Page *page, Columns columns, const json_t *frame) {
   g_autofree char *function = function_text(frame, columns.source - GAP - columns.call);
   page_writef(page, STYLE_PLAIN, "  #%lld", get_integer(frame, "index"));
   page_move_to(page, columns.call);
   page_write_wrapped(page, STYLE_NAME, columns.call + GAP, function);
+
+  g_autoptr(GPtrArray) arguments = argument_texts(frame);
+  g_autoptr(GString) list = g_string_new("(");
+  for (guint i = 0; i < arguments->len; i++)
+    g_string_append(g_string_append(list, i ? ", " : ""), arguments->pdata[i]);
+  g_string_append_c(list, ')');
+  bool fits =
+      page->column + text_width(list->str) + strlen(remark_on(frame)) + GAP <= columns.source;
+  if (fits && json_object_get(frame, "arguments")) page_write(page, STYLE_PLAIN, list->str);
   page_write(page, STYLE_FAINT, remark_on(frame));
   render_places(page, columns, frame);
+  if (!fits && arguments->len) render_arguments_below(page, columns, arguments);
+  render_locals(page, columns, frame);
 }
 
 static void render_remark(Page *page, Columns columns, Style style, const char *text) {

@@ -46,3 +46,10 @@ void render_modules(GString *out, const json_t *report, const RenderOptions *opt
   if (count_items(report, "warnings")) page_end_line(&page);
   render_warnings(&page, report);
 }
+
+void render_values(GString *out, const json_t *report, const RenderOptions *options) {
+  if (options->format == FORMAT_JSON)
+    render_json(out, report);
+  else
+    render_value_lines(&(Page){.out = out, .options = options}, report);
+}

@@ -28,6 +28,7 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
   append_tids(text, group);
   if (tid_at(group, 0) == get_integer(crash, "tid") && !has_value(crash, "kind", "snapshot"))
     g_string_append(text, " (crashed)");
+  if (group->len > 1) g_string_append_printf(text, " (values from %lld)", tid_at(group, 0));
   page_heading(page, text->str);
 }
 

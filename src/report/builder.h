@@ -2,15 +2,18 @@
 #pragma once
 
 #include "coreinspect/report/report.h"
+#include "coreinspect/value/value.h"
 
 typedef struct {
   DebugInfo *info;
   const Process *process;
   const ReportOptions *options;
   GPtrArray *stacks;
-  GHashTable *places; /* what the frames of one SourceFrame have in common, as JSON */
-  bool *is_on_stack;  /* by Module.index */
-  unsigned withheld;  /* PrivateData that the report would otherwise hold */
+  Inspector *inspector;
+  GString *scratch;
+  GHashTable *names; /* JSON strings, by the address of their text */
+  bool *is_on_stack; /* by Module.index */
+  unsigned withheld; /* PrivateData that the report would otherwise hold */
   json_t *warnings;
 } Builder;
 
@@ -34,6 +37,8 @@ static inline json_t *json_count_or_null(uint64_t number) {
 bool builder_may_show(Builder *builder, PrivateData data);
 /* A name, path or sentence, made printable and without the user's name; null for NULL. */
 json_t *builder_text(Builder *builder, const char *text);
+/* The same for text that outlives the builder, which is converted once. */
+json_t *builder_name(Builder *builder, const char *name);
 json_t *builder_textf(Builder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* False for a number or wild address whose bytes read as text. */
 bool builder_may_show_number(Builder *builder, uint64_t number);

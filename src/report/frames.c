@@ -1,37 +1,35 @@
 #include "frames.h"
 
 #include "recursion.h"
+#include "variables.h"
 
 /* Shorter folds are for display only: JSON lists their frames. */
 enum { LONG_RECURSION = 1000, MOST_FUNCTIONS_NAMED = 4 };
 
-static json_t *place_of(Builder *builder, const Site *site, const SourceFrame *source) {
-  json_t *place = g_hash_table_lookup(builder->places, source);
-  if (place) return place;
-  place = json_object();
-  put(place, "module", builder_text(builder, site->module ? site->module->name : NULL));
-  put(place, "function", builder_text(builder, source->function));
-  put(place, "file", builder_text(builder, source->file));
-  put(place, "line", json_count_or_null(source->line));
-  put(place, "column", json_count_or_null(source->column));
-  put(place, "inlined", json_boolean(source != &site->frames[site->frame_count - 1]));
-  g_hash_table_insert(builder->places, (void *)source, place);
-  return place;
-}
-
-static void append_frame(Builder *builder, json_t *frames, const Frame *frame) {
+static void append_frame(Builder *builder, json_t *frames, const Stack *stack, guint index) {
+  const Frame *frame = stack_frame(stack, index);
   const Site *site = frame->site;
   g_autoptr(json_t) pc = builder_address(builder, frame->pc);
   g_autoptr(json_t) offset = site->module ? json_hex(frame->pc - site->module->bias) : json_null();
-  g_autoptr(json_t) found_by = json_string_nocheck(found_by_name(frame->found_by));
   for (unsigned i = 0; i < site->frame_count; i++) {
+    const SourceFrame *source = &site->frames[i];
     json_t *entry = json_object();
     put(entry, "index", json_integer(frame->number + i));
     put(entry, "pc", json_incref(pc));
+    put(entry, "module", builder_name(builder, site->module ? site->module->name : NULL));
     put(entry, "offset", json_incref(offset));
-    json_object_update(entry, place_of(builder, site, &site->frames[i]));
-    put(entry, "found_by", json_incref(found_by));
+    put(entry, "function", builder_name(builder, source->function));
+    put(entry, "file", builder_name(builder, source->file));
+    put(entry, "line", json_count_or_null(source->line));
+    put(entry, "column", json_count_or_null(source->column));
+    put(entry, "inlined", json_boolean(i + 1 < site->frame_count));
+    put(entry, "found_by", builder_name(builder, found_by_name(frame->found_by)));
     if (frame->is_signal_stub) put(entry, "signal_handler_called", json_true());
+    Position position = {stack, frame, source};
+    if (source->scope)
+      put(entry, "arguments", build_variables(builder, position, VARIABLES_ARGUMENTS));
+    if (source->scope && builder->options->locals)
+      put(entry, "locals", build_variables(builder, position, VARIABLES_LOCALS));
     json_array_append_new(frames, entry);
   }
 }
@@ -93,10 +91,10 @@ void put_frames(Builder *builder, json_t *thread, const Stack *stack) {
     json_array_append_new(folds, fold);
     if (json_is_true(json_object_get(fold, "listed")) && !builder->options->only_what_is_displayed)
       continue;
-    while (next < repetition->first) append_frame(builder, frames, stack_frame(stack, next++));
+    while (next < repetition->first) append_frame(builder, frames, stack, next++);
     next = repetition->end;
   }
-  while (next < stack->frames->len) append_frame(builder, frames, stack_frame(stack, next++));
+  while (next < stack->frames->len) append_frame(builder, frames, stack, next++);
   put(thread, "folds", folds);
   put(thread, "frames", frames);
 }

@@ -30,6 +30,14 @@ json_t *builder_text(Builder *builder, const char *text) {
   return json_stringn_nocheck(safe->str, safe->len);
 }
 
+json_t *builder_name(Builder *builder, const char *name) {
+  if (!name) return json_null();
+  json_t *string = g_hash_table_lookup(builder->names, name);
+  if (!string)
+    g_hash_table_insert(builder->names, (void *)name, string = builder_text(builder, name));
+  return json_incref(string);
+}
+
 json_t *builder_textf(Builder *builder, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -41,8 +49,7 @@ json_t *builder_textf(Builder *builder, const char *format, ...) {
 bool builder_may_show_number(Builder *builder, uint64_t number) {
   /* An address that the process had mapped reads as text only by chance. */
   return !bytes_read_as_text(&number, sizeof number) ||
-         core_segment_at(builder->process->core, number) ||
-         process_module_at(builder->process, number) || builder_may_show(builder, PRIVATE_STRINGS);
+         process_is_mapped(builder->process, number) || builder_may_show(builder, PRIVATE_STRINGS);
 }
 
 json_t *builder_address(Builder *builder, uint64_t address) {

@@ -46,6 +46,10 @@ static void fold_the_middle(GArray *folds, guint displayed) {
   while (first < folds->len && g_array_index(folds, Repetition, first).end <= middle.first) first++;
   guint end = first;
   while (end < folds->len && g_array_index(folds, Repetition, end).end <= middle.end) end++;
+  /* A cycle that is folded further out must stay on display. */
+  const Repetition *next = end < folds->len ? &g_array_index(folds, Repetition, end) : NULL;
+  if (next) middle.end = MIN(middle.end, next->first - next->period);
+  if (middle.end <= middle.first) return;
   g_array_remove_range(folds, first, end - first);
   g_array_insert_val(folds, first, middle);
 }

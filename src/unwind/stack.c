@@ -1,3 +1,4 @@
+#include "tail_calls.h"
 #include "walk.h"
 
 static void stack_destroy(void *data) {
@@ -15,11 +16,11 @@ static void number_frames(Stack *stack) {
   }
 }
 
-GPtrArray *stacks_unwind(DebugInfo *info, unsigned thread_count) {
+static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, unsigned thread_count) {
   const Process *process = debug_info_process(info);
   GArray *threads = process->core->threads;
-  GPtrArray *stacks = g_ptr_array_new_full(threads->len, stack_destroy);
-  for (guint i = 0; i < threads->len; i++) {
+  GPtrArray *stacks = g_ptr_array_new_full(end - first, stack_destroy);
+  for (guint i = first; i < end; i++) {
     Stack *stack = g_new0(Stack, 1);
     stack->process = process;
     stack->thread = &g_array_index(threads, Thread, i);
@@ -29,8 +30,25 @@ GPtrArray *stacks_unwind(DebugInfo *info, unsigned thread_count) {
     g_ptr_array_add(stacks, stack);
   }
   debug_info_describe_all(info, thread_count);
+  stacks_add_tail_calls(stacks, info);
   for (guint i = 0; i < stacks->len; i++) number_frames(stacks->pdata[i]);
   return stacks;
+}
+
+GPtrArray *stacks_unwind(DebugInfo *info, unsigned thread_count) {
+  return unwind_threads(info, 0, debug_info_process(info)->core->threads->len, thread_count);
+}
+
+GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, unsigned thread_count) {
+  return unwind_threads(info, thread, thread + 1, thread_count);
+}
+
+uint32_t stack_first_outside_runtime(const Stack *stack) {
+  for (guint i = 0; i < stack->frames->len; i++) {
+    const Frame *frame = stack_frame(stack, i);
+    if (frame->site->module && !module_is_runtime(frame->site->module)) return frame->number;
+  }
+  return 0;
 }
 
 uint32_t stack_depth(const Stack *stack) {

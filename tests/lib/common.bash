@@ -67,7 +67,7 @@ run_gdb_script() {
 same_stacks_as_gdb() {
   coreinspect --no-fold --show all --format json "${1:-app}" core >report.json
   run_gdb_script gdb_stacks.py "${1:-app}"
-  NOTAIL=1 python3 "$TOP/tests/lib/compare_stacks.py" report.json gdb.json
+  python3 "$TOP/tests/lib/compare_stacks.py" report.json gdb.json
 }
 
 build_id_of() { readelf -n "$1" | awk '/Build ID/ { print $3 }'; }

@@ -26,9 +26,7 @@ def last_name(function):
 def kind_of(frame):
     if frame["inlined"]:
         return "inlined"
-    if frame.get("signal_handler_called"):
-        return "signal"
-    return "tail-call" if frame["found_by"] == "tail-call" else "real"
+    return "signal" if frame.get("signal_handler_called") else "real"
 
 
 @functools.cache
@@ -59,9 +57,14 @@ def main():
     compared = wrong = 0
     for thread in report["threads"]:
         ours, theirs = thread["frames"], truth[str(thread["tid"])]
-        if os.environ.get("NOTAIL"):
-            keep = {f["pc"] for f in theirs if f["kind"] == "tail-call"}
-            theirs = [f for f in theirs if f["pc"] not in keep]
+        # gdb gives a tail call one frame, without its inlined calls, and proves fewer of them.
+        our_tail_calls = iter(frame["pc"] for frame in ours if frame["found_by"] == "tail-call")
+        for frame in theirs:
+            if frame["kind"] == "tail-call" and frame["pc"] not in our_tail_calls:
+                print(f"thread {thread['tid']}: gdb's tail call {frame} is missing")
+                wrong += 1
+        ours = [frame for frame in ours if frame["found_by"] != "tail-call"]
+        theirs = [frame for frame in theirs if frame["kind"] != "tail-call"]
         if len(ours) != len(theirs):
             print(f"thread {thread['tid']}: {len(ours)} frames, gdb has {len(theirs)}")
             wrong += 1

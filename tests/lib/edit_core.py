@@ -4,6 +4,7 @@ import struct
 import sys
 
 PT_NOTE = 4
+PF_W = 2
 NT_FILE = 0x46494C45
 
 
@@ -11,8 +12,8 @@ def segments(core):
     (table,) = struct.unpack_from("<Q", core, 32)
     (count,) = struct.unpack_from("<H", core, 56)
     for at in range(table, table + 56 * count, 56):
-        kind, _, offset, address, _, size = struct.unpack_from("<IIQQQQ", core, at)
-        yield at, kind, offset, address, size
+        kind, flags, offset, _, _, size = struct.unpack_from("<IIQQQQ", core, at)
+        yield at, kind, offset, flags, size
 
 
 def drop_file_note(core):
@@ -25,6 +26,12 @@ def drop_file_note(core):
                 return
             at += 12 + (owner_size + 3) // 4 * 4 + (data_size + 3) // 4 * 4
     sys.exit("the core has no NT_FILE")
+
+
+def drop_writable_pages(core):
+    for at, _, _, flags, _ in segments(core):
+        if flags & PF_W:
+            struct.pack_into("<Q", core, at + 32, 0)
 
 
 def claim_riscv(core):

@@ -42,7 +42,7 @@ static void range_lookup_equals_a_scan(GRand *random) {
 
 static void escaped_text_is_printable_and_stable(GRand *random) {
   static const char *const parts[] = {"a",        "\033",         "\n",           "\xff",    "\xc3",
-                                      "\xc3\xa9", "\xe2\x80\xae", "\xe2\x80\xa8", "\xc2\x9b"};
+                                      "\xc3\xa9", "\xe2\x80\x8b", "\xe2\x80\xa8", "\xc2\x9b"};
   g_autoptr(GString) text = g_string_new(NULL);
   for (int count = g_rand_int_range(random, 0, 12); count; count--)
     g_string_append(text, parts[g_rand_int_range(random, 0, G_N_ELEMENTS(parts))]);

@@ -23,3 +23,6 @@ typedef enum {
 
 /* The stable name used in reports, such as "optimized-out". */
 const char *absence_code(Absence absence);
+
+/* A code as people read it: "<optimized out>". The caller frees it. */
+char *absence_text(const char *code);

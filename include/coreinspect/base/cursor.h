@@ -49,6 +49,14 @@ static inline Bytes cursor_take(Cursor *cursor, uint64_t size) {
   return taken;
 }
 
+static inline void cursor_copy(Cursor *cursor, void *out, size_t size) {
+  Bytes taken = cursor_take(cursor, size);
+  if (taken.data)
+    memcpy(out, taken.data, size);
+  else
+    memset(out, 0, size);
+}
+
 /* An unsigned integer of `size` bytes; only the low eight count. */
 static inline uint64_t cursor_uint(Cursor *cursor, size_t size) {
   uint64_t value = 0;

@@ -24,3 +24,7 @@ bool bytes_read_as_text(const void *bytes, size_t size);
 
 /* "262,144"; the caller frees it. */
 char *text_count(uint64_t count);
+
+/* How many characters must be added, removed, changed or swapped; letter case aside. Names that
+ * differ much in length are given as far apart without being compared. */
+size_t text_edit_distance(const char *a, const char *b);

@@ -45,6 +45,9 @@ const Elf64_Phdr *module_header(const Module *module, uint32_t type);
 /* The PT_LOAD header that covers `address`, or NULL. */
 const Elf64_Phdr *module_load_at(const Module *module, uint64_t address);
 
+/* True for the C and C++ runtime libraries, the dynamic linker and the vdso. */
+bool module_is_runtime(const Module *module);
+
 /* Why nothing can be read from the module's file. */
 Absence module_absence(const Module *module);
 

@@ -19,6 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_close)
 
 Module *process_module_at(const Process *process, uint64_t address);
 
+bool process_uses_musl(const Process *process);
+
 /* The program's name, for headings. */
 const char *process_name(const Process *process);
 
@@ -37,6 +39,7 @@ Absence process_read_string(const Process *process, uint64_t address, size_t lim
 
 MemoryReader process_memory(const Process *process);
 
+bool process_is_mapped(const Process *process, uint64_t address);
 bool process_is_executable(const Process *process, uint64_t address);
 
 /* True for memory that a verified binary defines and the program could not write. */

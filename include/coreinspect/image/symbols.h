@@ -12,7 +12,7 @@ typedef struct {
   uint64_t size;
   SymbolKind kind;
   bool is_exported;
-  bool is_indirect; /* an ifunc: the address is that of its resolver */
+  const Elf64_Sym *entry;
 } Symbol;
 
 /* The code or data symbol that covers `address`. One without a size covers only its own address. */
@@ -30,5 +30,11 @@ bool process_find_export(const Process *process, const char *name, Symbol *symbo
 /* Visits each definition whose mangled name contains `fragment`, until `visit` returns true. */
 typedef bool (*SymbolVisitor)(const Symbol *symbol, void *data);
 bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data);
+
+/* The address of the GOT slot through which the module refers to the variable `name`, or 0. */
+uint64_t module_find_got_slot(const Module *module, const char *name);
+
+/* An address in a function that is likely to share its source file with `symbol`, or 0. */
+uint64_t module_code_near_symbol(const Symbol *symbol);
 
 bool module_has_symbols(Module *module);

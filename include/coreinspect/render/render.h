@@ -14,3 +14,8 @@ typedef struct {
 
 void render_report(GString *out, const json_t *report, const RenderOptions *options);
 void render_modules(GString *out, const json_t *report, const RenderOptions *options);
+void render_values(GString *out, const json_t *report, const RenderOptions *options);
+
+/* For standard error: each mistake in the expressions of `print`, with a caret under it, and
+ * the warnings that may explain it. */
+void render_mistakes(GString *out, const json_t *report);

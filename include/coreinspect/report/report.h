@@ -22,7 +22,7 @@ typedef enum {
 
 typedef struct {
   unsigned shown; /* PrivateData */
-  bool no_fold;
+  bool no_fold, locals;
   bool only_what_is_displayed; /* leave out the frames that text and Markdown fold away */
   int32_t only_thread;         /* 0 for all */
   unsigned jobs;
@@ -32,6 +32,11 @@ json_t *report_build(DebugInfo *info, const ReportOptions *options, GError **err
 
 /* The report of the `modules` command. */
 json_t *report_build_modules(DebugInfo *info, const ReportOptions *options);
+
+/* The report of the `print` command. A `frame` below 0 means the first outside the C and C++
+ * runtimes. */
+json_t *report_build_values(DebugInfo *info, const ReportOptions *options, int frame,
+                            char *const *expressions, GError **error);
 
 /* False if a warning says that something is missing from the report. */
 bool report_is_complete(const json_t *report);

@@ -53,6 +53,9 @@ typedef struct {
 /* One Stack for each of the core's threads, in its order, with every site described. */
 GPtrArray *stacks_unwind(DebugInfo *info, unsigned thread_count);
 
+/* The same for only the thread with this index. */
+GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, unsigned thread_count);
+
 static inline Frame *stack_frame(const Stack *stack, guint index) {
   return &g_array_index(stack->frames, Frame, index);
 }
@@ -67,6 +70,9 @@ uint32_t stack_depth(const Stack *stack);
 
 /* The frame that holds the source frame with this number, which must be below the depth. */
 Frame *stack_frame_numbered(const Stack *stack, uint32_t number);
+
+/* The number of the innermost frame outside the C and C++ runtime libraries, or 0. */
+uint32_t stack_first_outside_runtime(const Stack *stack);
 
 void frame_registers(const Stack *stack, const Frame *frame, Registers *registers);
 

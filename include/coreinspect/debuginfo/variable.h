@@ -1,0 +1,21 @@
+/* Arguments, locals and globals: their names, types and locations. */
+#pragma once
+
+#include "coreinspect/debuginfo/location.h"
+#include "coreinspect/debuginfo/type.h"
+
+typedef enum { VARIABLES_ARGUMENTS, VARIABLES_LOCALS } VariableSet;
+
+/* Arguments in their order; locals from the innermost block outwards. */
+const Variable *const *scope_variables(Scope *scope, VariableSet set, size_t *count);
+
+const char *variable_name(const Variable *variable);
+
+/* The declared type; `context` gives the length of a variable-length array. */
+Type *variable_type(const Variable *variable, const FrameContext *context);
+
+void variable_locate(const Variable *variable, const FrameContext *context, Location *location);
+
+/* Unoptimized code gives a variable one place for all of its block, set or not. This is true if
+ * the frame, at `line`, has not yet reached the local's declaration or stored the argument. */
+bool variable_is_unset(const Variable *variable, Scope *scope, unsigned line);

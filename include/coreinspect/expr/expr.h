@@ -1,0 +1,55 @@
+/* Read-only C expressions and {templates}, for `print`, the shell and profiles alike. Nothing is
+ * assigned, and nothing in the process is called. */
+#pragma once
+
+#include "coreinspect/value/format.h"
+
+enum { EXPR_MAX_NESTING = 200 };
+
+typedef struct Expr Expr;
+
+/* What a $name stands for. */
+typedef struct Binding {
+  const char *name;
+  Value value;
+  const struct Binding *outer;
+} Binding;
+
+typedef struct {
+  Inspector *inspector;
+  Position position;
+  const Value *self; /* `this` in a profile's [type]; its members go by their own names */
+  const Binding *bindings;
+  Module *module;              /* the only one whose globals count, or NULL */
+  const FormatOptions *format; /* for the values in a template */
+  bool suggests_names;
+  unsigned depth;
+} Evaluation;
+
+typedef struct {
+  char *message;
+  size_t column; /* in bytes, from 1 */
+} SyntaxError;
+
+/* `context` tells "(name) -x" as a cast from a subtraction. Without it, only built-in types, names
+ * that end in _t and pointer types make such a cast. The caller frees the error's message. */
+Expr *expr_parse(const char *text, const Evaluation *context, SyntaxError *error);
+
+/* Text with {expressions} in it; {{ and }} are plain braces. */
+Expr *template_parse(const char *text, SyntaxError *error);
+
+void expr_destroy(Expr *expr);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expr, expr_destroy)
+
+/* A mistake gives an ABSENT_INVALID value that has its message and column. */
+Value expr_evaluate(const Expr *expr, const Evaluation *evaluation);
+
+/* Appends a template, with "<reason>" for each part that is absent. Returns the first of those, or
+ * a present value if there was none. */
+Value template_expand(const Expr *template, const Evaluation *evaluation, GString *out);
+
+/* Appends a value as a template does: a string without quotes, anything else as `print` would. */
+Absence template_append_value(const Evaluation *evaluation, Value value, GString *out);
+
+/* True or false as a condition; false for an absent value. */
+bool value_is_true(Inspector *inspector, Value value);

@@ -1,0 +1,8 @@
+/* Thread-local storage, without libthread_db. */
+#pragma once
+
+#include "coreinspect/value/value.h"
+
+/* Where the module's thread-locals start in this thread. ABSENT_NOT_ALLOCATED means that the thread
+ * never used any of them. */
+Absence tls_block(Inspector *inspector, const Thread *thread, Module *module, uint64_t *address);

@@ -1,0 +1,104 @@
+/* Typed values of the dead process. A value that cannot be had carries its reason, and every
+ * operation passes that on, so a chain of operations needs one check, at its end. */
+#pragma once
+
+#include "coreinspect/debuginfo/names.h"
+#include "coreinspect/unwind/stack.h"
+
+/* Reads values, and owns what they point to. */
+typedef struct Inspector Inspector;
+
+typedef enum {
+  VALUE_IN_MEMORY,
+  VALUE_IMMEDIATE, /* from registers, constants or arithmetic */
+  VALUE_POINTS_TO, /* a pointer that optimization removed, to `items[0]` */
+  VALUE_TEXT,      /* made by an expression; it has no type */
+  VALUE_LIST,      /* likewise */
+} ValueForm;
+
+typedef struct Value Value;
+struct Value {
+  Type *type; /* NULL if unknown, as for a symbol without DWARF */
+  Absence absence;
+  ValueForm form;
+  uint64_t address;
+  size_t size;          /* of `bytes`, `text` or `items` */
+  const uint8_t *bytes; /* VALUE_IMMEDIATE */
+  const uint8_t *known; /* which of their bits are; NULL if all */
+  Absence gap;          /* why the others are not */
+  const Value *items;
+  const char *text; /* VALUE_TEXT, or what is wrong with an ABSENT_INVALID one */
+  size_t column;    /* where in its expression that is, from 1; or 0 */
+};
+
+/* Where a question is asked: in a thread, and perhaps in one of its source frames. */
+typedef struct {
+  const Stack *stack;
+  const Frame *frame; /* may be NULL */
+  const SourceFrame *source;
+} Position;
+
+Position position_at(const Stack *stack, uint32_t frame_number);
+
+Inspector *inspector_create(DebugInfo *info);
+void inspector_destroy(Inspector *inspector);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inspector, inspector_destroy)
+DebugInfo *inspector_debug_info(const Inspector *inspector);
+const Process *inspector_process(const Inspector *inspector);
+
+/* As debug_info_find_global and debug_info_find_type, but each question is answered once. */
+bool inspector_find_global(Inspector *inspector, const char *name, const NameContext *context,
+                           Global *global);
+Type *inspector_find_type(Inspector *inspector, const char *name, const NameContext *context);
+
+/* Making values. */
+
+static inline Value value_absent(Type *type, Absence absence) {
+  return (Value){.type = type, .absence = absence};
+}
+Value value_invalid(Inspector *inspector, const char *format, ...) G_GNUC_PRINTF(2, 3);
+Value value_at(Type *type, uint64_t address);
+Value value_from_bytes(Inspector *inspector, Type *type, const void *bytes, size_t size);
+Value value_from_integer(Inspector *inspector, Type *type, WideWord number);
+Value value_from_text(Inspector *inspector, const char *text, size_t length);
+Value value_from_list(Inspector *inspector, const Value *items, size_t count);
+
+Value value_of_variable(Inspector *inspector, Position position, const Variable *variable);
+Value value_of_global(Inspector *inspector, Position position, const Global *global);
+
+/* The argument or local with this name. False if the frame has none. */
+bool value_of_local(Inspector *inspector, Position position, const char *name, Value *value);
+
+/* Reading them. */
+
+Absence value_read(Inspector *inspector, Value value, uint64_t offset, void *buffer, size_t size);
+
+/* An integer, enum, bool or pointer, extended by its sign. */
+Absence value_wide_integer(Inspector *inspector, Value value, WideWord *number);
+Absence value_integer(Inspector *inspector, Value value, uint64_t *number);
+Absence value_real(Inspector *inspector, Value value, long double *number);
+
+/* Taking them apart. */
+
+/* What lies `offset` bytes into the value, as a `type`. */
+Value value_part(Value value, uint64_t offset, Type *type);
+
+/* The value itself, or what it refers to if it is a reference. */
+Value value_referent(Inspector *inspector, Value value);
+
+/* What a plain pointer points to, moved on by `index` elements. */
+Value value_pointee(Inspector *inspector, Value pointer, int64_t index);
+
+Value value_of_member(Inspector *inspector, Value object, const Member *member);
+
+/* A member by name, also of a base or of an anonymous member. False if there is none; if several
+ * bases have one, the first is given and `*is_ambiguous` (which may be NULL) is set. */
+bool value_find_member(Inspector *inspector, Value object, const char *name, Value *member,
+                       bool *is_ambiguous);
+
+/* Follows names joined by "."; of paths joined by "|", the first that the type has. */
+Value value_path(Inspector *inspector, Value object, const char *paths);
+
+/* The base class of the object whose name `is_wanted` accepts, the object's own class included. */
+bool value_find_base(Inspector *inspector, Value object, bool (*is_wanted)(Type *, const void *),
+                     const void *data, Value *base);

@@ -1,0 +1,161 @@
+#include "coreinspect/debuginfo/spelling.h"
+#include "names_private.h"
+#include "scope.h"
+#include "type_private.h"
+
+enum { SHORT_SEARCH_BYTES = 8 << 20, VTABLE_SLOTS_TRIED = 6, MAX_SCOPES = 16 };
+
+void debug_info_keep_searches_short(DebugInfo *info, bool are_short) {
+  info->searches_are_short = are_short;
+}
+
+bool debug_info_searches_are_short(const DebugInfo *info) { return info->searches_are_short; }
+
+static bool may_search(ModuleDebug *debug) {
+  return !debug->all->searches_are_short ||
+         (debug->main.dwarf && section_bytes(debug->main.info).size <= SHORT_SEARCH_BYTES);
+}
+
+static bool is_class(int tag) {
+  return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
+         tag == DW_TAG_enumeration_type;
+}
+
+Die names_find_child(Die *parent, const char *name, bool wants_type) {
+  FOR_EACH_CHILD(child, parent) {
+    int tag = die_tag(&child);
+    bool is_wanted = wants_type ? is_class(tag) || tag == DW_TAG_typedef
+                                : tag == DW_TAG_variable || tag == DW_TAG_enumerator ||
+                                      (tag == DW_TAG_member && die_has(&child, DW_AT_declaration));
+    if (is_wanted && die_name(&child) && names_are_equal(die_name(&child), name)) return child;
+    if (!wants_type && tag == DW_TAG_enumeration_type && die_tag(parent) != tag &&
+        !die_has(&child, DW_AT_enum_class)) {
+      Die enumerator = names_find_child(&child, name, false);
+      if (enumerator.debug) return enumerator;
+    }
+  }
+  return (Die){0};
+}
+
+typedef struct {
+  const char *nested[MAX_SCOPES]; /* what to look for inside the match, innermost first */
+  unsigned depth;
+  bool wants_class;
+  Die found;
+} TypeSearch;
+
+/* A unit that has the outer class may still only declare the nested one. */
+static bool take_type(Die *die, void *data) {
+  TypeSearch *search = data;
+  Die at = *die;
+  for (unsigned i = search->depth; i-- > 0 && at.debug;) {
+    Die outer = type_strip(type_from_die(at.debug, &at))->die;
+    at = names_find_child(&outer, search->nested[i], true);
+  }
+  if (die_has(&at, DW_AT_signature)) at = die_reference(&at, DW_AT_signature);
+  if (!at.debug || die_has(&at, DW_AT_declaration)) return false;
+  if (search->wants_class && !is_class(die_tag(&at))) return false;
+  search->found = at;
+  return true;
+}
+
+static Die search_types(ModuleDebug *debug, Unit *only, const char *name, bool wants_class) {
+  TypeSearch search = {.wants_class = wants_class};
+  g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func(g_free);
+  while (name && search.depth < MAX_SCOPES) {
+    if (only ? name_index_search_unit(only, INDEX_TYPES, name, take_type, &search)
+             : name_index_search(debug, INDEX_TYPES, name, take_type, &search))
+      break;
+    search.nested[search.depth++] = name_last_component(name);
+    g_ptr_array_add(scopes, name_scope(name));
+    name = scopes->pdata[scopes->len - 1];
+  }
+  return search.found;
+}
+
+Die names_find_type_in(ModuleDebug *debug, Unit *only, const char *name) {
+  return search_types(debug, only, name, false);
+}
+
+/* Looks in `first`, which may be NULL, and then in the other modules. */
+static Die search_modules(DebugInfo *info, ModuleDebug *first, const char *name, bool wants_class) {
+  Die found = first && may_search(first) ? search_types(first, NULL, name, wants_class) : (Die){0};
+  for (guint i = 0; i < info->process->modules->len && !found.debug; i++)
+    if (&info->modules[i] != first && !info->searches_are_short)
+      found = search_types(&info->modules[i], NULL, name, wants_class);
+  return found;
+}
+
+static bool has_another_layout(Die *die, void *data) {
+  Die *chosen = data;
+  if (die_tag(die) != die_tag(chosen)) return false;
+  Die member = die_first_child(die);
+  Die chosen_member = die_first_child(chosen);
+  return die_number(die, DW_AT_byte_size, 0) != die_number(chosen, DW_AT_byte_size, 0) ||
+         g_strcmp0(die_name(&member), die_name(&chosen_member)) != 0;
+}
+
+Die names_find_definition(Die *declaration) {
+  const char *name = die_qualified_name(declaration);
+  if (!name) return (Die){0};
+  ModuleDebug *debug = declaration->debug;
+  if (strstr(name, "(anonymous namespace)"))
+    return search_types(debug, unit_of(declaration), name, true);
+  Die found = search_modules(debug->all, debug, name, true);
+  /* In C, two files may each have a struct of their own under one name. */
+  if (found.debug && die_is_c(&found) &&
+      name_index_search(found.debug, INDEX_TYPES, name, has_another_layout, &found))
+    return (Die){0};
+  return found;
+}
+
+Type *debug_info_find_type(DebugInfo *info, const char *name, const NameContext *context) {
+  Die *function = context->scope ? &context->scope->function : NULL;
+  Die found = {0};
+  if (function) {
+    Die declaration = die_declaration(function);
+    found = search_types(function->debug, unit_of(&declaration), name, false);
+  }
+  if (context->is_quick && !found.debug) return NULL;
+  if (!found.debug && context->module)
+    found = search_types(module_debug(info, context->module), NULL, name, false);
+  else if (!found.debug)
+    found = search_modules(info, function ? function->debug : NULL, name, false);
+  return found.debug ? type_from_die(found.debug, &found) : NULL;
+}
+
+/* A member function's linkage name spells its class just as type_info does. */
+static bool is_method_of(Die *function, Die *class, const char *name) {
+  if (!is_class(die_tag(class))) return false;
+  const char *method = die_qualified_name(function);
+  g_autofree char *scope = method ? name_scope(method) : NULL;
+  return scope && names_are_equal(scope, name);
+}
+
+/* Its own virtual functions lead to a class without any search, even to a local or unnamed one. */
+static Die class_of_virtual_functions(DebugInfo *info, const char *name, uint64_t vtable) {
+  for (uint64_t slot = 0; slot < VTABLE_SLOTS_TRIED; slot++) {
+    uint64_t code = 0;
+    if (process_read_word(info->process, vtable + slot * WORD_SIZE, &code)) break;
+    Module *module = process_module_at(info->process, code);
+    if (!module || !process_is_executable(info->process, code)) break;
+    Unit *unit = unit_at(module_debug(info, module), code - module->bias);
+    Die function = unit ? unit_function_at(unit, code - module->bias) : (Die){0};
+    Die declaration = die_declaration(&function);
+    Die class = function.debug ? die_parent(&declaration) : (Die){0};
+    if (is_method_of(&function, &class, name)) return class;
+  }
+  return (Die){0};
+}
+
+Type *debug_info_find_class(DebugInfo *info, const char *name, uint64_t vtable) {
+  Die class = class_of_virtual_functions(info, name, vtable);
+  if (!class.debug) {
+    Module *module = process_module_at(info->process, vtable);
+    class = search_modules(info, module ? module_debug(info, module) : NULL, name, true);
+    if (class.debug && strstr(name, "(anonymous namespace)") &&
+        name_index_search(class.debug, INDEX_TYPES, name, has_another_layout, &class))
+      return NULL;
+  }
+  return class.debug ? type_definition(type_from_die(class.debug, &class)) : NULL;
+}

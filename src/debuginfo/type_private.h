@@ -1,0 +1,35 @@
+#pragma once
+
+#include "coreinspect/debuginfo/type.h"
+#include "die.h"
+
+/* Deeper than any real nesting of types; damaged DWARF can make a type contain itself. */
+enum { TYPE_MAX_DEPTH = 128 };
+
+struct Type {
+  ModuleDebug *owner;
+  Die die; /* none for a built type */
+  TypeKind kind;
+  bool is_signed;
+  uint64_t size, length;
+  Die dimension; /* of an array: its subrange */
+  Type *target, *pointer, *definition;
+  const char *name, *class_name;
+  bool definition_sought, parts_listed, is_being_measured;
+  uint64_t alignment;
+  int8_t is_dynamic; /* 1 or -1 once known */
+  void *parts;       /* Member or Enumerator */
+  size_t part_count;
+};
+
+/* The type that the entry is; void for no entry. */
+Type *type_from_die(ModuleDebug *debug, Die *die);
+
+/* The type that the entry has. */
+Type *type_of_die(Die *die);
+
+/* What a pointer, array or alias is made from, without stripping. */
+Type *type_next(Type *type);
+
+/* An attribute that is a constant, and not an expression or a reference. */
+bool die_constant(Die *die, unsigned name, uint64_t *value);

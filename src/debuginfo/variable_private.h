@@ -1,0 +1,20 @@
+#pragma once
+
+#include "coreinspect/debuginfo/variable.h"
+#include "machine.h"
+
+struct Variable {
+  Die die;
+  const char *name;
+  Type *type;
+  unsigned declared_at; /* the line of a local; 0 for an argument */
+  Absence absence;      /* if there is neither an expression nor a constant */
+  Expression expression;
+  Piece constant;
+};
+
+/* True if the variable is the same for every call: it has a fixed address, or is a constant. */
+bool variable_is_static(const Variable *variable);
+
+/* The variable as it is at this address in the file. It lives as long as its module. */
+const Variable *variable_from_die(Die *die, uint64_t file_address);

@@ -1,0 +1,308 @@
+/* The built-in functions. Each is bounded: there is no other way to loop. */
+#include "coreinspect/base/text.h"
+#include "coreinspect/debuginfo/spelling.h"
+#include "coreinspect/value/container.h"
+#include "coreinspect/value/dynamic.h"
+#include "tree.h"
+
+enum { LONGEST_LIST = 10000, LONGEST_TEXT = 1 << 16 };
+
+typedef struct {
+  const Expr *expr;
+  const Evaluation *evaluation;
+  Inspector *inspector;
+  Value first;
+} Call;
+
+static Value argument(const Call *call, guint index) {
+  return expr_evaluate(operand(call->expr, index), call->evaluation);
+}
+
+static Value argument_with(const Call *call, guint index, const char *name, Value value) {
+  Evaluation inner = *call->evaluation;
+  Binding binding = {name, value, inner.bindings};
+  inner.bindings = &binding;
+  return expr_evaluate(operand(call->expr, index), &inner);
+}
+
+static Value text_result(const Call *call, const char *text) {
+  return value_from_text(call->inspector, text, strlen(text));
+}
+
+static Value list_result(const Call *call, const GArray *items) {
+  return value_from_list(call->inspector, (const Value *)(void *)items->data, items->len);
+}
+
+/* These three set `*failure` and return false if the value is not of their kind. */
+
+static bool as_number(const Call *call, Value value, uint64_t *number, Value *failure) {
+  Absence absence = value_integer(call->inspector, value, number);
+  *failure = value_unusable(call->inspector, value, absence, "an integer");
+  return !absence;
+}
+
+static bool as_text(const Call *call, Value value, GString *text, Value *failure) {
+  Range source;
+  Absence absence = value_text(call->inspector, value, LONGEST_TEXT, text, &source);
+  *failure = value_unusable(call->inspector, value, absence, "text");
+  return !absence;
+}
+
+static bool as_items(const Call *call, Value value, GArray *items, Value *failure) {
+  Absence absence = value_list_items(call->inspector, value, LONGEST_LIST, items);
+  *failure = value_unusable(call->inspector, value, absence, "a container");
+  return !absence;
+}
+
+static Value call_size(const Call *call) {
+  g_auto(Container) container;
+  container_open(&container, call->inspector, call->first);
+  if (container.kind == CONTAINER_POINTER || container.kind == CONTAINER_WRAPPER ||
+      (call->first.type && type_kind(call->first.type) == TYPE_POINTER))
+    container_open(&container, call->inspector, value_dereference(call->inspector, call->first));
+  if (container.kind == CONTAINER_NONE)
+    return call->first.form == VALUE_TEXT
+               ? value_from_size(call->inspector, call->first.size)
+               : value_unusable(call->inspector, call->first, ABSENT_INVALID, "a container");
+  if (container.count == SIZE_UNKNOWN && !container.at) container_skip_to(&container, UINT64_MAX);
+  if (container.absence || container.count == SIZE_UNKNOWN)
+    return value_absent(NULL, container.absence ? container.absence : ABSENT_NO_DEBUG_INFO);
+  return value_from_size(call->inspector, container.count);
+}
+
+static Value call_typename(const Call *call) {
+  uint8_t byte = 0;
+  Value object = value_referent(call->inspector, call->first);
+  /* The static type of an object that cannot be read would pass for its dynamic one. */
+  Absence absence = !object.type || type_is_dynamic(object.type)
+                        ? value_read(call->inspector, object, 0, &byte, 1)
+                        : PRESENT;
+  const char *name = absence ? NULL : value_class_name(call->inspector, object);
+  return name ? text_result(call, name)
+              : value_unusable(call->inspector, object, absence ? absence : ABSENT_NO_DEBUG_INFO,
+                               "typed");
+}
+
+static Value call_array(const Call *call) {
+  uint64_t count = 0;
+  Value failure;
+  if (!as_number(call, argument(call, 1), &count, &failure)) return failure;
+  Value first = value_dereference(call->inspector, call->first);
+  if (first.absence || !first.type) return first;
+  if (count == 0) return value_from_list(call->inspector, NULL, 0);
+  return count > UINT32_MAX ? value_absent(NULL, ABSENT_CORRUPT)
+                            : value_part(first, 0, type_array_of(first.type, count));
+}
+
+static Value call_chain(const Call *call) {
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  for (Value node = call->first;; node = argument_with(call, 1, "node", node)) {
+    bool is_more = true;
+    Absence absence = value_truth(call->inspector, node, &is_more);
+    if (node.absence == ABSENT_INVALID || (absence && absence != ABSENT_INVALID && !items->len))
+      return value_unusable(call->inspector, node, absence, "a link");
+    if (absence == ABSENT_NULL_POINTER || (!absence && !is_more)) break;
+    Value target = absence == ABSENT_INVALID ? node : value_dereference(call->inspector, node);
+    if (absence == ABSENT_INVALID) absence = PRESENT;
+    if (!absence && target.address && !g_hash_table_add(seen, (void *)target.address))
+      absence = ABSENT_CORRUPT;
+    if (!absence && items->len == LONGEST_LIST) absence = ABSENT_OVER_BUDGET;
+    if (absence) node = value_absent(node.type, absence);
+    g_array_append_val(items, node);
+    if (absence) break;
+  }
+  return list_result(call, items);
+}
+
+static Value call_each(const Call *call) {
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  Value failure;
+  if (!as_items(call, call->first, items, &failure)) return failure;
+  bool is_filter = is_operator(call->expr, "filter");
+  guint kept = 0;
+  for (guint i = 0; i < items->len; i++) {
+    Value item = g_array_index(items, Value, i);
+    Value result = item.absence ? item : argument_with(call, 1, "it", item);
+    if (result.absence == ABSENT_INVALID) return result;
+    if (!is_filter || item.absence || value_is_true(call->inspector, result))
+      g_array_index(items, Value, kept++) = is_filter ? item : result;
+  }
+  return list_result(call, g_array_set_size(items, kept));
+}
+
+static Value call_reorder(const Call *call) {
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  Value failure;
+  if (!as_items(call, call->first, items, &failure)) return failure;
+  Value *values = (Value *)(void *)items->data;
+  if (!is_operator(call->expr, "reverse"))
+    return items->len ? values[is_operator(call->expr, "last") ? items->len - 1 : 0]
+                      : value_absent(NULL, ABSENT_EMPTY);
+  for (guint i = 0; i < items->len / 2; i++) {
+    Value saved = values[i];
+    values[i] = values[items->len - 1 - i];
+    values[items->len - 1 - i] = saved;
+  }
+  return list_result(call, items);
+}
+
+static Value call_join(const Call *call) {
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  g_autoptr(GString) separator = g_string_new(NULL);
+  g_autoptr(GString) text = g_string_new(NULL);
+  Value failure;
+  if (!as_items(call, call->first, items, &failure) ||
+      !as_text(call, argument(call, 1), separator, &failure))
+    return failure;
+  for (guint i = 0; i < items->len && text->len < LONGEST_TEXT; i++) {
+    if (i) g_string_append(text, separator->str);
+    Absence absence = template_append_value(call->evaluation, g_array_index(items, Value, i), text);
+    g_autofree char *reason = absence ? absence_text(absence_code(absence)) : NULL;
+    if (reason) g_string_append(text, reason);
+  }
+  return text_result(call,
+                     text->len < LONGEST_TEXT ? text->str : g_string_append(text, "...")->str);
+}
+
+static Value call_flags(const Call *call) {
+  uint64_t bits = 0;
+  Value failure;
+  if (!as_number(call, call->first, &bits, &failure)) return failure;
+  uint64_t size = type_size(value_referent(call->inspector, call->first).type);
+  if (size < WORD_SIZE) bits &= ((uint64_t)1 << 8 * size) - 1;
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (guint i = 1; i < call->expr->operands->len && i <= 64; i++) {
+    if (!(bits & register_bit(i - 1))) continue;
+    bits &= ~register_bit(i - 1);
+    if (text->len) g_string_append(text, " | ");
+    if (!as_text(call, argument(call, i), text, &failure)) return failure;
+  }
+  if (bits)
+    g_string_append_printf(text, "%s0x%" G_GINT64_MODIFIER "x", text->len ? " | " : "", bits);
+  return text_result(call, text->len ? text->str : "none");
+}
+
+static Value call_pick(const Call *call) {
+  uint64_t index = 0;
+  Value failure;
+  if (!as_number(call, call->first, &index, &failure)) return failure;
+  return index < call->expr->operands->len - 1 ? argument(call, index + 1) : call->first;
+}
+
+static Value call_hex(const Call *call) {
+  Value pointer = apply_cast(
+      call->inspector, type_pointer_to(type_builtin(inspector_debug_info(call->inspector), "void")),
+      call->first);
+  uint64_t size = call->first.type ? type_size(call->first.type) : WORD_SIZE;
+  uint64_t number = 0;
+  if (size >= WORD_SIZE || value_integer(call->inspector, pointer, &number)) return pointer;
+  return value_from_integer(call->inspector, pointer.type,
+                            number & (((uint64_t)1 << 8 * size) - 1));
+}
+
+static Value call_replace(const Call *call) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  g_autoptr(GString) pattern = g_string_new(NULL);
+  g_autoptr(GString) replacement = g_string_new(NULL);
+  Value failure;
+  if (!as_text(call, call->first, text, &failure) ||
+      !as_text(call, argument(call, 1), pattern, &failure) ||
+      !as_text(call, argument(call, 2), replacement, &failure))
+    return failure;
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GRegex) regex = g_regex_new(pattern->str, G_REGEX_RAW, 0, &error);
+  g_autofree char *result =
+      regex ? g_regex_replace(regex, text->str, -1, 0, replacement->str, 0, &error) : NULL;
+  return result ? text_result(call, result) : value_invalid(call->inspector, "%s", error->message);
+}
+
+static Value call_shorten(const Call *call) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  Value failure;
+  if (!as_text(call, call->first, text, &failure)) return failure;
+  return text_result(call, is_operator(call->expr, "basename") ? path_basename(text->str)
+                                                               : name_last_component(text->str));
+}
+
+static Value call_is(const Call *call) {
+  g_autoptr(GString) pattern = g_string_new(NULL);
+  Value failure;
+  if (!as_text(call, argument(call, 1), pattern, &failure)) return failure;
+  if (call->first.absence) return call->first;
+  return value_from_bool(call->inspector,
+                         value_is_instance(call->inspector, call->first, pattern->str));
+}
+
+static Value call_dynamic(const Call *call) {
+  return value_most_derived(call->inspector, call->first);
+}
+
+/* The members that the object's own class adds, as "name: value" texts. */
+static Value call_fields(const Call *call) {
+  Value object = value_most_derived(call->inspector, call->first);
+  if (object.absence || !object.type)
+    return value_unusable(call->inspector, object, ABSENT_INVALID, "a struct");
+  /* Showing the base's members instead would pass for an answer. */
+  if (!names_are_equal(value_class_name(call->inspector, object), type_class_name(object.type)))
+    return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  size_t count = 0;
+  const Member *members = type_members(object.type, &count);
+  for (const Member *member = members; member != members + count; member++) {
+    if (!member->name || member->is_artificial) continue;
+    g_autoptr(GString) text = g_string_new(member->name);
+    Value field = value_of_member(call->inspector, object, member);
+    field.absence =
+        value_format(call->inspector, field, call->evaluation->format, g_string_append(text, ": "))
+            .absence;
+    if (!field.absence) field = text_result(call, text->str);
+    g_array_append_val(items, field);
+  }
+  return list_result(call, items);
+}
+
+static const struct Builtin {
+  const char *name, *usage;
+  guint fewest, most;
+  Value (*run)(const Call *call);
+} builtins[] = {
+    {"array", "array(POINTER, COUNT)", 2, 2, call_array},
+    {"basename", "basename(PATH)", 1, 1, call_shorten},
+    {"chain", "chain(FIRST, NEXT), where NEXT uses $node", 2, 2, call_chain},
+    {"dynamic", "dynamic(OBJECT)", 1, 1, call_dynamic},
+    {"fields", "fields(OBJECT)", 1, 1, call_fields},
+    {"filter", "filter(LIST, CONDITION), where CONDITION uses $it", 2, 2, call_each},
+    {"first", "first(LIST)", 1, 1, call_reorder},
+    {"flags", "flags(NUMBER, NAME...)", 2, 65, call_flags},
+    {"hex", "hex(NUMBER)", 1, 1, call_hex},
+    {"is", "is(OBJECT, CLASS)", 2, 2, call_is},
+    {"join", "join(LIST, SEPARATOR)", 2, 2, call_join},
+    {"last", "last(LIST)", 1, 1, call_reorder},
+    {"map", "map(LIST, VALUE), where VALUE uses $it", 2, 2, call_each},
+    {"pick", "pick(INDEX, VALUE...)", 2, G_MAXUINT, call_pick},
+    {"replace", "replace(TEXT, PATTERN, REPLACEMENT)", 3, 3, call_replace},
+    {"reverse", "reverse(LIST)", 1, 1, call_reorder},
+    {"size", "size(CONTAINER)", 1, 1, call_size},
+    {"typename", "typename(VALUE)", 1, 1, call_typename},
+    {"unqualified", "unqualified(NAME)", 1, 1, call_shorten},
+};
+
+static const struct Builtin *find_builtin(const char *name) {
+  for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
+    if (strcmp(builtins[i].name, name) == 0) return &builtins[i];
+  return NULL;
+}
+
+bool builtin_exists(const char *name) { return find_builtin(name); }
+
+const char *builtin_check_arity(const char *name, guint count) {
+  const struct Builtin *builtin = find_builtin(name);
+  return builtin && (count < builtin->fewest || count > builtin->most) ? builtin->usage : NULL;
+}
+
+Value builtin_call(const Expr *expr, const Evaluation *evaluation) {
+  Call call = {expr, evaluation, evaluation->inspector,
+               expr_evaluate(operand(expr, 0), evaluation)};
+  return call.first.absence == ABSENT_INVALID ? call.first : find_builtin(expr->text)->run(&call);
+}

@@ -1,0 +1,232 @@
+#include "coreinspect/base/text.h"
+#include "coreinspect/value/container.h"
+#include "tree.h"
+
+Value value_unusable(Inspector *inspector, Value operand, Absence absence, const char *wanted) {
+  if (operand.absence) return operand;
+  if (absence != ABSENT_INVALID) return value_absent(NULL, absence);
+  return value_invalid(inspector, "%s is not %s",
+                       operand.type                 ? type_name(operand.type)
+                       : operand.form == VALUE_TEXT ? "text"
+                                                    : "a list",
+                       wanted);
+}
+
+Absence value_truth(Inspector *inspector, Value value, bool *truth) {
+  *truth = false;
+  value = value_referent(inspector, value);
+  if (value.absence) return value.absence;
+  if (value.form == VALUE_TEXT || value.form == VALUE_POINTS_TO) {
+    *truth = value.size || value.form == VALUE_POINTS_TO;
+    return PRESENT;
+  }
+  g_auto(Container) container;
+  container_open(&container, inspector, value);
+  if (container.absence) return container.absence == ABSENT_EMPTY ? PRESENT : container.absence;
+  Value element;
+  if (container.kind == CONTAINER_POINTER || container.is_transparent) {
+    value = container.inner;
+  } else if (container.kind != CONTAINER_NONE) {
+    *truth = container.kind == CONTAINER_WRAPPER || container_next(&container, &element, NULL);
+    return container.absence;
+  }
+  long double number = 0;
+  Absence absence = value_real(inspector, value, &number);
+  *truth = number != 0;
+  return absence;
+}
+
+bool value_is_true(Inspector *inspector, Value value) {
+  bool truth = false;
+  return !value_truth(inspector, value, &truth) && truth;
+}
+
+static Value find_in_map(Inspector *inspector, Container *map, Value key) {
+  for (Value own, mapped; container_next(map, &own, &mapped);) {
+    Value is_equal = apply_binary(inspector, "==", own, key);
+    if (is_equal.absence) return is_equal;
+    if (value_is_true(inspector, is_equal)) return mapped;
+  }
+  return map->absence ? value_absent(map->mapped, map->absence)
+                      : value_invalid(inspector, "the map has no such key");
+}
+
+Value value_element(Inspector *inspector, Value sequence, Value key) {
+  sequence = value_referent(inspector, sequence);
+  if (sequence.absence == ABSENT_INVALID || key.absence) return sequence.absence ? sequence : key;
+  g_auto(Container) container;
+  container_open(&container, inspector, sequence);
+  if (container.kind == CONTAINER_MAP) return find_in_map(inspector, &container, key);
+  if (container.kind == CONTAINER_POINTER || container.kind == CONTAINER_WRAPPER)
+    return value_element(inspector, container.inner, key);
+  uint64_t index = 0;
+  Absence absence = value_integer(inspector, key, &index);
+  if (absence) return value_unusable(inspector, key, absence, "an index");
+  if (sequence.type && type_kind(sequence.type) == TYPE_POINTER)
+    return value_pointee(inspector, sequence, (int64_t)index);
+  if (container.kind == CONTAINER_NONE)
+    return value_unusable(inspector, sequence, ABSENT_INVALID,
+                          "an array, a pointer or a container");
+  /* An array of no or one element at the end of a struct is as long as its allocation. */
+  if (sequence.type && type_kind(sequence.type) == TYPE_ARRAY && container.count <= 1)
+    container.count = SIZE_UNKNOWN;
+  container_skip_to(&container, index);
+  Value element;
+  if (container_next(&container, &element, NULL)) return element;
+  if (container.absence) return value_absent(container.element, container.absence);
+  return value_invalid(inspector,
+                       "index %" G_GINT64_FORMAT " is outside the %" G_GUINT64_FORMAT " elements",
+                       (int64_t)index, container.count);
+}
+
+static Value evaluate_type(const Expr *expr, const Evaluation *evaluation) {
+  Type *type = lookup_type(expr->text, evaluation);
+  if (!type) return value_invalid(evaluation->inspector, "there is no type %s", expr->text);
+  for (uint64_t i = 0; i < expr->number; i++) type = type_pointer_to(type);
+  return value_at(type, 0);
+}
+
+static Value evaluate_binding(const Expr *expr, const Evaluation *evaluation) {
+  Inspector *inspector = evaluation->inspector;
+  Suggestions suggestions = {.wanted = expr->text};
+  for (const Binding *binding = evaluation->bindings; binding; binding = binding->outer)
+    if (strcmp(binding->name, expr->text) == 0) return binding->value;
+  const Position *position = &evaluation->position;
+  const Arch *arch = inspector_process(inspector)->arch;
+  for (unsigned i = 0; i < arch->register_count && position->frame; i++) {
+    bool is_named = is_operator(expr, arch->register_names[i]) ||
+                    (i == arch->pc && is_operator(expr, "pc")) ||
+                    (i == arch->sp && is_operator(expr, "sp"));
+    if (!is_named) continue;
+    Registers registers;
+    frame_registers(position->stack, position->frame, &registers);
+    Type *type = type_builtin(inspector_debug_info(inspector),
+                              i == arch->pc || i == arch->sp ? "void" : "long");
+    if (type_kind(type) == TYPE_VOID) type = type_pointer_to(type);
+    return registers_has(&registers, i) ? value_from_integer(inspector, type, registers.value[i])
+                                        : value_absent(type, ABSENT_NOT_SAVED);
+  }
+  for (const Binding *binding = evaluation->bindings; binding; binding = binding->outer)
+    suggestions_offer(&suggestions, binding->name);
+  g_autofree char *hint = suggestions_finish(&suggestions);
+  return value_invalid(inspector, "there is no $%s here%s", expr->text, hint);
+}
+
+static Value evaluate_unary(const Expr *expr, const Evaluation *evaluation) {
+  Inspector *inspector = evaluation->inspector;
+  Value value = value_referent(inspector, expr_evaluate(operand(expr, 0), evaluation));
+  if (!is_operator(expr, "sizeof")) return apply_unary(inspector, expr->text[0], value);
+  if (value.absence == ABSENT_INVALID) return value;
+  uint64_t size = value.type ? type_size(value.type) : SIZE_UNKNOWN;
+  return size == SIZE_UNKNOWN ? value_absent(NULL, value.type && type_kind(value.type) == TYPE_ARRAY
+                                                       ? ABSENT_OPTIMIZED_OUT
+                                                       : ABSENT_NO_DEBUG_INFO)
+                              : value_from_size(inspector, size);
+}
+
+/* A variable has an address before anyone knows whether there is anything at it. */
+static bool is_absent(Inspector *inspector, Value value) {
+  value = value_referent(inspector, value);
+  uint8_t byte = 0;
+  return value.absence || (value.form == VALUE_IN_MEMORY &&
+                           (!value.type || value_read(inspector, value, 0, &byte, 1)));
+}
+
+static Value evaluate_condition(const Expr *expr, const Evaluation *evaluation, bool *truth) {
+  Value value = expr_evaluate(expr, evaluation);
+  Absence absence = value_truth(evaluation->inspector, value, truth);
+  return absence ? value_unusable(evaluation->inspector, value, absence, "true or false")
+                 : value_from_bool(evaluation->inspector, *truth);
+}
+
+static Value evaluate_binary(const Expr *expr, const Evaluation *evaluation) {
+  if (is_operator(expr, "&&") || is_operator(expr, "||")) {
+    bool truth = false;
+    Value left = evaluate_condition(operand(expr, 0), evaluation, &truth);
+    if (left.absence || truth == is_operator(expr, "||")) return left;
+    return evaluate_condition(operand(expr, 1), evaluation, &truth);
+  }
+  Value left = expr_evaluate(operand(expr, 0), evaluation);
+  bool is_fallback = is_operator(expr, "??");
+  if (is_fallback && !is_absent(evaluation->inspector, left)) return left;
+  Value right = expr_evaluate(operand(expr, 1), evaluation);
+  if (!is_fallback) return apply_binary(evaluation->inspector, expr->text, left, right);
+  /* "This thread never used it" says more than "there is no such name" does. */
+  return right.absence == ABSENT_INVALID && left.absence != ABSENT_INVALID ? left : right;
+}
+
+static Value evaluate_node(const Expr *expr, const Evaluation *evaluation) {
+  Inspector *inspector = evaluation->inspector;
+  DebugInfo *info = inspector_debug_info(inspector);
+  switch (expr->kind) {
+    case EXPR_NUMBER:
+      return value_from_integer(inspector, type_builtin(info, expr->text), expr->number);
+    case EXPR_REAL:
+      return apply_cast(inspector, type_builtin(info, expr->text),
+                        value_from_bytes(inspector, type_builtin(info, "double"),
+                                         &(double){(double)expr->real}, sizeof(double)));
+    case EXPR_TEXT:
+      return (Value){.form = VALUE_TEXT, .text = expr->text, .size = strlen(expr->text)};
+    case EXPR_TEMPLATE: {
+      g_autoptr(GString) text = g_string_new(NULL);
+      Value failure = template_expand(expr, evaluation, text);
+      return failure.absence ? failure : value_from_text(inspector, text->str, text->len);
+    }
+    case EXPR_NAME: return lookup_name(expr, evaluation);
+    case EXPR_BINDING: return evaluate_binding(expr, evaluation);
+    case EXPR_MEMBER:
+      return lookup_member(evaluation, expr_evaluate(operand(expr, 0), evaluation), expr->text);
+    case EXPR_INDEX:
+      return value_element(inspector, expr_evaluate(operand(expr, 0), evaluation),
+                           expr_evaluate(operand(expr, 1), evaluation));
+    case EXPR_CALL: return builtin_call(expr, evaluation);
+    case EXPR_UNARY: return evaluate_unary(expr, evaluation);
+    case EXPR_BINARY: return evaluate_binary(expr, evaluation);
+    case EXPR_CONDITIONAL: {
+      bool truth = false;
+      Value condition = evaluate_condition(operand(expr, 0), evaluation, &truth);
+      return condition.absence ? condition
+                               : expr_evaluate(operand(expr, truth ? 1 : 2), evaluation);
+    }
+    case EXPR_TYPE: return evaluate_type(expr, evaluation);
+    case EXPR_CAST: break;
+  }
+  Value type = expr_evaluate(operand(expr, 0), evaluation);
+  return type.absence
+             ? type
+             : apply_cast(inspector, type.type, expr_evaluate(operand(expr, 1), evaluation));
+}
+
+Value expr_evaluate(const Expr *expr, const Evaluation *evaluation) {
+  Value value = evaluate_node(expr, evaluation);
+  if (value.absence == ABSENT_INVALID && !value.text) value.text = "this cannot be evaluated";
+  if (value.absence == ABSENT_INVALID && !value.column) value.column = expr->column;
+  return value;
+}
+
+Absence template_append_value(const Evaluation *evaluation, Value value, GString *out) {
+  enum { LONGEST_TEXT = 1024 };
+  g_autoptr(GString) text = g_string_new(NULL);
+  Range source;
+  Absence end = value_text(evaluation->inspector, value, LONGEST_TEXT, text, &source);
+  if (end == ABSENT_INVALID)
+    return value_format(evaluation->inspector, value, evaluation->format, out).absence;
+  if (end && !text->len) return end;
+  text_append_escaped(out, text->str, text->len, 0);
+  if (end) g_string_append(out, "...");
+  return PRESENT;
+}
+
+Value template_expand(const Expr *template, const Evaluation *evaluation, GString *out) {
+  Value failure = {0};
+  for (guint i = 0; i < template->operands->len; i++) {
+    Value part = expr_evaluate(operand(template, i), evaluation);
+    part.absence = part.absence ? part.absence : template_append_value(evaluation, part, out);
+    if (!part.absence) continue;
+    g_autofree char *text = absence_text(absence_code(part.absence));
+    g_string_append(out, text);
+    if (!failure.absence || (part.absence == ABSENT_INVALID && failure.absence != ABSENT_INVALID))
+      failure = part;
+  }
+  return failure;
+}

@@ -1,0 +1,216 @@
+/* What a name means where it is asked. */
+#include "coreinspect/debuginfo/demangle.h"
+#include "coreinspect/debuginfo/spelling.h"
+#include "coreinspect/value/container.h"
+#include "coreinspect/value/dynamic.h"
+#include "tree.h"
+
+enum { MAX_INDIRECTIONS = 4, MAX_BASE_DEPTH = 16 };
+
+static Scope *scope_of(const Evaluation *evaluation) {
+  const Position *position = &evaluation->position;
+  return position->frame && !evaluation->self ? position->source->scope : NULL;
+}
+
+static NameContext context_of(const Evaluation *evaluation) {
+  return (NameContext){.scope = scope_of(evaluation), .module = evaluation->module};
+}
+
+static void offer_members(Suggestions *suggestions, Type *type, unsigned depth) {
+  size_t count = 0;
+  const Member *members = depth < MAX_BASE_DEPTH ? type_members(type, &count) : NULL;
+  for (size_t i = 0; i < count; i++) {
+    if (members[i].name)
+      suggestions_offer(suggestions, members[i].name);
+    else
+      offer_members(suggestions, members[i].type, depth + 1);
+  }
+}
+
+/* As in C++, the static type comes first; only what it lacks is sought in the dynamic one. */
+static bool find_member(Inspector *inspector, Value object, const char *name, Value *member) {
+  bool is_ambiguous = false;
+  if (!value_find_member(inspector, object, name, member, &is_ambiguous) &&
+      !value_find_member(inspector, value_most_derived(inspector, object), name, member,
+                         &is_ambiguous))
+    return false;
+  if (is_ambiguous)
+    *member = value_invalid(inspector, "several bases have a member %s; cast to one of them", name);
+  return true;
+}
+
+static bool find_global(const Evaluation *evaluation, const char *name, const NameContext *context,
+                        Value *value) {
+  Global global;
+  if (!inspector_find_global(evaluation->inspector, name, context, &global)) return false;
+  *value =
+      global.is_ambiguous
+          ? value_invalid(evaluation->inspector,
+                          "several files have a %s of their own; write 'file.c'::%s", name, name)
+          : value_of_global(evaluation->inspector, evaluation->position, &global);
+  return true;
+}
+
+Value lookup_member(const Evaluation *evaluation, Value object, const char *name) {
+  Inspector *inspector = evaluation->inspector;
+  object = value_referent(inspector, object);
+  for (unsigned i = 0; i < MAX_INDIRECTIONS; i++) {
+    if (!object.type) break;
+    Value member;
+    if (find_member(inspector, object, name, &member)) return member;
+    Value inner = value_referent(inspector, value_dereference(inspector, object));
+    if (inner.absence == ABSENT_INVALID || (inner.absence && !inner.type) ||
+        type_kind(object.type) == TYPE_ARRAY) {
+      if (inner.absence == ABSENT_EMPTY) return inner;
+      break;
+    }
+    object = inner;
+  }
+  if (!object.type)
+    return value_unusable(inspector, object,
+                          object.form == VALUE_IN_MEMORY ? ABSENT_NO_DEBUG_INFO : ABSENT_INVALID,
+                          "a struct");
+  if (!type_definition(object.type)) return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
+
+  /* Whatever an unreadable object really is, it may have the member. */
+  uint8_t byte = 0;
+  Absence absence =
+      type_is_dynamic(object.type) ? value_read(inspector, object, 0, &byte, 1) : PRESENT;
+  if (absence) return value_absent(NULL, absence);
+  Value member;
+  NameContext context = context_of(evaluation);
+  context.is_quick = true;
+  g_autofree char *qualified = g_strconcat(type_class_name(object.type), "::", name, NULL);
+  if (evaluation->suggests_names && find_global(evaluation, qualified, &context, &member))
+    return member;
+  Suggestions suggestions = {.wanted = name};
+  if (evaluation->suggests_names)
+    offer_members(&suggestions, value_most_derived(inspector, object).type, 0);
+  g_autofree char *hint = suggestions_finish(&suggestions);
+  return value_invalid(inspector, "%s has no member %s%s", value_class_name(inspector, object),
+                       name, hint);
+}
+
+static bool find_in_frame(const Evaluation *evaluation, const char *name, Value *value) {
+  Inspector *inspector = evaluation->inspector;
+  if (evaluation->self) {
+    if (strcmp(name, "this") != 0) return find_member(inspector, *evaluation->self, name, value);
+    *value = (Value){type_pointer_to(evaluation->self->type), .form = VALUE_POINTS_TO,
+                     .items = evaluation->self};
+    if (evaluation->self->form == VALUE_IN_MEMORY)
+      *value = apply_unary(inspector, '&', *evaluation->self);
+    return true;
+  }
+  if (value_of_local(inspector, evaluation->position, name, value)) return true;
+  /* In a lambda that clang built, `this` is the closure, and has the captured `this` as a member.
+   */
+  Value object;
+  if (!value_of_local(inspector, evaluation->position, "this", &object)) return false;
+  for (int i = 0; i < 2; i++) {
+    object = value_dereference(inspector, object);
+    if (value_find_member(inspector, object, name, value, NULL)) return true;
+    if (!value_find_member(inspector, object, "this", &object, NULL)) break;
+  }
+  return false;
+}
+
+static char *enclosing_scope(const Evaluation *evaluation) {
+  const Position *position = &evaluation->position;
+  return scope_of(evaluation) && position->source->function ? name_scope(position->source->function)
+                                                            : NULL;
+}
+
+static void leave_scope(char **scope) {
+  g_autofree char *inner = *scope;
+  *scope = name_scope(inner);
+}
+
+static bool find_value(const Evaluation *evaluation, const char *name, const char *file,
+                       bool is_quick, Value *value) {
+  NameContext context = context_of(evaluation);
+  context.file = file;
+  if (g_str_has_prefix(name, "::")) {
+    name += 2;
+  } else if (!file) {
+    if (find_in_frame(evaluation, name, value)) return true;
+    context.is_quick = true;
+    for (g_autofree char *scope = enclosing_scope(evaluation); scope; leave_scope(&scope)) {
+      g_autofree char *qualified = g_strconcat(scope, "::", name, NULL);
+      if (find_global(evaluation, qualified, &context, value)) return true;
+    }
+  }
+  /* What the program has, in any namespace that it uses, comes before the C library's. */
+  context.is_quick = true;
+  bool is_found = find_global(evaluation, name, &context, value);
+  const Module *home =
+      is_found ? process_module_at(inspector_process(evaluation->inspector), value->address) : NULL;
+  if (is_found && !(home && module_is_runtime(home))) return true;
+  g_autoptr(GPtrArray) used = context.scope && !file ? scope_used_namespaces(context.scope) : NULL;
+  for (guint i = 0; used && i < used->len; i++) {
+    g_autofree char *qualified = g_strconcat(used->pdata[i], "::", name, NULL);
+    if (find_global(evaluation, qualified, &context, value)) return true;
+  }
+  context.is_quick = is_quick;
+  return find_global(evaluation, name, &context, value);
+}
+
+static bool offer_symbol(const Symbol *symbol, void *suggestions) {
+  if (symbol->kind == SYMBOL_CODE) return false;
+  g_autofree char *name = demangle_symbol(symbol->name);
+  suggestions_offer(suggestions, name);
+  return false;
+}
+
+static char *suggest_names(const Evaluation *evaluation, const char *name) {
+  Suggestions suggestions = {.wanted = name};
+  Scope *scope = scope_of(evaluation);
+  for (int set = VARIABLES_ARGUMENTS; scope && set <= VARIABLES_LOCALS; set++) {
+    size_t count = 0;
+    const Variable *const *variables = scope_variables(scope, set, &count);
+    for (size_t i = 0; i < count; i++) suggestions_offer(&suggestions, variable_name(variables[i]));
+  }
+  Value self;
+  if (find_in_frame(evaluation, "this", &self))
+    offer_members(&suggestions, type_target(self.type), 0);
+  const GPtrArray *modules = inspector_process(evaluation->inspector)->modules;
+  for (guint i = 0; i < modules->len; i++)
+    if (!module_is_runtime(modules->pdata[i]))
+      module_search_symbols(modules->pdata[i], "", offer_symbol, &suggestions);
+  return suggestions_finish(&suggestions);
+}
+
+Value lookup_name(const Expr *name, const Evaluation *evaluation) {
+  Value value;
+  if (find_value(evaluation, name->text, name->file, false, &value)) return value;
+  g_autofree char *hint =
+      evaluation->suggests_names ? suggest_names(evaluation, name->text) : g_strdup("");
+  const Position *position = &evaluation->position;
+  const Module *module = position->frame ? position->frame->site->module : NULL;
+  if (!*hint && module && !position->source->scope && evaluation->suggests_names)
+    return value_invalid(evaluation->inspector,
+                         "there is no global %s, and %s has no debug info here for locals",
+                         name->text, module->name);
+  return value_invalid(evaluation->inspector, "there is no %s %s%s%s", name->text,
+                       name->file ? "in " : "here", name->file ? name->file : "", hint);
+}
+
+Type *lookup_type(const char *name, const Evaluation *evaluation) {
+  DebugInfo *info = inspector_debug_info(evaluation->inspector);
+  NameContext context = context_of(evaluation);
+  Type *type = type_builtin(info, name);
+  context.is_quick = true;
+  for (g_autofree char *scope = enclosing_scope(evaluation); scope && !type; leave_scope(&scope)) {
+    g_autofree char *qualified = g_strconcat(scope, "::", name, NULL);
+    type = inspector_find_type(evaluation->inspector, qualified, &context);
+  }
+  context.is_quick = false;
+  return type ? type : inspector_find_type(evaluation->inspector, name, &context);
+}
+
+bool name_is_type(const char *name, const Evaluation *evaluation) {
+  Value value;
+  if (type_builtin(inspector_debug_info(evaluation->inspector), name)) return true;
+  bool is_variable = find_value(evaluation, name, NULL, true, &value) &&
+                     !(value.type && type_kind(value.type) == TYPE_FUNCTION);
+  return !is_variable && lookup_type(name, evaluation);
+}

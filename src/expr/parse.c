@@ -1,0 +1,395 @@
+/* A recursive-descent parser that reads characters directly: C++ names have no token boundaries. */
+#include <errno.h>
+
+#include "tree.h"
+
+typedef struct {
+  const char *start, *at;
+  const Evaluation *context;
+  unsigned depth;
+  SyntaxError *error;
+} Parser;
+
+static Expr *parse_expression(Parser *parser);
+static Expr *parse_unary(Parser *parser);
+static Expr *parse_template(Parser *parser, char closer);
+
+void expr_destroy(Expr *expr) {
+  if (!expr) return;
+  g_ptr_array_unref(expr->operands);
+  g_free(expr->text);
+  g_free(expr->file);
+  g_free(expr);
+}
+
+G_GNUC_PRINTF(3, 4)
+static void complain(Parser *parser, const char *at, const char *format, ...) {
+  if (parser->error->message) return;
+  va_list arguments;
+  va_start(arguments, format);
+  *parser->error = (SyntaxError){g_strdup_vprintf(format, arguments), at - parser->start + 1};
+  va_end(arguments);
+}
+
+static bool has_failed(const Parser *parser) { return parser->error->message; }
+
+/* Takes over `text`. After a mistake nodes are still made, so that callers need no checks. */
+static Expr *node(const Parser *parser, ExprKind kind, const char *at, char *text) {
+  Expr *expr = g_new0(Expr, 1);
+  expr->kind = kind;
+  expr->column = at - parser->start + 1;
+  expr->text = text ? text : g_strdup("");
+  expr->operands = g_ptr_array_new_with_free_func((GDestroyNotify)expr_destroy);
+  return expr;
+}
+
+static Expr *with(Parser *parser, Expr *expr, Expr *child) {
+  g_ptr_array_add(expr->operands, child);
+  expr->height = MAX(expr->height, child->height + 1);
+  if (expr->height > EXPR_MAX_NESTING)
+    complain(parser, parser->at, "this nests deeper than %d levels", EXPR_MAX_NESTING);
+  return expr;
+}
+
+static const char *skip_spaces(Parser *parser) {
+  while (g_ascii_isspace(*parser->at)) parser->at++;
+  return parser->at;
+}
+
+static bool accept(Parser *parser, const char *token) {
+  if (has_failed(parser) || !g_str_has_prefix(skip_spaces(parser), token)) return false;
+  parser->at += strlen(token);
+  return true;
+}
+
+static void expect(Parser *parser, const char *token) {
+  if (!accept(parser, token)) complain(parser, parser->at, "expected \"%s\"", token);
+}
+
+static size_t identifier_length(const char *at) {
+  size_t length = 0;
+  while (g_ascii_isalnum(at[length]) || at[length] == '_' || at[length] & 0x80) length++;
+  return g_ascii_isdigit(*at) ? 0 : length;
+}
+
+static size_t template_arguments_length(const char *at) {
+  size_t length = 0;
+  for (int depth = 0; at[length] && !strchr("{}`\"?|=;", at[length]); length++) {
+    depth += (at[length] == '<') - (at[length] == '>');
+    if (depth <= 0) return length ? length + 1 : 0;
+  }
+  return 0;
+}
+
+/* Template arguments belong to a name only before "::", or at the end of a type. */
+static size_t name_length(const char *start, bool is_type) {
+  static const char anonymous[] = "(anonymous namespace)";
+  const char *at = start + (g_str_has_prefix(start, "::") ? 2 : 0);
+  for (const char *end = start;; at += 2) {
+    size_t length = g_str_has_prefix(at, anonymous) ? strlen(anonymous) : identifier_length(at);
+    if (!length) return end - start;
+    at += length;
+    length = g_str_has_prefix(at, "()::") ? 2 : template_arguments_length(at);
+    if (is_type || g_str_has_prefix(at + length, "::")) at += length;
+    end = at;
+    if (!g_str_has_prefix(at, "::")) return end - start;
+  }
+}
+
+static char *parse_quoted(Parser *parser) {
+  const char *open = parser->at++;
+  for (; *parser->at != *open; parser->at += 1 + (parser->at[0] == '\\')) {
+    if (!parser->at[0] || (parser->at[0] == '\\' && !parser->at[1])) {
+      complain(parser, open, "this quote is never closed");
+      return g_strdup("");
+    }
+  }
+  g_autofree char *escaped = g_strndup(open + 1, parser->at++ - open - 1);
+  return g_strcompress(escaped);
+}
+
+static Expr *parse_number(Parser *parser) {
+  const char *start = parser->at;
+  bool is_binary = g_ascii_strncasecmp(start, "0b", 2) == 0;
+  char *end = NULL;
+  char *real_end = NULL;
+  long double real = g_ascii_strtod(start, &real_end);
+  errno = 0;
+  uint64_t number = g_ascii_strtoull(start + (is_binary ? 2 : 0), &end, is_binary ? 2 : 0);
+  Expr *expr = NULL;
+  if (real_end > end && strchr(".eEpP", *end)) {
+    bool is_single = g_ascii_tolower(*real_end) == 'f';
+    expr = node(parser, EXPR_REAL, start, g_strdup(is_single ? "float" : "double"));
+    end = real_end + is_single;
+  } else {
+    if (errno) complain(parser, start, "this number does not fit 64 bits");
+    size_t suffix = strspn(end, "uUlL");
+    bool is_unsigned = strcspn(end, "uU") < suffix;
+    bool may_be_unsigned = is_unsigned || *start == '0';
+    bool is_long = strcspn(end, "lL") < suffix || number > (may_be_unsigned ? UINT_MAX : INT_MAX);
+    is_unsigned |= number > (is_long ? (uint64_t)LONG_MAX : INT_MAX);
+    expr = node(parser, EXPR_NUMBER, start,
+                g_strconcat(is_unsigned ? "unsigned " : "", is_long ? "long" : "int", NULL));
+    end += suffix;
+  }
+  expr->number = number;
+  expr->real = real;
+  parser->at = end;
+  if (g_ascii_isalnum(*end)) complain(parser, start, "this is not a number");
+  return expr;
+}
+
+static Expr *parse_arguments(Parser *parser, Expr *call) {
+  if (!builtin_exists(call->text))
+    complain(parser, parser->start + call->column - 1,
+             "%s is no built-in, and nothing in a core can be called", call->text);
+  if (!accept(parser, ")")) {
+    do with(parser, call, parse_expression(parser));
+    while (accept(parser, ","));
+    expect(parser, ")");
+  }
+  const char *usage = builtin_check_arity(call->text, call->operands->len);
+  if (usage) complain(parser, parser->start + call->column - 1, "write %s", usage);
+  return call;
+}
+
+static Expr *parse_name(Parser *parser) {
+  static const struct {
+    const char *word, *type;
+  } keywords[] = {{"false", "bool"}, {"true", "bool"}, {"NULL", "long"}, {"nullptr", "long"}};
+  const char *start = parser->at;
+  parser->at += name_length(start, false);
+  g_autofree char *name = g_strndup(start, parser->at - start);
+  for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
+    if (strcmp(name, keywords[i].word) != 0) continue;
+    Expr *constant = node(parser, EXPR_NUMBER, start, g_strdup(keywords[i].type));
+    constant->number = strcmp(name, "true") == 0;
+    return constant;
+  }
+  Expr *expr = node(parser, accept(parser, "(") ? EXPR_CALL : EXPR_NAME, start, g_strdup(name));
+  return expr->kind == EXPR_CALL ? parse_arguments(parser, expr) : expr;
+}
+
+/* 'c' is a character, 'file.c'::name a static, and anything else in single quotes a name. */
+static Expr *parse_single_quoted(Parser *parser) {
+  const char *start = parser->at;
+  Expr *expr = node(parser, EXPR_NAME, start, parse_quoted(parser));
+  size_t length = g_str_has_prefix(parser->at, "::") ? name_length(parser->at, false) : 0;
+  if (length) {
+    g_autofree char *scope = expr->text;
+    g_autofree char *name = g_strndup(parser->at + 2, length - 2);
+    expr->file = strchr(scope, '.') ? g_strdup(scope) : NULL;
+    expr->text = expr->file ? g_strdup(name) : g_strconcat(scope, "::", name, NULL);
+    parser->at += length;
+  } else if (strlen(expr->text) <= 1) {
+    expr->kind = EXPR_NUMBER;
+    expr->number = (uint8_t)expr->text[0];
+    g_free(expr->text);
+    expr->text = g_strdup("char");
+  }
+  return expr;
+}
+
+static Expr *parse_primary(Parser *parser) {
+  const char *start = skip_spaces(parser);
+  if (g_ascii_isdigit(*start)) return parse_number(parser);
+  if (name_length(start, false)) return parse_name(parser);
+  if (*start == '"') return node(parser, EXPR_TEXT, start, parse_quoted(parser));
+  if (*start == '\'') return parse_single_quoted(parser);
+  if (accept(parser, "`")) return parse_template(parser, '`');
+  if (*start == '$' && identifier_length(start + 1)) {
+    parser->at += 1 + identifier_length(start + 1);
+    return node(parser, EXPR_BINDING, start, g_strndup(start + 1, parser->at - start - 1));
+  }
+  if (!accept(parser, "(")) {
+    complain(parser, start, *start ? "expected a value here" : "a value is missing at the end");
+    return node(parser, EXPR_TEXT, start, NULL);
+  }
+  Expr *inner = parse_expression(parser);
+  expect(parser, ")");
+  return inner;
+}
+
+static Expr *parse_member(Parser *parser, Expr *object) {
+  const char *start = skip_spaces(parser);
+  /* Rust numbers the fields of a tuple. */
+  size_t digits = strspn(start, "0123456789");
+  parser->at += digits ? digits : identifier_length(start);
+  if (parser->at == start) complain(parser, start, "expected the name of a member");
+  char *name = g_strdup_printf("%s%.*s", digits ? "__" : "", (int)(parser->at - start), start);
+  Expr *expr = with(parser, node(parser, EXPR_MEMBER, start, name), object);
+  if (!accept(parser, "(")) return expr;
+  expr->kind = EXPR_CALL;
+  return parse_arguments(parser, expr);
+}
+
+static Expr *parse_postfix(Parser *parser) {
+  for (Expr *expr = parse_primary(parser);;) {
+    const char *at = skip_spaces(parser);
+    if (accept(parser, ".") || accept(parser, "->")) {
+      expr = parse_member(parser, expr);
+    } else if (accept(parser, "[")) {
+      expr = with(parser, node(parser, EXPR_INDEX, at, NULL), expr);
+      with(parser, expr, parse_expression(parser));
+      expect(parser, "]");
+    } else {
+      return expr;
+    }
+  }
+}
+
+static bool is_one_of(const char *word, size_t length, const char *list) {
+  g_autofree char *pattern = g_strdup_printf(" %.*s ", (int)length, word);
+  return strstr(list, pattern);
+}
+
+/* Reads "(type)" if that is what comes next, and otherwise nothing. */
+static Expr *try_type(Parser *parser) {
+  const char *open = skip_spaces(parser);
+  if (*open != '(' || name_length(open, false)) return NULL;
+  Parser ahead = *parser;
+  ahead.at++;
+  const char *start = skip_spaces(&ahead);
+  g_autoptr(GString) name = g_string_new(NULL);
+  bool is_certain = false;
+  uint64_t stars = 0;
+  for (;;) {
+    const char *word = skip_spaces(&ahead);
+    size_t length = name_length(word, true);
+    if (accept(&ahead, "*")) {
+      stars++;
+    } else if (*word == '\'' && !name->len && strchr(word + 1, '\'')) {
+      ahead.at = strchr(word + 1, '\'') + 1;
+      g_string_append_len(name, word + 1, ahead.at - word - 2);
+    } else if (is_one_of(word, length, " const volatile struct class union enum ")) {
+      is_certain = true;
+      ahead.at += length;
+    } else if (length && !stars) {
+      is_certain |=
+          is_one_of(word, length, " void bool char short int long signed unsigned float double ");
+      g_string_append_printf(name, "%s%.*s", name->len ? " " : "", (int)length, word);
+      ahead.at += length;
+    } else {
+      break;
+    }
+  }
+  if (!name->len || !accept(&ahead, ")")) return NULL;
+  const char *next = skip_spaces(&ahead);
+  is_certain |= stars || name_length(next, false) || g_ascii_isdigit(*next) ||
+                (*next && strchr("($'~", *next));
+  if (!is_certain && !(parser->context ? name_is_type(name->str, parser->context)
+                                       : g_str_has_suffix(name->str, "_t")))
+    return NULL;
+  parser->at = ahead.at;
+  Expr *type = node(parser, EXPR_TYPE, start, g_strdup(name->str));
+  type->number = stars;
+  return type;
+}
+
+static Expr *parse_prefixed(Parser *parser) {
+  const char *start = skip_spaces(parser);
+  if (identifier_length(start) == strlen("sizeof") && accept(parser, "sizeof")) {
+    Expr *type = try_type(parser);
+    return with(parser, node(parser, EXPR_UNARY, start, g_strdup("sizeof")),
+                type ? type : parse_unary(parser));
+  }
+  if (g_str_has_prefix(start, "++") || g_str_has_prefix(start, "--"))
+    complain(parser, start, "a core cannot be changed");
+  if (*start && strchr("-+!~*&", *start)) {
+    parser->at++;
+    return with(parser, node(parser, EXPR_UNARY, start, g_strndup(start, 1)), parse_unary(parser));
+  }
+  Expr *type = try_type(parser);
+  if (!type) return parse_postfix(parser);
+  Expr *cast = with(parser, node(parser, EXPR_CAST, start, NULL), type);
+  return with(parser, cast, parse_unary(parser));
+}
+
+static Expr *parse_nested(Parser *parser, Expr *(*parse)(Parser *)) {
+  if (parser->depth > 2 * EXPR_MAX_NESTING)
+    complain(parser, parser->at, "this nests deeper than %d levels", EXPR_MAX_NESTING);
+  if (has_failed(parser)) return node(parser, EXPR_TEXT, parser->at, NULL);
+  parser->depth++;
+  Expr *expr = parse(parser);
+  parser->depth--;
+  return expr;
+}
+
+static Expr *parse_unary(Parser *parser) { return parse_nested(parser, parse_prefixed); }
+
+static Expr *parse_binary(Parser *parser, int lowest) {
+  /* Longer spellings come first. */
+  static const struct {
+    const char *spelling;
+    int precedence;
+  } operators[] = {{"??", 1}, {"||", 2}, {"&&", 3}, {"==", 7}, {"!=", 7}, {"<<", 9}, {">>", 9},
+                   {"<=", 8}, {">=", 8}, {"|", 4},  {"^", 5},  {"&", 6},  {"<", 8},  {">", 8},
+                   {"+", 10}, {"-", 10}, {"*", 11}, {"/", 11}, {"%", 11}};
+  Expr *left = parse_unary(parser);
+  while (!has_failed(parser)) {
+    const char *at = skip_spaces(parser);
+    size_t i = 0;
+    while (i < G_N_ELEMENTS(operators) && !g_str_has_prefix(at, operators[i].spelling)) i++;
+    const char *after = at + (i < G_N_ELEMENTS(operators) ? strlen(operators[i].spelling) : 0);
+    if (*after == '=' || g_str_has_prefix(at, "++") || g_str_has_prefix(at, "--"))
+      complain(parser, at, "a core cannot be changed; compare with \"==\"");
+    if (i == G_N_ELEMENTS(operators) || operators[i].precedence < lowest) break;
+    parser->at = after;
+    left = with(parser, node(parser, EXPR_BINARY, at, g_strdup(operators[i].spelling)), left);
+    with(parser, left, parse_binary(parser, operators[i].precedence + 1));
+  }
+  return left;
+}
+
+static Expr *parse_conditional(Parser *parser) {
+  Expr *condition = parse_binary(parser, 1);
+  const char *at = skip_spaces(parser);
+  if (!accept(parser, "?")) return condition;
+  Expr *expr = with(parser, node(parser, EXPR_CONDITIONAL, at, NULL), condition);
+  with(parser, expr, parse_expression(parser));
+  expect(parser, ":");
+  return with(parser, expr, parse_expression(parser));
+}
+
+static Expr *parse_expression(Parser *parser) { return parse_nested(parser, parse_conditional); }
+
+static Expr *parse_template(Parser *parser, char closer) {
+  const char *start = parser->at;
+  Expr *template = node(parser, EXPR_TEMPLATE, start, NULL);
+  while (*parser->at && *parser->at != closer && !has_failed(parser)) {
+    const char *at = parser->at;
+    size_t length = strcspn(at, closer ? "{}`" : "{}");
+    if (length || at[0] == at[1]) {
+      with(parser, template, node(parser, EXPR_TEXT, at, g_strndup(at, MAX(length, 1))));
+      parser->at += length ? length : 2;
+    } else if (*at == '}') {
+      complain(parser, at, "this \"}\" closes nothing; write \"}}\" for a brace");
+    } else {
+      parser->at++;
+      with(parser, template, parse_expression(parser));
+      expect(parser, "}");
+    }
+  }
+  if (closer && *parser->at != closer) complain(parser, start - 1, "this quote is never closed");
+  if (closer && *parser->at) parser->at++;
+  return template;
+}
+
+static Expr *finish(Parser *parser, Expr *expr) {
+  if (*skip_spaces(parser)) complain(parser, parser->at, "expected an operator here");
+  if (!has_failed(parser)) return expr;
+  expr_destroy(expr);
+  return NULL;
+}
+
+Expr *expr_parse(const char *text, const Evaluation *context, SyntaxError *error) {
+  *error = (SyntaxError){0};
+  Parser parser = {text, text, context, .error = error};
+  return finish(&parser, parse_expression(&parser));
+}
+
+Expr *template_parse(const char *text, SyntaxError *error) {
+  *error = (SyntaxError){0};
+  Parser parser = {text, text, .error = error};
+  return finish(&parser, parse_template(&parser, '\0'));
+}

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "coreinspect/expr/expr.h"
+
+typedef enum {
+  EXPR_NUMBER, /* `text` names its type */
+  EXPR_REAL,
+  EXPR_TEXT,
+  EXPR_TEMPLATE, /* its operands are joined */
+  EXPR_NAME,
+  EXPR_BINDING,
+  EXPR_MEMBER,
+  EXPR_INDEX,
+  EXPR_CALL,
+  EXPR_UNARY,
+  EXPR_BINARY,
+  EXPR_CONDITIONAL,
+  EXPR_TYPE, /* `text` with `number` stars */
+  EXPR_CAST, /* of a type and a value */
+} ExprKind;
+
+struct Expr {
+  ExprKind kind;
+  size_t column;
+  unsigned height;
+  char *text; /* a name, an operator or a literal */
+  char *file; /* of 'file.c'::name */
+  uint64_t number;
+  long double real;
+  GPtrArray *operands;
+};
+
+static inline const Expr *operand(const Expr *expr, guint index) {
+  return expr->operands->pdata[index];
+}
+
+static inline bool is_operator(const Expr *expr, const char *spelling) {
+  return strcmp(expr->text, spelling) == 0;
+}
+
+/* builtins.c */
+bool builtin_exists(const char *name);
+/* NULL if the count is right, else what the built-in takes. */
+const char *builtin_check_arity(const char *name, guint count);
+Value builtin_call(const Expr *call, const Evaluation *evaluation);
+
+/* lookup.c */
+Value lookup_name(const Expr *name, const Evaluation *evaluation);
+Type *lookup_type(const char *name, const Evaluation *evaluation);
+bool name_is_type(const char *name, const Evaluation *evaluation);
+Value lookup_member(const Evaluation *evaluation, Value object, const char *name);
+
+/* arithmetic.c */
+Value value_from_bool(Inspector *inspector, bool truth);
+Value value_from_size(Inspector *inspector, uint64_t size);
+Value apply_unary(Inspector *inspector, char operation, Value value);
+Value apply_binary(Inspector *inspector, const char *operation, Value left, Value right);
+Value apply_cast(Inspector *inspector, Type *type, Value value);
+
+/* evaluate.c */
+Absence value_truth(Inspector *inspector, Value value, bool *truth);
+Value value_element(Inspector *inspector, Value container, Value key);
+/* A value that says why `operand` gave no number, text or elements. */
+Value value_unusable(Inspector *inspector, Value operand, Absence absence, const char *wanted);
+
+/* suggest.c */
+typedef struct {
+  const char *wanted;
+  GPtrArray *near;
+  size_t distance;
+} Suggestions;
+
+void suggestions_offer(Suggestions *suggestions, const char *candidate);
+/* "; did you mean x or y?", or "". It ends the use of `suggestions`; the caller frees it. */
+char *suggestions_finish(Suggestions *suggestions);

@@ -1,0 +1,113 @@
+#include "coreinspect/value/dynamic.h"
+
+#include "coreinspect/debuginfo/demangle.h"
+#include "coreinspect/debuginfo/spelling.h"
+#include "inspector.h"
+
+enum { LONGEST_TYPE_NAME = 8192, LARGEST_OBJECT = 1 << 30 };
+
+/* Words that only look like a vtable lead anywhere, and what is there must not be shown. */
+static bool is_mangled_type(const char *name) {
+  if (*name == '*') name++;
+  for (const char *at = name; *at; at++)
+    if (!g_ascii_isalnum(*at) && !strchr("_$.", *at) && !(*at & 0x80)) return false;
+  return *name;
+}
+
+Absence type_info_name(Inspector *inspector, uint64_t type_info, const char **name) {
+  const Process *process = inspector->process;
+  *name = g_hash_table_lookup(inspector->type_names, (void *)type_info);
+  if (*name) return PRESENT;
+  uint64_t address = 0;
+  g_autoptr(GString) mangled = g_string_new(NULL);
+  Absence absence = process_read_word(process, type_info + WORD_SIZE, &address);
+  if (absence) return absence;
+  /* libc++ marks names that are not unique in the top bit. */
+  address &= INT64_MAX;
+  if (!process_module_at(process, type_info) || !process_module_at(process, address))
+    return ABSENT_CORRUPT;
+  absence = process_read_string(process, address, LONGEST_TYPE_NAME, mangled);
+  if (absence || !is_mangled_type(mangled->str)) return absence ? absence : ABSENT_CORRUPT;
+  char *plain = demangle_type(mangled->str);
+  if (strcmp(plain, mangled->str) == 0) {
+    g_free(plain);
+    return ABSENT_CORRUPT;
+  }
+  g_hash_table_insert(inspector->type_names, (void *)type_info, plain);
+  *name = plain;
+  return PRESENT;
+}
+
+static Absence name_from_symbol(Inspector *inspector, Module *module, uint64_t vtable,
+                                const char **name) {
+  Symbol symbol;
+  if (!module_symbol_at(module, vtable - 1, SYMBOL_DATA, &symbol) ||
+      !g_str_has_prefix(symbol.name, "_ZTV"))
+    return ABSENT_NO_DEBUG_INFO;
+  g_autofree char *mangled = g_strndup(symbol.name + 4, strcspn(symbol.name + 4, "@."));
+  g_autofree char *plain = demangle_type(mangled);
+  *name = g_string_chunk_insert_const(inspector->bytes, plain);
+  return PRESENT;
+}
+
+Absence dynamic_class_at(Inspector *inspector, uint64_t address, DynamicClass *found) {
+  const Process *process = inspector->process;
+  struct {
+    int64_t offset_to_top;
+    uint64_t type_info;
+  } prefix;
+  uint64_t vtable = 0;
+  Absence absence = process_read_word(process, address, &vtable);
+  if (absence) return absence;
+  Module *module = process_module_at(process, vtable);
+  if (!module || vtable % WORD_SIZE) return ABSENT_CORRUPT;
+  absence = process_read(process, vtable - sizeof prefix, &prefix, sizeof prefix);
+  if (absence) return absence;
+  if (prefix.offset_to_top > 0 || prefix.offset_to_top < -LARGEST_OBJECT) return ABSENT_CORRUPT;
+  *found = (DynamicClass){.address = address + prefix.offset_to_top, .type_info = prefix.type_info};
+  absence = process_read_word(process, found->address, &found->vtable);
+  if (absence) return absence;
+  return prefix.type_info ? type_info_name(inspector, prefix.type_info, &found->name)
+                          : name_from_symbol(inspector, module, vtable, &found->name);
+}
+
+static bool find_class(Inspector *inspector, Value object, DynamicClass *found) {
+  return !object.absence && object.form == VALUE_IN_MEMORY && object.type &&
+         type_is_dynamic(object.type) && !dynamic_class_at(inspector, object.address, found);
+}
+
+Value value_most_derived(Inspector *inspector, Value object) {
+  object = value_referent(inspector, object);
+  DynamicClass found;
+  if (!find_class(inspector, object, &found) ||
+      (found.address == object.address &&
+       names_are_equal(found.name, type_class_name(object.type))))
+    return object;
+  void *type = NULL;
+  if (!g_hash_table_lookup_extended(inspector->classes, (void *)found.vtable, NULL, &type)) {
+    type = debug_info_find_class(inspector->info, found.name, found.vtable);
+    if (type || !debug_info_searches_are_short(inspector->info))
+      g_hash_table_insert(inspector->classes, (void *)found.vtable, type);
+  }
+  return type ? value_at(type, found.address) : object;
+}
+
+const char *value_class_name(Inspector *inspector, Value value) {
+  value = value_referent(inspector, value);
+  DynamicClass found;
+  if (find_class(inspector, value, &found)) return found.name;
+  if (!value.type) return NULL;
+  return *type_class_name(value.type) ? type_class_name(value.type) : type_name(value.type);
+}
+
+static bool has_matching_name(Type *type, const void *pattern) {
+  return name_matches(pattern, type_class_name(type));
+}
+
+bool value_is_instance(Inspector *inspector, Value object, const char *pattern) {
+  Value base;
+  const char *name = value_class_name(inspector, object);
+  return (name && name_matches(pattern, name)) ||
+         value_find_base(inspector, value_most_derived(inspector, object), has_matching_name,
+                         pattern, &base);
+}

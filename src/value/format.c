@@ -1,0 +1,286 @@
+/* Structs, containers and pointers to objects. */
+#include "coreinspect/base/text.h"
+#include "coreinspect/debuginfo/spelling.h"
+#include "coreinspect/value/container.h"
+#include "coreinspect/value/dynamic.h"
+#include "formatter.h"
+
+/* Wrappers and bases nest without counting as depth, and damaged DWARF can nest them for ever. */
+enum { MAX_NESTING = 256 };
+
+static Absence format_value(Formatter *formatter, Value value, unsigned depth);
+
+static void append_absence(Formatter *formatter, Absence absence) {
+  g_autofree char *text = absence_text(absence_code(absence));
+  g_string_append(formatter->out, text);
+  formatter->is_incomplete = true;
+}
+
+static void format_part(Formatter *formatter, Value value, unsigned depth) {
+  size_t start = formatter->out->len;
+  Absence absence = format_value(formatter, value, depth);
+  if (!absence) return;
+  g_string_truncate(formatter->out, start);
+  append_absence(formatter, absence);
+}
+
+/* Starts the next part of an aggregate that began at `start`; false if there is no room for it. */
+static bool begin_part(Formatter *formatter, size_t start, bool has_room) {
+  if (formatter->out->len > start) g_string_append(formatter->out, ", ");
+  if (has_room && formatter->parts_left) {
+    formatter->parts_left--;
+    return true;
+  }
+  g_string_append(formatter->out, "...");
+  formatter->is_incomplete = true;
+  return false;
+}
+
+static bool is_positional(const Member *member) {
+  return member->name && g_str_has_prefix(member->name, "__") && g_ascii_isdigit(member->name[2]);
+}
+
+static bool has_data(Type *type, unsigned nesting) {
+  size_t count = 0;
+  const Member *members = type_members(type, &count);
+  for (size_t i = 0; i < count && nesting < 16; i++)
+    if (members[i].is_base ? has_data(members[i].type, nesting + 1) : !members[i].is_artificial)
+      return true;
+  return false;
+}
+
+static Absence format_members(Formatter *formatter, Value object, unsigned depth) {
+  GString *out = formatter->out;
+  if (!type_definition(object.type)) return ABSENT_NO_DEBUG_INFO;
+  size_t count = 0;
+  const Member *members = type_members(object.type, &count);
+  bool is_tuple = count && is_positional(members);
+  g_string_append_c(out, is_tuple ? '(' : '{');
+  size_t start = out->len;
+  for (const Member *member = members; member != members + count; member++) {
+    if (member->is_base ? type_definition(member->type) && !has_data(member->type, 0)
+                        : member->is_artificial && member->name && strstr(member->name, "vptr"))
+      continue;
+    if (!begin_part(formatter, start, depth < formatter->options->limits.depth)) break;
+    Value part = value_of_member(formatter->inspector, object, member);
+    if (member->is_base) {
+      g_autofree char *name = name_without_arguments(type_class_name(member->type));
+      g_string_append_printf(out, "<%s> = ", name_last_component(name));
+      formatter->is_base = true;
+    } else if (member->name && !is_tuple) {
+      g_string_append(g_string_append(out, member->name), " = ");
+    }
+    format_part(formatter, part, depth + (member->name != NULL));
+  }
+  g_string_append_c(out, is_tuple ? ')' : '}');
+  return PRESENT;
+}
+
+/* Bytes are private, and so are wider numbers that spell text one character each. */
+static bool hide_elements(Formatter *formatter, Value value, Container *container) {
+  enum { SAMPLED = 64, SHORTEST_TEXT = 6 };
+  Type *element = container->element;
+  TypeKind kind = element ? type_kind(element) : TYPE_VOID;
+  if (!formatter->options->may_show_text || container->count == 0 ||
+      (kind != TYPE_INTEGER && kind != TYPE_CHARACTER &&
+       !(element && type_is_called(element, "byte"))))
+    return false;
+  bool is_text = type_size(element) == 1 || type_is_character(element);
+  g_auto(Container) sample;
+  container_open(&sample, formatter->inspector, value);
+  unsigned run = 0;
+  uint64_t number = 0;
+  for (Value item; !is_text && sample.index < SAMPLED && container_next(&sample, &item, NULL);) {
+    bool is_letter = !value_integer(formatter->inspector, item, &number) && number < 0x7f &&
+                     g_ascii_isalpha(number);
+    run = is_letter ? run + 1 : 0;
+    is_text = run == SHORTEST_TEXT;
+  }
+  bool is_constant = container->is_contiguous && container->inner.form == VALUE_IN_MEMORY &&
+                     process_is_constant(formatter->inspector->process, container->inner.address);
+  if (!is_text || is_constant || formatter_may_show_text(formatter)) return false;
+  if (container->count == SIZE_UNKNOWN)
+    g_string_append(formatter->out, "<bytes hidden>");
+  else
+    g_string_append_printf(formatter->out, "<%" G_GUINT64_FORMAT " bytes hidden>",
+                           container->count * type_size(element));
+  return true;
+}
+
+static Absence format_elements(Formatter *formatter, Value value, Container *container,
+                               unsigned depth) {
+  const FormatLimits *limits = &formatter->options->limits;
+  GString *out = formatter->out;
+  if (container->absence) return container->absence;
+  if (container->at && container->count == SIZE_UNKNOWN) {
+    g_string_append(out, "{... of unknown length}");
+    return PRESENT;
+  }
+  if (hide_elements(formatter, value, container)) return PRESENT;
+  g_string_append_c(out, container->kind == CONTAINER_TUPLE ? '(' : '{');
+  size_t start = out->len;
+  bool is_cut = false;
+  for (Value element, mapped; !is_cut && container_next(container, &element, &mapped);) {
+    is_cut = !begin_part(formatter, start,
+                         depth < limits->depth && container->index <= limits->elements);
+    if (is_cut) {
+      if (container->count != SIZE_UNKNOWN)
+        g_string_append_printf(out, " %" G_GUINT64_FORMAT " %s",
+                               container->count - container->index + 1,
+                               container->index > 1 ? "more" : "in all");
+    } else if (container->kind == CONTAINER_MAP) {
+      g_string_append_c(out, '[');
+      format_part(formatter, element, depth + 1);
+      g_string_append(out, "] = ");
+      format_part(formatter, mapped, depth + 1);
+    } else {
+      format_part(formatter, element, depth + 1);
+    }
+  }
+  if (container->absence) {
+    if (out->len == start) return container->absence;
+    g_string_append(out, ", ");
+    append_absence(formatter, container->absence);
+  }
+  g_string_append_c(out, container->kind == CONTAINER_TUPLE ? ')' : '}');
+  return PRESENT;
+}
+
+static Absence format_wrapper(Formatter *formatter, const Container *container, unsigned depth) {
+  GString *out = formatter->out;
+  if (container->absence == ABSENT_EMPTY) {
+    g_string_append(out, container->kind == CONTAINER_POINTER ? "expired" : "empty");
+    return PRESENT;
+  }
+  if (container->variant_name) {
+    size_t count = 0;
+    const Member *fields = type_members(container->inner.type, &count);
+    g_string_append(out, container->variant_name);
+    if (!count) return PRESENT;
+    if (!is_positional(fields)) g_string_append_c(out, ' ');
+  }
+  Absence absence = format_value(formatter, container->inner, depth);
+  Value owned = container->kind == CONTAINER_POINTER && !absence
+                    ? value_pointee(formatter->inspector, container->inner, 0)
+                    : (Value){0};
+  /* One step only: owners may form a cycle. */
+  if (owned.address && !formatter->is_following && depth + 1 < formatter->options->limits.depth &&
+      type_kind(owned.type) != TYPE_VOID && !type_is_character(owned.type)) {
+    g_string_append(out, " -> ");
+    formatter->is_following = true;
+    format_part(formatter, owned, depth + 1);
+    formatter->is_following = false;
+  }
+  return absence;
+}
+
+static Absence format_aggregate(Formatter *formatter, Value value, unsigned depth, bool is_base) {
+  Inspector *inspector = formatter->inspector;
+  uint8_t first_byte = 0;
+  Absence absence = value.form == VALUE_IN_MEMORY && type_size(value.type)
+                        ? value_read(inspector, value, 0, &first_byte, 1)
+                        : PRESENT;
+  if (absence) return absence;
+  Value whole = is_base ? value : value_most_derived(inspector, value);
+  if (!is_base && inspector->summarize &&
+      inspector->summarize(inspector->summary_data, whole, formatter->out))
+    return PRESENT;
+  g_auto(Container) container;
+  container_open(&container, inspector, whole);
+  switch (container.kind) {
+    case CONTAINER_STRING: return format_text(formatter, whole);
+    case CONTAINER_WRAPPER:
+    case CONTAINER_POINTER: return format_wrapper(formatter, &container, depth);
+    case CONTAINER_NONE: break;
+    default: return format_elements(formatter, whole, &container, depth);
+  }
+  if (!is_base && type_is_dynamic(whole.type))
+    g_string_append_printf(formatter->out, "%s ", value_class_name(inspector, whole));
+  return format_members(formatter, whole, depth);
+}
+
+/* Plain and wide characters are text; unsigned ones are as often bytes. */
+static bool holds_text(Type *type) {
+  Type *element = type_target(type);
+  return type_is_character(element) && (type_size(element) > 1 || type_is_called(element, "char") ||
+                                        type_is_called(element, "char8_t"));
+}
+
+static Absence format_pointer(Formatter *formatter, Value pointer, unsigned depth) {
+  Inspector *inspector = formatter->inspector;
+  if (holds_text(pointer.type) && !format_text(formatter, pointer)) return PRESENT;
+  Value target = value_pointee(inspector, pointer, 0);
+  if (pointer.form == VALUE_POINTS_TO) {
+    g_string_append_c(formatter->out, '&');
+    return format_value(formatter, target, depth + 1);
+  }
+  /* Only `print` pays for the definition of what each pointer points to. */
+  Value whole = depth == 0 && !formatter->options->may_show_text
+                    ? value_most_derived(inspector, target)
+                    : target;
+  if (whole.type == target.type) return format_scalar(formatter, pointer);
+  g_string_append_printf(formatter->out, "(%s *) ", type_class_name(whole.type));
+  return format_scalar(formatter, value_from_integer(inspector, pointer.type, whole.address));
+}
+
+static Absence format_reference(Formatter *formatter, Value reference, unsigned depth) {
+  Inspector *inspector = formatter->inspector;
+  Value target = value_referent(inspector, reference);
+  size_t start = formatter->out->len;
+  Absence absence = depth == 0 || type_kind(target.type) != TYPE_STRUCT || !formatter->is_following
+                        ? PRESENT
+                        : ABSENT_OVER_BUDGET;
+  if (!absence) {
+    bool was_following = formatter->is_following;
+    formatter->is_following |= depth > 0;
+    absence = format_value(formatter, target, depth);
+    formatter->is_following = was_following;
+  }
+  if (!absence || target.absence || target.form != VALUE_IN_MEMORY) return absence;
+  g_string_append_c(g_string_truncate(formatter->out, start), '@');
+  return format_scalar(formatter, value_part(reference, 0, type_pointer_to(target.type)));
+}
+
+static Absence format_typed(Formatter *formatter, Value value, unsigned depth, bool is_base) {
+  switch (type_kind(value.type)) {
+    case TYPE_REFERENCE: return format_reference(formatter, value, depth);
+    case TYPE_POINTER: return format_pointer(formatter, value, depth);
+    case TYPE_ARRAY:
+      if (holds_text(value.type)) return format_text(formatter, value);
+      return format_aggregate(formatter, value, depth, is_base);
+    case TYPE_STRUCT:
+    case TYPE_UNION: return format_aggregate(formatter, value, depth, is_base);
+    default: return format_scalar(formatter, value);
+  }
+}
+
+static Absence format_value(Formatter *formatter, Value value, unsigned depth) {
+  bool is_base = formatter->is_base;
+  formatter->is_base = false;
+  if (value.absence) return value.absence;
+  if (value.form == VALUE_TEXT) {
+    text_append_escaped(formatter->out, value.text, value.size, 0);
+    return PRESENT;
+  }
+  if (formatter->nesting == MAX_NESTING) return ABSENT_OVER_BUDGET;
+  formatter->nesting++;
+  Absence absence = ABSENT_NO_DEBUG_INFO;
+  if (value.type) {
+    absence = format_typed(formatter, value, depth, is_base);
+  } else if (value.form == VALUE_LIST) {
+    g_auto(Container) list;
+    container_open(&list, formatter->inspector, value);
+    absence = format_elements(formatter, value, &list, depth);
+  }
+  formatter->nesting--;
+  return absence;
+}
+
+FormatResult value_format(Inspector *inspector, Value value, const FormatOptions *options,
+                          GString *out) {
+  Formatter formatter = {inspector, options, out, .parts_left = options->limits.parts};
+  size_t start = out->len;
+  Absence absence = format_value(&formatter, value, 0);
+  if (absence) g_string_truncate(out, start);
+  return (FormatResult){absence, formatter.is_incomplete || absence};
+}

@@ -1,0 +1,186 @@
+/* Numbers, enums, pointers and strings. */
+#include <math.h>
+#include <stdio.h>
+
+#include "coreinspect/base/text.h"
+#include "coreinspect/debuginfo/demangle.h"
+#include "coreinspect/value/container.h"
+#include "formatter.h"
+
+#define HIDDEN_NUMBER "<hidden>"
+
+/* One or two characters prove nothing by themselves, but do as part of a longer run. */
+static bool lies_in_text(Inspector *inspector, Value value, uint64_t size) {
+  enum { RUN = 8 };
+  if (value.form != VALUE_IN_MEMORY) return false;
+  const Segment *segment = core_segment_at(inspector->process->core, value.address);
+  if (!segment) return false;
+  uint64_t offset = value.address - segment->range.start;
+  uint64_t before = MIN(offset, RUN - 1);
+  Bytes around = bytes_slice(segment->bytes, offset - before, before + size + RUN - 1);
+  for (size_t i = 0, run = 0; i < around.size; i++) {
+    run = g_ascii_isprint(around.data[i]) ? run + 1 : 0;
+    if (run == RUN) return true;
+  }
+  return false;
+}
+
+static bool must_hide(Formatter *formatter, Value value, WideWord bits) {
+  if (!formatter->options->may_show_text) return false;
+  uint64_t size = MIN(type_size(value.type), sizeof bits);
+  const Process *process = formatter->inspector->process;
+  bool has_character = false;
+  for (uint64_t i = 0; i < size; i++) has_character |= (uint8_t)(bits >> 8 * i) >= ' ';
+  bool is_text = has_character && (bytes_read_as_text(&bits, size) ||
+                                   lies_in_text(formatter->inspector, value, size));
+  if (!is_text || (size == WORD_SIZE && process_is_mapped(process, (uint64_t)bits)) ||
+      formatter_may_show_text(formatter))
+    return false;
+  g_string_append(formatter->out, HIDDEN_NUMBER);
+  return true;
+}
+
+static void append_integer(GString *out, WideWord number, bool is_signed) {
+  bool is_negative = is_signed && (__int128)number < 0;
+  char digits[48];
+  char *first = digits + sizeof digits;
+  for (WideWord left = is_negative ? -number : number; first == digits + sizeof digits || left;
+       left /= 10)
+    *--first = (char)('0' + left % 10);
+  if (is_negative) *--first = '-';
+  g_string_append_len(out, first, digits + sizeof digits - first);
+}
+
+static void append_character(GString *out, uint32_t code, uint64_t size) {
+  char text[8] = {(char)code};
+  if (code == 0 || (size == 1 ? code >= 0x7f : !g_unichar_validate(code))) return;
+  g_string_append(out, " '");
+  text_append_escaped(out, text, size == 1 ? 1 : g_unichar_to_utf8(code, text), '\'');
+  g_string_append_c(out, '\'');
+}
+
+static bool append_enumerators(GString *out, Type *type, uint64_t number) {
+  size_t count = 0;
+  const Enumerator *enumerators = type_enumerators(type, &count);
+  uint64_t mask = UINT64_MAX >> (64 - 8 * CLAMP(type_size(type), 1, WORD_SIZE));
+  uint64_t flags = 0;
+  bool are_flags = true;
+  for (size_t i = 0; i < count; i++) {
+    uint64_t own = enumerators[i].value & mask;
+    if (own == (number & mask)) return g_string_append(out, enumerators[i].name);
+    are_flags &= !(own & (own - 1));
+    flags |= own;
+  }
+  /* 0, 1, 2 is more often a count than two flags. */
+  if (!are_flags || flags < 4 || !number || number & mask & ~flags) return false;
+  for (size_t i = 0, start = out->len; i < count; i++) {
+    if (!(number & enumerators[i].value & mask)) continue;
+    g_string_append_printf(out, "%s%s", out->len > start ? " | " : "", enumerators[i].name);
+    number &= ~enumerators[i].value;
+  }
+  return true;
+}
+
+static void append_function_name(Formatter *formatter, uint64_t address) {
+  Module *module = process_module_at(formatter->inspector->process, address);
+  Symbol symbol;
+  if (!module || !module_symbol_at(module, address, SYMBOL_CODE, &symbol) ||
+      symbol.address != address)
+    return;
+  g_autofree char *name = demangle_symbol(symbol.name);
+  g_string_append_printf(formatter->out, " <%s>", name);
+}
+
+static void append_address(Formatter *formatter, Type *target, uint64_t address) {
+  g_string_append_printf(formatter->out, "0x%" G_GINT64_MODIFIER "x", address);
+  if (type_kind(target) == TYPE_FUNCTION) append_function_name(formatter, address);
+}
+
+static Absence format_real(Formatter *formatter, Value value) {
+  long double number = 0;
+  WideWord bits = 0;
+  uint64_t size = type_size(value.type);
+  Absence absence = value_real(formatter->inspector, value, &number);
+  if (!absence) absence = value_read(formatter->inspector, value, 0, &bits, MIN(size, 10));
+  if (absence) return absence;
+  char text[64];
+  int digits = 0;
+  /* The fewest digits that read back as the same number. */
+  for (bool is_exact = false; !is_exact && digits < LDBL_DECIMAL_DIG;) {
+    snprintf(text, sizeof text, "%.*Lg", ++digits, number);
+    is_exact = size == sizeof(float)    ? strtof(text, NULL) == (float)number
+               : size == sizeof(double) ? strtod(text, NULL) == (double)number
+                                        : strtold(text, NULL) == number;
+  }
+  if (strchr(text, 'e') && fabsl(number) >= 1 &&
+      fabsl(number) < (size == sizeof(float) ? 1e7 : 1e15))
+    snprintf(text, sizeof text, "%.0Lf", number);
+  /* Text makes long fractions; 0.7 is "333?" only by chance. */
+  bool is_round = digits <= (int)size && fabsl(number) > 1e-9 && fabsl(number) < 1e15;
+  if (is_round || !must_hide(formatter, value, bits)) g_string_append(formatter->out, text);
+  return PRESENT;
+}
+
+static Absence format_complex(Formatter *formatter, Value value) {
+  uint64_t half = type_size(value.type) / 2;
+  Type *part = type_builtin(formatter->inspector->info, half == sizeof(float)    ? "float"
+                                                        : half == sizeof(double) ? "double"
+                                                                                 : "long double");
+  if (type_size(part) != half) return ABSENT_UNSUPPORTED;
+  Absence absence = format_real(formatter, value_part(value, 0, part));
+  if (absence) return absence;
+  g_string_append(formatter->out, " + ");
+  absence = format_real(formatter, value_part(value, half, part));
+  g_string_append_c(formatter->out, 'i');
+  return absence;
+}
+
+Absence format_scalar(Formatter *formatter, Value value) {
+  GString *out = formatter->out;
+  TypeKind kind = type_kind(value.type);
+  if (kind == TYPE_FLOAT) return format_real(formatter, value);
+  if (kind == TYPE_COMPLEX) return format_complex(formatter, value);
+  if (kind == TYPE_FUNCTION) {
+    append_address(formatter, value.type, value.address);
+    return PRESENT;
+  }
+  WideWord number = 0;
+  Absence absence = value_wide_integer(formatter->inspector, value, &number);
+  if (absence) return absence == ABSENT_INVALID ? ABSENT_UNSUPPORTED : absence;
+  if (kind == TYPE_ENUM && append_enumerators(out, value.type, (uint64_t)number)) return PRESENT;
+  if (must_hide(formatter, value, number)) return PRESENT;
+  if (kind == TYPE_POINTER || kind == TYPE_MEMBER_POINTER) {
+    append_address(formatter, type_target(value.type), (uint64_t)number);
+  } else if (kind == TYPE_BOOL && number <= 1) {
+    g_string_append(out, number ? "true" : "false");
+  } else {
+    append_integer(out, number, type_is_signed(value.type));
+    if (type_is_character(value.type)) append_character(out, number, type_size(value.type));
+  }
+  return PRESENT;
+}
+
+Absence format_text(Formatter *formatter, Value value) {
+  enum { LONGEST_MEASURED = 1 << 16 };
+  Inspector *inspector = formatter->inspector;
+  g_autoptr(GString) text = g_string_new(NULL);
+  Range source;
+  Absence end = value_text(inspector, value, formatter->options->limits.characters, text, &source);
+  if (end && !text->len) return end;
+  bool is_constant = process_is_constant(inspector->process, source.start) &&
+                     process_is_constant(inspector->process, source.end - 1);
+  if (text->len && !is_constant && !formatter_may_show_text(formatter)) {
+    if (end)
+      end = value_text(inspector, value, LONGEST_MEASURED, g_string_truncate(text, 0), &source);
+    uint64_t size = source.start ? source.end - source.start : text->len;
+    g_string_append_printf(formatter->out, "<%s%" G_GUINT64_FORMAT " byte%s hidden>",
+                           end && size <= LONGEST_MEASURED ? "over " : "", size,
+                           size == 1 ? "" : "s");
+    return PRESENT;
+  }
+  g_string_append_c(formatter->out, '"');
+  text_append_escaped(formatter->out, text->str, text->len, '"');
+  g_string_append(formatter->out, end ? "\"..." : "\"");
+  formatter->is_incomplete |= end;
+  return PRESENT;
+}

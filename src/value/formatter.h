@@ -1,0 +1,22 @@
+#pragma once
+
+#include "inspector.h"
+
+typedef struct {
+  Inspector *inspector;
+  const FormatOptions *options;
+  GString *out;
+  unsigned parts_left, nesting;
+  bool is_base;      /* the next value is a base of the object around it */
+  bool is_following; /* inside what a smart pointer or a reference member leads to */
+  bool is_incomplete;
+} Formatter;
+
+static inline bool formatter_may_show_text(const Formatter *formatter) {
+  const FormatOptions *options = formatter->options;
+  return !options->may_show_text || options->may_show_text(options->data);
+}
+
+/* Each appends the value, or appends nothing and returns why. */
+Absence format_scalar(Formatter *formatter, Value value);
+Absence format_text(Formatter *formatter, Value value);

@@ -1,0 +1,64 @@
+#include "inspector.h"
+
+Inspector *inspector_create(DebugInfo *info) {
+  Inspector *inspector = g_new0(Inspector, 1);
+  inspector->info = info;
+  inspector->process = debug_info_process(info);
+  inspector->bytes = g_string_chunk_new(1 << 14);
+  inspector->lists = g_ptr_array_new_with_free_func(g_free);
+  inspector->classes = g_hash_table_new(NULL, NULL);
+  inspector->type_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  inspector->readers = g_hash_table_new(NULL, NULL);
+  inspector->globals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  inspector->types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  return inspector;
+}
+
+void inspector_destroy(Inspector *inspector) {
+  g_string_chunk_free(inspector->bytes);
+  g_ptr_array_unref(inspector->lists);
+  g_hash_table_unref(inspector->classes);
+  g_hash_table_unref(inspector->type_names);
+  g_hash_table_unref(inspector->readers);
+  g_hash_table_unref(inspector->globals);
+  g_hash_table_unref(inspector->types);
+  g_free(inspector->tls);
+  g_free(inspector);
+}
+
+DebugInfo *inspector_debug_info(const Inspector *inspector) { return inspector->info; }
+const Process *inspector_process(const Inspector *inspector) { return inspector->process; }
+
+void inspector_set_summary_hook(Inspector *inspector, SummaryHook hook, void *data) {
+  inspector->summarize = hook;
+  inspector->summary_data = data;
+}
+
+static char *question(const Inspector *inspector, const char *name, const NameContext *context) {
+  return g_strdup_printf("%p %p %d%d %s:%s", (void *)context->scope, (void *)context->module,
+                         context->is_quick, debug_info_searches_are_short(inspector->info),
+                         context->file ? context->file : "", name);
+}
+
+bool inspector_find_global(Inspector *inspector, const char *name, const NameContext *context,
+                           Global *global) {
+  g_autofree char *key = question(inspector, name, context);
+  void *answer = NULL;
+  if (!g_hash_table_lookup_extended(inspector->globals, key, NULL, &answer)) {
+    if (debug_info_find_global(inspector->info, name, context, global))
+      answer = g_memdup2(global, sizeof *global);
+    g_hash_table_insert(inspector->globals, g_steal_pointer(&key), answer);
+  }
+  if (answer) *global = *(Global *)answer;
+  return answer;
+}
+
+Type *inspector_find_type(Inspector *inspector, const char *name, const NameContext *context) {
+  g_autofree char *key = question(inspector, name, context);
+  void *answer = NULL;
+  if (!g_hash_table_lookup_extended(inspector->types, key, NULL, &answer)) {
+    answer = debug_info_find_type(inspector->info, name, context);
+    g_hash_table_insert(inspector->types, g_steal_pointer(&key), answer);
+  }
+  return answer;
+}

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "coreinspect/value/format.h"
+
+struct Inspector {
+  DebugInfo *info;
+  const Process *process;
+  GStringChunk *bytes;
+  GPtrArray *lists;
+  GHashTable *classes;         /* the Type of each vtable, or NULL */
+  GHashTable *type_names;      /* by the address of the type_info */
+  GHashTable *readers;         /* how each Type is read as a container, or NULL */
+  GHashTable *globals, *types; /* by name and context */
+  struct TlsLayout *tls;
+  SummaryHook summarize;
+  void *summary_data;
+};
+
+/* A copy that lives as long as the inspector, with a NUL after it. */
+static inline void *inspector_copy(Inspector *inspector, const void *bytes, size_t size) {
+  return g_string_chunk_insert_len(inspector->bytes, size ? bytes : "", (gssize)size);
+}

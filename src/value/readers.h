@@ -1,0 +1,60 @@
+/* One reader for each family of containers. A reader fills in a Container from its object.
+ *
+ * Members are named by paths, with one alternative for each library and version, so that no reader
+ * asks which library it has before it. Nodes are read by offset: compilers leave their types out.
+ */
+#pragma once
+
+#include "coreinspect/value/container.h"
+
+typedef void (*ContainerReader)(Container *container, Value object);
+
+/* contiguous.c */
+void read_array(Container *container, Value object);
+void read_string(Container *container, Value object);
+void read_string_view(Container *container, Value object);
+void read_vector(Container *container, Value object);
+void read_bit_vector(Container *container, Value object);
+void read_std_array(Container *container, Value object);
+void read_span(Container *container, Value object);
+void read_deque(Container *container, Value object);
+void read_rust_slice(Container *container, Value object);
+void read_rust_vec(Container *container, Value object);
+
+/* linked.c */
+void read_list(Container *container, Value object);
+void read_forward_list(Container *container, Value object);
+void read_tree(Container *container, Value object);
+void read_hash_table(Container *container, Value object);
+
+/* wrappers.c */
+void read_pair(Container *container, Value object);
+void read_tuple(Container *container, Value object);
+void read_optional(Container *container, Value object);
+void read_variant(Container *container, Value object);
+void read_atomic(Container *container, Value object);
+void read_unique_pointer(Container *container, Value object);
+void read_shared_pointer(Container *container, Value object);
+void read_type_index(Container *container, Value object);
+void read_rust_enum(Container *container, Value object);
+
+void container_hold_list(Container *container, Value list);
+
+/* These keep the first failure in the container, and then give 0. */
+
+static inline void container_fail(Container *container, Absence absence) {
+  if (!container->absence) container->absence = absence;
+}
+
+static inline void container_check(Container *container, bool is_consistent) {
+  if (!is_consistent) container_fail(container, ABSENT_CORRUPT);
+}
+
+uint64_t container_number(Container *container, Value object, const char *paths);
+uint64_t container_word_at(Container *container, uint64_t address);
+
+uint64_t container_size_of(Container *container, Type *type);
+
+static inline uint64_t align_up(uint64_t offset, uint64_t alignment) {
+  return (offset + alignment - 1) & ~(alignment - 1);
+}
