@@ -40,7 +40,7 @@ struct TensorLayout : TensorShape {
 
 namespace param {
 struct Elemwise {
-  enum class Mode : uint32_t { RELU = 0, ADD = 3, MUL = 16 };
+  enum class Mode : uint32_t { RELU = 0, ADD = 16, MUL = 21 };
 };
 }  // namespace param
 }  // namespace megdnn
