@@ -9,12 +9,18 @@ noinst_LIBRARIES = libcoreinspect.a
 
 coreinspect_SOURCES = \
 	src/cli/commands.h \
+	src/cli/line_reader.c \
+	src/cli/line_reader.h \
 	src/cli/main.c \
 	src/cli/options.c \
 	src/cli/options.h \
 	src/cli/output.c \
 	src/cli/output.h \
-	src/cli/report.c
+	src/cli/profile.c \
+	src/cli/report.c \
+	src/cli/session.c \
+	src/cli/session.h \
+	src/cli/shell.c
 
 libcoreinspect_a_SOURCES = \
 	include/coreinspect/base/absence.h \
@@ -87,6 +93,7 @@ libcoreinspect_a_SOURCES = \
 	src/debuginfo/operand.h \
 	src/debuginfo/scope.c \
 	src/debuginfo/scope.h \
+	src/debuginfo/scope_names.c \
 	src/debuginfo/spelling.c \
 	src/debuginfo/type.c \
 	src/debuginfo/type_name.c \
@@ -109,6 +116,7 @@ libcoreinspect_a_SOURCES = \
 	include/coreinspect/value/container.h \
 	include/coreinspect/value/dynamic.h \
 	include/coreinspect/value/format.h \
+	include/coreinspect/value/holders.h \
 	include/coreinspect/value/tls.h \
 	include/coreinspect/value/value.h \
 	src/value/container.c \
@@ -117,6 +125,7 @@ libcoreinspect_a_SOURCES = \
 	src/value/format.c \
 	src/value/format_scalar.c \
 	src/value/formatter.h \
+	src/value/holders.c \
 	src/value/inspector.c \
 	src/value/inspector.h \
 	src/value/linked.c \
@@ -130,37 +139,68 @@ libcoreinspect_a_SOURCES = \
 	include/coreinspect/expr/expr.h \
 	src/expr/arithmetic.c \
 	src/expr/builtins.c \
+	src/expr/check.c \
 	src/expr/evaluate.c \
 	src/expr/lookup.c \
 	src/expr/parse.c \
 	src/expr/suggest.c \
 	src/expr/tree.h \
+	include/coreinspect/runtime/built_in.h \
+	include/coreinspect/runtime/frameworks.h \
+	include/coreinspect/runtime/profile.h \
+	include/coreinspect/runtime/section.h \
+	src/runtime/check.c \
+	src/runtime/frame_blocks.c \
+	src/runtime/frameworks.c \
+	src/runtime/profile.c \
+	src/runtime/profile_parse.c \
+	src/runtime/profile_private.h \
+	src/runtime/run.c \
+	src/runtime/section.c \
+	src/runtime/type_blocks.c \
 	include/coreinspect/report/report.h \
 	src/report/builder.h \
 	src/report/crash.c \
 	src/report/frames.c \
 	src/report/frames.h \
+	src/report/holders.c \
 	src/report/modules.c \
 	src/report/privacy.c \
 	src/report/process.c \
 	src/report/recursion.c \
 	src/report/recursion.h \
 	src/report/report.c \
+	src/report/sections.c \
+	src/report/source.c \
+	src/report/source.h \
 	src/report/threads.c \
 	src/report/variables.c \
 	src/report/variables.h \
 	src/report/warnings.c \
 	include/coreinspect/render/render.h \
+	include/coreinspect/render/tree.h \
 	src/render/frames.c \
 	src/render/layout.h \
 	src/render/modules.c \
 	src/render/page.c \
 	src/render/page.h \
 	src/render/render.c \
+	src/render/sections.c \
+	src/render/shell.c \
+	src/render/source.c \
 	src/render/summary.c \
 	src/render/threads.c \
-	src/render/tree.h \
 	src/render/values.c
+
+profiles = \
+	profiles/hcc.profile \
+	profiles/megengine.profile \
+	profiles/mindspore.profile
+
+nodist_libcoreinspect_a_SOURCES = built_in_profiles.c
+CLEANFILES = built_in_profiles.c
+built_in_profiles.c: $(profiles) scripts/embed-profiles Makefile
+	$(AM_V_GEN)(cd $(srcdir) && scripts/embed-profiles $(profiles)) >$@.new && mv $@.new $@
 
 check_PROGRAMS = tests/unit/properties_test
 tests_unit_properties_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
@@ -174,7 +214,9 @@ tests_unit_properties_test_SOURCES = \
 
 command_line_tests = \
 	tests/compilers.bats \
+	tests/frameworks.bats \
 	tests/modules.bats \
+	tests/profiles.bats \
 	tests/report.bats \
 	tests/stacks.bats \
 	tests/values.bats
@@ -186,7 +228,7 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = bats --tap
 
-EXTRA_DIST = LICENSE CHANGELOG.md autogen.sh docs scripts testdata tests/bench tests/lib \
+EXTRA_DIST = $(profiles) LICENSE CHANGELOG.md autogen.sh docs scripts testdata tests/bench tests/lib \
 	$(command_line_tests)
 
 bench: coreinspect$(EXEEXT)

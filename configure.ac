@@ -33,6 +33,16 @@ AC_CHECK_LIB([iberty], [cplus_demangle], [DEPS_LIBS="$DEPS_LIBS -liberty"],
 AS_IF([test -n "$missing_packages"],
   [AC_MSG_ERROR([libraries are missing or too old. On Debian and Ubuntu:
   apt-get install$missing_packages])])
+
+AC_DEFUN([OPTIONAL_LIBRARY], [
+  AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out $4])])
+  AS_IF([test "$with_$2" != no],
+    [PKG_CHECK_MODULES([$1], [$2],
+      [AC_DEFINE([HAVE_$1], [1], [Define for $4.])
+       DEPS_CFLAGS="$DEPS_CFLAGS $$1_CFLAGS"; $5],
+      [AC_MSG_WARN([install $3 for $4])])])])
+OPTIONAL_LIBRARY([LIBEDIT], [libedit], [libedit-dev], [history and completion in the shell],
+  [DEPS_LIBS="$DEPS_LIBS $LIBEDIT_LIBS"])
 AC_SUBST([DEPS_CFLAGS])
 AC_SUBST([DEPS_LIBS])
 

@@ -71,7 +71,10 @@ bool bytes_read_as_text(const void *bytes, size_t size) {
     bool is_delimited = (start == bytes || !start[-1]) && (at == end || !*at);
     if (at - start >= (is_delimited ? SHORTEST_STRING : SHORTEST_RUN)) return true;
   }
-  return false;
+  bool is_utf16 = size == 2 * SHORTEST_STRING;
+  for (const char *at = bytes; is_utf16 && at < end; at += 2)
+    is_utf16 = g_ascii_isprint(at[0]) && !at[1];
+  return is_utf16;
 }
 
 char *text_count(uint64_t count) {

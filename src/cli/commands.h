@@ -8,3 +8,5 @@ typedef enum { EXIT_COMPLETE, EXIT_NO_RESULT, EXIT_USAGE, EXIT_INCOMPLETE } Exit
 ExitStatus command_report(const Options *options, GError **error);
 ExitStatus command_modules(const Options *options, GError **error);
 ExitStatus command_print(const Options *options, GError **error);
+ExitStatus command_shell(const Options *options, GError **error);
+ExitStatus command_profile(const Options *options, GError **error);

@@ -18,15 +18,26 @@ static const Command commands[] = {
      {"[EXE] CORE", "Says why a program crashed and what each thread was doing, from its core.",
       "Other commands, each with its own --help:\n"
       "  coreinspect print [EXE] CORE -e EXPR...   the values of C expressions\n"
+      "  coreinspect shell [EXE] CORE              explore, a command at a time\n"
+      "  coreinspect profile list|show|check       descriptions of frameworks\n"
       "  coreinspect modules [EXE] CORE            each module's build-id and file status\n"
       "\n"
       "Exit status: 0 complete, 1 no result, 2 wrong usage, 3 printed but incomplete.\n",
-      TAKES_CORE | TAKES_OUTPUT | TAKES_REPORT | TAKES_THREAD}},
+      TAKES_CORE | TAKES_OUTPUT | TAKES_REPORT | TAKES_THREAD | TAKES_PROFILES | TAKES_SOURCES}},
     {"print",
      command_print,
      {"[EXE] CORE -e EXPR...",
       "Prints the values of C expressions, one to a line. Nothing is hidden.", NULL,
-      TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_EXPRESSIONS}},
+      TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_EXPRESSIONS | TAKES_PROFILES}},
+    {"shell",
+     command_shell,
+     {"[EXE] CORE", "Explores a core, with commands from a terminal or a pipe. Nothing is hidden.",
+      NULL, TAKES_CORE | TAKES_COLOR | TAKES_PROFILES | TAKES_SOURCES}},
+    {"profile",
+     command_profile,
+     {"list | show NAME | check FILE [[EXE] CORE | BINARY]",
+      "Lists the built-in profiles, prints one, or finds the mistakes in one.", NULL,
+      TAKES_SEARCH | TAKES_PROFILES}},
     {"modules",
      command_modules,
      {"[EXE] CORE", "Lists each module's build-id and whether its file was found.", NULL,

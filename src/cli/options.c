@@ -17,7 +17,7 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
       {TAKES_OUTPUT,
        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
         "Write to FILE, not to standard output", "FILE"}},
-      {TAKES_OUTPUT,
+      {TAKES_OUTPUT | TAKES_COLOR,
        {"color", 0, 0, G_OPTION_ARG_STRING, &options->color, "auto (the default), always or never",
         "WHEN"}},
       {TAKES_EXPRESSIONS,
@@ -28,6 +28,15 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
         "N"}},
       {TAKES_REPORT,
        {"locals", 0, 0, G_OPTION_ARG_NONE, &options->locals, "Show local variables too", NULL}},
+      {TAKES_PROFILES,
+       {"profile", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->profiles,
+        "Add a profile that describes a framework", "FILE"}},
+      {TAKES_SOURCES,
+       {"source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->report.source_dirs,
+        "Show source lines, from files under DIR only", "DIR"}},
+      {TAKES_SOURCES,
+       {"source-style", 0, 0, G_OPTION_ARG_STRING, &options->source_style,
+        "carets (the default), plain, brackets or section", "STYLE"}},
       {TAKES_THREAD,
        {"thread", 0, 0, G_OPTION_ARG_INT, &options->thread, "Only this thread", "TID"}},
       {TAKES_REPORT,
@@ -36,13 +45,13 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
       {TAKES_REPORT,
        {"show", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->show,
         "Include private data: args, env, strings, registers or all", "LIST"}},
-      {TAKES_CORE,
+      {TAKES_CORE | TAKES_SEARCH,
        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &options->sysroot,
         "The paths in the core start at DIR", "DIR"}},
-      {TAKES_CORE,
+      {TAKES_CORE | TAKES_SEARCH,
        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->search.debug_dirs,
         "Also look for debug files and binaries in DIR", "DIR"}},
-      {TAKES_CORE,
+      {TAKES_CORE | TAKES_SEARCH,
        {"jobs", 'j', 0, G_OPTION_ARG_INT, &options->jobs, "Use N CPUs at the most", "N"}},
       {UINT_MAX,
        {"version", 0, 0, G_OPTION_ARG_NONE, &options->wants_version, "Show the version", NULL}},
@@ -97,6 +106,11 @@ static bool check_report(Options *options, GError **error) {
     return fail_usage(error, "--jobs takes a number from 1 to %d", MAX_JOBS);
   if (options->thread != NOT_GIVEN && options->thread < 1)
     return fail_usage(error, "--thread takes a thread id, as the report shows it");
+  unsigned style = 0;
+  if (!choose("--source-style", options->source_style, "carets, plain, brackets, section", &style,
+              error))
+    return false;
+  report->source_style = style;
   report->jobs = options->jobs;
   report->only_thread = MAX(options->thread, 0);
   report->no_fold = options->no_fold;
@@ -116,7 +130,13 @@ static bool check_core(Options *options, GError **error) {
   if (count > 2) return fail_usage(error, "too many files: name a core, or a program and its core");
   options->core_path = options->operands[count - 1];
   options->search.executable = count == 2 ? options->operands[0] : NULL;
+  return true;
+}
+
+static bool check_directories(Options *options, GError **error) {
   options->search.sysroot = options->sysroot;
+  for (char **directory = options->report.source_dirs; directory && *directory; directory++)
+    if (!check_directory("--source-dir", *directory, error)) return false;
   for (char **directory = options->search.debug_dirs; directory && *directory; directory++)
     if (!check_directory("--debug-dir", *directory, error)) return false;
   return check_directory("--sysroot", options->sysroot, error);
@@ -139,13 +159,17 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
   if (options->frame < 0 && options->frame != NOT_GIVEN)
     return fail_usage(error, "--frame takes a frame's number, from 0");
   return check_output(options, error) && check_report(options, error) &&
-         (!(usage->sets & TAKES_CORE) || check_core(options, error));
+         (!(usage->sets & TAKES_CORE) || check_core(options, error)) &&
+         check_directories(options, error);
 }
 
 void options_clear(Options *options) {
   g_strfreev(options->operands);
   g_strfreev(options->search.debug_dirs);
   g_strfreev(options->show);
+  g_strfreev(options->profiles);
+  g_strfreev(options->report.source_dirs);
+  g_free(options->source_style);
   g_strfreev(options->expressions);
   g_free(options->output);
   g_free(options->format);

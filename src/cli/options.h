@@ -11,6 +11,10 @@ typedef enum {
   TAKES_REPORT = 1 << 2,
   TAKES_THREAD = 1 << 3,
   TAKES_EXPRESSIONS = 1 << 4,
+  TAKES_SEARCH = 1 << 5,
+  TAKES_PROFILES = 1 << 6,
+  TAKES_SOURCES = 1 << 7,
+  TAKES_COLOR = 1 << 8,
 } OptionSet;
 
 typedef struct {
@@ -20,12 +24,12 @@ typedef struct {
   ReportOptions report;
   RenderOptions render;
   char *output;
-  char **expressions;
+  char **expressions, **profiles;
   int frame; /* below 0 if not given */
   gboolean wants_version;
 
   /* As typed. */
-  char *format, *color, *sysroot;
+  char *format, *color, *sysroot, *source_style;
   char **show;
   gboolean no_fold, locals;
   int thread, jobs;

@@ -1,52 +1,54 @@
 #include "commands.h"
 #include "output.h"
+#include "session.h"
 
-ExitStatus command_report(const Options *options, GError **error) {
-  g_autoptr(Process) process = process_open(options->core_path, &options->search, error);
-  if (!process) return EXIT_NO_RESULT;
-  g_autoptr(DebugInfo) info = debug_info_create(process);
-  g_autoptr(json_t) report = report_build(info, &options->report, error);
-  if (!report) return EXIT_NO_RESULT;
+typedef void (*Renderer)(GString *out, const json_t *tree, const RenderOptions *options);
+
+static ExitStatus deliver(const Options *options, Renderer render, const json_t *report,
+                          GError **error) {
   g_autoptr(GString) text = g_string_new(NULL);
-  render_report(text, report, &options->render);
+  render(text, report, &options->render);
   if (!output_write(options, options->output, text, error)) return EXIT_NO_RESULT;
   return report_is_complete(report) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+}
+
+ExitStatus command_report(const Options *options, GError **error) {
+  g_auto(Session) session = {0};
+  if (!session_open(&session, options, error) || !reporter_unwind(session.reporter, false, error))
+    return EXIT_NO_RESULT;
+  g_autoptr(json_t) report = reporter_report(session.reporter);
+  return deliver(options, render_report, report, error);
 }
 
 ExitStatus command_modules(const Options *options, GError **error) {
-  g_autoptr(Process) process = process_open(options->core_path, &options->search, error);
-  if (!process) return EXIT_NO_RESULT;
-  g_autoptr(DebugInfo) info = debug_info_create(process);
-  g_autoptr(json_t) report = report_build_modules(info, &options->report);
-  g_autoptr(GString) text = g_string_new(NULL);
-  render_modules(text, report, &options->render);
-  if (!output_write(options, options->output, text, error)) return EXIT_NO_RESULT;
-  return report_is_complete(report) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+  g_auto(Session) session = {0};
+  if (!session_open(&session, options, error)) return EXIT_NO_RESULT;
+  g_autoptr(json_t) report = reporter_modules(session.reporter);
+  return deliver(options, render_modules, report, error);
 }
 
 ExitStatus command_print(const Options *options, GError **error) {
-  g_autoptr(Process) process = process_open(options->core_path, &options->search, error);
-  if (!process) return EXIT_NO_RESULT;
-  g_autoptr(DebugInfo) info = debug_info_create(process);
-  g_autoptr(json_t) report =
-      report_build_values(info, &options->report, options->frame, options->expressions, error);
-  if (!report) return EXIT_NO_RESULT;
-  const json_t *values = json_object_get(report, "values");
-  size_t complete = 0;
-  size_t mistaken = 0;
-  for (size_t i = 0; i < json_array_size(values); i++) {
-    complete += json_is_true(json_object_get(json_array_get(values, i), "complete"));
-    mistaken += json_object_get(json_array_get(values, i), "error") != NULL;
-  }
-  g_autoptr(GString) text = g_string_new(NULL);
-  if (complete < json_array_size(values)) render_mistakes(text, report);
-  fputs(text->str, stderr);
-  bool has_result = mistaken < json_array_size(values);
-  render_values(g_string_truncate(text, 0), report, &options->render);
-  if ((has_result || options->render.format == FORMAT_JSON) &&
-      !output_write(options, options->output, text, error))
+  g_auto(Session) session = {0};
+  int64_t frame = options->frame;
+  int32_t tid = options->report.only_thread;
+  if (!session_open(&session, options, error)) return EXIT_NO_RESULT;
+  session.report_options.shown = PRIVATE_ALL;
+  if (!reporter_unwind(session.reporter, true, error) ||
+      !reporter_check_frame(session.reporter, tid, &frame, error))
     return EXIT_NO_RESULT;
-  return !has_result                          ? EXIT_NO_RESULT
-         : complete < json_array_size(values) ? EXIT_INCOMPLETE
-                                              : EXIT_COMPLETE;
+  g_autoptr(json_t) report = reporter_values(session.reporter, tid, frame, options->expressions);
+  const json_t *values = json_object_get(report, "values");
+  bool is_complete = true;
+  bool has_result = false;
+  for (size_t i = 0; i < json_array_size(values); i++) {
+    is_complete &= json_is_true(json_object_get(json_array_get(values, i), "complete"));
+    has_result |= !json_object_get(json_array_get(values, i), "error");
+  }
+  g_autoptr(GString) mistakes = g_string_new(NULL);
+  if (!is_complete) render_mistakes(mistakes, report);
+  fputs(mistakes->str, stderr);
+  if (!has_result && options->render.format != FORMAT_JSON) return EXIT_NO_RESULT;
+  if (deliver(options, render_values, report, error) == EXIT_NO_RESULT || !has_result)
+    return EXIT_NO_RESULT;
+  return is_complete ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }

@@ -100,11 +100,6 @@ static Die origin_of(const CallSite *call) {
                                                              : die_origin(&die);
 }
 
-static const char *symbol_name_of(Die *function) {
-  const char *name = die_linkage_name(function);
-  return name ? name : die_name(function);
-}
-
 /* Where a direct call goes, or 0. Names, not origins, tell a function from its clones. */
 static uint64_t direct_target(const CallSite *constant_call) {
   CallSite *call = (CallSite *)constant_call;
@@ -112,7 +107,7 @@ static uint64_t direct_target(const CallSite *constant_call) {
   call->target_sought = true;
   ModuleDebug *debug = call->die.debug;
   Die origin = origin_of(call);
-  const char *name = symbol_name_of(&origin);
+  const char *name = die_symbol_name(&origin);
   Symbol symbol;
   if (die_entry(&origin))
     call->target = die_entry(&origin) + debug->module->bias;
@@ -142,7 +137,7 @@ static uint64_t target_of(const CallSite *call, const FrameContext *caller) {
 bool call_site_enters(const CallSite *call, const FrameContext *caller, const Site *callee) {
   if (!callee->function_entry) return false;
   Die origin = origin_of(call);
-  const char *name = die_entry(&origin) ? NULL : symbol_name_of(&origin);
+  const char *name = die_entry(&origin) ? NULL : die_symbol_name(&origin);
   /* The usual case, which needs no search of any other module. */
   if (name && module_function_is_named(callee->module, callee->function_entry, name)) return true;
   return target_of(call, caller) == callee->function_entry;

@@ -153,6 +153,13 @@ DebugLevel debug_info_level(DebugInfo *info, const Module *module) {
   return module_has_symbols(debug->module) ? DEBUG_SYMBOLS : DEBUG_NONE;
 }
 
+const char *debug_info_tier(DebugInfo *info, Module *module) {
+  ModuleDebug *debug = module_debug(info, module);
+  if (module_debug_open(debug) && debug->main.info) return "dwarf";
+  ElfFile *file = module_debug_file(module);
+  return file && elf_file_section(file, ".symtab") ? "symbols" : "stripped";
+}
+
 const char *debug_level_name(DebugLevel level) {
   static const char *const names[] = {[DEBUG_NOT_READ] = "not-read",
                                       [DEBUG_NONE] = "none",

@@ -38,6 +38,9 @@ bool die_flag(Die *die, unsigned name);
 const char *die_linkage_name(Die *die);
 
 static inline const char *die_name(Die *die) { return die_string(die, DW_AT_name); }
+static inline const char *die_symbol_name(Die *die) {
+  return die_linkage_name(die) ? die_linkage_name(die) : die_name(die);
+}
 static inline bool die_has(Die *die, unsigned name) {
   return die->debug && dwarf_hasattr(&die->raw, name);
 }

@@ -43,6 +43,41 @@ bool module_find_demangled(Module *module, const char *name, Symbol *symbol) {
   return search.found;
 }
 
+bool module_find_type_info(Module *module, const char *class, Symbol *symbol) {
+  const char *last = name_last_component(class);
+  g_autofree char *fragment = g_strndup(last, strcspn(last, "<"));
+  g_autofree char *name = g_strconcat("typeinfo for ", class, NULL);
+  SymbolSearch search = {.name = name};
+  if (module) module_search_symbols(module, fragment, take_symbol, &search);
+  *symbol = search.symbol;
+  return search.found;
+}
+
+typedef struct {
+  DebugInfo *info;
+  const char *pattern;
+  FunctionVisitor visit;
+  void *data;
+} FunctionSearch;
+
+static bool visit_function(const Symbol *symbol, void *data) {
+  const FunctionSearch *search = data;
+  g_autofree char *name = symbol->kind == SYMBOL_CODE ? demangle_symbol(symbol->name) : NULL;
+  if (!name || !name_matches(search->pattern, name)) return false;
+  const Site *site =
+      debug_info_describe(search->info, debug_info_site(search->info, symbol->address));
+  return search->visit(&site->frames[site->frame_count - 1], search->data);
+}
+
+bool debug_info_find_functions(DebugInfo *info, Module *module, const char *pattern,
+                               FunctionVisitor visit, void *data) {
+  const char *last = name_last_component(pattern);
+  g_autofree char *fragment =
+      g_strndup(last, g_str_has_prefix(last, "operator") ? 0 : strcspn(last, "<*"));
+  return module_search_symbols(module, fragment, visit_function,
+                               &(FunctionSearch){info, pattern, visit, data});
+}
+
 /* A library's references go through its GOT, which says what the dynamic linker bound them to. */
 static void bind(const Process *process, const Module *user, Symbol *symbol) {
   if (!symbol->is_exported) return;
@@ -182,9 +217,9 @@ static bool find_by_symbol(DebugInfo *info, Module *module, const char *name, bo
 
 static bool use_definition(DebugInfo *info, Die *die, Global *global) {
   *global = (Global){.variable = variable_from_die(die, 0)};
-  const char *symbol = die_linkage_name(die) ? die_linkage_name(die) : die_name(die);
-  global->has_symbol = die_flag(die, DW_AT_external) && !die_has(die, DW_AT_const_value) &&
-                       module_find_symbol(die->debug->module, symbol, &global->symbol);
+  global->has_symbol =
+      die_flag(die, DW_AT_external) && !die_has(die, DW_AT_const_value) &&
+      module_find_symbol(die->debug->module, die_symbol_name(die), &global->symbol);
   if (global->has_symbol) bind(info->process, die->debug->module, &global->symbol);
   return true;
 }
@@ -223,20 +258,12 @@ bool debug_info_find_global(DebugInfo *info, const char *name, const NameContext
           return use_definition(info, &search.found, global);
       }
     }
-    if (search.declaration.debug && !die_flag(&search.declaration, DW_AT_external)) break;
+    /* What the program declares can only be something that the runtime exports. */
+    Symbol exported;
+    if (search.declaration.debug &&
+        (!die_flag(&search.declaration, DW_AT_external) ||
+         !process_find_export(info->process, die_symbol_name(&search.declaration), &exported)))
+      break;
   }
   return search.declaration.debug && use_definition(info, &search.declaration, global);
-}
-
-GPtrArray *scope_used_namespaces(Scope *scope) {
-  GPtrArray *names = g_ptr_array_new();
-  Die declaration = die_declaration(&scope->call);
-  Die unit = die_unit(&declaration);
-  FOR_EACH_CHILD(child, &unit) {
-    if (die_tag(&child) != DW_TAG_imported_module) continue;
-    Die used = die_reference(&child, DW_AT_import);
-    const char *name = die_qualified_name(&used);
-    if (name && !g_ptr_array_find(names, name, NULL)) g_ptr_array_add(names, (void *)name);
-  }
-  return names;
 }

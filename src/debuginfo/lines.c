@@ -230,3 +230,13 @@ uint64_t unit_prologue_end(Unit *unit, uint64_t entry) {
   while (row.address <= entry && !row.ends_sequence && next_row(table, &row)) continue;
   return row.address;
 }
+
+bool unit_line_is_passed(Unit *unit, uint64_t entry, uint64_t file_address, unsigned line) {
+  LineTable *table = table_of(unit);
+  const Checkpoint *checkpoint = ranges_find(table->checkpoints, entry);
+  if (!checkpoint) return false;
+  for (Row row = checkpoint->first;
+       next_row(table, &row) && !row.ends_sequence && row.address < file_address;)
+    if (row.address >= entry && row.line == line) return true;
+  return false;
+}

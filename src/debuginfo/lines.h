@@ -13,4 +13,7 @@ const char *unit_file_name(Unit *unit, uint64_t number);
 /* Where the function at `entry` has set up its frame and stored its arguments. */
 uint64_t unit_prologue_end(Unit *unit, uint64_t entry);
 
+/* True if code for `line` lies between the entry of a function and this address in it. */
+bool unit_line_is_passed(Unit *unit, uint64_t entry, uint64_t file_address, unsigned line);
+
 void line_table_destroy(LineTable *table);

@@ -115,7 +115,8 @@ static bool is_transparent(Die *scope) {
 static bool is_called(Die *die, const char *name, unsigned depth) {
   const char *own = die_name(die);
   const char *last = name_last_component(name);
-  bool is_same = names_are_equal(own ? own : "(anonymous namespace)", last) ||
+  bool is_same = (own && g_str_has_suffix(last, "<*>") && name_matches(last, own)) ||
+                 names_are_equal(own ? own : "(anonymous namespace)", last) ||
                  (own && die_tag(die) == DW_TAG_subprogram && strchr(last, '(') &&
                   strncmp(own, last, strcspn(last, "(")) == 0);
   bool can_skip = depth > 0 && is_transparent(die);

@@ -136,6 +136,8 @@ bool type_is_called(Type *type, const char *name) {
   return false;
 }
 
+bool type_is_declaration(Type *type) { return die_has(&type_strip(type)->die, DW_AT_declaration); }
+
 Type *type_definition(Type *type) {
   type = type_strip(type);
   if (!die_has(&type->die, DW_AT_declaration) || type->kind == TYPE_FUNCTION) return type;
@@ -263,7 +265,9 @@ Type *type_builtin(DebugInfo *info, const char *name) {
       {"|unsigned|unsigned int|uint32_t|", TYPE_INTEGER, 4, false},
       {"|long|long int|long long|long long int|signed long|int64_t|ssize_t|ptrdiff_t|intptr_t|",
        TYPE_INTEGER, 8, true},
-      {"|unsigned long|unsigned long int|unsigned long long|uint64_t|size_t|uintptr_t|",
+      {"|unsigned long|unsigned long int|long unsigned|long unsigned int|long long "
+       "unsigned|unsigned long long int|"
+       "unsigned long long|uint64_t|size_t|uintptr_t|",
        TYPE_INTEGER, 8, false},
       {"|__int128|", TYPE_INTEGER, 16, true},
       {"|unsigned __int128|", TYPE_INTEGER, 16, false},

@@ -36,6 +36,18 @@ static Member read_member(Die *die) {
   return member;
 }
 
+static WideWord read_discriminant(Die *variant) {
+  Dwarf_Attribute attribute;
+  Dwarf_Block block;
+  uint64_t narrow = 0;
+  WideWord wide = 0;
+  if (die_constant(variant, DW_AT_discr_value, &narrow)) return narrow;
+  if (die_attribute(variant, DW_AT_discr_value, &attribute) &&
+      dwarf_formblock(&attribute, &block) == 0)
+    memcpy(&wide, block.data, MIN(block.length, sizeof wide));
+  return wide;
+}
+
 static void read_variants(Die *part, GArray *members) {
   FOR_EACH_CHILD(child, part) {
     if (die_tag(&child) == DW_TAG_member) {
@@ -47,7 +59,8 @@ static void read_variants(Die *part, GArray *members) {
     if (die_tag(&payload) != DW_TAG_member) continue;
     Member member = read_member(&payload);
     member.is_variant = true;
-    member.is_default_variant = !die_constant(&child, DW_AT_discr_value, &member.discriminant);
+    member.is_default_variant = !die_has(&child, DW_AT_discr_value);
+    member.discriminant = read_discriminant(&child);
     g_array_append_val(members, member);
   }
 }

@@ -113,7 +113,14 @@ bool variable_is_unset(const Variable *variable, Scope *scope, unsigned line) {
   if (variable->absence || !expression->count || expression->attribute.form != DW_FORM_exprloc ||
       expression->ops[0].atom != DW_OP_fbreg)
     return false;
-  if (line && variable->declared_at > line) return true;
+  /* Clean-up code comes last, but has the line of the declaration that it is for. */
+  int8_t *is_ahead = &((Variable *)variable)->is_ahead;
+  if (line && variable->declared_at > line && !*is_ahead)
+    *is_ahead = unit_line_is_passed(unit_of(&scope->function), die_entry(&scope->function),
+                                    scope->file_address, variable->declared_at)
+                    ? -1
+                    : 1;
+  if (*is_ahead > 0) return true;
   if (!scope->is_in_prologue) scope->is_in_prologue = is_in_prologue(scope) ? 1 : -1;
   return scope->is_in_prologue > 0 && !is_in_callers_frame(variable, scope);
 }

@@ -10,14 +10,6 @@ static Type *builtin(Inspector *inspector, const char *name) {
   return type_builtin(inspector_debug_info(inspector), name);
 }
 
-Value value_from_bool(Inspector *inspector, bool truth) {
-  return value_from_integer(inspector, builtin(inspector, "bool"), truth);
-}
-
-Value value_from_size(Inspector *inspector, uint64_t size) {
-  return value_from_integer(inspector, builtin(inspector, "size_t"), size);
-}
-
 static bool has_kind(Value value, TypeKind kind) {
   return value.type && type_kind(value.type) == kind;
 }

@@ -18,11 +18,12 @@ static Value argument(const Call *call, guint index) {
   return expr_evaluate(operand(call->expr, index), call->evaluation);
 }
 
-static Value argument_with(const Call *call, guint index, const char *name, Value value) {
+static Value argument_with(const Call *call, const char *name, Value value, uint64_t position) {
   Evaluation inner = *call->evaluation;
-  Binding binding = {name, value, inner.bindings};
+  Binding index = {"index", value_from_size(call->inspector, position), .outer = inner.bindings};
+  Binding binding = {name, value, .outer = &index};
   inner.bindings = &binding;
-  return expr_evaluate(operand(call->expr, index), &inner);
+  return expr_evaluate(operand(call->expr, 1), &inner);
 }
 
 static Value text_result(const Call *call, const char *text) {
@@ -97,7 +98,7 @@ static Value call_array(const Call *call) {
 static Value call_chain(const Call *call) {
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  for (Value node = call->first;; node = argument_with(call, 1, "node", node)) {
+  for (Value node = call->first;; node = argument_with(call, "node", node, items->len - 1)) {
     bool is_more = true;
     Absence absence = value_truth(call->inspector, node, &is_more);
     if (node.absence == ABSENT_INVALID || (absence && absence != ABSENT_INVALID && !items->len))
@@ -123,7 +124,7 @@ static Value call_each(const Call *call) {
   guint kept = 0;
   for (guint i = 0; i < items->len; i++) {
     Value item = g_array_index(items, Value, i);
-    Value result = item.absence ? item : argument_with(call, 1, "it", item);
+    Value result = item.absence ? item : argument_with(call, "it", item, i);
     if (result.absence == ABSENT_INVALID) return result;
     if (!is_filter || item.absence || value_is_true(call->inspector, result))
       g_array_index(items, Value, kept++) = is_filter ? item : result;
@@ -234,6 +235,48 @@ static Value call_is(const Call *call) {
                          value_is_instance(call->inspector, call->first, pattern->str));
 }
 
+static Value call_list(const Call *call) {
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  for (guint i = 0; i < call->expr->operands->len; i++) {
+    Value item = i ? argument(call, i) : call->first;
+    if (item.absence == ABSENT_INVALID) return item;
+    g_array_append_val(items, item);
+  }
+  return list_result(call, items);
+}
+
+static Value call_concat(const Call *call) {
+  g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(Value));
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  Value failure;
+  if (!as_items(call, call->first, lists, &failure)) return failure;
+  for (guint i = 0; i < lists->len && items->len < LONGEST_LIST; i++)
+    if (!as_items(call, g_array_index(lists, Value, i), items, &failure))
+      g_array_append_val(items, failure);
+  return list_result(call, items);
+}
+
+/* Only the very call that made this frame counts: one further out has other values. */
+static Value call_caller(const Call *call) {
+  g_autoptr(GString) pattern = g_string_new(NULL);
+  Value failure;
+  if (!as_text(call, call->first, pattern, &failure)) return failure;
+  Evaluation outer = *call->evaluation;
+  const Position own = outer.position;
+  if (!own.frame) return value_invalid(call->inspector, "caller() needs a frame");
+  for (uint32_t number = position_number(own) + 1; number < stack_depth(own.stack); number++) {
+    outer.position = position_at(own.stack, number);
+    const char *function = outer.position.source->function;
+    if (function && name_matches(pattern->str, function))
+      return expr_evaluate(operand(call->expr, 1), &outer);
+    if (outer.position.frame > own.frame &&
+        outer.position.source ==
+            &outer.position.frame->site->frames[outer.position.frame->site->frame_count - 1])
+      break;
+  }
+  return value_absent(NULL, ABSENT_OPTIMIZED_OUT);
+}
+
 static Value call_dynamic(const Call *call) {
   return value_most_derived(call->inspector, call->first);
 }
@@ -269,6 +312,9 @@ static const struct Builtin {
 } builtins[] = {
     {"array", "array(POINTER, COUNT)", 2, 2, call_array},
     {"basename", "basename(PATH)", 1, 1, call_shorten},
+    {"caller", "caller(FUNCTION, VALUE)", 2, 2, call_caller},
+    {"concat", "concat(LISTS)", 1, 1, call_concat},
+    {"list", "list(VALUE...)", 1, G_MAXUINT, call_list},
     {"chain", "chain(FIRST, NEXT), where NEXT uses $node", 2, 2, call_chain},
     {"dynamic", "dynamic(OBJECT)", 1, 1, call_dynamic},
     {"fields", "fields(OBJECT)", 1, 1, call_fields},

@@ -2,6 +2,8 @@
 #include "coreinspect/value/container.h"
 #include "tree.h"
 
+enum { MAX_DEFINITION_DEPTH = 16 };
+
 Value value_unusable(Inspector *inspector, Value operand, Absence absence, const char *wanted) {
   if (operand.absence) return operand;
   if (absence != ABSENT_INVALID) return value_absent(NULL, absence);
@@ -86,11 +88,38 @@ static Value evaluate_type(const Expr *expr, const Evaluation *evaluation) {
   return value_at(type, 0);
 }
 
+/* A definition sees only its parameters and the definitions before it, so none can recur. */
+static Value evaluate_definition(const Expr *use, const Binding *definition,
+                                 const Evaluation *evaluation) {
+  enum { MOST_PARAMETERS = 8 };
+  guint count = definition->parameters ? g_strv_length(definition->parameters) : 0;
+  if (use->operands->len != count || count > MOST_PARAMETERS)
+    return value_invalid(evaluation->inspector, "$%s takes %u arguments", use->text, count);
+  if (evaluation->definition_depth == MAX_DEFINITION_DEPTH)
+    return value_absent(NULL, ABSENT_OVER_BUDGET);
+  Binding arguments[MOST_PARAMETERS];
+  Evaluation inner = *evaluation;
+  inner.bindings = definition->outer;
+  inner.definition_depth++;
+  for (guint i = 0; i < count; i++) {
+    arguments[i] = (Binding){definition->parameters[i], expr_evaluate(operand(use, i), evaluation),
+                             .outer = inner.bindings};
+    inner.bindings = &arguments[i];
+  }
+  Value value = expr_evaluate(definition->body, &inner);
+  /* The column of a mistake inside would be one of another line. */
+  if (value.absence == ABSENT_INVALID && !g_str_has_prefix(value.text, "in $"))
+    return value_invalid(evaluation->inspector, "in $%s: %s", use->text, value.text);
+  value.column = 0;
+  return value;
+}
+
 static Value evaluate_binding(const Expr *expr, const Evaluation *evaluation) {
   Inspector *inspector = evaluation->inspector;
   Suggestions suggestions = {.wanted = expr->text};
   for (const Binding *binding = evaluation->bindings; binding; binding = binding->outer)
-    if (strcmp(binding->name, expr->text) == 0) return binding->value;
+    if (strcmp(binding->name, expr->text) == 0)
+      return binding->body ? evaluate_definition(expr, binding, evaluation) : binding->value;
   const Position *position = &evaluation->position;
   const Arch *arch = inspector_process(inspector)->arch;
   for (unsigned i = 0; i < arch->register_count && position->frame; i++) {
@@ -198,7 +227,12 @@ static Value evaluate_node(const Expr *expr, const Evaluation *evaluation) {
 }
 
 Value expr_evaluate(const Expr *expr, const Evaluation *evaluation) {
-  Value value = evaluate_node(expr, evaluation);
+  if (evaluation->steps_left && !*evaluation->steps_left)
+    return value_absent(NULL, ABSENT_OVER_BUDGET);
+  if (evaluation->steps_left) --*evaluation->steps_left;
+  Value value;
+  if (!evaluation->is_checking || !check_node(expr, evaluation, &value))
+    value = evaluate_node(expr, evaluation);
   if (value.absence == ABSENT_INVALID && !value.text) value.text = "this cannot be evaluated";
   if (value.absence == ABSENT_INVALID && !value.column) value.column = expr->column;
   return value;

@@ -5,11 +5,11 @@
 #include "coreinspect/value/dynamic.h"
 #include "tree.h"
 
-enum { MAX_INDIRECTIONS = 4, MAX_BASE_DEPTH = 16 };
+enum { MAX_INDIRECTIONS = 4, MAX_BASE_DEPTH = 16, LONGEST_SUGGESTED = 60 };
 
 static Scope *scope_of(const Evaluation *evaluation) {
   const Position *position = &evaluation->position;
-  return position->frame && !evaluation->self ? position->source->scope : NULL;
+  return position->source && !evaluation->self ? position->source->scope : NULL;
 }
 
 static NameContext context_of(const Evaluation *evaluation) {
@@ -51,6 +51,29 @@ static bool find_global(const Evaluation *evaluation, const char *name, const Na
   return true;
 }
 
+typedef struct {
+  const Evaluation *evaluation;
+  const char *name;
+  Value *value;
+} StaticSearch;
+
+static bool has_static(Type *class, const void *data) {
+  const StaticSearch *search = data;
+  NameContext context = context_of(search->evaluation);
+  context.is_quick = true;
+  g_autofree char *qualified = g_strconcat(type_class_name(class), "::", search->name, NULL);
+  return *type_class_name(class) &&
+         find_global(search->evaluation, qualified, &context, search->value);
+}
+
+/* A static member or an enumerator of the class or of a base. */
+static bool find_class_static(const Evaluation *evaluation, Type *class, const char *name,
+                              Value *value) {
+  Value base;
+  return value_find_base(evaluation->inspector, value_absent(class, ABSENT_EMPTY), has_static,
+                         &(StaticSearch){evaluation, name, value}, &base);
+}
+
 Value lookup_member(const Evaluation *evaluation, Value object, const char *name) {
   Inspector *inspector = evaluation->inspector;
   object = value_referent(inspector, object);
@@ -74,15 +97,16 @@ Value lookup_member(const Evaluation *evaluation, Value object, const char *name
 
   /* Whatever an unreadable object really is, it may have the member. */
   uint8_t byte = 0;
-  Absence absence =
-      type_is_dynamic(object.type) ? value_read(inspector, object, 0, &byte, 1) : PRESENT;
+  Absence absence = type_is_dynamic(object.type) && !evaluation->is_checking
+                        ? value_read(inspector, object, 0, &byte, 1)
+                        : PRESENT;
   if (absence) return value_absent(NULL, absence);
   Value member;
-  NameContext context = context_of(evaluation);
-  context.is_quick = true;
-  g_autofree char *qualified = g_strconcat(type_class_name(object.type), "::", name, NULL);
-  if (evaluation->suggests_names && find_global(evaluation, qualified, &context, &member))
+  if (evaluation->suggests_names && find_class_static(evaluation, object.type, name, &member))
     return member;
+  /* clang's closure is `this`, and has the `this` that it captured as a member. */
+  if (value_find_member(inspector, object, "this", &member, NULL))
+    return lookup_member(evaluation, member, name);
   Suggestions suggestions = {.wanted = name};
   if (evaluation->suggests_names)
     offer_members(&suggestions, value_most_derived(inspector, object).type, 0);
@@ -102,6 +126,14 @@ static bool find_in_frame(const Evaluation *evaluation, const char *name, Value 
     return true;
   }
   if (value_of_local(inspector, evaluation->position, name, value)) return true;
+  const Variable *constant = NULL;
+  const char *imported = NULL;
+  if (scope_of(evaluation) &&
+      scope_find_declared(scope_of(evaluation), name, &constant, &imported)) {
+    if (constant) *value = value_of_variable(inspector, evaluation->position, constant);
+    NameContext context = context_of(evaluation);
+    if (constant || find_global(evaluation, imported, &context, value)) return true;
+  }
   /* In a lambda that clang built, `this` is the closure, and has the captured `this` as a member.
    */
   Value object;
@@ -137,6 +169,8 @@ static bool find_value(const Evaluation *evaluation, const char *name, const cha
     for (g_autofree char *scope = enclosing_scope(evaluation); scope; leave_scope(&scope)) {
       g_autofree char *qualified = g_strconcat(scope, "::", name, NULL);
       if (find_global(evaluation, qualified, &context, value)) return true;
+      Type *class = inspector_find_type(evaluation->inspector, scope, &context);
+      if (class && find_class_static(evaluation, class, name, value)) return true;
     }
   }
   /* What the program has, in any namespace that it uses, comes before the C library's. */
@@ -150,6 +184,10 @@ static bool find_value(const Evaluation *evaluation, const char *name, const cha
     g_autofree char *qualified = g_strconcat(used->pdata[i], "::", name, NULL);
     if (find_global(evaluation, qualified, &context, value)) return true;
   }
+  g_autofree char *scope = name_scope(name);
+  Type *class =
+      scope && context.scope ? inspector_find_type(evaluation->inspector, scope, &context) : NULL;
+  if (class && find_class_static(evaluation, class, name_last_component(name), value)) return true;
   context.is_quick = is_quick;
   return find_global(evaluation, name, &context, value);
 }
@@ -157,7 +195,7 @@ static bool find_value(const Evaluation *evaluation, const char *name, const cha
 static bool offer_symbol(const Symbol *symbol, void *suggestions) {
   if (symbol->kind == SYMBOL_CODE) return false;
   g_autofree char *name = demangle_symbol(symbol->name);
-  suggestions_offer(suggestions, name);
+  if (strlen(name) < LONGEST_SUGGESTED && !strchr(name, ' ')) suggestions_offer(suggestions, name);
   return false;
 }
 

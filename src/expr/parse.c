@@ -139,17 +139,20 @@ static Expr *parse_number(Parser *parser) {
   return expr;
 }
 
+static Expr *parse_operands(Parser *parser, Expr *call) {
+  if (accept(parser, ")")) return call;
+  do with(parser, call, parse_expression(parser));
+  while (accept(parser, ","));
+  expect(parser, ")");
+  return call;
+}
+
 static Expr *parse_arguments(Parser *parser, Expr *call) {
+  const char *name = parser->start + call->column - 1;
   if (!builtin_exists(call->text))
-    complain(parser, parser->start + call->column - 1,
-             "%s is no built-in, and nothing in a core can be called", call->text);
-  if (!accept(parser, ")")) {
-    do with(parser, call, parse_expression(parser));
-    while (accept(parser, ","));
-    expect(parser, ")");
-  }
-  const char *usage = builtin_check_arity(call->text, call->operands->len);
-  if (usage) complain(parser, parser->start + call->column - 1, "write %s", usage);
+    complain(parser, name, "%s is no built-in, and nothing in a core can be called", call->text);
+  const char *usage = builtin_check_arity(call->text, parse_operands(parser, call)->operands->len);
+  if (usage) complain(parser, name, "write %s", usage);
   return call;
 }
 
@@ -199,7 +202,8 @@ static Expr *parse_primary(Parser *parser) {
   if (accept(parser, "`")) return parse_template(parser, '`');
   if (*start == '$' && identifier_length(start + 1)) {
     parser->at += 1 + identifier_length(start + 1);
-    return node(parser, EXPR_BINDING, start, g_strndup(start + 1, parser->at - start - 1));
+    Expr *use = node(parser, EXPR_BINDING, start, g_strndup(start + 1, parser->at - start - 1));
+    return accept(parser, "(") ? parse_operands(parser, use) : use;
   }
   if (!accept(parser, "(")) {
     complain(parser, start, *start ? "expected a value here" : "a value is missing at the end");

@@ -44,6 +44,9 @@ bool builtin_exists(const char *name);
 const char *builtin_check_arity(const char *name, guint count);
 Value builtin_call(const Expr *call, const Evaluation *evaluation);
 
+/* check.c: false for a node that is checked by evaluating it. */
+bool check_node(const Expr *expr, const Evaluation *evaluation, Value *result);
+
 /* lookup.c */
 Value lookup_name(const Expr *name, const Evaluation *evaluation);
 Type *lookup_type(const char *name, const Evaluation *evaluation);
@@ -51,8 +54,6 @@ bool name_is_type(const char *name, const Evaluation *evaluation);
 Value lookup_member(const Evaluation *evaluation, Value object, const char *name);
 
 /* arithmetic.c */
-Value value_from_bool(Inspector *inspector, bool truth);
-Value value_from_size(Inspector *inspector, uint64_t size);
 Value apply_unary(Inspector *inspector, char operation, Value value);
 Value apply_binary(Inspector *inspector, const char *operation, Value left, Value right);
 Value apply_cast(Inspector *inspector, Type *type, Value value);

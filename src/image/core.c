@@ -99,14 +99,19 @@ static bool read_contents(Core *core, Bytes file, GError **error) {
               core->path, file.size, core->expected_size);
 }
 
-Core *core_open(const char *path, GError **error) {
-  int fd = regular_file_open(NULL, path, error);
-  if (fd < 0) return NULL;
-  g_autoptr(Core) core = g_new0(Core, 1);
+Core *core_create(const char *path) {
+  Core *core = g_new0(Core, 1);
   core->path = g_strdup(path);
   core->segments = g_array_new(FALSE, FALSE, sizeof(Segment));
   core->mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
   core->threads = g_array_new(FALSE, FALSE, sizeof(Thread));
+  return core;
+}
+
+Core *core_open(const char *path, GError **error) {
+  int fd = regular_file_open(NULL, path, error);
+  if (fd < 0) return NULL;
+  g_autoptr(Core) core = core_create(path);
   core->file = g_mapped_file_new_from_fd(fd, FALSE, error);
   close(fd);
   if (!core->file) return NULL;

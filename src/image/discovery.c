@@ -12,7 +12,7 @@ typedef struct {
   uint64_t bias, name, dynamic, next, previous;
 } LinkMapEntry;
 
-static Module *add_module(Process *process, Module *module) {
+Module *process_add_module(Process *process, Module *module) {
   ModuleRange entry = {module->range, module};
   g_array_insert_val(process->module_ranges,
                      ranges_after(process->module_ranges, module->range.start), entry);
@@ -87,7 +87,7 @@ static void add_mapped_module(Process *process, const SearchPaths *search, guint
       }
     }
   }
-  add_module(process, g_steal_pointer(&module));
+  process_add_module(process, g_steal_pointer(&module));
 }
 
 static void add_mapped_modules(Process *process, const SearchPaths *search) {
@@ -104,7 +104,7 @@ static void add_vdso(Process *process, const SearchPaths *search) {
   module->file = elf_file_from_memory(module->path, core_bytes_at(process->core, base));
   if (!module->file) return;
   module->status = FILE_VERIFIED;
-  add_module(process, g_steal_pointer(&module));
+  process_add_module(process, g_steal_pointer(&module));
 }
 
 /* Without NT_FILE, the auxiliary vector says where the executable is and what it was called. */
@@ -124,7 +124,7 @@ static Module *add_unmapped_executable(Process *process, const SearchPaths *sear
       return NULL;
     module_place(module, core_auxv(core, AT_ENTRY) - module->entry);
   }
-  return add_module(process, g_steal_pointer(&module));
+  return process_add_module(process, g_steal_pointer(&module));
 }
 
 /* The named file serves the module whose build-id it has, which is not the one the kernel started
@@ -187,7 +187,7 @@ static Module *add_linked_module(Process *process, const SearchPaths *search,
     module->bias = entry->bias;
     module->range = (Range){entry->bias, entry->dynamic + 1};
   }
-  return add_module(process, g_steal_pointer(&module));
+  return process_add_module(process, g_steal_pointer(&module));
 }
 
 /* Numbers the modules in the order of the link map, and the rest after them. */

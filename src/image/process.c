@@ -1,15 +1,55 @@
+#include <unistd.h>
+
+#include "coreinspect/base/error.h"
 #include "discovery.h"
 #include "module_private.h"
+#include "regular_file.h"
 
-Process *process_open(const char *core_path, const SearchPaths *search, GError **error) {
-  Core *core = core_open(core_path, error);
-  if (!core) return NULL;
-  g_autoptr(Process) process = g_new0(Process, 1);
+static Process *process_create(Core *core) {
+  Process *process = g_new0(Process, 1);
   process->core = core;
   process->arch = core->arch;
   process->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_destroy);
   process->module_ranges = g_array_new(FALSE, FALSE, sizeof(ModuleRange));
+  return process;
+}
+
+Process *process_open(const char *core_path, const SearchPaths *search, GError **error) {
+  Core *core = core_open(core_path, error);
+  if (!core) return NULL;
+  g_autoptr(Process) process = process_create(core);
   return process_discover_modules(process, search, error) ? g_steal_pointer(&process) : NULL;
+}
+
+bool file_is_binary(const char *path) {
+  g_autoptr(ElfFile) file = elf_file_open(NULL, path, NULL);
+  return file;
+}
+
+Process *process_open_binary(const char *path, const SearchPaths *search, GError **error) {
+  g_autoptr(Module) module = module_create(path, search);
+  module->file = elf_file_open(NULL, path, error);
+  if (!module->file) return NULL;
+  const Arch *arch = arch_for_machine(elf64_getehdr(module->file->elf)->e_machine);
+  if (!arch || !module_read_headers(module, module->file->bytes)) {
+    (void)fail(error, "%s is not a program or library for a supported CPU", path);
+    return NULL;
+  }
+  module_place(module, 0);
+  module->status = FILE_VERIFIED;
+  Core *core = core_create(path);
+  core->arch = arch;
+  Process *process = process_create(core);
+  process->executable = process_add_module(process, g_steal_pointer(&module));
+  return process;
+}
+
+GMappedFile *source_file_open(const char *root, const char *path) {
+  int fd = regular_file_open(root, path, NULL);
+  if (fd < 0) return NULL;
+  GMappedFile *file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+  close(fd);
+  return file;
 }
 
 void process_close(Process *process) {

@@ -8,7 +8,7 @@ typedef struct {
   size_t call, source, module;
 } Columns;
 
-static char *source_place(const json_t *frame) {
+char *source_place(const json_t *frame) {
   const char *file = path_basename(get_string_or(frame, "file", ""));
   long long line = get_integer(frame, "line");
   return *file && line ? g_strdup_printf("%s:%lld", file, line) : g_strdup(file);
@@ -118,14 +118,14 @@ static void render_arguments_below(Page *page, Columns columns, const GPtrArray 
   page_end_line(page);
 }
 
-static void render_locals(Page *page, Columns columns, const json_t *frame) {
-  const json_t *local = NULL;
-  for (Items locals = items_of(frame, "locals"); next_item(&locals, &local);) {
-    g_autofree char *value = variable_text(local);
-    page_move_to(page, columns.call + 2 * GAP);
-    page_writef(page, STYLE_PLAIN, "%s = ", get_string_or(local, "name", ""));
-    page_write_wrapped(page, get_string(local, "value") ? STYLE_PLAIN : STYLE_FAINT,
-                       columns.call + 3 * GAP, value);
+void render_variables(Page *page, size_t indent, const json_t *frame, const char *key) {
+  const json_t *variable = NULL;
+  for (Items variables = items_of(frame, key); next_item(&variables, &variable);) {
+    g_autofree char *value = variable_text(variable);
+    page_move_to(page, indent);
+    page_writef(page, STYLE_PLAIN, "%s = ", get_string_or(variable, "name", ""));
+    page_write_wrapped(page, get_string(variable, "value") ? STYLE_PLAIN : STYLE_FAINT,
+                       indent + GAP, value);
     page_end_line(page);
   }
 }
@@ -147,7 +147,7 @@ static void render_frame(Page *page, Columns columns, const json_t *frame) {
   page_write(page, STYLE_FAINT, remark_on(frame));
   render_places(page, columns, frame);
   if (!fits && arguments->len) render_arguments_below(page, columns, arguments);
-  render_locals(page, columns, frame);
+  render_variables(page, columns.call + 2 * GAP, frame, "locals");
 }
 
 static void render_remark(Page *page, Columns columns, Style style, const char *text) {

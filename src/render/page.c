@@ -76,7 +76,7 @@ void page_heading(Page *page, const char *text) {
 
 void page_field(Page *page, const char *label, Style style, const char *text) {
   page_write(page, STYLE_STRONG, label);
-  page_move_to(page, LABEL_WIDTH);
+  page_move_to(page, MAX(LABEL_WIDTH, page->column + 1));
   page_write_wrapped(page, style, LABEL_WIDTH, text);
   page_end_line(page);
 }

@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
   GString *out;
   const RenderOptions *options;
+  const char *source_style;
   size_t column;
 } Page;
 

@@ -28,9 +28,10 @@ void render_report(GString *out, const json_t *report, const RenderOptions *opti
     render_json(out, report);
     return;
   }
-  Page page = {.out = out, .options = options};
+  Page page = {.out = out, .options = options, .source_style = get_string(report, "source_style")};
   render_summary(&page, report);
   render_threads(&page, report);
+  render_process_sections(&page, report);
   page_heading(&page, "Modules on these stacks");
   render_module_table(&page, report, true);
   render_hidden(&page, report);

@@ -74,6 +74,7 @@ void render_warnings(Page *page, const json_t *report) {
 
 void render_summary(Page *page, const json_t *report) {
   render_cause(page, report);
+  render_summary_sections(page, report);
   render_process(page, report);
   render_inputs(page, report);
   render_warnings(page, report);

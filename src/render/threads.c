@@ -7,7 +7,7 @@ static long long tid_at(const GPtrArray *group, guint index) {
   return get_integer(group->pdata[index], "tid");
 }
 
-static void append_tids(GString *text, const GPtrArray *group) {
+void append_tids(GString *text, const GPtrArray *group) {
   guint next = 0;
   for (guint ranges = 0; next < group->len && ranges < MOST_TID_RANGES; ranges++) {
     guint first = next++;
@@ -18,7 +18,8 @@ static void append_tids(GString *text, const GPtrArray *group) {
   if (next < group->len) g_string_append_printf(text, " and %u more", group->len - next);
 }
 
-static void render_group_heading(Page *page, const json_t *report, const GPtrArray *group) {
+static void render_group_heading(Page *page, const json_t *report, const GPtrArray *group,
+                                 GPtrArray *sections) {
   const json_t *crash = json_object_get(report, "crash");
   g_autoptr(GString) text = g_string_new("Thread ");
   if (group->len > 1) {
@@ -29,10 +30,17 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
   if (tid_at(group, 0) == get_integer(crash, "tid") && !has_value(crash, "kind", "snapshot"))
     g_string_append(text, " (crashed)");
   if (group->len > 1) g_string_append_printf(text, " (values from %lld)", tid_at(group, 0));
+  for (guint i = 0; group->len == 1 && i < sections->len; i++) {
+    const json_t *row = NULL;
+    if (!has_value(sections->pdata[i], "place", "heading")) continue;
+    for (Items rows = items_of(g_steal_pointer(&sections->pdata[i]), "rows");
+         next_item(&rows, &row);)
+      g_string_append_printf(text, " [%s]", get_string_or(row, "text", ""));
+  }
   page_heading(page, text->str);
 }
 
-static void render_registers(Page *page, const json_t *thread) {
+void render_registers(Page *page, const json_t *thread) {
   enum { CELL_WIDTH = 24 };
   const char *name = NULL;
   json_t *value = NULL;
@@ -45,21 +53,45 @@ static void render_registers(Page *page, const json_t *thread) {
   if (page->column) page_end_line(page);
 }
 
-void render_threads(Page *page, const json_t *report) {
-  g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-  const json_t *thread = NULL;
-  for (Items threads = items_of(report, "threads"); next_item(&threads, &thread);) {
-    guint group = get_flag(report, "folded") ? (guint)get_integer(thread, "group") : groups->len;
-    if (group >= groups->len) {
-      group = groups->len;
-      g_ptr_array_add(groups, g_ptr_array_new());
-    }
-    g_ptr_array_add(groups->pdata[group], (void *)thread);
+typedef struct {
+  GPtrArray *threads, *sections;
+} Group;
+
+static void group_destroy(void *data) {
+  Group *group = data;
+  g_ptr_array_unref(group->threads);
+  g_ptr_array_unref(group->sections);
+  g_free(group);
+}
+
+static GPtrArray *group_threads(const json_t *report) {
+  GPtrArray *groups = g_ptr_array_new_with_free_func(group_destroy);
+  g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
+  const json_t *item = NULL;
+  for (Items threads = items_of(report, "threads"); next_item(&threads, &item);) {
+    guint index = get_flag(report, "folded") ? (guint)get_integer(item, "group") : groups->len;
+    if (index >= groups->len)
+      g_ptr_array_add(groups,
+                      g_memdup2(&(Group){g_ptr_array_new(), g_ptr_array_new()}, sizeof(Group)));
+    Group *group = groups->pdata[MIN(index, groups->len - 1)];
+    g_ptr_array_add(group->threads, (void *)item);
+    g_hash_table_insert(by_tid, GINT_TO_POINTER(get_integer(item, "tid")), group);
   }
+  for (Items sections = items_of(report, "sections"); next_item(&sections, &item);) {
+    Group *group = g_hash_table_lookup(by_tid, GINT_TO_POINTER(get_integer(item, "tid")));
+    if (group && !has_value(item, "place", "summary"))
+      g_ptr_array_add(group->sections, (void *)item);
+  }
+  return groups;
+}
+
+void render_threads(Page *page, const json_t *report) {
+  g_autoptr(GPtrArray) groups = group_threads(report);
   for (guint i = 0; i < groups->len; i++) {
-    const GPtrArray *group = groups->pdata[i];
-    render_group_heading(page, report, group);
-    render_frames(page, group->pdata[0]);
-    render_registers(page, group->pdata[0]);
+    const Group *group = groups->pdata[i];
+    render_group_heading(page, report, group->threads, group->sections);
+    render_frames(page, group->threads->pdata[0]);
+    render_registers(page, group->threads->pdata[0]);
+    render_thread_sections(page, group->sections, group->threads->len);
   }
 }

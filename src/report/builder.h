@@ -2,20 +2,25 @@
 #pragma once
 
 #include "coreinspect/report/report.h"
-#include "coreinspect/value/value.h"
+#include "coreinspect/runtime/frameworks.h"
 
-typedef struct {
+typedef struct Builder {
   DebugInfo *info;
   const Process *process;
   const ReportOptions *options;
   GPtrArray *stacks;
   Inspector *inspector;
+  Frameworks *frameworks;
+  GPtrArray *sections; /* ReportSection */
+  GHashTable *sources; /* GMappedFile or NULL, by the path in the core */
   GString *scratch;
   GHashTable *names; /* JSON strings, by the address of their text */
   bool *is_on_stack; /* by Module.index */
   unsigned withheld; /* PrivateData that the report would otherwise hold */
   json_t *warnings;
 } Builder;
+
+const Stack *builder_stack(const Builder *builder, int32_t tid);
 
 static inline void put(json_t *object, const char *key, json_t *value) {
   json_object_set_new_nocheck(object, key, value);
@@ -56,4 +61,5 @@ void warn_about_inputs(Builder *builder);
 json_t *build_process(Builder *builder);
 json_t *build_crash(Builder *builder);
 json_t *build_threads(Builder *builder);
+json_t *build_sections(Builder *builder);
 json_t *build_modules(Builder *builder);

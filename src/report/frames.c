@@ -6,32 +6,35 @@
 /* Shorter folds are for display only: JSON lists their frames. */
 enum { LONG_RECURSION = 1000, MOST_FUNCTIONS_NAMED = 4 };
 
+json_t *build_frame(Builder *builder, Position position, bool with_locals) {
+  const Frame *frame = position.frame;
+  const Site *site = frame->site;
+  const SourceFrame *source = position.source;
+  json_t *entry = json_object();
+  put(entry, "index", json_integer(position_number(position)));
+  put(entry, "pc", builder_address(builder, frame->pc));
+  put(entry, "module", builder_name(builder, site->module ? site->module->name : NULL));
+  put(entry, "offset", site->module ? json_hex(frame->pc - site->module->bias) : json_null());
+  put(entry, "function", builder_name(builder, source->function));
+  put(entry, "file", builder_name(builder, source->file));
+  put(entry, "line", json_count_or_null(source->line));
+  put(entry, "column", json_count_or_null(source->column));
+  put(entry, "inlined", json_boolean(source != &site->frames[site->frame_count - 1]));
+  put(entry, "found_by", builder_name(builder, found_by_name(frame->found_by)));
+  if (frame->is_signal_stub) put(entry, "signal_handler_called", json_true());
+  if (source->scope)
+    put(entry, "arguments", build_variables(builder, position, VARIABLES_ARGUMENTS));
+  if (source->scope && with_locals)
+    put(entry, "locals", build_variables(builder, position, VARIABLES_LOCALS));
+  return entry;
+}
+
 static void append_frame(Builder *builder, json_t *frames, const Stack *stack, guint index) {
   const Frame *frame = stack_frame(stack, index);
-  const Site *site = frame->site;
-  g_autoptr(json_t) pc = builder_address(builder, frame->pc);
-  g_autoptr(json_t) offset = site->module ? json_hex(frame->pc - site->module->bias) : json_null();
-  for (unsigned i = 0; i < site->frame_count; i++) {
-    const SourceFrame *source = &site->frames[i];
-    json_t *entry = json_object();
-    put(entry, "index", json_integer(frame->number + i));
-    put(entry, "pc", json_incref(pc));
-    put(entry, "module", builder_name(builder, site->module ? site->module->name : NULL));
-    put(entry, "offset", json_incref(offset));
-    put(entry, "function", builder_name(builder, source->function));
-    put(entry, "file", builder_name(builder, source->file));
-    put(entry, "line", json_count_or_null(source->line));
-    put(entry, "column", json_count_or_null(source->column));
-    put(entry, "inlined", json_boolean(i + 1 < site->frame_count));
-    put(entry, "found_by", builder_name(builder, found_by_name(frame->found_by)));
-    if (frame->is_signal_stub) put(entry, "signal_handler_called", json_true());
-    Position position = {stack, frame, source};
-    if (source->scope)
-      put(entry, "arguments", build_variables(builder, position, VARIABLES_ARGUMENTS));
-    if (source->scope && builder->options->locals)
-      put(entry, "locals", build_variables(builder, position, VARIABLES_LOCALS));
-    json_array_append_new(frames, entry);
-  }
+  for (unsigned i = 0; i < frame->site->frame_count; i++)
+    json_array_append_new(frames,
+                          build_frame(builder, (Position){stack, frame, &frame->site->frames[i]},
+                                      builder->options->locals));
 }
 
 static int compare_by_count(const void *a, const void *b, void *counts) {

@@ -1,85 +1,122 @@
 #include "coreinspect/base/error.h"
+#include "frames.h"
 #include "variables.h"
 
 static void release(void *json) { json_decref(json); }
 
-static Builder builder_create(DebugInfo *info, const ReportOptions *options) {
+static void release_source(void *file) {
+  if (file) g_mapped_file_unref(file);
+}
+
+Reporter *reporter_create(DebugInfo *info, const ReportOptions *options) {
   const Process *process = debug_info_process(info);
-  return (Builder){
+  Builder *builder = g_new(Builder, 1);
+  *builder = (Builder){
       .info = info,
       .process = process,
       .options = options,
       .inspector = inspector_create(info),
+      .sections = g_ptr_array_new_with_free_func((GDestroyNotify)report_section_destroy),
       .scratch = g_string_new(NULL),
       .names = g_hash_table_new_full(NULL, NULL, NULL, release),
+      .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_source),
       .is_on_stack = g_new0(bool, process->modules->len + 1),
       .warnings = json_array(),
   };
+  return builder;
 }
 
-static void builder_clear(Builder *builder) {
+void reporter_destroy(Builder *builder) {
+  g_ptr_array_unref(builder->sections);
+  g_clear_pointer(&builder->frameworks, frameworks_destroy);
   g_clear_pointer(&builder->stacks, g_ptr_array_unref);
   inspector_destroy(builder->inspector);
   g_string_free(builder->scratch, TRUE);
   g_hash_table_unref(builder->names);
+  g_hash_table_unref(builder->sources);
   g_free(builder->is_on_stack);
   json_decref(builder->warnings);
+  g_free(builder);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
+
+bool reporter_unwind(Builder *builder, bool only_one, GError **error) {
+  const ReportOptions *options = builder->options;
+  int thread = options->only_thread
+                   ? core_find_thread(builder->process->core, options->only_thread, error)
+                   : 0;
+  if (thread < 0) return false;
+  builder->stacks = only_one ? stacks_unwind_one(builder->info, thread, options->jobs)
+                             : stacks_unwind(builder->info, options->jobs);
+  builder->frameworks = frameworks_detect(builder->inspector, options->profiles);
+  return true;
+}
+
+const Stack *builder_stack(const Builder *builder, int32_t tid) {
+  for (guint i = 0; i < builder->stacks->len; i++) {
+    const Stack *stack = builder->stacks->pdata[i];
+    if (stack->thread->tid == tid) return stack;
+  }
+  return builder->stacks->pdata[0];
+}
 
 static json_t *start_report(Builder *builder) {
   return json_pack("{si so}", "format", REPORT_FORMAT, "process", build_process(builder));
 }
 
-json_t *report_build(DebugInfo *info, const ReportOptions *options, GError **error) {
-  g_auto(Builder) builder = builder_create(info, options);
-  if (options->only_thread &&
-      core_find_thread(builder.process->core, options->only_thread, error) < 0)
-    return NULL;
-  debug_info_keep_searches_short(info, !options->locals);
-  builder.stacks = stacks_unwind(info, options->jobs);
-  json_t *report = start_report(&builder);
-  put(report, "crash", build_crash(&builder));
+json_t *reporter_report(Builder *builder) {
+  static const char *const styles[] = {"carets", "plain", "brackets", "section"};
+  const ReportOptions *options = builder->options;
+  debug_info_keep_searches_short(builder->info, !options->locals);
+  json_t *report = start_report(builder);
+  put(report, "crash", build_crash(builder));
   put(report, "folded", json_boolean(!options->no_fold));
-  put(report, "threads", build_threads(&builder));
-  put(report, "modules", build_modules(&builder));
-  warn_about_inputs(&builder);
-  put(report, "warnings", json_incref(builder.warnings));
-  put(report, "hidden", build_hidden(&builder));
+  put(report, "source_style", json_string(styles[options->source_style]));
+  put(report, "threads", build_threads(builder));
+  put(report, "sections", build_sections(builder));
+  put(report, "modules", build_modules(builder));
+  warn_about_inputs(builder);
+  put(report, "warnings", json_incref(builder->warnings));
+  put(report, "hidden", build_hidden(builder));
+  debug_info_keep_searches_short(builder->info, false);
   return report;
 }
 
-json_t *report_build_modules(DebugInfo *info, const ReportOptions *options) {
-  g_auto(Builder) builder = builder_create(info, options);
-  json_t *report = start_report(&builder);
-  put(report, "modules", build_modules(&builder));
-  warn_about_truncation(&builder);
-  put(report, "warnings", json_incref(builder.warnings));
+json_t *reporter_modules(Builder *builder) {
+  json_t *report = start_report(builder);
+  put(report, "modules", build_modules(builder));
+  warn_about_truncation(builder);
+  put(report, "warnings", json_incref(builder->warnings));
   return report;
 }
 
-json_t *report_build_values(DebugInfo *info, const ReportOptions *options, int frame,
-                            char *const *expressions, GError **error) {
-  ReportOptions unhidden = *options;
-  unhidden.shown = PRIVATE_ALL;
-  g_auto(Builder) builder = builder_create(info, &unhidden);
-  int thread = options->only_thread
-                   ? core_find_thread(builder.process->core, options->only_thread, error)
-                   : 0;
-  if (thread < 0) return NULL;
-  builder.stacks = stacks_unwind_one(info, thread, options->jobs);
-  const Stack *stack = builder.stacks->pdata[0];
-  if (frame >= 0 && (uint32_t)frame >= stack_depth(stack)) {
-    (void)fail(error, "thread %d has no frame %d; its last is %u", stack->thread->tid, frame,
-               stack_depth(stack) - 1);
-    return NULL;
-  }
-  uint32_t number = frame >= 0 ? (uint32_t)frame : stack_first_outside_runtime(stack);
+bool reporter_check_frame(Builder *builder, int32_t tid, int64_t *frame, GError **error) {
+  const Stack *stack = builder_stack(builder, tid);
+  if (*frame < 0) *frame = stack_first_outside_runtime(stack);
+  return *frame < stack_depth(stack) ||
+         fail(error, "thread %d has no frame %" G_GINT64_FORMAT "; its last is %u",
+              stack->thread->tid, *frame, stack_depth(stack) - 1);
+}
+
+json_t *reporter_values(Builder *builder, int32_t tid, uint32_t frame, char *const *expressions) {
+  const Stack *stack = builder_stack(builder, tid);
   json_t *values = json_array();
-  for (; *expressions; expressions++)
-    json_array_append_new(values,
-                          build_expression(&builder, position_at(stack, number), *expressions));
-  warn_about_inputs(&builder);
+  for (Value value; *expressions; expressions++)
+    json_array_append_new(
+        values, build_expression(builder, position_at(stack, frame), *expressions, &value));
+  if (!json_array_size(builder->warnings)) warn_about_inputs(builder);
   return json_pack("{si si sI so sO}", "format", REPORT_FORMAT, "tid", stack->thread->tid, "frame",
-                   (json_int_t)number, "values", values, "warnings", builder.warnings);
+                   (json_int_t)frame, "values", values, "warnings", builder->warnings);
+}
+
+json_t *reporter_frame(Builder *builder, int32_t tid, uint32_t frame) {
+  Position position = position_at(builder_stack(builder, tid), frame);
+  json_t *entry = build_frame(builder, position, true);
+  Registers registers;
+  frame_registers(position.stack, position.frame, &registers);
+  put(entry, "registers", build_registers(builder, &registers));
+  return entry;
+}
+
+json_t *reporter_thread(Builder *builder, int32_t tid) {
+  return build_thread(builder, builder_stack(builder, tid), 0, true);
 }

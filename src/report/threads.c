@@ -23,12 +23,13 @@ static int compare_tids(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
-static json_t *build_registers(Builder *builder, const Thread *thread) {
+json_t *build_registers(Builder *builder, const Registers *registers) {
   const Arch *arch = builder->process->arch;
-  json_t *registers = json_object();
+  json_t *entry = json_object();
   for (unsigned i = 0; i < arch->register_count; i++)
-    put(registers, arch->register_names[i], json_hex(thread->cpu.registers.value[i]));
-  return registers;
+    if (registers_has(registers, i))
+      put(entry, arch->register_names[i], json_hex(registers->value[i]));
+  return entry;
 }
 
 static void note_modules(Builder *builder, const Stack *stack) {
@@ -38,7 +39,7 @@ static void note_modules(Builder *builder, const Stack *stack) {
   }
 }
 
-static json_t *build_thread(Builder *builder, const Stack *stack, guint group, bool leads_group) {
+json_t *build_thread(Builder *builder, const Stack *stack, guint group, bool leads_group) {
   const ReportOptions *options = builder->options;
   json_t *thread = json_object();
   put(thread, "tid", json_integer(stack->thread->tid));
@@ -50,9 +51,10 @@ static json_t *build_thread(Builder *builder, const Stack *stack, guint group, b
     builder_warn(builder, "limit-reached",
                  "thread %d has more than %d frames; the rest are left out", stack->thread->tid,
                  STACK_MAX_FRAMES);
+  put(thread, "own_frame", json_integer(stack_first_outside_runtime(stack)));
   put(thread, "frame_count", json_integer(stack_depth(stack)));
   if (builder_may_show(builder, PRIVATE_REGISTERS))
-    put(thread, "registers", build_registers(builder, stack->thread));
+    put(thread, "registers", build_registers(builder, &stack->thread->cpu.registers));
   if (leads_group) note_modules(builder, stack);
   if (leads_group || options->no_fold || !options->only_what_is_displayed)
     put_frames(builder, thread, stack);

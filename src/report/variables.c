@@ -40,7 +40,7 @@ static json_t *build_mistake(Builder *builder, const char *message, const char *
                    (json_int_t)g_utf8_strlen(before, -1) + 1);
 }
 
-json_t *build_expression(Builder *builder, Position position, const char *text) {
+json_t *build_expression(Builder *builder, Position position, const char *text, Value *result) {
   FormatOptions options = {.limits = LIMITS_FOR_PRINT};
   Evaluation evaluation = {builder->inspector, position, .format = &options,
                            .suggests_names = true};
@@ -54,5 +54,8 @@ json_t *build_expression(Builder *builder, Position position, const char *text) 
   put(entry, "complete", json_boolean(put_value(builder, entry, value, &options)));
   if (value.absence == ABSENT_INVALID)
     put(entry, "error", build_mistake(builder, value.text, text, value.column));
+  /* A literal lives in the expression, which ends here. */
+  *result = value.form == VALUE_TEXT ? value_from_text(builder->inspector, value.text, value.size)
+                                     : value;
   return entry;
 }

@@ -12,4 +12,5 @@ bool put_value(Builder *builder, json_t *entry, Value value, const FormatOptions
 /* The position's source frame must have a scope. */
 json_t *build_variables(Builder *builder, Position position, VariableSet set);
 
-json_t *build_expression(Builder *builder, Position position, const char *text);
+/* The entry for one expression of `print`; `*result` is set to its value. */
+json_t *build_expression(Builder *builder, Position position, const char *text, Value *result);

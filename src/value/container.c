@@ -46,15 +46,20 @@ static const Family standard_families[] = {
     {"variant<", CONTAINER_WRAPPER, read_variant},
     {"atomic<", CONTAINER_WRAPPER, read_atomic},
     {"type_index", CONTAINER_WRAPPER, read_type_index},
+    {"reference_wrapper<", CONTAINER_POINTER, read_plain_iterator},
+    {"__wrap_iter<", CONTAINER_POINTER, read_plain_iterator},
     {"unique_ptr<", CONTAINER_POINTER, read_unique_pointer},
     {"shared_ptr<", CONTAINER_POINTER, read_shared_pointer},
     {"weak_ptr<", CONTAINER_POINTER, read_shared_pointer},
     {NULL, CONTAINER_NONE, NULL},
 };
 
-static const Family rust_families[] = {
+static const Family other_families[] = {
     {"alloc::string::String", CONTAINER_STRING, read_rust_vec},
     {"alloc::vec::Vec<", CONTAINER_SEQUENCE, read_rust_vec},
+    {"alloc::rc::Rc<", CONTAINER_POINTER, read_rust_counted},
+    {"alloc::sync::Arc<", CONTAINER_POINTER, read_rust_counted},
+    {"__gnu_cxx::__normal_iterator<", CONTAINER_POINTER, read_plain_iterator},
     {"&str", CONTAINER_STRING, read_rust_slice},
     {"&mut str", CONTAINER_STRING, read_rust_slice},
     {"alloc::boxed::Box<str,", CONTAINER_STRING, read_rust_slice},
@@ -90,7 +95,7 @@ static const Family *find_family(Type *type) {
   size_t count = 0;
   const Member *members = type_members(type, &count);
   if (count && (members->is_discriminant || members->is_variant)) return &rust_enum;
-  return family_named(rust_families, name);
+  return family_named(other_families, name);
 }
 
 void container_open(Container *container, Inspector *inspector, Value value) {
@@ -102,6 +107,15 @@ void container_open(Container *container, Inspector *inspector, Value value) {
   }
   TypeKind kind = value.type ? type_kind(value.type) : TYPE_VOID;
   if (kind != TYPE_STRUCT && kind != TYPE_ARRAY) return;
+  Value items;
+  if (kind == TYPE_STRUCT && inspector->hooks.list_items &&
+      inspector->hooks.list_items(inspector->hooks.data, value, &items) &&
+      items.type != value.type) {
+    container_open(container, inspector, items);
+    if (container->kind == CONTAINER_NONE) container->kind = CONTAINER_SEQUENCE;
+    container_fail(container, items.absence);
+    return;
+  }
   void *found = NULL;
   if (!g_hash_table_lookup_extended(inspector->readers, value.type, NULL, &found)) {
     found = (void *)find_family(value.type);

@@ -27,7 +27,9 @@ static void hold(Container *container, Value storage, Type *element, uint64_t co
 static void hold_pointee(Container *container, Value pointer, uint64_t count) {
   if (pointer.type && type_kind(pointer.type) != TYPE_POINTER)
     container_fail(container, ABSENT_UNSUPPORTED);
-  Value first = container->absence ? pointer : value_pointee(container->inspector, pointer, 0);
+  Value first = !pointer.type || type_kind(pointer.type) != TYPE_POINTER
+                    ? pointer
+                    : value_pointee(container->inspector, pointer, 0);
   hold(container, first, first.type, count);
 }
 

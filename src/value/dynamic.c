@@ -72,15 +72,21 @@ Absence dynamic_class_at(Inspector *inspector, uint64_t address, DynamicClass *f
 }
 
 static bool find_class(Inspector *inspector, Value object, DynamicClass *found) {
-  return !object.absence && object.form == VALUE_IN_MEMORY && object.type &&
-         type_is_dynamic(object.type) && !dynamic_class_at(inspector, object.address, found);
+  if (object.absence || object.form != VALUE_IN_MEMORY || !object.type ||
+      type_kind(object.type) != TYPE_STRUCT)
+    return false;
+  /* Of a class that is only declared here, RTTI can prove that it has a vtable. */
+  if (type_is_declaration(object.type) && !dynamic_class_at(inspector, object.address, found) &&
+      type_info_derives_from(inspector, found->type_info, type_class_name(object.type)))
+    return true;
+  return type_is_dynamic(object.type) && !dynamic_class_at(inspector, object.address, found);
 }
 
 Value value_most_derived(Inspector *inspector, Value object) {
   object = value_referent(inspector, object);
   DynamicClass found;
   if (!find_class(inspector, object, &found) ||
-      (found.address == object.address &&
+      (found.address == object.address && !type_is_declaration(object.type) &&
        names_are_equal(found.name, type_class_name(object.type))))
     return object;
   void *type = NULL;
@@ -100,14 +106,71 @@ const char *value_class_name(Inspector *inspector, Value value) {
   return *type_class_name(value.type) ? type_class_name(value.type) : type_name(value.type);
 }
 
+typedef struct {
+  const char *pattern;
+  bool allows_virtual;
+  unsigned visited;
+} BaseSearch;
+
+static bool find_rtti_base(Inspector *inspector, BaseSearch *search, uint64_t type_info,
+                           int64_t *offset) {
+  enum {
+    BASES = 16,
+    BASE_COUNT = 20,
+    BASE_LIST = 24,
+    VIRTUAL = 1,
+    OFFSET_SHIFT = 8,
+    MOST_VISITED = 256
+  };
+  const Process *process = inspector->process;
+  const char *name = NULL;
+  DynamicClass kind;
+  *offset = 0;
+  if (++search->visited > MOST_VISITED || type_info_name(inspector, type_info, &name)) return false;
+  if (name_matches(search->pattern, name)) return true;
+  if (dynamic_class_at(inspector, type_info, &kind)) return false;
+  struct {
+    uint64_t type_info;
+    int64_t offset_and_flags;
+  } base = {0};
+  if (strcmp(kind.name, "__cxxabiv1::__si_class_type_info") == 0)
+    return !process_read_word(process, type_info + BASES, &base.type_info) &&
+           find_rtti_base(inspector, search, base.type_info, offset);
+  uint32_t count = 0;
+  if (strcmp(kind.name, "__cxxabiv1::__vmi_class_type_info") == 0)
+    process_read(process, type_info + BASE_COUNT, &count, sizeof count);
+  for (uint32_t i = 0; i < MIN(count, MOST_VISITED); i++) {
+    if (process_read(process, type_info + BASE_LIST + i * sizeof base, &base, sizeof base)) break;
+    if ((search->allows_virtual || !(base.offset_and_flags & VIRTUAL)) &&
+        find_rtti_base(inspector, search, base.type_info, offset)) {
+      *offset += base.offset_and_flags >> OFFSET_SHIFT;
+      return true;
+    }
+  }
+  return false;
+}
+
+bool type_info_derives_from(Inspector *inspector, uint64_t type_info, const char *pattern) {
+  int64_t offset = 0;
+  return find_rtti_base(inspector, &(BaseSearch){pattern, .allows_virtual = true}, type_info,
+                        &offset);
+}
+
+bool type_info_base_offset(Inspector *inspector, uint64_t type_info, const char *pattern,
+                           int64_t *offset) {
+  return find_rtti_base(inspector, &(BaseSearch){.pattern = pattern}, type_info, offset);
+}
+
 static bool has_matching_name(Type *type, const void *pattern) {
   return name_matches(pattern, type_class_name(type));
 }
 
 bool value_is_instance(Inspector *inspector, Value object, const char *pattern) {
+  object = value_referent(inspector, object);
+  DynamicClass found;
   Value base;
-  const char *name = value_class_name(inspector, object);
-  return (name && name_matches(pattern, name)) ||
-         value_find_base(inspector, value_most_derived(inspector, object), has_matching_name,
+  if (find_class(inspector, object, &found) && found.type_info)
+    return type_info_derives_from(inspector, found.type_info, pattern);
+  return value_find_base(inspector, value_most_derived(inspector, object), has_matching_name,
                          pattern, &base);
 }

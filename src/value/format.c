@@ -89,12 +89,14 @@ static bool hide_elements(Formatter *formatter, Value value, Container *containe
   g_auto(Container) sample;
   container_open(&sample, formatter->inspector, value);
   unsigned run = 0;
+  unsigned letters = 0;
   uint64_t number = 0;
   for (Value item; !is_text && sample.index < SAMPLED && container_next(&sample, &item, NULL);) {
     bool is_letter = !value_integer(formatter->inspector, item, &number) && number < 0x7f &&
-                     g_ascii_isalpha(number);
+                     g_ascii_isprint(number);
     run = is_letter ? run + 1 : 0;
-    is_text = run == SHORTEST_TEXT;
+    letters = is_letter ? letters + g_ascii_isalpha(number) : 0;
+    is_text = run >= SHORTEST_TEXT && 2 * letters >= run;
   }
   bool is_constant = container->is_contiguous && container->inner.form == VALUE_IN_MEMORY &&
                      process_is_constant(formatter->inspector->process, container->inner.address);
@@ -177,13 +179,14 @@ static Absence format_wrapper(Formatter *formatter, const Container *container, 
 static Absence format_aggregate(Formatter *formatter, Value value, unsigned depth, bool is_base) {
   Inspector *inspector = formatter->inspector;
   uint8_t first_byte = 0;
-  Absence absence = value.form == VALUE_IN_MEMORY && type_size(value.type)
-                        ? value_read(inspector, value, 0, &first_byte, 1)
-                        : PRESENT;
+  Absence absence =
+      value.form == VALUE_IN_MEMORY && (type_is_declaration(value.type) || type_size(value.type))
+          ? value_read(inspector, value, 0, &first_byte, 1)
+          : PRESENT;
   if (absence) return absence;
   Value whole = is_base ? value : value_most_derived(inspector, value);
-  if (!is_base && inspector->summarize &&
-      inspector->summarize(inspector->summary_data, whole, formatter->out))
+  if (!is_base && inspector->hooks.summarize &&
+      inspector->hooks.summarize(inspector->hooks.data, whole, formatter->options, formatter->out))
     return PRESENT;
   g_auto(Container) container;
   container_open(&container, inspector, whole);

@@ -12,7 +12,9 @@
 /* One or two characters prove nothing by themselves, but do as part of a longer run. */
 static bool lies_in_text(Inspector *inspector, Value value, uint64_t size) {
   enum { RUN = 8 };
-  if (value.form != VALUE_IN_MEMORY) return false;
+  if (value.form != VALUE_IN_MEMORY)
+    return size < 4 && value.form == VALUE_IMMEDIATE && value.size > size &&
+           bytes_read_as_text(value.bytes, MIN(value.size, RUN));
   const Segment *segment = core_segment_at(inspector->process->core, value.address);
   if (!segment) return false;
   uint64_t offset = value.address - segment->range.start;
@@ -33,6 +35,10 @@ static bool must_hide(Formatter *formatter, Value value, WideWord bits) {
   for (uint64_t i = 0; i < size; i++) has_character |= (uint8_t)(bits >> 8 * i) >= ' ';
   bool is_text = has_character && (bytes_read_as_text(&bits, size) ||
                                    lies_in_text(formatter->inspector, value, size));
+  /* Characters in an aggregate may spell a string, however far apart they lie. */
+  is_text |= type_is_character(value.type) && bits >= ' ' && bits < 0x7f &&
+             formatter->nesting > 1 &&
+             !(value.form == VALUE_IN_MEMORY && process_is_constant(process, value.address));
   if (!is_text || (size == WORD_SIZE && process_is_mapped(process, (uint64_t)bits)) ||
       formatter_may_show_text(formatter))
     return false;
@@ -144,12 +150,20 @@ Absence format_scalar(Formatter *formatter, Value value) {
     append_address(formatter, value.type, value.address);
     return PRESENT;
   }
+  if (kind == TYPE_INTEGER && type_size(value.type) == 0) {
+    g_string_append(out, "()");
+    return PRESENT;
+  }
   WideWord number = 0;
   Absence absence = value_wide_integer(formatter->inspector, value, &number);
   if (absence) return absence == ABSENT_INVALID ? ABSENT_UNSUPPORTED : absence;
   if (kind == TYPE_ENUM && append_enumerators(out, value.type, (uint64_t)number)) return PRESENT;
   if (must_hide(formatter, value, number)) return PRESENT;
-  if (kind == TYPE_POINTER || kind == TYPE_MEMBER_POINTER) {
+  if (kind == TYPE_MEMBER_POINTER && type_size(value.type) == WORD_SIZE) {
+    g_string_append_printf(out,
+                           number == UINT64_MAX ? "nullptr" : "member at offset %" G_GUINT64_FORMAT,
+                           (uint64_t)number);
+  } else if (kind == TYPE_POINTER || kind == TYPE_MEMBER_POINTER) {
     append_address(formatter, type_target(value.type), (uint64_t)number);
   } else if (kind == TYPE_BOOL && number <= 1) {
     g_string_append(out, number ? "true" : "false");

@@ -29,10 +29,7 @@ void inspector_destroy(Inspector *inspector) {
 DebugInfo *inspector_debug_info(const Inspector *inspector) { return inspector->info; }
 const Process *inspector_process(const Inspector *inspector) { return inspector->process; }
 
-void inspector_set_summary_hook(Inspector *inspector, SummaryHook hook, void *data) {
-  inspector->summarize = hook;
-  inspector->summary_data = data;
-}
+void inspector_set_type_hooks(Inspector *inspector, TypeHooks hooks) { inspector->hooks = hooks; }
 
 static char *question(const Inspector *inspector, const char *name, const NameContext *context) {
   return g_strdup_printf("%p %p %d%d %s:%s", (void *)context->scope, (void *)context->module,

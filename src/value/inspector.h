@@ -12,8 +12,8 @@ struct Inspector {
   GHashTable *readers;         /* how each Type is read as a container, or NULL */
   GHashTable *globals, *types; /* by name and context */
   struct TlsLayout *tls;
-  SummaryHook summarize;
-  void *summary_data;
+  uint64_t tls_lookups;
+  TypeHooks hooks;
 };
 
 /* A copy that lives as long as the inspector, with a NUL after it. */

@@ -35,6 +35,8 @@ void read_variant(Container *container, Value object);
 void read_atomic(Container *container, Value object);
 void read_unique_pointer(Container *container, Value object);
 void read_shared_pointer(Container *container, Value object);
+void read_plain_iterator(Container *container, Value object);
+void read_rust_counted(Container *container, Value object);
 void read_type_index(Container *container, Value object);
 void read_rust_enum(Container *container, Value object);
 

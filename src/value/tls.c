@@ -142,8 +142,9 @@ Absence tls_block(Inspector *inspector, const Thread *thread, Module *module, ui
   const Process *process = inspector->process;
   const Elf64_Phdr *tls = module_header(module, PT_TLS);
   *address = 0;
+  inspector->tls_lookups++;
   if (!tls) return module->file ? ABSENT_NOT_ALLOCATED : module_absence(module);
-  if (!thread->cpu.thread_pointer) return ABSENT_NOT_DUMPED;
+  if (!thread || !thread->cpu.thread_pointer) return ABSENT_NOT_DUMPED;
   if (module == process->executable) {
     *address = executable_block(process->arch, tls, thread->cpu.thread_pointer);
     return PRESENT;
@@ -154,3 +155,5 @@ Absence tls_block(Inspector *inspector, const Thread *thread, Module *module, ui
   return process_uses_musl(process) ? musl_block(process, thread, module, address)
                                     : glibc_block(inspector, thread, module, address);
 }
+
+uint64_t tls_lookup_count(const Inspector *inspector) { return inspector->tls_lookups; }

@@ -22,6 +22,14 @@ Value value_from_integer(Inspector *inspector, Type *type, WideWord number) {
   return value_from_bytes(inspector, type, &number, MIN(type_size(type), sizeof number));
 }
 
+Value value_from_bool(Inspector *inspector, bool truth) {
+  return value_from_integer(inspector, type_builtin(inspector->info, "bool"), truth);
+}
+
+Value value_from_size(Inspector *inspector, uint64_t size) {
+  return value_from_integer(inspector, type_builtin(inspector->info, "size_t"), size);
+}
+
 Value value_from_text(Inspector *inspector, const char *text, size_t length) {
   return (Value){
       .form = VALUE_TEXT, .size = length, .text = inspector_copy(inspector, text, length)};

@@ -11,6 +11,10 @@ typedef struct {
   const Thread *thread;
 } Reader;
 
+uint32_t position_number(Position position) {
+  return position.frame->number + (position.source - position.frame->site->frames);
+}
+
 Position position_at(const Stack *stack, uint32_t frame_number) {
   const Frame *frame = stack_frame_numbered(stack, frame_number);
   return (Position){stack, frame, &frame->site->frames[frame_number - frame->number]};
@@ -115,7 +119,7 @@ static bool is_unset(Position position, const Variable *variable) {
 Value value_of_variable(Inspector *inspector, Position position, const Variable *variable) {
   Reader reader;
   reader.inspector = inspector;
-  reader.thread = position.stack->thread;
+  reader.thread = position.stack ? position.stack->thread : NULL;
   if (position.frame)
     frame_view_init(&reader.view, position.stack, position.frame);
   else
@@ -133,13 +137,14 @@ Value value_of_global(Inspector *inspector, Position position, const Global *glo
   const Symbol *symbol = &global->symbol;
   uint64_t base = 0;
   Absence absence = symbol->kind == SYMBOL_THREAD_LOCAL
-                        ? tls_block(inspector, position.stack->thread, symbol->module, &base)
+                        ? tls_block(inspector, position.stack ? position.stack->thread : NULL,
+                                    symbol->module, &base)
                         : PRESENT;
   return absence ? value_absent(value.type, absence) : value_at(value.type, base + symbol->address);
 }
 
 bool value_of_local(Inspector *inspector, Position position, const char *name, Value *value) {
-  Scope *scope = position.frame ? position.source->scope : NULL;
+  Scope *scope = position.source ? position.source->scope : NULL;
   bool found = false;
   for (int set = VARIABLES_LOCALS; scope && set >= VARIABLES_ARGUMENTS; set--) {
     size_t count = 0;
@@ -147,6 +152,7 @@ bool value_of_local(Inspector *inspector, Position position, const char *name, V
     for (size_t i = 0; i < count; i++) {
       if (strcmp(variable_name(variables[i]), name) != 0) continue;
       *value = value_of_variable(inspector, position, variables[i]);
+      if (!position.frame) *value = value_absent(value->type, ABSENT_EMPTY);
       /* Before its declaration, a name still means the outer variable. */
       if (value->absence != ABSENT_NOT_INITIALIZED) return true;
       found = true;

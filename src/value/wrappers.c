@@ -106,6 +106,24 @@ void read_shared_pointer(Container *container, Value object) {
     container_fail(container, ABSENT_EMPTY);
 }
 
+void read_plain_iterator(Container *container, Value object) {
+  hold_inner(container,
+             value_path(container->inspector, object, "_M_current|_M_data|__i_|__i|__f_"));
+}
+
+void read_rust_counted(Container *container, Value object) {
+  Inspector *inspector = container->inspector;
+  Value pointer = value_path(inspector, object, "ptr.pointer");
+  if (!pointer.type || type_kind(pointer.type) != TYPE_POINTER)
+    container_fail(container, ABSENT_UNSUPPORTED);
+  if (container->absence) return;
+  Value content = value_path(inspector, value_pointee(inspector, pointer, 0), "value|data");
+  hold_inner(container,
+             content.absence
+                 ? content
+                 : value_from_integer(inspector, type_pointer_to(content.type), content.address));
+}
+
 void read_type_index(Container *container, Value object) {
   uint64_t type_info = 0;
   const char *name = NULL;
@@ -119,12 +137,12 @@ void read_rust_enum(Container *container, Value object) {
   size_t count = 0;
   const Member *members = type_members(object.type, &count);
   const Member *chosen = NULL;
-  uint64_t tag = 0;
+  WideWord tag = 0;
   uint64_t spare_bits = 0;
   if (members->is_discriminant) {
     Value discriminant = value_of_member(container->inspector, object, members);
-    container_fail(container, value_integer(container->inspector, discriminant, &tag));
-    spare_bits = 64 - 8 * CLAMP(type_size(members->type), 1, WORD_SIZE);
+    container_fail(container, value_wide_integer(container->inspector, discriminant, &tag));
+    spare_bits = 8 * (sizeof tag - CLAMP(type_size(members->type), 1, sizeof tag));
   }
   for (const Member *member = members; member != members + count; member++)
     if (member->is_variant &&

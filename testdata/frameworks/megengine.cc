@@ -318,7 +318,7 @@ ValueRef make(Arguments... arguments) {
 
 std::string facts(DType dtype, const size_t *shape, size_t ndim, CompNode device) {
   std::string text = std::string("|") + dtype.m_trait->name;
-  for (size_t i = 0; i < ndim; i++) text += (i ? ", " : "|{") + std::to_string(shape[i]);
+  for (size_t i = 0; i < ndim; i++) text += (i ? "," : "|{") + std::to_string(shape[i]);
   CompNode::Locator locator = device.m_impl->locator();
   text += ndim ? "}|" : "|";
   return text + (locator.type == CompNode::DeviceType::CPU ? "cpu" : "gpu") +

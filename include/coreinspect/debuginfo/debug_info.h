@@ -47,6 +47,8 @@ const Site *debug_info_describe(DebugInfo *info, Site *site);
 void debug_info_describe_all(DebugInfo *info, unsigned thread_count);
 
 DebugLevel debug_info_level(DebugInfo *info, const Module *module);
+/* The most that the module's files offer: "dwarf", "symbols" (a full table) or "stripped". */
+const char *debug_info_tier(DebugInfo *info, Module *module);
 const char *debug_level_name(DebugLevel level);
 
 /* Why debug info that exists for the module is not, or not all, in use; else NULL. */

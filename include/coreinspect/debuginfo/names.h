@@ -28,12 +28,28 @@ typedef struct {
 bool debug_info_find_global(DebugInfo *info, const char *name, const NameContext *context,
                             Global *global);
 
-/* What the unit of this code has "using namespace" for. The caller frees the array. */
+/* What a block around this code declares besides variables: an enumerator, which sets `*constant`,
+ * or a using-declaration, which sets `*imported` to the qualified name. */
+bool scope_find_declared(Scope *scope, const char *name, const Variable **constant,
+                         const char **imported);
+
+/* What the blocks and the unit of this code have "using namespace" for. The caller frees the array.
+ */
 GPtrArray *scope_used_namespaces(Scope *scope);
 
 /* The first definition whose demangled name is `name`; it needs no DWARF. */
 bool module_find_demangled(Module *module, const char *name, Symbol *symbol);
 
+/* The std::type_info of a class. */
+bool module_find_type_info(Module *module, const char *class, Symbol *symbol);
+
+/* Visits the functions of a module that have a symbol and match the pattern, until `visit` returns
+ * true. */
+typedef bool (*FunctionVisitor)(const SourceFrame *function, void *data);
+bool debug_info_find_functions(DebugInfo *info, Module *module, const char *pattern,
+                               FunctionVisitor visit, void *data);
+
+/* "Name<*>" finds any instance of a template. */
 Type *debug_info_find_type(DebugInfo *info, const char *name, const NameContext *context);
 
 /* The class called `name` whose virtual functions are listed at `vtable`. */

@@ -34,7 +34,7 @@ typedef struct {
   bool is_base, is_virtual, is_artificial;
   /* In a Rust enum: the member that says which variant is in use, and each variant's value. */
   bool is_discriminant, is_variant, is_default_variant;
-  uint64_t discriminant;
+  unsigned __int128 discriminant;
   const void *location; /* of a virtual base */
 } Member;
 
@@ -64,6 +64,8 @@ const char *type_class_name(Type *type);
 
 /* True if the type, or a typedef on the way to it, has this name. */
 bool type_is_called(Type *type, const char *name);
+
+bool type_is_declaration(Type *type);
 
 /* The stripped type, or its definition in another unit or module if this unit only declares it.
  * NULL if there is none. */

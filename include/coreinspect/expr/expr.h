@@ -13,6 +13,8 @@ typedef struct Binding {
   const char *name;
   Value value;
   const struct Binding *outer;
+  const Expr *body; /* of a definition, which is evaluated where it is used */
+  char **parameters;
 } Binding;
 
 typedef struct {
@@ -23,7 +25,9 @@ typedef struct {
   Module *module;              /* the only one whose globals count, or NULL */
   const FormatOptions *format; /* for the values in a template */
   bool suggests_names;
-  unsigned depth;
+  bool is_checking; /* by types alone, to find mistakes */
+  unsigned definition_depth;
+  uint64_t *steps_left; /* may be NULL */
 } Evaluation;
 
 typedef struct {
@@ -53,3 +57,6 @@ Absence template_append_value(const Evaluation *evaluation, Value value, GString
 
 /* True or false as a condition; false for an absent value. */
 bool value_is_true(Inspector *inspector, Value value);
+
+/* For checking: an absent value of the type of the container's elements, if that is known. */
+Value value_sample_element(Inspector *inspector, Value list);

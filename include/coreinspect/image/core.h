@@ -50,6 +50,8 @@ typedef struct {
 } Core;
 
 Core *core_open(const char *path, GError **error);
+/* One that holds nothing. */
+Core *core_create(const char *path);
 void core_close(Core *core);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_close)
 

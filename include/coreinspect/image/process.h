@@ -14,6 +14,13 @@ typedef struct {
 
 /* `search` must outlive the process. */
 Process *process_open(const char *core_path, const SearchPaths *search, GError **error);
+/* A binary by itself, as a process without threads or writable memory: for names and types. */
+Process *process_open_binary(const char *path, const SearchPaths *search, GError **error);
+bool file_is_binary(const char *path);
+
+/* A source file, which cannot lead outside `root` by any link; NULL if there is none. */
+GMappedFile *source_file_open(const char *root, const char *path);
+
 void process_close(Process *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_close)
 

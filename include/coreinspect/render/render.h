@@ -19,3 +19,16 @@ void render_values(GString *out, const json_t *report, const RenderOptions *opti
 /* For standard error: each mistake in the expressions of `print`, with a caret under it, and
  * the warnings that may explain it. */
 void render_mistakes(GString *out, const json_t *report);
+
+/* The pieces that the shell shows. */
+
+typedef enum { FRAME_CALL, FRAME_VARIABLES, FRAME_REGISTERS } FrameParts;
+
+void render_report_summary(GString *out, const json_t *report, const RenderOptions *options);
+void render_thread_list(GString *out, const json_t *report, long long selected,
+                        const RenderOptions *options);
+void render_one_thread(GString *out, const json_t *thread, const RenderOptions *options);
+void render_one_frame(GString *out, const json_t *frame, FrameParts parts,
+                      const RenderOptions *options);
+void render_one_section(GString *out, const json_t *section, const RenderOptions *options);
+void render_holders(GString *out, const json_t *result, const RenderOptions *options);

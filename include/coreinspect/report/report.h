@@ -20,7 +20,12 @@ typedef enum {
   PRIVATE_ALL = (1 << 6) - 1,
 } PrivateData;
 
+typedef enum { SOURCE_CARETS, SOURCE_PLAIN, SOURCE_BRACKETS, SOURCE_SECTION } SourceStyle;
+
 typedef struct {
+  const GPtrArray *profiles;
+  char **source_dirs;
+  SourceStyle source_style;
   unsigned shown; /* PrivateData */
   bool no_fold, locals;
   bool only_what_is_displayed; /* leave out the frames that text and Markdown fold away */
@@ -28,15 +33,27 @@ typedef struct {
   unsigned jobs;
 } ReportOptions;
 
-json_t *report_build(DebugInfo *info, const ReportOptions *options, GError **error);
+/* Answers questions about one process, each as a JSON tree. `options` must outlive it. */
+typedef struct Builder Reporter;
 
-/* The report of the `modules` command. */
-json_t *report_build_modules(DebugInfo *info, const ReportOptions *options);
+Reporter *reporter_create(DebugInfo *info, const ReportOptions *options);
+void reporter_destroy(Reporter *reporter);
 
-/* The report of the `print` command. A `frame` below 0 means the first outside the C and C++
- * runtimes. */
-json_t *report_build_values(DebugInfo *info, const ReportOptions *options, int frame,
-                            char *const *expressions, GError **error);
+json_t *reporter_modules(Reporter *reporter);
+
+/* Walks every stack, or only the chosen or crashed one. All that follows needs it. */
+bool reporter_unwind(Reporter *reporter, bool only_one, GError **error);
+
+json_t *reporter_report(Reporter *reporter);
+
+/* Checks a frame's number; one below 0 becomes the first outside the C and C++ runtimes. In all of
+ * these, a `tid` that is not there means the first thread. */
+bool reporter_check_frame(Reporter *reporter, int32_t tid, int64_t *frame, GError **error);
+json_t *reporter_values(Reporter *reporter, int32_t tid, uint32_t frame, char *const *expressions);
+json_t *reporter_holders(Reporter *reporter, int32_t tid, uint32_t frame, const char *expression);
+json_t *reporter_thread(Reporter *reporter, int32_t tid);
+/* With its locals and registers. */
+json_t *reporter_frame(Reporter *reporter, int32_t tid, uint32_t frame);
 
 /* False if a warning says that something is missing from the report. */
 bool report_is_complete(const json_t *report);

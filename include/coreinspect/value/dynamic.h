@@ -24,3 +24,11 @@ const char *value_class_name(Inspector *inspector, Value value);
 
 /* True if the object's dynamic class, or a base of that, matches the pattern of name_matches. */
 bool value_is_instance(Inspector *inspector, Value object, const char *pattern);
+
+/* The same question, asked of RTTI alone. */
+bool type_info_derives_from(Inspector *inspector, uint64_t type_info, const char *pattern);
+
+/* Where the base class with this name lies in an object of the class; false if it has none that is
+ * not virtual. */
+bool type_info_base_offset(Inspector *inspector, uint64_t type_info, const char *pattern,
+                           int64_t *offset);

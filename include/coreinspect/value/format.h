@@ -29,6 +29,11 @@ typedef struct {
 FormatResult value_format(Inspector *inspector, Value value, const FormatOptions *options,
                           GString *out);
 
-/* Lets profiles say how a type reads. The hook returns false to leave the value to the default. */
-typedef bool (*SummaryHook)(void *data, Value value, GString *out);
-void inspector_set_summary_hook(Inspector *inspector, SummaryHook hook, void *data);
+/* Lets profiles say how a type reads. A hook returns false to leave the object to the default. */
+typedef struct {
+  void *data;
+  bool (*summarize)(void *data, Value object, const FormatOptions *options, GString *out);
+  bool (*list_items)(void *data, Value object, Value *items);
+} TypeHooks;
+
+void inspector_set_type_hooks(Inspector *inspector, TypeHooks hooks);

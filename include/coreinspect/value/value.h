@@ -34,10 +34,11 @@ struct Value {
 /* Where a question is asked: in a thread, and perhaps in one of its source frames. */
 typedef struct {
   const Stack *stack;
-  const Frame *frame; /* may be NULL */
+  const Frame *frame; /* may be NULL; a source frame without it has types but no values */
   const SourceFrame *source;
 } Position;
 
+uint32_t position_number(Position position);
 Position position_at(const Stack *stack, uint32_t frame_number);
 
 Inspector *inspector_create(DebugInfo *info);
@@ -60,6 +61,8 @@ Value value_invalid(Inspector *inspector, const char *format, ...) G_GNUC_PRINTF
 Value value_at(Type *type, uint64_t address);
 Value value_from_bytes(Inspector *inspector, Type *type, const void *bytes, size_t size);
 Value value_from_integer(Inspector *inspector, Type *type, WideWord number);
+Value value_from_bool(Inspector *inspector, bool truth);
+Value value_from_size(Inspector *inspector, uint64_t size);
 Value value_from_text(Inspector *inspector, const char *text, size_t length);
 Value value_from_list(Inspector *inspector, const Value *items, size_t count);
 

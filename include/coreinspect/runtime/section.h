@@ -1,0 +1,41 @@
+/* What a profile or a native reader has rebuilt from memory. */
+#pragma once
+
+#include "coreinspect/value/value.h"
+
+/* Columns are byte offsets from 0, the end excluded; -1 if unknown. */
+typedef struct {
+  char *file;
+  int64_t line, column, end_line, end_column;
+  int64_t first_line; /* where the construct around it starts, or 0 */
+  char *cached_line;  /* if the core has the text */
+} SourceSpan;
+
+typedef struct {
+  char *text;
+  GPtrArray *fields;  /* names and values in turn */
+  GPtrArray *details; /* lines under the row */
+  int64_t frame;      /* the native frame it stands for, or -1 */
+  SourceSpan span;
+  Value subject;
+} Row;
+
+typedef enum { PLACE_SECTION, PLACE_HEADING, PLACE_SUMMARY } SectionPlace;
+
+typedef struct {
+  const char *profile, *name, *title;
+  const char *tier; /* what it was read with: "dwarf", "symbols" or "stripped" */
+  SectionPlace place;
+  const Stack *stack; /* NULL if it is of the whole process */
+  Absence absence;    /* why there are no rows, or no more */
+  GPtrArray *rows;
+} ReportSection;
+
+ReportSection *report_section_create(const char *profile, const char *name, const Stack *stack);
+void report_section_destroy(ReportSection *section);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportSection, report_section_destroy)
+
+Row *row_create(void);
+void row_destroy(Row *row);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Row, row_destroy)
+void row_add_field(Row *row, const char *name, const char *value);

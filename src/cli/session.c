@@ -1,0 +1,22 @@
+#include "session.h"
+
+#include "coreinspect/runtime/profile.h"
+
+bool session_open(Session *session, const Options *options, GError **error) {
+  session->profiles = profiles_load(options->profiles, error);
+  session->process =
+      session->profiles ? process_open(options->core_path, &options->search, error) : NULL;
+  if (!session->process) return false;
+  session->info = debug_info_create(session->process);
+  session->report_options = options->report;
+  session->report_options.profiles = session->profiles;
+  session->reporter = reporter_create(session->info, &session->report_options);
+  return true;
+}
+
+void session_close(Session *session) {
+  g_clear_pointer(&session->reporter, reporter_destroy);
+  g_clear_pointer(&session->info, debug_info_destroy);
+  g_clear_pointer(&session->process, process_close);
+  g_clear_pointer(&session->profiles, g_ptr_array_unref);
+}

@@ -1,0 +1,106 @@
+/* What profiles and native readers have rebuilt. */
+#include "coreinspect/base/absence.h"
+#include "coreinspect/base/text.h"
+#include "layout.h"
+
+static void render_row(Page *page, size_t indent, const json_t *row) {
+  if (json_object_get(row, "frame"))
+    page_writef(page, STYLE_PLAIN, "  #%lld", get_integer(row, "frame"));
+  page_move_to(page, indent);
+  page_write_wrapped(page, STYLE_PLAIN, indent + 4, get_string_or(row, "text", ""));
+  g_autofree char *place = source_place(row);
+  if (*place) {
+    if (page->column + 2 + text_width(place) > PAGE_WIDTH) page_end_line(page);
+    page_move_to(page, PAGE_WIDTH - MIN(text_width(place), PAGE_WIDTH));
+    page_write(page, STYLE_PLACE, place);
+  }
+  page_end_line(page);
+  render_source(page, indent + 2, json_object_get(row, "source"));
+  const json_t *detail = NULL;
+  for (Items details = items_of(row, "details"); next_item(&details, &detail);) {
+    page_move_to(page, indent + 2);
+    page_write_wrapped(page, STYLE_PLAIN, indent + 6,
+                       json_is_string(detail) ? json_string_value(detail) : "");
+    page_end_line(page);
+  }
+}
+
+void render_rows(Page *page, const json_t *section) {
+  size_t indent = 4;
+  const json_t *row = NULL;
+  for (Items rows = items_of(section, "rows"); next_item(&rows, &row);)
+    if (json_object_get(row, "frame"))
+      indent = MAX(indent, (size_t)snprintf(NULL, 0, "  #%lld  ", get_integer(row, "frame")));
+  for (Items rows = items_of(section, "rows"); next_item(&rows, &row);)
+    render_row(page, indent, row);
+  if (!get_string(section, "absent")) return;
+  g_autofree char *reason = absence_text(get_string(section, "absent"));
+  page_move_to(page, indent);
+  page_writef(page, STYLE_WARNING, "%s%s", count_items(section, "rows") ? "... " : "", reason);
+  page_end_line(page);
+}
+
+char *section_title(const json_t *section) {
+  const char *tier = has_value(section, "tier", "symbols")    ? ", from symbols"
+                     : has_value(section, "tier", "stripped") ? ", recognised in a stripped binary"
+                                                              : "";
+  return g_strdup_printf("%s (%s%s)", get_string_or(section, "title", ""),
+                         get_string_or(section, "profile", ""), tier);
+}
+
+static bool says_the_same(const json_t *a, const json_t *b) {
+  static const char *const keys[] = {"profile", "name", "rows", "absent"};
+  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+    const json_t *left = json_object_get(a, keys[i]);
+    const json_t *right = json_object_get(b, keys[i]);
+    if (left != right && !json_equal(left, right)) return false;
+  }
+  return true;
+}
+
+void render_thread_sections(Page *page, GPtrArray *sections, guint thread_count) {
+  /* Comparing each with each would be quadratic in a pool whose threads all differ. */
+  enum { MOST_COMPARED = 16 };
+  for (guint i = 0, compared = 0; i < sections->len; i++) {
+    const json_t *section = sections->pdata[i];
+    if (!section) continue;
+    g_autoptr(GPtrArray) alike = g_ptr_array_new();
+    for (guint j = i; j < (compared < MOST_COMPARED ? sections->len : i + 1); j++)
+      if (sections->pdata[j] && (j == i || says_the_same(section, sections->pdata[j])))
+        g_ptr_array_add(alike, g_steal_pointer(&sections->pdata[j]));
+    compared++;
+    g_autofree char *title = section_title(section);
+    g_autoptr(GString) text = g_string_new(title);
+    if (alike->len < thread_count)
+      append_tids(g_string_append(text, alike->len > 1 ? ", threads " : ", thread "), alike);
+    page_end_line(page);
+    page_move_to(page, 2);
+    page_write_wrapped(page, STYLE_STRONG, 4, text->str);
+    page_end_line(page);
+    render_rows(page, section);
+  }
+}
+
+void render_process_sections(Page *page, const json_t *report) {
+  const json_t *section = NULL;
+  for (Items sections = items_of(report, "sections"); next_item(&sections, &section);) {
+    if (get_integer(section, "tid") || has_value(section, "place", "summary")) continue;
+    g_autofree char *title = section_title(section);
+    page_heading(page, title);
+    render_rows(page, section);
+  }
+}
+
+void render_summary_sections(Page *page, const json_t *report) {
+  const json_t *section = NULL;
+  const json_t *row = NULL;
+  for (Items sections = items_of(report, "sections"); next_item(&sections, &section);) {
+    for (Items rows = items_of(section, "rows");
+         has_value(section, "place", "summary") && next_item(&rows, &row);) {
+      g_autoptr(GString) text = g_string_new(get_string(row, "text"));
+      if (get_integer(section, "tid"))
+        g_string_append_printf(text, " (thread %lld)", get_integer(section, "tid"));
+      page_field(page, get_string_or(section, "title", ""), STYLE_PLAIN, text->str);
+    }
+  }
+}

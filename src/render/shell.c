@@ -1,0 +1,82 @@
+/* The pieces of a report that the shell shows by themselves. */
+#include "coreinspect/base/text.h"
+#include "layout.h"
+
+void render_report_summary(GString *out, const json_t *report, const RenderOptions *options) {
+  Page page = {.out = out, .options = options};
+  render_summary(&page, report);
+  page_note(&page, "Type `help` for the commands.");
+}
+
+void render_thread_list(GString *out, const json_t *report, long long selected,
+                        const RenderOptions *options) {
+  Page page = {.out = out, .options = options};
+  g_autoptr(GPtrArray) leaders = g_ptr_array_new();
+  const json_t *thread = NULL;
+  for (Items threads = items_of(report, "threads"); next_item(&threads, &thread);) {
+    if (get_integer(thread, "group") >= leaders->len) g_ptr_array_add(leaders, (void *)thread);
+    const json_t *leader = leaders->pdata[MIN(get_integer(thread, "group"), leaders->len - 1)];
+    const json_t *frame = NULL;
+    for (Items frames = items_of(leader, "frames"); next_item(&frames, &frame);)
+      if (get_integer(frame, "index") >= get_integer(leader, "own_frame")) break;
+    g_autofree char *place = source_place(frame);
+    long long tid = get_integer(thread, "tid");
+    page_writef(&page, STYLE_STRONG, "%c %-8lld", tid == selected ? '*' : ' ', tid);
+    page_writef(&page, STYLE_NAME, "%s  ", get_string_or(frame, "function", "??"));
+    page_write(&page, STYLE_PLACE, *place ? place : get_string_or(frame, "module", ""));
+    page_end_line(&page);
+  }
+}
+
+void render_one_thread(GString *out, const json_t *thread, const RenderOptions *options) {
+  render_frames(&(Page){.out = out, .options = options}, thread);
+}
+
+void render_one_frame(GString *out, const json_t *frame, FrameParts parts,
+                      const RenderOptions *options) {
+  Page page = {.out = out, .options = options};
+  if (parts == FRAME_REGISTERS) {
+    render_registers(&page, frame);
+  } else if (parts == FRAME_VARIABLES) {
+    render_variables(&page, 0, frame, "arguments");
+    render_variables(&page, 0, frame, "locals");
+    if (!json_object_get(frame, "arguments"))
+      g_string_append(out, "This frame has no debug info.\n");
+  } else {
+    json_t *call = json_copy((json_t *)frame);
+    json_object_del(call, "locals");
+    json_t *thread = json_pack("{s[o] ss}", "frames", call, "end", "outermost");
+    render_frames(&page, thread);
+    json_decref(thread);
+  }
+}
+
+void render_one_section(GString *out, const json_t *section, const RenderOptions *options) {
+  Page page = {.out = out, .options = options};
+  if (get_string(section, "title")) {
+    g_autofree char *title = section_title(section);
+    page_write(&page, STYLE_STRONG, title);
+    page_end_line(&page);
+  }
+  render_rows(&page, section);
+}
+
+void render_holders(GString *out, const json_t *result, const RenderOptions *options) {
+  Page page = {.out = out, .options = options};
+  const json_t *holder = NULL;
+  for (Items holders = items_of(result, "holders"); next_item(&holders, &holder);) {
+    if (get_integer(holder, "tid"))
+      page_writef(&page, STYLE_STRONG, "thread %lld  ", get_integer(holder, "tid"));
+    if (get_string(holder, "section")) {
+      page_writef(&page, STYLE_NAME, "%s: ", get_string(holder, "section"));
+    } else {
+      page_writef(&page, STYLE_PLAIN, "#%lld  ", get_integer(holder, "frame"));
+      page_writef(&page, STYLE_NAME, "%s: ", get_string_or(holder, "function", "??"));
+    }
+    page_write(&page, STYLE_PLAIN,
+               get_string_or(holder, "variable", get_string_or(holder, "text", "")));
+    page_end_line(&page);
+  }
+  if (!count_items(result, "holders")) g_string_append(out, "No frame or row holds it.\n");
+  if (!get_flag(result, "complete")) g_string_append(out, "... the search stopped at its limit\n");
+}

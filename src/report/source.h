@@ -1,0 +1,9 @@
+/* Source text for a report. It is only ever read from under a --source-dir: a path in a core must
+ * not be able to pull a local file into a ticket. */
+#pragma once
+
+#include "builder.h"
+#include "coreinspect/runtime/section.h"
+
+/* The span with the lines from `before` above it to `after` below, as far as they can be had. */
+json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, int64_t after);

@@ -1,0 +1,84 @@
+/* Makes [type] blocks the way that values read. */
+#include "profile_private.h"
+
+/* Summaries call on one another through the values in them, which may form a cycle. */
+enum { MAX_SUMMARY_DEPTH = 12 };
+
+typedef struct {
+  const Framework *framework;
+  const Block *block;
+} Cover;
+
+typedef struct {
+  const Frameworks *frameworks;
+  GArray *covers;
+} CoverSearch;
+
+/* Visits the class and then its bases, so the most specific block comes first. */
+static bool collect_covers(Type *type, const void *data) {
+  const CoverSearch *search = data;
+  const GArray *detected = search->frameworks->detected;
+  for (guint i = 0; i < detected->len; i++) {
+    const Framework *framework = &g_array_index(detected, Framework, i);
+    for (guint j = 0; j < framework->profile->blocks->len; j++) {
+      Cover cover = {framework, framework->profile->blocks->pdata[j]};
+      if (cover.block->kind == BLOCK_TYPE &&
+          any_name_matches(cover.block->names, type_class_name(type)))
+        g_array_append_val(search->covers, cover);
+    }
+  }
+  return false;
+}
+
+static const GArray *covers_of(Frameworks *frameworks, Type *type) {
+  GArray *covers = g_hash_table_lookup(frameworks->blocks, type);
+  if (covers) return covers;
+  covers = g_array_new(FALSE, FALSE, sizeof(Cover));
+  Value unused;
+  value_find_base(frameworks->inspector, value_absent(type, ABSENT_EMPTY), collect_covers,
+                  &(CoverSearch){frameworks, covers}, &unused);
+  g_hash_table_insert(frameworks->blocks, type, covers);
+  return covers;
+}
+
+/* Tries each block that has the key. One that names what this build lacks leaves it to the next. */
+static bool apply(Frameworks *frameworks, Value object, const char *key,
+                  const FormatOptions *format, GString *text, Value *result) {
+  DebugInfo *info = inspector_debug_info(frameworks->inspector);
+  const GArray *covers = covers_of(frameworks, object.type);
+  for (guint i = 0; i < covers->len; i++) {
+    const Cover *cover = &g_array_index(covers, Cover, i);
+    const Entry *entry = block_entry(cover->block, key);
+    if (!entry) continue;
+    *result = value_absent(NULL, ABSENT_OVER_BUDGET);
+    if (frameworks->depth == MAX_SUMMARY_DEPTH)
+      return text ? g_string_append(text, "...") != NULL : true;
+    Evaluation evaluation = frameworks_begin(frameworks, cover->framework, format);
+    evaluation.self = &object;
+    size_t start = text ? text->len : 0;
+    bool were_short = debug_info_searches_are_short(info);
+    debug_info_keep_searches_short(info, false);
+    frameworks->depth++;
+    *result = text ? template_expand(entry->expr, &evaluation, text)
+                   : expr_evaluate(entry->expr, &evaluation);
+    frameworks->depth--;
+    debug_info_keep_searches_short(info, were_short);
+    if (result->absence != ABSENT_INVALID) return true;
+    if (text) g_string_truncate(text, start);
+  }
+  return false;
+}
+
+static bool summarize(void *frameworks, Value object, const FormatOptions *format, GString *out) {
+  Value failure;
+  return apply(frameworks, object, "summary", format, out, &failure);
+}
+
+static bool list_items(void *frameworks, Value object, Value *items) {
+  static const FormatOptions format = {.limits = {0, 0, 0, 0}};
+  return apply(frameworks, object, "items", &format, NULL, items);
+}
+
+void frameworks_install_type_hooks(Frameworks *frameworks) {
+  inspector_set_type_hooks(frameworks->inspector, (TypeHooks){frameworks, summarize, list_items});
+}
