@@ -43,7 +43,7 @@ mindspore() {
 }
 
 @test "MegEngine: gcc -O3" { megengine gcc -O3; }
-@test "MegEngine: clang -O0, the gdb script's spelling" { megengine clang -O0 -DOLD_SPELLING; }
+@test "MegEngine: clang -O0, the gdb script's spelling" { megengine clang -O0 -fstandalone-debug -DOLD_SPELLING; }
 @test "MegEngine 1.8: gcc -O0" { megengine gcc -O0 -DLAYOUT_1_8 $OLD_ABI; }
 
 @test "MegEngine: the shell finds who holds a tensor" {

@@ -74,6 +74,11 @@ static bool find_class_static(const Evaluation *evaluation, Type *class, const c
                          &(StaticSearch){evaluation, name, value}, &base);
 }
 
+static bool is_undefined(Type *type, const void *unused) {
+  (void)unused;
+  return !type_definition(type);
+}
+
 Value lookup_member(const Evaluation *evaluation, Value object, const char *name) {
   Inspector *inspector = evaluation->inspector;
   object = value_referent(inspector, object);
@@ -93,7 +98,10 @@ Value lookup_member(const Evaluation *evaluation, Value object, const char *name
     return value_unusable(inspector, object,
                           object.form == VALUE_IN_MEMORY ? ABSENT_NO_DEBUG_INFO : ABSENT_INVALID,
                           "a struct");
-  if (!type_definition(object.type)) return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
+  Value undefined;
+  if (value_find_base(inspector, value_most_derived(inspector, object), is_undefined, NULL,
+                      &undefined))
+    return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
 
   /* Whatever an unreadable object really is, it may have the member. */
   uint8_t byte = 0;
