@@ -36,9 +36,13 @@ libcoreinspect_a_SOURCES = \
 	src/base/text.c \
 	src/base/workers.c \
 	include/coreinspect/arch/arch.h \
+	include/coreinspect/arch/instruction.h \
 	src/arch/arch.c \
+	src/arch/decoder.h \
+	src/arch/instruction.c \
 	src/arch/tables.h \
 	src/arch/x86_64.c \
+	src/arch/x86_64_decode.c \
 	include/coreinspect/image/core.h \
 	include/coreinspect/image/elf_file.h \
 	include/coreinspect/image/module.h \
@@ -117,6 +121,7 @@ libcoreinspect_a_SOURCES = \
 	include/coreinspect/value/dynamic.h \
 	include/coreinspect/value/format.h \
 	include/coreinspect/value/holders.h \
+	include/coreinspect/value/naming.h \
 	include/coreinspect/value/tls.h \
 	include/coreinspect/value/value.h \
 	src/value/container.c \
@@ -130,6 +135,7 @@ libcoreinspect_a_SOURCES = \
 	src/value/inspector.h \
 	src/value/linked.c \
 	src/value/members.c \
+	src/value/naming.c \
 	src/value/readers.h \
 	src/value/text.c \
 	src/value/tls.c \
@@ -147,17 +153,37 @@ libcoreinspect_a_SOURCES = \
 	src/expr/tree.h \
 	include/coreinspect/runtime/built_in.h \
 	include/coreinspect/runtime/frameworks.h \
+	include/coreinspect/runtime/last_words.h \
 	include/coreinspect/runtime/profile.h \
 	include/coreinspect/runtime/section.h \
+	include/coreinspect/runtime/waits.h \
 	src/runtime/check.c \
+	src/runtime/cxx_exception.c \
 	src/runtime/frame_blocks.c \
 	src/runtime/frameworks.c \
+	src/runtime/glibc.c \
 	src/runtime/profile.c \
 	src/runtime/profile_parse.c \
 	src/runtime/profile_private.h \
 	src/runtime/run.c \
+	src/runtime/rust_panic.c \
 	src/runtime/section.c \
 	src/runtime/type_blocks.c \
+	src/runtime/waits.c \
+	include/coreinspect/diagnose/blame.h \
+	include/coreinspect/diagnose/cause.h \
+	include/coreinspect/diagnose/signature.h \
+	src/diagnose/aborts.c \
+	src/diagnose/blame.c \
+	src/diagnose/cause.c \
+	src/diagnose/deadlock.c \
+	src/diagnose/faults.c \
+	src/diagnose/freed.c \
+	src/diagnose/null_source.c \
+	src/diagnose/origin.c \
+	src/diagnose/rules.h \
+	src/diagnose/signals.c \
+	src/diagnose/signature.c \
 	include/coreinspect/report/report.h \
 	src/report/builder.h \
 	src/report/crash.c \
@@ -170,6 +196,7 @@ libcoreinspect_a_SOURCES = \
 	src/report/recursion.c \
 	src/report/recursion.h \
 	src/report/report.c \
+	src/report/runtime_folds.c \
 	src/report/sections.c \
 	src/report/source.c \
 	src/report/source.h \

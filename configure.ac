@@ -43,6 +43,8 @@ AC_DEFUN([OPTIONAL_LIBRARY], [
       [AC_MSG_WARN([install $3 for $4])])])])
 OPTIONAL_LIBRARY([LIBEDIT], [libedit], [libedit-dev], [history and completion in the shell],
   [DEPS_LIBS="$DEPS_LIBS $LIBEDIT_LIBS"])
+OPTIONAL_LIBRARY([CAPSTONE], [capstone], [libcapstone-dev], [decoding the faulting instruction],
+  [DEPS_LIBS="$DEPS_LIBS $CAPSTONE_LIBS"])
 AC_SUBST([DEPS_CFLAGS])
 AC_SUBST([DEPS_LIBS])
 

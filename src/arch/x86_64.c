@@ -1,5 +1,7 @@
 #include <elf.h>
+#include <errno.h>
 #include <glib.h>
+#include <signal.h>
 
 #include "tables.h"
 
@@ -9,7 +11,9 @@ enum {
   FXSAVE_XMM_OFFSET = 160,
   /* In the kernel's ucontext, which is what the stack pointer is at when a handler returns. */
   UCONTEXT_REGISTERS = 40,
+  UCONTEXT_TRAP = 192,
   UCONTEXT_FXSAVE_POINTER = 224,
+  UCONTEXT_SIZE = 304,
 };
 
 static const char *const register_names[COUNT] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi",
@@ -25,6 +29,15 @@ static bool read_status(Bytes registers, CpuState *state) {
   for (unsigned i = 0; i < COUNT; i++) registers_set(&state->registers, i, slots[slot_of[i]]);
   state->thread_pointer = slots[FS_BASE_SLOT];
   state->system_call = (int64_t)slots[ORIG_RAX_SLOT];
+  static const uint8_t arguments[] = {RDI, RSI, RDX, R10};
+  for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
+    state->system_call_arguments[i] = state->registers.value[arguments[i]];
+  /* The core's own signal has interrupted the call, which is set to fail or to restart. */
+  enum { FIRST_RESTART_CODE = 512, LAST_RESTART_CODE = 516 };
+  uint64_t error = -state->registers.value[RAX];
+  state->is_blocked =
+      state->system_call >= 0 &&
+      (error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE));
   return true;
 }
 
@@ -123,6 +136,93 @@ static uint64_t signal_vector_area(MemoryReader memory, uint64_t sp) {
   return area + FXSAVE_XMM_OFFSET;
 }
 
+static Trap read_trap(MemoryReader memory, uint64_t sp) {
+  enum { INVALID_OPCODE = 6, STACK_SEGMENT = 12, PROTECTION = 13, PAGE_FAULT = 14 };
+  struct {
+    uint64_t error, number, old_mask, address;
+  } saved;
+  if (memory_read(memory, sp + UCONTEXT_TRAP, &saved, sizeof saved)) return (Trap){0};
+  switch (saved.number) {
+    case PAGE_FAULT: return (Trap){SIGSEGV, true, saved.address};
+    case PROTECTION: return (Trap){.signal = SIGSEGV};
+    case STACK_SEGMENT: return (Trap){.signal = SIGBUS};
+    case INVALID_OPCODE: return (Trap){.signal = SIGILL};
+    default: return (Trap){0}; /* A division has the number 0, like no trap at all. */
+  }
+}
+
+static bool take(Cursor *code, const char *bytes) {
+  return code->left >= strlen(bytes) && memcmp(code->at, bytes, strlen(bytes)) == 0 &&
+         cursor_take(code, strlen(bytes)).size;
+}
+
+static GetterKind read_getter(MemoryReader memory, uint64_t function, uint64_t *operand) {
+  uint8_t bytes[40];
+  if (memory_read(memory, function, bytes, sizeof bytes)) return GETTER_NONE;
+  Cursor code = cursor_over((Bytes){bytes, sizeof bytes});
+  take(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+  take(&code, "\x55\x48\x89\xe5"); /* push %rbp; mov %rsp,%rbp */
+  take(&code, "\x48\x89\x7d\xf8"); /* mov %rdi,-8(%rbp) */
+  GetterKind kind = GETTER_OF_CONSTANT;
+  if (take(&code, "\x48\x8d\x05")) { /* lea N(%rip),%rax */
+    *operand = sign_extend(cursor_uint(&code, 4), 32);
+    *operand += function + sizeof bytes - code.left;
+  } else if (take(&code, "\xb8")) { /* mov $N,%eax */
+    *operand = cursor_uint(&code, 4);
+  } else if (take(&code, "\x48\x8b\x47")) { /* mov N(%rdi),%rax */
+    *operand = sign_extend(cursor_uint(&code, 1), 8);
+    kind = GETTER_OF_MEMBER;
+  } else {
+    return GETTER_NONE;
+  }
+  take(&code, "\x5d"); /* pop %rbp */
+  return take(&code, "\xc3") ? kind : GETTER_NONE;
+}
+
+static const char *system_call_name(int64_t number) {
+  static const char *const names[] = {[0] = "read",
+                                      [1] = "write",
+                                      [2] = "open",
+                                      [7] = "poll",
+                                      [16] = "ioctl",
+                                      [17] = "pread64",
+                                      [19] = "readv",
+                                      [20] = "writev",
+                                      [23] = "select",
+                                      [34] = "pause",
+                                      [35] = "nanosleep",
+                                      [42] = "connect",
+                                      [43] = "accept",
+                                      [44] = "sendto",
+                                      [45] = "recvfrom",
+                                      [46] = "sendmsg",
+                                      [47] = "recvmsg",
+                                      [56] = "clone",
+                                      [61] = "wait4",
+                                      [65] = "semop",
+                                      [70] = "msgrcv",
+                                      [72] = "fcntl",
+                                      [73] = "flock",
+                                      [128] = "rt_sigtimedwait",
+                                      [130] = "rt_sigsuspend",
+                                      [202] = "futex",
+                                      [208] = "io_getevents",
+                                      [219] = "restart_syscall",
+                                      [230] = "clock_nanosleep",
+                                      [232] = "epoll_wait",
+                                      [247] = "waitid",
+                                      [257] = "openat",
+                                      [270] = "pselect6",
+                                      [271] = "ppoll",
+                                      [281] = "epoll_pwait",
+                                      [288] = "accept4",
+                                      [299] = "recvmmsg",
+                                      [426] = "io_uring_enter",
+                                      [435] = "clone3",
+                                      [441] = "epoll_pwait2"};
+  return (uint64_t)number < G_N_ELEMENTS(names) ? names[number] : NULL;
+}
+
 const Arch arch_x86_64 = {
     .name = "x86_64",
     .machine = EM_X86_64,
@@ -131,6 +231,7 @@ const Arch arch_x86_64 = {
     .pc = RIP,
     .sp = RSP,
     .fp = RBP,
+    .first_argument = RDI,
     .callee_saved = CALLEE_SAVED,
     .misreported_by_libdw = 1 << RBX,
     .first_vector_register = 17,
@@ -138,6 +239,10 @@ const Arch arch_x86_64 = {
     .vector_area_offset = FXSAVE_XMM_OFFSET,
     .tls_below_thread_pointer = true,
     .dtv_pointer_offset = WORD_SIZE,
+    .siginfo_offset = UCONTEXT_SIZE,
+    .read_trap = read_trap,
+    .read_getter = read_getter,
+    .system_call_name = system_call_name,
     .read_status = read_status,
     .call_before = call_before,
     .frame_state = frame_state,

@@ -16,6 +16,10 @@ static bool may_search(ModuleDebug *debug) {
          (debug->main.dwarf && section_bytes(debug->main.info).size <= SHORT_SEARCH_BYTES);
 }
 
+bool debug_info_may_search(DebugInfo *info, const Module *module) {
+  return may_search(module_debug(info, module));
+}
+
 static bool is_class(int tag) {
   return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
          tag == DW_TAG_enumeration_type;

@@ -73,10 +73,23 @@ static void swap(Operand *a, Operand *b) {
   *b = saved;
 }
 
+/* gcc ends the range of a location list inside a call that may overwrite its register, so one that
+ * goes on means that the callee is known to spare it. clang's ranges say no such thing. */
+static bool vouches_for_registers(const Expression *expression) {
+  Die unit = {expression->debug, {0}};
+  unsigned form = expression->attribute.form;
+  if ((form != DW_FORM_sec_offset && form != DW_FORM_loclistx) ||
+      !dwarf_cu_die(expression->attribute.cu, &unit.raw, NULL, NULL, NULL, NULL, NULL, NULL))
+    return false;
+  const char *producer = die_string(&unit, DW_AT_producer);
+  return producer && g_str_has_prefix(producer, "GNU ");
+}
+
 static Piece read_register(Machine *machine, uint64_t number) {
   const FrameContext *context = machine->context;
   const Arch *arch = context->process->arch;
   Piece piece = {.kind = PIECE_WORD, .word_size = WORD_SIZE};
+  uint64_t spared = 0;
   uint64_t vector = number - arch->first_vector_register;
   if (vector < context->vector_registers.size / ARCH_VECTOR_SIZE) {
     piece.word_size = ARCH_VECTOR_SIZE;
@@ -84,6 +97,9 @@ static Piece read_register(Machine *machine, uint64_t number) {
            ARCH_VECTOR_SIZE);
   } else if (context->registers && registers_has(context->registers, number)) {
     piece.word = context->registers->value[number];
+  } else if (context->spared_register && vouches_for_registers(&machine->expression) &&
+             number < arch->register_count && context->spared_register(context, number, &spared)) {
+    piece.word = spared;
   } else {
     stop(machine, ABSENT_NOT_SAVED);
   }

@@ -40,6 +40,12 @@ const Variable *variable_from_die(Die *die, uint64_t file_address) {
 
 const char *variable_name(const Variable *variable) { return variable->name; }
 
+int variable_register(const Variable *variable) {
+  unsigned atom =
+      !variable->absence && variable->expression.count == 1 ? variable->expression.ops->atom : 0;
+  return atom >= DW_OP_reg0 && atom <= DW_OP_reg31 ? (int)(atom - DW_OP_reg0) : -1;
+}
+
 void variable_locate(const Variable *variable, const FrameContext *context, Location *location) {
   location->count = 1;
   if (variable->absence)

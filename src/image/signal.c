@@ -10,6 +10,7 @@ SignalInfo signal_info_parse(Bytes siginfo) {
       .has_details = siginfo.size >= SIGINFO_DETAILS + WORD_SIZE,
       .code = (int32_t)bytes_uint(siginfo, SIGINFO_CODE, 4),
       .address = bytes_uint(siginfo, SIGINFO_DETAILS, WORD_SIZE),
+      .sender_user = bytes_uint(siginfo, SIGINFO_DETAILS + 4, 4),
       .sender = (int32_t)bytes_uint(siginfo, SIGINFO_DETAILS, 4),
   };
 }
@@ -24,4 +25,9 @@ bool signal_info_has_address(const SignalInfo *signal) {
 char *signal_name(int number) {
   const char *name = sigabbrev_np(number);
   return name ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %d", number);
+}
+
+bool signal_dumps_core(int number) {
+  return (number >= SIGQUIT && number <= SIGFPE) || number == SIGSEGV || number == SIGXCPU ||
+         number == SIGXFSZ || number == SIGSYS;
 }

@@ -186,6 +186,17 @@ bool process_find_export(const Process *process, const char *name, Symbol *symbo
   return false;
 }
 
+bool process_find_runtime_symbol(const Process *process, const char *name, Symbol *symbol) {
+  for (int which = EXPORTS; which >= FULL; which--) {
+    for (guint i = 0; i < process->modules->len; i++) {
+      Module *module = process->modules->pdata[i];
+      if (module_is_runtime(module) && find_in_table(module, table_of(module, which), name, symbol))
+        return true;
+    }
+  }
+  return process->executable && module_find_symbol(process->executable, name, symbol);
+}
+
 bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data) {
   const SymbolTable *table = table_of(module, FULL);
   if (!may_contain(table, fragment)) return false;

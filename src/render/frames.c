@@ -102,7 +102,9 @@ static GPtrArray *argument_texts(const json_t *frame) {
   const json_t *argument = NULL;
   for (Items arguments = items_of(frame, "arguments"); next_item(&arguments, &argument);) {
     g_autofree char *value =
-        has_value(argument, "absent", "optimized-out") ? g_strdup("?") : variable_text(argument);
+        has_value(argument, "absent", "optimized-out") || has_value(argument, "absent", "not-saved")
+            ? g_strdup("?")
+            : variable_text(argument);
     g_ptr_array_add(texts, g_strconcat(get_string_or(argument, "name", ""), "=", value, NULL));
   }
   return texts;
@@ -161,7 +163,16 @@ static void render_fold(Page *page, Columns columns, const json_t *fold) {
   long long period = get_integer(fold, "period");
   g_autofree char *count = text_count(get_integer(fold, "count"));
   g_autoptr(GString) text = g_string_new(NULL);
-  g_string_printf(text, "... %s more frames", count);
+  g_autofree char *function = elide_nesting(get_string_or(fold, "function", ""), 0);
+  /* glibc's own names for pthread_cond_wait and its like have underscores before them. */
+  if (g_str_has_prefix(function, "___")) memmove(function, function + 3, strlen(function + 3) + 1);
+  if (has_value(fold, "kind", "start-up"))
+    g_string_printf(text, "%s start-up frame%s", count, plural(get_integer(fold, "count")));
+  else if (has_value(fold, "kind", "runtime"))
+    g_string_printf(text, "%s frame%s in %s", count, plural(get_integer(fold, "count")),
+                    *function ? function : get_string_or(fold, "module", ""));
+  else
+    g_string_printf(text, "... %s more frames", count);
   if (period > 0 && period <= first) g_string_append_printf(text, " repeat #%lld", first - period);
   if (period > 1 && period <= first) g_string_append_printf(text, " to #%lld", first - 1);
   const json_t *name = NULL;
@@ -213,7 +224,7 @@ static GPtrArray *displayed_items(const json_t *thread) {
   return items;
 }
 
-void render_frames(Page *page, const json_t *thread) {
+void render_frames(Page *page, const json_t *thread, const json_t *blame) {
   g_autoptr(GPtrArray) items = displayed_items(thread);
   Columns columns = measure(items);
   for (guint i = 0; i < items->len; i++) {
@@ -221,6 +232,9 @@ void render_frames(Page *page, const json_t *thread) {
       render_frame(page, columns, items->pdata[i]);
     else
       render_fold(page, columns, items->pdata[i]);
+    if (get_integer(blame, "tid") == get_integer(thread, "tid") &&
+        json_equal(json_object_get(blame, "frame"), json_object_get(items->pdata[i], "index")))
+      render_source(page, columns.call + GAP, json_object_get(blame, "source"));
   }
   render_end(page, columns, thread);
 }

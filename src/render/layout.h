@@ -7,7 +7,8 @@
 void render_summary(Page *page, const json_t *report);
 void render_warnings(Page *page, const json_t *report);
 void render_threads(Page *page, const json_t *report);
-void render_frames(Page *page, const json_t *thread);
+/* `blame` may be NULL. */
+void render_frames(Page *page, const json_t *thread, const json_t *blame);
 void render_variables(Page *page, size_t indent, const json_t *frame, const char *key);
 void render_registers(Page *page, const json_t *owner);
 void render_source(Page *page, size_t indent, const json_t *source);

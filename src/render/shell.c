@@ -29,7 +29,7 @@ void render_thread_list(GString *out, const json_t *report, long long selected,
 }
 
 void render_one_thread(GString *out, const json_t *thread, const RenderOptions *options) {
-  render_frames(&(Page){.out = out, .options = options}, thread);
+  render_frames(&(Page){.out = out, .options = options}, thread, NULL);
 }
 
 void render_one_frame(GString *out, const json_t *frame, FrameParts parts,
@@ -46,7 +46,7 @@ void render_one_frame(GString *out, const json_t *frame, FrameParts parts,
     json_t *call = json_copy((json_t *)frame);
     json_object_del(call, "locals");
     json_t *thread = json_pack("{s[o] ss}", "frames", call, "end", "outermost");
-    render_frames(&page, thread);
+    render_frames(&page, thread, NULL);
     json_decref(thread);
   }
 }

@@ -21,7 +21,8 @@ static void render_line(Page *page, size_t indent, int digits, const json_t *lin
   bool has_brackets = strcmp(style, "brackets") == 0;
 
   page_move_to(page, indent);
-  page_writef(page, STYLE_FAINT, "%*lld | ", digits, get_integer(line, "number"));
+  page_writef(page, STYLE_FAINT, "%*lld |%s", digits, get_integer(line, "number"),
+              *text ? " " : "");
   page_write(page, STYLE_PLAIN, before);
   size_t column = page->column;
   page_writef(page, STYLE_ALARM, has_brackets && *marked ? "<%s>" : "%s", marked);

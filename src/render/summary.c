@@ -4,14 +4,29 @@
 static void render_cause(Page *page, const json_t *report) {
   const json_t *crash = json_object_get(report, "crash");
   const char *program = get_string_or(json_object_get(report, "process"), "executable", "?");
-  g_autofree char *title =
-      g_strdup_printf("%s%s: %s", program, has_value(crash, "kind", "snapshot") ? "" : " crashed",
-                      get_string_or(crash, "summary", ""));
+  bool has_crashed = !has_value(crash, "kind", "snapshot") &&
+                     !has_value(crash, "kind", "deadlock") && !has_value(crash, "kind", "killed");
+  g_autofree char *title = g_strdup_printf("%s%s: %s", program, has_crashed ? " crashed" : "",
+                                           get_string_or(crash, "summary", ""));
   page_title(page, title);
-  g_autoptr(GString) cause = g_string_new(get_string_or(crash, "signal", "no signal"));
-  if (get_string(crash, "address"))
-    g_string_append_printf(cause, " at %s", get_string(crash, "address"));
-  page_field(page, "Cause", STYLE_PLAIN, cause->str);
+  page_field(page, "Cause", STYLE_PLAIN, get_string_or(crash, "detail", ""));
+  const json_t *item = NULL;
+  for (Items evidence = items_of(crash, "evidence"); next_item(&evidence, &item);) {
+    g_autofree char *text = g_strconcat(get_string_or(item, "text", ""),
+                                        get_flag(item, "inferred") ? " (inferred)" : "", NULL);
+    page_field(page, "", STYLE_PLAIN, text);
+  }
+  if (get_string(crash, "message"))
+    page_field(page, "Message", STYLE_WARNING, get_string(crash, "message"));
+
+  const json_t *signature = json_object_get(report, "signature");
+  g_autoptr(GString) text = g_string_new(NULL);
+  g_string_printf(text, "%s  %s", get_string_or(signature, "id", ""),
+                  get_string_or(crash, "kind", ""));
+  for (Items frames = items_of(signature, "frames");
+       next_item(&frames, &item) && json_is_string(item);)
+    g_string_append_printf(text, " | %s", json_string_value(item));
+  if (signature) page_field(page, "Signature", STYLE_PLAIN, text->str);
 }
 
 static void render_process(Page *page, const json_t *report) {

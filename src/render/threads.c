@@ -18,6 +18,23 @@ void append_tids(GString *text, const GPtrArray *group) {
   if (next < group->len) g_string_append_printf(text, " and %u more", group->len - next);
 }
 
+static void append_wait(GString *text, const GPtrArray *group) {
+  const json_t *wait = json_object_get(group->pdata[0], "wait");
+  bool is_shared = true;
+  for (guint i = 1; i < group->len; i++)
+    is_shared &= has_value(json_object_get(group->pdata[i], "wait"), "text",
+                           get_string_or(wait, "text", ""));
+  if (!wait) return;
+  if (!is_shared)
+    g_string_append_printf(text, ", each waiting on a %s", get_string_or(wait, "kind", ""));
+  else
+    g_string_append_printf(text, ", waiting %s %s",
+                           has_value(wait, "kind", "system-call") ? "in"
+                           : has_value(wait, "kind", "join")      ? "for"
+                                                                  : "on",
+                           get_string_or(wait, "text", ""));
+}
+
 static void render_group_heading(Page *page, const json_t *report, const GPtrArray *group,
                                  GPtrArray *sections) {
   const json_t *crash = json_object_get(report, "crash");
@@ -27,9 +44,12 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
     g_string_printf(text, "%s threads: ", count);
   }
   append_tids(text, group);
-  if (tid_at(group, 0) == get_integer(crash, "tid") && !has_value(crash, "kind", "snapshot"))
-    g_string_append(text, " (crashed)");
-  if (group->len > 1) g_string_append_printf(text, " (values from %lld)", tid_at(group, 0));
+  if (tid_at(group, 0) == get_integer(crash, "tid") && get_string(crash, "signal"))
+    g_string_append(text, has_value(crash, "kind", "killed") || has_value(crash, "kind", "deadlock")
+                              ? " (signalled)"
+                              : " (crashed)");
+  if (group->len > 1) g_string_append(text, " (values of the first)");
+  append_wait(text, group);
   for (guint i = 0; group->len == 1 && i < sections->len; i++) {
     const json_t *row = NULL;
     if (!has_value(sections->pdata[i], "place", "heading")) continue;
@@ -90,7 +110,8 @@ void render_threads(Page *page, const json_t *report) {
   for (guint i = 0; i < groups->len; i++) {
     const Group *group = groups->pdata[i];
     render_group_heading(page, report, group->threads, group->sections);
-    render_frames(page, group->threads->pdata[0]);
+    render_frames(page, group->threads->pdata[0],
+                  json_object_get(json_object_get(report, "crash"), "blame"));
     render_registers(page, group->threads->pdata[0]);
     render_thread_sections(page, group->sections, group->threads->len);
   }

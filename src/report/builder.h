@@ -1,8 +1,8 @@
 /* What the parts of the report share while it is built. */
 #pragma once
 
+#include "coreinspect/diagnose/cause.h"
 #include "coreinspect/report/report.h"
-#include "coreinspect/runtime/frameworks.h"
 
 typedef struct Builder {
   DebugInfo *info;
@@ -11,12 +11,12 @@ typedef struct Builder {
   GPtrArray *stacks;
   Inspector *inspector;
   Frameworks *frameworks;
+  Cause *cause;
   GPtrArray *sections; /* ReportSection */
   GHashTable *sources; /* GMappedFile or NULL, by the path in the core */
   GString *scratch;
   GHashTable *names; /* JSON strings, by the address of their text */
   bool *is_on_stack; /* by Module.index */
-  unsigned withheld; /* PrivateData that the report would otherwise hold */
   json_t *warnings;
 } Builder;
 
@@ -38,7 +38,6 @@ static inline json_t *json_count_or_null(uint64_t number) {
 
 /* privacy.c */
 
-/* True if the user asked to see `data`; otherwise notes that it was withheld. */
 bool builder_may_show(Builder *builder, PrivateData data);
 /* A name, path or sentence, made printable and without the user's name; null for NULL. */
 json_t *builder_text(Builder *builder, const char *text);
@@ -59,7 +58,10 @@ void warn_about_inputs(Builder *builder);
 /* One file each. */
 
 json_t *build_process(Builder *builder);
+Facts builder_facts(Builder *builder);
 json_t *build_crash(Builder *builder);
+json_t *build_signature(Builder *builder);
+json_t *build_wait(Builder *builder, const Wait *wait);
 json_t *build_threads(Builder *builder);
 json_t *build_sections(Builder *builder);
 json_t *build_modules(Builder *builder);

@@ -1,26 +1,145 @@
-#include <signal.h>
-
-#include "builder.h"
 #include "coreinspect/base/text.h"
+#include "coreinspect/diagnose/signature.h"
+#include "source.h"
+
+enum { LONGEST_MESSAGE = 200, LONGEST_IN_SUMMARY = 60, LINES_BEFORE = 2, LINES_AFTER = 1 };
+
+static bool may_show_number(void *builder, uint64_t number) {
+  return builder_may_show_number(builder, number);
+}
+
+Facts builder_facts(Builder *builder) {
+  return (Facts){builder->inspector, builder->frameworks, builder->stacks, may_show_number,
+                 builder};
+}
+
+/* One line, of at most so many characters. */
+static char *cap(const char *text, glong limit) {
+  g_autofree char *line = g_strndup(text, strcspn(text, "\r\n"));
+  g_autofree char *safe = text_escape(line);
+  bool is_cut = g_utf8_strlen(safe, -1) > limit;
+  if (is_cut) *g_utf8_offset_to_pointer(safe, limit) = '\0';
+  return g_strconcat(
+      safe, is_cut || text[strlen(line) + strspn(text + strlen(line), "\r\n")] ? "..." : "", NULL);
+}
+
+static char *summarize(const Cause *cause, const char *message) {
+  Position blamed = position_at(cause->stack, cause->blamed);
+  const SourceFrame *source = blamed.source;
+  const Module *module = blamed.frame->site->module;
+  GString *text = g_string_new(cause->headline->str);
+  if (source->function) {
+    g_autofree char *name = signature_name(source->function);
+    g_string_append_printf(text, " in %s", name);
+  } else if (module && !cause->file) {
+    g_string_append_printf(text, " in %s+0x%" G_GINT64_MODIFIER "x", module->name,
+                           blamed.frame->pc - module->bias);
+  }
+  if (source->file && source->line)
+    g_string_append_printf(text, " (%s:%u)", path_basename(source->file), source->line);
+  else if (cause->file)
+    g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
+  g_autofree char *brief =
+      message ? cap(strcmp(cause->kind, "assertion") == 0 && cause->identity ? cause->identity
+                                                                             : message,
+                    LONGEST_IN_SUMMARY)
+              : NULL;
+  if (brief && *brief) g_string_append_printf(text, ": %s", brief);
+  return g_string_free(text, FALSE);
+}
+
+static json_t *build_signal(int number) {
+  g_autofree char *name = number ? signal_name(number) : NULL;
+  return name ? json_string(name) : json_null();
+}
+
+static json_t *build_evidence(Builder *builder) {
+  const GArray *all = builder->cause->evidence;
+  json_t *entries = json_array();
+  for (guint i = 0; i < all->len; i++) {
+    const Evidence *evidence = &g_array_index(all, Evidence, i);
+    json_array_append_new(
+        entries, json_pack("{so sb}", "text", builder_text(builder, evidence->text), "inferred",
+                           evidence->is_inferred));
+  }
+  return entries;
+}
+
+static json_t *build_cycles(Builder *builder) {
+  json_t *cycles = json_array();
+  for (guint i = 0; i < builder->cause->cycles->len; i++) {
+    const GArray *cycle = builder->cause->cycles->pdata[i];
+    json_t *tids = json_array();
+    for (guint j = 0; j < cycle->len; j++)
+      json_array_append_new(
+          tids,
+          json_integer(
+              ((const Stack *)builder->stacks->pdata[g_array_index(cycle, int, j)])->thread->tid));
+    json_array_append_new(cycles, tids);
+  }
+  return cycles;
+}
+
+static json_t *build_blame(Builder *builder) {
+  const Cause *cause = builder->cause;
+  const SourceFrame *source = position_at(cause->stack, cause->blamed).source;
+  json_t *blame = json_pack(
+      "{si sI so so so}", "tid", cause->stack->thread->tid, "frame", (json_int_t)cause->blamed,
+      "function", builder_name(builder, source->function), "file",
+      builder_name(builder, source->file), "line", json_count_or_null(source->line));
+  int64_t column = (int64_t)source->column - 1;
+  SourceSpan span = {(char *)source->file, source->line, column, source->line,
+                     .end_column = column + 1};
+  if (span.file && span.line && builder->options->source_dirs)
+    put(blame, "source", build_source(builder, &span, LINES_BEFORE, LINES_AFTER));
+  return blame;
+}
 
 json_t *build_crash(Builder *builder) {
-  const SignalInfo *signal = &builder->process->core->signal;
-  const Stack *stack = builder->stacks->pdata[0];
-  const SourceFrame *top = stack_frame(stack, 0)->site->frames;
-  bool is_snapshot = signal->number == 0 || signal->number == SIGSTOP;
-  g_autofree char *name = is_snapshot ? NULL : signal_name(signal->number);
-  g_autoptr(GString) summary = g_string_new(is_snapshot ? "snapshot" : name);
-  if (top->function) g_string_append_printf(summary, " in %s", top->function);
-  if (top->file && top->line)
-    g_string_append_printf(summary, " (%s:%u)", path_basename(top->file), top->line);
-
+  const Cause *cause = builder->cause;
+  const char *message =
+      cause->message && builder_may_show(builder, PRIVATE_MESSAGES) ? cause->message : NULL;
+  g_autofree char *summary = summarize(cause, message);
+  g_autofree char *line = message ? cap(message, LONGEST_MESSAGE) : NULL;
   json_t *crash = json_object();
-  put(crash, "signal", builder_text(builder, name));
-  put(crash, "tid", json_integer(stack->thread->tid));
-  put(crash, "kind", json_string(is_snapshot ? "snapshot" : "unknown"));
+  put(crash, "signal", build_signal(cause->signal));
+  put(crash, "tid", json_integer(((const Stack *)builder->stacks->pdata[0])->thread->tid));
+  put(crash, "kind", json_string(cause->kind));
   put(crash, "address",
-      signal_info_has_address(signal) ? builder_address(builder, signal->address) : json_null());
-  put(crash, "summary", builder_text(builder, summary->str));
-  put(crash, "message", json_null());
+      cause->has_address ? builder_address(builder, cause->address) : json_null());
+  put(crash, "summary", builder_text(builder, summary));
+  put(crash, "message", builder_text(builder, line));
+  put(crash, "detail", builder_text(builder, cause->detail->str));
+  put(crash, "evidence", build_evidence(builder));
+  put(crash, "blame", build_blame(builder));
+  if (cause->signal && cause->final_signal != cause->signal)
+    put(crash, "final_signal", build_signal(cause->final_signal));
+  if (cause->access) put(crash, "access", json_string(cause->access));
+  if (cause->access_size) put(crash, "access_size", json_integer(cause->access_size));
+  if (cause->sender > 0) put(crash, "sender", json_integer(cause->sender));
+  if (cause->exception) put(crash, "exception", builder_text(builder, cause->exception));
+  if (cause->cycles->len) put(crash, "cycles", build_cycles(builder));
   return crash;
+}
+
+json_t *build_signature(Builder *builder) {
+  Facts facts = builder_facts(builder);
+  g_auto(Signature) signature = signature_compute(&facts, builder->cause);
+  json_t *frames = json_array();
+  for (guint i = 0; i < signature.frames->len; i++)
+    json_array_append_new(frames, builder_text(builder, signature.frames->pdata[i]));
+  return json_pack("{ss so}", "id", signature.id, "frames", frames);
+}
+
+json_t *build_wait(Builder *builder, const Wait *wait) {
+  Facts facts = builder_facts(builder);
+  g_autofree char *text = wait_describe(&facts, wait);
+  json_t *entry = json_pack("{ss so so}", "kind", wait_kind_name(wait->kind), "text",
+                            builder_text(builder, text), "system_call",
+                            builder_name(builder, wait->system_call));
+  if (wait->object && !wait->is_approximate)
+    put(entry, "address", builder_address(builder, wait->object));
+  if (wait->owner && builder_may_show_number(builder, (uint32_t)wait->owner))
+    put(entry, "owner", json_integer(wait->owner));
+  return entry;
 }

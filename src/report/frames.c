@@ -29,14 +29,6 @@ json_t *build_frame(Builder *builder, Position position, bool with_locals) {
   return entry;
 }
 
-static void append_frame(Builder *builder, json_t *frames, const Stack *stack, guint index) {
-  const Frame *frame = stack_frame(stack, index);
-  for (unsigned i = 0; i < frame->site->frame_count; i++)
-    json_array_append_new(frames,
-                          build_frame(builder, (Position){stack, frame, &frame->site->frames[i]},
-                                      builder->options->locals));
-}
-
 static int compare_by_count(const void *a, const void *b, void *counts) {
   const char *const *names[] = {a, b};
   guint left = GPOINTER_TO_UINT(g_hash_table_lookup(counts, *names[0]));
@@ -83,21 +75,42 @@ static GArray *repetitions_in(const Stack *stack) {
   return find_repetitions(sites, stack->frames->len);
 }
 
-void put_frames(Builder *builder, json_t *thread, const Stack *stack) {
+static json_t *build_folds(Builder *builder, const Stack *stack) {
   json_t *folds = json_array();
-  json_t *frames = json_array();
-  g_autoptr(GArray) repetitions = builder->options->no_fold ? NULL : repetitions_in(stack);
-  guint next = 0;
-  for (guint i = 0; repetitions && i < repetitions->len; i++) {
+  if (builder->options->no_fold) return folds;
+  g_autoptr(GArray) repetitions = repetitions_in(stack);
+  uint32_t next = 0;
+  for (guint i = 0; i < repetitions->len; i++) {
     const Repetition *repetition = &g_array_index(repetitions, Repetition, i);
-    json_t *fold = build_fold(builder, stack, repetition);
-    json_array_append_new(folds, fold);
+    add_runtime_folds(builder, stack, next,
+                      stack_frame(stack, repetition->first - repetition->period)->number, folds);
+    json_array_append_new(folds, build_fold(builder, stack, repetition));
+    next = stack_frame(stack, repetition->end)->number;
+  }
+  add_runtime_folds(builder, stack, next, stack_depth(stack), folds);
+  return folds;
+}
+
+static void append_frames(Builder *builder, json_t *frames, const Stack *stack, uint32_t first,
+                          uint32_t end) {
+  for (uint32_t number = first; number < end; number++)
+    json_array_append_new(
+        frames, build_frame(builder, position_at(stack, number), builder->options->locals));
+}
+
+void put_frames(Builder *builder, json_t *thread, const Stack *stack) {
+  json_t *folds = build_folds(builder, stack);
+  json_t *frames = json_array();
+  uint32_t next = 0;
+  for (size_t i = 0; i < json_array_size(folds); i++) {
+    const json_t *fold = json_array_get(folds, i);
     if (json_is_true(json_object_get(fold, "listed")) && !builder->options->only_what_is_displayed)
       continue;
-    while (next < repetition->first) append_frame(builder, frames, stack, next++);
-    next = repetition->end;
+    uint32_t first = json_integer_value(json_object_get(fold, "first"));
+    append_frames(builder, frames, stack, next, first);
+    next = first + json_integer_value(json_object_get(fold, "count"));
   }
-  while (next < stack->frames->len) append_frame(builder, frames, stack, next++);
+  append_frames(builder, frames, stack, next, stack_depth(stack));
   put(thread, "folds", folds);
   put(thread, "frames", frames);
 }

@@ -1,11 +1,7 @@
 #include "builder.h"
 #include "coreinspect/base/text.h"
 
-bool builder_may_show(Builder *builder, PrivateData data) {
-  if (builder->options->shown & data) return true;
-  builder->withheld |= data;
-  return false;
-}
+bool builder_may_show(Builder *builder, PrivateData data) { return builder->options->shown & data; }
 
 static void hide_user_names(Builder *builder, GString *text) {
   static const char *const homes[] = {"/home/", "/Users/"};
@@ -60,6 +56,6 @@ json_t *build_hidden(const Builder *builder) {
   static const char *const names[] = {"args", "env", "strings", "registers", "home", "messages"};
   json_t *hidden = json_array();
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-    if (builder->withheld & 1U << i) json_array_append_new(hidden, json_string(names[i]));
+    if (!(builder->options->shown & 1U << i)) json_array_append_new(hidden, json_string(names[i]));
   return hidden;
 }

@@ -28,6 +28,7 @@ Reporter *reporter_create(DebugInfo *info, const ReportOptions *options) {
 
 void reporter_destroy(Builder *builder) {
   g_ptr_array_unref(builder->sections);
+  g_clear_pointer(&builder->cause, cause_destroy);
   g_clear_pointer(&builder->frameworks, frameworks_destroy);
   g_clear_pointer(&builder->stacks, g_ptr_array_unref);
   inspector_destroy(builder->inspector);
@@ -63,12 +64,20 @@ static json_t *start_report(Builder *builder) {
   return json_pack("{si so}", "format", REPORT_FORMAT, "process", build_process(builder));
 }
 
+json_t *reporter_cause(Builder *builder) {
+  Facts facts = builder_facts(builder);
+  debug_info_keep_searches_short(builder->info, !builder->options->locals);
+  if (!builder->cause) builder->cause = cause_diagnose(&facts);
+  json_t *report = start_report(builder);
+  put(report, "crash", build_crash(builder));
+  put(report, "signature", build_signature(builder));
+  return report;
+}
+
 json_t *reporter_report(Builder *builder) {
   static const char *const styles[] = {"carets", "plain", "brackets", "section"};
   const ReportOptions *options = builder->options;
-  debug_info_keep_searches_short(builder->info, !options->locals);
-  json_t *report = start_report(builder);
-  put(report, "crash", build_crash(builder));
+  json_t *report = reporter_cause(builder);
   put(report, "folded", json_boolean(!options->no_fold));
   put(report, "source_style", json_string(styles[options->source_style]));
   put(report, "threads", build_threads(builder));

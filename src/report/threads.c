@@ -1,3 +1,4 @@
+#include "coreinspect/diagnose/blame.h"
 #include "frames.h"
 
 static guint hash_stack(const void *key) {
@@ -51,7 +52,14 @@ json_t *build_thread(Builder *builder, const Stack *stack, guint group, bool lea
     builder_warn(builder, "limit-reached",
                  "thread %d has more than %d frames; the rest are left out", stack->thread->tid,
                  STACK_MAX_FRAMES);
-  put(thread, "own_frame", json_integer(stack_first_outside_runtime(stack)));
+  const Wait *wait =
+      builder->cause
+          ? &builder->cause->waits[stack->thread -
+                                   (const Thread *)(void *)builder->process->core->threads->data]
+          : NULL;
+  if (wait && wait->kind != WAIT_NONE) put(thread, "wait", build_wait(builder, wait));
+  if (leads_group || options->no_fold || !options->only_what_is_displayed)
+    put(thread, "own_frame", json_integer(stack_blame(builder->frameworks, stack, 0)));
   put(thread, "frame_count", json_integer(stack_depth(stack)));
   if (builder_may_show(builder, PRIVATE_REGISTERS))
     put(thread, "registers", build_registers(builder, &stack->thread->cpu.registers));

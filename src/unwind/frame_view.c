@@ -32,6 +32,19 @@ static Absence entry_value(const FrameContext *context, EntryKey key, WideWord *
              : PRESENT;
 }
 
+static bool spared_register(const FrameContext *context, unsigned number, uint64_t *value) {
+  const FrameView *view = (const FrameView *)context;
+  const Frame *inner = view->frame;
+  if (register_bit(number) & context->process->arch->callee_saved ||
+      inner->found_by != FOUND_BY_CFI)
+    return false;
+  while (!frame_was_interrupted(inner) && view->frame - inner < MAX_CALLERS_ASKED) inner--;
+  Registers registers;
+  frame_registers(view->stack, inner, &registers);
+  *value = registers_has(&registers, number) ? registers.value[number] : 0;
+  return registers_has(&registers, number);
+}
+
 static Bytes vector_registers_of(FrameView *view) {
   const Process *process = view->stack->process;
   const Frame *frame = view->frame;
@@ -55,6 +68,7 @@ void frame_view_init(FrameView *view, const Stack *stack, const Frame *frame) {
       .vector_registers = vector_registers_of(view),
       .cfa = frame->cfa,
       .scope = frame->site->frames->scope,
+      .spared_register = spared_register,
       .entry_value = entry_value,
   };
 }

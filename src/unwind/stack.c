@@ -51,6 +51,12 @@ uint32_t stack_first_outside_runtime(const Stack *stack) {
   return 0;
 }
 
+Frame *stack_last_sure_frame(const Stack *stack) {
+  Frame *frame = stack_frame(stack, stack->frames->len - 1);
+  while (frame->found_by == FOUND_BY_SCAN) frame--;
+  return frame;
+}
+
 uint32_t stack_depth(const Stack *stack) {
   const Frame *last = stack_frame(stack, stack->frames->len - 1);
   return last->number + last->site->frame_count;

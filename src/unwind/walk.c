@@ -67,11 +67,20 @@ static bool is_program_entry(const Process *process, const Site *site) {
          symbol.address == core_auxv(process->core, AT_ENTRY);
 }
 
+/* clone has no CFI around its system call, which is where a thread that has never run still is. */
+static bool is_newborn(const Walk *walk, const Frame *frame) {
+  const CpuState *cpu = &walk->stack->thread->cpu;
+  const char *call = walk->process->arch->system_call_name(cpu->system_call);
+  return frame->found_by == FOUND_BY_CONTEXT && call && g_str_has_prefix(call, "clone") &&
+         cpu->registers.value[0] == 0;
+}
+
 static bool end_without_caller(Walk *walk, const Frame *frame) {
   uint64_t word = 0;
   Absence stack = process_read_word(walk->process, frame->sp, &word);
   const Site *site = frame->site;
-  if (is_program_entry(walk->process, site)) return end_walk(walk, END_OUTERMOST);
+  if (is_program_entry(walk->process, site) || is_newborn(walk, frame))
+    return end_walk(walk, END_OUTERMOST);
   if (stack) return end_walk(walk, end_for_absence(stack));
   if (site->module && site->is_executable)
     return end_walk(walk, end_for_absence(module_absence(site->module)));

@@ -13,22 +13,13 @@ typedef struct TlsLayout {
   uint64_t first_list; /* the address of the pointer to it */
 } TlsLayout;
 
-/* Before glibc 2.34 the descriptors are local symbols of libpthread. */
-static bool find_runtime_symbol(const Process *process, const char *name, Symbol *symbol) {
-  for (guint i = 0; i < process->modules->len; i++) {
-    Module *module = process->modules->pdata[i];
-    if (module_is_runtime(module) && module_find_symbol(module, name, symbol)) return true;
-  }
-  return process->executable && module_find_symbol(process->executable, name, symbol);
-}
-
 /* A field's descriptor is its size in bits, a count and its offset; a size is one word. */
 static bool read_descriptor(const Process *process, const char *name, unsigned word,
                             uint64_t *number) {
   g_autofree char *symbol_name = g_strconcat("_thread_db_", name, NULL);
   Symbol symbol;
   *number = 0;
-  return find_runtime_symbol(process, symbol_name, &symbol) &&
+  return process_find_runtime_symbol(process, symbol_name, &symbol) &&
          !process_read(process, symbol.address + 4 * (uint64_t)word, number, 4);
 }
 
@@ -54,10 +45,10 @@ static const TlsLayout *glibc_layout(Inspector *inspector) {
     layout->absence = why_no_descriptors(process);
   layout->slot_size /= 8;
   Symbol symbol;
-  if (find_runtime_symbol(process, "_rtld_global", &symbol) &&
+  if (process_find_runtime_symbol(process, "_rtld_global", &symbol) &&
       read_descriptor(process, "rtld_global__dl_tls_dtv_slotinfo_list", 2, &layout->first_list))
     layout->first_list += symbol.address;
-  else if (find_runtime_symbol(process, "_dl_tls_dtv_slotinfo_list", &symbol))
+  else if (process_find_runtime_symbol(process, "_dl_tls_dtv_slotinfo_list", &symbol))
     layout->first_list = symbol.address;
   return layout;
 }

@@ -26,6 +26,8 @@ typedef struct {
   Registers registers;
   uint64_t thread_pointer;
   int64_t system_call; /* the one in progress, or -1 */
+  uint64_t system_call_arguments[4];
+  bool is_blocked; /* in that call, as opposed to returning from it */
 } CpuState;
 
 /* What the instruction before a return address is. */
@@ -34,12 +36,22 @@ typedef enum { CALL_NONE, CALL_DIRECT, CALL_INDIRECT, CALL_UNREADABLE } CallKind
 /* Whether a function has pointed the frame pointer at its own frame. */
 typedef enum { FRAME_LINKED, FRAME_NOT_LINKED, FRAME_UNKNOWN } FrameState;
 
+/* What a function that only returns one thing returns. */
+typedef enum { GETTER_NONE, GETTER_OF_CONSTANT, GETTER_OF_MEMBER } GetterKind;
+
+/* The thread's last CPU exception, as a signal frame records it. It may be stale. */
+typedef struct {
+  int signal; /* that it leads to, or 0 */
+  bool has_address;
+  uint64_t address;
+} Trap;
+
 typedef struct {
   const char *name;
   uint16_t machine;
   unsigned register_count;
   const char *const *register_names;
-  unsigned pc, sp, fp;
+  unsigned pc, sp, fp, first_argument;
   uint64_t callee_saved;
   /* Callee-saved registers that libdw calls undefined where the CFI has no rule for them. */
   uint64_t misreported_by_libdw;
@@ -47,6 +59,7 @@ typedef struct {
   size_t vector_area_offset; /* of the first vector register, in NT_FPREGSET */
   bool tls_below_thread_pointer;
   size_t dtv_pointer_offset;
+  size_t siginfo_offset; /* from the stack pointer at the signal return stub */
 
   /* Decodes the registers of NT_PRSTATUS. */
   bool (*read_status)(Bytes registers, CpuState *state);
@@ -62,6 +75,11 @@ typedef struct {
   bool (*step_over_signal)(MemoryReader memory, uint64_t sp, Registers *interrupted);
   /* Where that signal frame keeps the vector registers, or 0. */
   uint64_t (*signal_vector_area)(MemoryReader memory, uint64_t sp);
+  Trap (*read_trap)(MemoryReader memory, uint64_t sp);
+  /* `*operand` is the constant, or the member's offset. */
+  GetterKind (*read_getter)(MemoryReader memory, uint64_t function, uint64_t *operand);
+  /* NULL for a call that threads seldom block in. */
+  const char *(*system_call_name)(int64_t number);
 } Arch;
 
 /* NULL for a CPU without a table. */

@@ -22,7 +22,8 @@ struct FrameContext {
   Bytes vector_registers;
   uint64_t cfa; /* 0 if unknown */
   Scope *scope;
-  /* Either may be NULL. */
+  /* Each may be NULL. The first gives a scratch register as the innermost callee has it. */
+  bool (*spared_register)(const FrameContext *context, unsigned number, uint64_t *value);
   Absence (*entry_value)(const FrameContext *context, EntryKey key, WideWord *value);
   Absence (*thread_local_address)(const FrameContext *context, Module *module, uint64_t offset,
                                   uint64_t *address);

@@ -7,6 +7,7 @@
 /* Keeps searches for a type's definition to its own module, and that only if it is small. A report
  * must not index a gigabyte to print one argument. */
 void debug_info_keep_searches_short(DebugInfo *info, bool are_short);
+bool debug_info_may_search(DebugInfo *info, const Module *module);
 bool debug_info_searches_are_short(const DebugInfo *info);
 
 typedef struct {

@@ -14,6 +14,9 @@ const char *variable_name(const Variable *variable);
 /* The declared type; `context` gives the length of a variable-length array. */
 Type *variable_type(const Variable *variable, const FrameContext *context);
 
+/* The register that holds all of the variable, or -1. */
+int variable_register(const Variable *variable);
+
 void variable_locate(const Variable *variable, const FrameContext *context, Location *location);
 
 /* Unoptimized code gives a variable one place for all of its block, set or not. This is true if

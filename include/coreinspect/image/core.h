@@ -31,7 +31,8 @@ typedef struct {
   bool has_details; /* NT_SIGINFO is there, and the fields below are set */
   int code;
   uint64_t address; /* for a fault */
-  int32_t sender;   /* for a signal that a process sent */
+  uint32_t sender_user;
+  int32_t sender; /* for a signal that a process sent */
 } SignalInfo;
 
 typedef struct {
@@ -72,5 +73,7 @@ Bytes core_bytes_at(const Core *core, uint64_t address);
 SignalInfo signal_info_parse(Bytes siginfo);
 /* True if the CPU raised the signal at `address`, as opposed to a process sending it. */
 bool signal_info_has_address(const SignalInfo *signal);
+/* True for the signals that end a process with a core. */
+bool signal_dumps_core(int number);
 /* "SIGSEGV"; the caller frees it. */
 char *signal_name(int number);

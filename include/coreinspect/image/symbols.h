@@ -27,6 +27,9 @@ bool module_find_symbol(Module *module, const char *name, Symbol *symbol);
 /* The definition that the dynamic linker would bind `name` to: the first exported one. */
 bool process_find_export(const Process *process, const char *name, Symbol *symbol);
 
+/* A symbol of the C or C++ runtime, be that shared or linked into the program. */
+bool process_find_runtime_symbol(const Process *process, const char *name, Symbol *symbol);
+
 /* Visits each definition whose mangled name contains `fragment`, until `visit` returns true. */
 typedef bool (*SymbolVisitor)(const Symbol *symbol, void *data);
 bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data);

@@ -44,6 +44,8 @@ json_t *reporter_modules(Reporter *reporter);
 /* Walks every stack, or only the chosen or crashed one. All that follows needs it. */
 bool reporter_unwind(Reporter *reporter, bool only_one, GError **error);
 
+/* The start of the report: the process, the crash and its signature. */
+json_t *reporter_cause(Reporter *reporter);
 json_t *reporter_report(Reporter *reporter);
 
 /* Checks a frame's number; one below 0 becomes the first outside the C and C++ runtimes. In all of

@@ -65,6 +65,9 @@ static inline bool frame_was_interrupted(const Frame *frame) {
   return frame->found_by == FOUND_BY_CONTEXT || frame->found_by == FOUND_BY_SIGNAL;
 }
 
+/* The outermost frame that was not found by scanning. */
+Frame *stack_last_sure_frame(const Stack *stack);
+
 /* The number of frames, counting inlined calls. */
 uint32_t stack_depth(const Stack *stack);
 

@@ -1,0 +1,16 @@
+/* What groups the cores of one bug. Any change to what goes into it needs a new version. */
+#pragma once
+
+#include "coreinspect/diagnose/cause.h"
+
+typedef struct {
+  char *id;          /* "v1:" and 16 hexadecimal digits */
+  GPtrArray *frames; /* the names that went into it */
+} Signature;
+
+Signature signature_compute(const Facts *facts, const Cause *cause);
+void signature_clear(Signature *signature);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Signature, signature_clear)
+
+/* A function's name as every compiler would have it: no template arguments, no closure numbers. */
+char *signature_name(const char *function);

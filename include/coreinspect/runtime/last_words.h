@@ -1,0 +1,29 @@
+/* What the C, C++ and Rust runtimes leave in memory as a program dies. None of it needs DWARF. */
+#pragma once
+
+#include "coreinspect/value/value.h"
+
+/* The text that glibc keeps for assert, malloc and its other checks, or NULL. The caller frees it.
+ */
+char *glibc_abort_message(Inspector *inspector);
+
+/* True if glibc's allocator holds the block at `address` as free. */
+bool glibc_block_is_free(const Process *process, uint64_t address);
+
+typedef struct {
+  const char *type;
+  char *what;       /* NULL if it cannot be told without running code; the caller frees it */
+  bool is_inferred; /* what() is the program's own, and this is the one string that it has */
+  bool is_rethrown;
+} CxxException;
+
+/* The exception that the thread is handling, as std::terminate does with an uncaught one. */
+bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxException *exception);
+
+typedef struct {
+  char *text, *file; /* the caller frees both; the text may be NULL */
+  unsigned line, column;
+} RustPanic;
+
+/* The panic whose frames lie on the stack from `sp` upwards. */
+bool rust_find_panic(const Process *process, uint64_t sp, RustPanic *panic);

@@ -1,0 +1,13 @@
+/* From an address or an offset back to the name that the source has for it. */
+#pragma once
+
+#include "coreinspect/value/value.h"
+
+/* Appends the members and indexes that lead `offset` bytes into a `type`, as in ".peers[2].port".
+ * It stops at a type that has `size` bytes (any scalar, if that is 0), and returns it or NULL. */
+Type *type_append_path(Type *type, uint64_t offset, uint64_t size, GString *path);
+
+/* The global, or part of one, at this address: "bank.locks[1]", or "bank+0x28" without DWARF.
+ * Returns false if there is none. `*part` (which may be NULL) is set to its type or NULL. */
+bool address_append_name(Inspector *inspector, uint64_t address, uint64_t size, GString *name,
+                         Type **part);

@@ -1,0 +1,41 @@
+/* Folds the frames that every stack has: those that abort, throw, wait and start a thread. */
+#include "coreinspect/diagnose/blame.h"
+#include "frames.h"
+
+enum { FEWEST_IN_THE_MIDDLE = 3 };
+
+static bool is_foldable(Builder *builder, const Stack *stack, uint32_t number) {
+  const Cause *cause = builder->cause;
+  Position position = position_at(stack, number);
+  /* A fault in memcpy is worth its line, and so is the place where a signal arrived. */
+  bool is_fault = cause && stack == cause->stack && cause->has_address && number == cause->origin;
+  return !is_fault && !position.frame->is_signal_stub && position.frame->site->module &&
+         position.frame->found_by != FOUND_BY_SCAN &&
+         frame_owner(builder->frameworks, position) == CODE_RUNTIME;
+}
+
+static json_t *build_fold(Builder *builder, const Stack *stack, uint32_t first, uint32_t end) {
+  Position outermost = position_at(stack, end - 1);
+  bool is_start = end == stack_depth(stack) && stack->end == END_OUTERMOST;
+  json_t *fold = json_pack("{ss sI sI sb}", "kind", is_start ? "start-up" : "runtime", "first",
+                           (json_int_t)first, "count", (json_int_t)(end - first), "listed", true);
+  if (!is_start) {
+    put(fold, "function", builder_name(builder, outermost.source->function));
+    put(fold, "module", builder_name(builder, outermost.frame->site->module->name));
+  }
+  return fold;
+}
+
+void add_runtime_folds(Builder *builder, const Stack *stack, uint32_t start, uint32_t end,
+                       json_t *folds) {
+  for (uint32_t first = start; first < end; first++) {
+    uint32_t last = first;
+    while (last < end && is_foldable(builder, stack, last)) last++;
+    bool is_at_an_end = first == 0 || last == stack_depth(stack) ||
+                        position_at(stack, first - 1).frame->is_signal_stub;
+    if (last - first >= (is_at_an_end ? 1 : FEWEST_IN_THE_MIDDLE) &&
+        last - first < stack_depth(stack))
+      json_array_append_new(folds, build_fold(builder, stack, first, last));
+    first = last;
+  }
+}

@@ -1,0 +1,69 @@
+#include "coreinspect/value/naming.h"
+
+#include "coreinspect/debuginfo/demangle.h"
+#include "inspector.h"
+
+enum { MAX_STEPS = 32 };
+
+static const Member *member_at(Type *type, uint64_t offset) {
+  size_t count = 0;
+  const Member *members = type_members(type, &count);
+  const Member *found = NULL;
+  for (const Member *member = members; member != members + count; member++) {
+    uint64_t start = member->bit_offset / 8;
+    uint64_t size = member->bit_size ? (member->bit_offset % 8 + member->bit_size + 7) / 8
+                                     : type_size(member->type);
+    /* An empty base shares its place with the first member. */
+    if (!member->is_virtual && offset >= start && offset - start < size &&
+        (!found || (found->is_base && type_size(found->type) == 1)))
+      found = member;
+  }
+  return found;
+}
+
+Type *type_append_path(Type *type, uint64_t offset, uint64_t size, GString *path) {
+  for (unsigned step = 0; step < MAX_STEPS; step++) {
+    TypeKind kind = type_kind(type);
+    bool is_wanted = size && type_size(type) <= size && kind != TYPE_ARRAY;
+    if (is_wanted || (kind != TYPE_ARRAY && kind != TYPE_STRUCT))
+      return offset < type_size(type) ? type : NULL;
+    if (kind == TYPE_ARRAY) {
+      type = type_target(type);
+      if (type_size(type) == 0 || type_size(type) == SIZE_UNKNOWN) break;
+      g_string_append_printf(path, "[%" G_GUINT64_FORMAT "]", offset / type_size(type));
+      offset %= type_size(type);
+      continue;
+    }
+    const Member *member = member_at(type, offset);
+    if (!member) break;
+    /* What lies inside a library's class is of no help to its user. */
+    bool is_internal = g_str_has_prefix(type_class_name(type), "std::");
+    if (member->name && !is_internal) g_string_append_printf(path, ".%s", member->name);
+    offset -= member->bit_offset / 8;
+    type = member->type;
+  }
+  return NULL;
+}
+
+bool address_append_name(Inspector *inspector, uint64_t address, uint64_t size, GString *name,
+                         Type **part) {
+  Module *module = process_module_at(inspector->process, address);
+  Symbol symbol;
+  if (!module || !module_symbol_at(module, address, SYMBOL_DATA, &symbol)) return false;
+  g_autofree char *plain = demangle_symbol(symbol.name);
+  g_string_append(name, plain);
+  size_t length = name->len;
+  Global global;
+  Type *type = NULL;
+  if (debug_info_may_search(inspector->info, module) &&
+      inspector_find_global(inspector, plain, &(NameContext){.module = module, .is_quick = true},
+                            &global) &&
+      global.variable && global.has_symbol && global.symbol.address == symbol.address)
+    type = type_append_path(value_of_global(inspector, (Position){0}, &global).type,
+                            address - symbol.address, size, name);
+  if (!type && address != symbol.address && symbol.size > size)
+    g_string_append_printf(g_string_truncate(name, length), "+0x%" G_GINT64_MODIFIER "x",
+                           address - symbol.address);
+  if (part) *part = type;
+  return true;
+}
