@@ -8,6 +8,9 @@ bin_PROGRAMS = coreinspect
 noinst_LIBRARIES = libcoreinspect.a
 
 coreinspect_SOURCES = \
+	src/cli/batch.c \
+	src/cli/child.c \
+	src/cli/child.h \
 	src/cli/commands.h \
 	src/cli/line_reader.c \
 	src/cli/line_reader.h \
@@ -45,6 +48,7 @@ libcoreinspect_a_SOURCES = \
 	src/arch/x86_64_decode.c \
 	include/coreinspect/image/core.h \
 	include/coreinspect/image/elf_file.h \
+	include/coreinspect/image/file_cache.h \
 	include/coreinspect/image/module.h \
 	include/coreinspect/image/process.h \
 	include/coreinspect/image/section.h \
@@ -53,6 +57,7 @@ libcoreinspect_a_SOURCES = \
 	src/image/discovery.c \
 	src/image/discovery.h \
 	src/image/elf_file.c \
+	src/image/file_cache.c \
 	src/image/find_files.c \
 	src/image/memory.c \
 	src/image/module.c \
@@ -185,6 +190,7 @@ libcoreinspect_a_SOURCES = \
 	src/diagnose/signals.c \
 	src/diagnose/signature.c \
 	include/coreinspect/report/report.h \
+	include/coreinspect/report/stored.h \
 	src/report/builder.h \
 	src/report/crash.c \
 	src/report/frames.c \
@@ -200,14 +206,18 @@ libcoreinspect_a_SOURCES = \
 	src/report/sections.c \
 	src/report/source.c \
 	src/report/source.h \
+	src/report/stored.c \
 	src/report/threads.c \
 	src/report/variables.c \
 	src/report/variables.h \
 	src/report/warnings.c \
 	include/coreinspect/render/render.h \
 	include/coreinspect/render/tree.h \
+	src/render/batch.c \
 	src/render/frames.c \
 	src/render/layout.h \
+	src/render/markdown.c \
+	src/render/markdown.h \
 	src/render/modules.c \
 	src/render/page.c \
 	src/render/page.h \
@@ -240,11 +250,14 @@ tests_unit_properties_test_SOURCES = \
 	tests/unit/section.c
 
 command_line_tests = \
+	tests/causes.bats \
 	tests/compilers.bats \
 	tests/frameworks.bats \
 	tests/modules.bats \
+	tests/pipelines.bats \
 	tests/profiles.bats \
 	tests/report.bats \
+	tests/signatures.bats \
 	tests/stacks.bats \
 	tests/values.bats
 
@@ -254,6 +267,8 @@ AM_TESTS_ENVIRONMENT = export COREINSPECT='$(abs_builddir)/coreinspect' G_SLICE=
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = bats --tap
+
+dist_pkgdata_DATA = docs/report.schema.json
 
 EXTRA_DIST = $(profiles) LICENSE CHANGELOG.md autogen.sh docs scripts testdata tests/bench tests/lib \
 	$(command_line_tests)

@@ -10,3 +10,5 @@ ExitStatus command_modules(const Options *options, GError **error);
 ExitStatus command_print(const Options *options, GError **error);
 ExitStatus command_shell(const Options *options, GError **error);
 ExitStatus command_profile(const Options *options, GError **error);
+ExitStatus command_batch(const Options *options, GError **error);
+ExitStatus command_render(const Options *options, GError **error);

@@ -19,6 +19,8 @@ static const Command commands[] = {
       "Other commands, each with its own --help:\n"
       "  coreinspect print [EXE] CORE -e EXPR...   the values of C expressions\n"
       "  coreinspect shell [EXE] CORE              explore, a command at a time\n"
+      "  coreinspect batch PATH...                 many cores or reports, grouped by signature\n"
+      "  coreinspect render REPORT.json            a stored report as text or Markdown\n"
       "  coreinspect profile list|show|check       descriptions of frameworks\n"
       "  coreinspect modules [EXE] CORE            each module's build-id and file status\n"
       "\n"
@@ -33,6 +35,13 @@ static const Command commands[] = {
      command_shell,
      {"[EXE] CORE", "Explores a core, with commands from a terminal or a pipe. Nothing is hidden.",
       NULL, TAKES_CORE | TAKES_COLOR | TAKES_PROFILES | TAKES_SOURCES}},
+    {"batch",
+     command_batch,
+     {"PATH...", "Groups cores, stored JSON reports and folders of them by signature.", NULL,
+      TAKES_SEARCH | TAKES_OUTPUT | TAKES_PROFILES | TAKES_TIMEOUT | TAKES_HIDE}},
+    {"render",
+     command_render,
+     {"REPORT.json", "Prints a stored report as text or Markdown.", NULL, TAKES_OUTPUT}},
     {"profile",
      command_profile,
      {"list | show NAME | check FILE [[EXE] CORE | BINARY]",

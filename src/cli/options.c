@@ -4,7 +4,14 @@
 
 #include "coreinspect/base/error.h"
 
-enum { MAX_JOBS = 1024, DEFAULT_MAX_JOBS = 8, NOT_GIVEN = G_MININT };
+enum {
+  MAX_JOBS = 1024,
+  DEFAULT_MAX_JOBS = 8,
+  NOT_GIVEN = G_MININT,
+  DEFAULT_TIMEOUT = 300,
+  TICKET_CHARACTERS = 60000,
+  FEWEST_CHARACTERS = 2000
+};
 
 static void add_entries(GOptionContext *context, Options *options, unsigned sets) {
   const struct {
@@ -12,8 +19,8 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
     GOptionEntry entry;
   } all[] = {
       {TAKES_OUTPUT,
-       {"format", 0, 0, G_OPTION_ARG_STRING, &options->format, "text (the default) or json",
-        "FORMAT"}},
+       {"format", 0, 0, G_OPTION_ARG_STRING, &options->format,
+        "text (the default), markdown or json", "FORMAT"}},
       {TAKES_OUTPUT,
        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
         "Write to FILE, not to standard output", "FILE"}},
@@ -37,6 +44,18 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
       {TAKES_SOURCES,
        {"source-style", 0, 0, G_OPTION_ARG_STRING, &options->source_style,
         "carets (the default), plain, brackets or section", "STYLE"}},
+      {TAKES_OUTPUT,
+       {"json-out", 0, 0, G_OPTION_ARG_FILENAME, &options->json_output, "Also write JSON to FILE",
+        "FILE"}},
+      {TAKES_OUTPUT,
+       {"max-chars", 0, 0, G_OPTION_ARG_INT, &options->max_characters,
+        "Keep Markdown under N characters (60000); 0 for no limit", "N"}},
+      {TAKES_REPORT | TAKES_HIDE,
+       {"hide", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->hide,
+        "Leave out the text of assertions, exceptions and panics", "messages"}},
+      {TAKES_TIMEOUT,
+       {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &options->timeout,
+        "Give each core this long (300); 0 for no limit", "SECONDS"}},
       {TAKES_THREAD,
        {"thread", 0, 0, G_OPTION_ARG_INT, &options->thread, "Only this thread", "TID"}},
       {TAKES_REPORT,
@@ -76,15 +95,21 @@ static bool check_output(Options *options, GError **error) {
   enum { AUTO, ALWAYS };
   unsigned format = 0;
   unsigned color = 0;
-  if (!choose("--format", options->format, "text, json", &format, error) ||
+  if (!choose("--format", options->format, "text, markdown, json", &format, error) ||
       !choose("--color", options->color, "auto, always, never", &color, error))
     return false;
   const char *no_color = g_getenv("NO_COLOR");
   bool is_terminal = !options->output && isatty(STDOUT_FILENO) &&
                      g_strcmp0(g_getenv("TERM"), "dumb") != 0 && !(no_color && *no_color);
   options->render.format = format;
-  options->render.color = color == ALWAYS || (color == AUTO && is_terminal);
-  return true;
+  options->render.color =
+      format == FORMAT_TEXT && (color == ALWAYS || (color == AUTO && is_terminal));
+  options->render.max_characters = options->max_characters;
+  if (options->json_output &&
+      g_strcmp0(options->json_output, options->output ? options->output : "-") == 0)
+    return fail_usage(error, "--json-out and --output need two different files");
+  return options->max_characters == 0 || options->max_characters >= FEWEST_CHARACTERS ||
+         fail_usage(error, "--max-chars takes 0, or a number from %d", FEWEST_CHARACTERS);
 }
 
 static bool check_report(Options *options, GError **error) {
@@ -102,6 +127,12 @@ static bool check_report(Options *options, GError **error) {
       report->shown |= shown[chosen];
     }
   }
+  for (char **name = options->hide; name && *name; name++) {
+    unsigned chosen = 0;
+    if (!choose("--hide", *name, "messages", &chosen, error)) return false;
+    report->shown &= ~PRIVATE_MESSAGES;
+  }
+  if (!(options->timeout >= 0)) return fail_usage(error, "--timeout takes a number of seconds");
   if (options->jobs < 1 || options->jobs > MAX_JOBS)
     return fail_usage(error, "--jobs takes a number from 1 to %d", MAX_JOBS);
   if (options->thread != NOT_GIVEN && options->thread < 1)
@@ -115,7 +146,7 @@ static bool check_report(Options *options, GError **error) {
   report->only_thread = MAX(options->thread, 0);
   report->no_fold = options->no_fold;
   report->locals = options->locals;
-  report->only_what_is_displayed = options->render.format != FORMAT_JSON;
+  report->only_what_is_displayed = options->render.format != FORMAT_JSON && !options->json_output;
   return true;
 }
 
@@ -144,6 +175,8 @@ static bool check_directories(Options *options, GError **error) {
 
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error) {
   options->thread = options->frame = NOT_GIVEN;
+  options->timeout = DEFAULT_TIMEOUT;
+  options->max_characters = TICKET_CHARACTERS;
   options->jobs = (int)MIN(g_get_num_processors(), DEFAULT_MAX_JOBS);
   g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
   g_option_context_set_summary(context, usage->summary);
@@ -163,7 +196,14 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
          check_directories(options, error);
 }
 
+int64_t options_deadline(const Options *options) {
+  double seconds = options->timeout > 0 ? MIN(options->timeout, INT_MAX) : INT_MAX;
+  return g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
+}
+
 void options_clear(Options *options) {
+  g_strfreev(options->hide);
+  g_free(options->json_output);
   g_strfreev(options->operands);
   g_strfreev(options->search.debug_dirs);
   g_strfreev(options->show);

@@ -15,6 +15,8 @@ typedef enum {
   TAKES_PROFILES = 1 << 6,
   TAKES_SOURCES = 1 << 7,
   TAKES_COLOR = 1 << 8,
+  TAKES_TIMEOUT = 1 << 9,
+  TAKES_HIDE = 1 << 10,
 } OptionSet;
 
 typedef struct {
@@ -23,16 +25,17 @@ typedef struct {
   SearchPaths search;
   ReportOptions report;
   RenderOptions render;
-  char *output;
+  char *output, *json_output;
+  double timeout;
   char **expressions, **profiles;
   int frame; /* below 0 if not given */
   gboolean wants_version;
 
   /* As typed. */
   char *format, *color, *sysroot, *source_style;
-  char **show;
+  char **show, **hide;
   gboolean no_fold, locals;
-  int thread, jobs;
+  int thread, jobs, max_characters;
 } Options;
 
 typedef struct {
@@ -44,5 +47,7 @@ typedef struct {
 
 /* `arguments` starts with the command's name. */
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error);
+/* When work that starts now must end, on the monotonic clock. */
+int64_t options_deadline(const Options *options);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)

@@ -43,3 +43,13 @@ bool output_write(const Options *options, const char *path, const GString *text,
                                   G_FILE_SET_CONTENTS_CONSISTENT,
                                   exists ? (int)(target.st_mode & 0777) : 0666, error);
 }
+
+bool output_deliver(const Options *options, Renderer render, const json_t *tree, GError **error) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  if (options->json_output) {
+    render(text, tree, &(RenderOptions){.format = FORMAT_JSON});
+    if (!output_write(options, options->json_output, text, error)) return false;
+  }
+  render(g_string_truncate(text, 0), tree, &options->render);
+  return output_write(options, options->output, text, error);
+}

@@ -1,20 +1,19 @@
 #include "commands.h"
+#include "coreinspect/base/error.h"
+#include "coreinspect/report/stored.h"
 #include "output.h"
 #include "session.h"
 
-typedef void (*Renderer)(GString *out, const json_t *tree, const RenderOptions *options);
-
 static ExitStatus deliver(const Options *options, Renderer render, const json_t *report,
                           GError **error) {
-  g_autoptr(GString) text = g_string_new(NULL);
-  render(text, report, &options->render);
-  if (!output_write(options, options->output, text, error)) return EXIT_NO_RESULT;
+  if (!output_deliver(options, render, report, error)) return EXIT_NO_RESULT;
   return report_is_complete(report) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }
 
 ExitStatus command_report(const Options *options, GError **error) {
   g_auto(Session) session = {0};
-  if (!session_open(&session, options, error) || !reporter_unwind(session.reporter, false, error))
+  if (!session_open(&session, options, error) ||
+      !reporter_unwind(session.reporter, UNWIND_ALL, error))
     return EXIT_NO_RESULT;
   g_autoptr(json_t) report = reporter_report(session.reporter);
   return deliver(options, render_report, report, error);
@@ -33,7 +32,7 @@ ExitStatus command_print(const Options *options, GError **error) {
   int32_t tid = options->report.only_thread;
   if (!session_open(&session, options, error)) return EXIT_NO_RESULT;
   session.report_options.shown = PRIVATE_ALL;
-  if (!reporter_unwind(session.reporter, true, error) ||
+  if (!reporter_unwind(session.reporter, UNWIND_ONE, error) ||
       !reporter_check_frame(session.reporter, tid, &frame, error))
     return EXIT_NO_RESULT;
   g_autoptr(json_t) report = reporter_values(session.reporter, tid, frame, options->expressions);
@@ -51,4 +50,13 @@ ExitStatus command_print(const Options *options, GError **error) {
   if (deliver(options, render_values, report, error) == EXIT_NO_RESULT || !has_result)
     return EXIT_NO_RESULT;
   return is_complete ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+}
+
+ExitStatus command_render(const Options *options, GError **error) {
+  if (!options->operands || options->operands[1])
+    return fail_usage(error, "name one stored report");
+  g_autoptr(json_t) report = stored_report_load(options->operands[0], error);
+  if (!report) return EXIT_NO_RESULT;
+  return deliver(options, json_object_get(report, "groups") ? render_batch : render_report, report,
+                 error);
 }

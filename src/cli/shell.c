@@ -240,7 +240,7 @@ ExitStatus command_shell(const Options *options, GError **error) {
   }
   if (!session_open(&session, options, error)) return EXIT_NO_RESULT;
   session.report_options.shown = PRIVATE_ALL & ~(PRIVATE_ENV | PRIVATE_REGISTERS);
-  if (!reporter_unwind(session.reporter, false, error)) return EXIT_NO_RESULT;
+  if (!reporter_unwind(session.reporter, UNWIND_ALL, error)) return EXIT_NO_RESULT;
   g_autoptr(json_t) report = reporter_report(session.reporter);
   g_autoptr(GString) out = g_string_new(NULL);
   Shell shell = {&options->render, session.reporter,

@@ -61,7 +61,7 @@ ElfFile *elf_file_from_memory(const char *name, Bytes bytes) {
 }
 
 void elf_file_close(ElfFile *file) {
-  if (!file) return;
+  if (!file || file->extra_owners--) return;
   if (file->sections) g_hash_table_unref(file->sections);
   elf_end(file->elf);
   g_free(file->copy);

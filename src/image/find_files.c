@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include "coreinspect/base/error.h"
+#include "coreinspect/image/file_cache.h"
 #include "module_private.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
@@ -45,9 +46,9 @@ static void add_by_build_id(GArray *candidates, const SearchPaths *search, Bytes
   add_in_debug_dirs(candidates, search, name);
 }
 
-static ElfFile *open_candidate(const GArray *candidates, guint index) {
+static ElfFile *open_candidate(const SearchPaths *search, const GArray *candidates, guint index) {
   const Candidate *candidate = &g_array_index(candidates, Candidate, index);
-  return elf_file_open(candidate->root, candidate->path, NULL);
+  return file_cache_open(search->cache, candidate->root, candidate->path, NULL);
 }
 
 static char *describe_other_build(const ElfFile *file) {
@@ -104,7 +105,7 @@ void module_offer_file(Module *module, const Core *core, ElfFile *file) {
 void module_find_file(Module *module, const Core *core) {
   const SearchPaths *search = module->search;
   g_autoptr(GError) error = NULL;
-  ElfFile *recorded = elf_file_open(search->sysroot, module->path, &error);
+  ElfFile *recorded = file_cache_open(search->cache, search->sysroot, module->path, &error);
   if (recorded)
     module_offer_file(module, core, recorded);
   else
@@ -118,7 +119,7 @@ void module_find_file(Module *module, const Core *core) {
   add_in_debug_dirs(candidates, search, module->name);
   add_by_build_id(candidates, search, module->build_id, "");
   for (guint i = 0; i < candidates->len && !module->file; i++) {
-    g_autoptr(ElfFile) file = open_candidate(candidates, i);
+    g_autoptr(ElfFile) file = open_candidate(module->search, candidates, i);
     if (file && verify(module, core, file) == FILE_VERIFIED)
       module_offer_file(module, core, g_steal_pointer(&file));
   }
@@ -147,7 +148,7 @@ static ElfFile *find_separate_debug_file(Module *module) {
   if (module->file && *link_name) add_by_debug_link(candidates, module, link_name);
 
   for (guint i = 0; i < candidates->len; i++) {
-    g_autoptr(ElfFile) file = open_candidate(candidates, i);
+    g_autoptr(ElfFile) file = open_candidate(module->search, candidates, i);
     if (!file || !(elf_file_section(file, ".debug_info") || elf_file_section(file, ".symtab")))
       continue;
     bool matches = id.size ? bytes_equal(id, file->build_id)
@@ -197,7 +198,7 @@ ElfFile *module_open_supplement(const Module *module, ElfFile *debug_file, GErro
 
   g_autofree char *refusal = NULL;
   for (guint i = 0; i < candidates->len; i++) {
-    g_autoptr(ElfFile) file = open_candidate(candidates, i);
+    g_autoptr(ElfFile) file = open_candidate(module->search, candidates, i);
     if (file && id.size && bytes_equal(id, file->build_id)) return g_steal_pointer(&file);
     if (file && !refusal) refusal = describe_other_build(file);
   }

@@ -4,6 +4,12 @@
 #include "coreinspect/render/tree.h"
 #include "page.h"
 
+typedef void (*Layout)(Page *page, const json_t *tree);
+
+/* The tree as JSON, or laid out as text or Markdown. */
+void render_with(GString *out, const json_t *tree, const RenderOptions *options, Layout lay_out);
+
+void render_groups(Page *page, const json_t *result);
 void render_summary(Page *page, const json_t *report);
 void render_warnings(Page *page, const json_t *report);
 void render_threads(Page *page, const json_t *report);
@@ -26,6 +32,7 @@ char *variable_text(const json_t *variable);
 
 /* "file:line", or "". The caller frees these. */
 char *source_place(const json_t *frame);
+char *signature_text(const char *id, const char *kind, const json_t *with_frames);
 char *section_title(const json_t *section);
 
 /* The tids of threads or sections, as ranges. */

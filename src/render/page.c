@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "coreinspect/base/text.h"
+#include "markdown.h"
 
 enum { LABEL_WIDTH = 11 };
 
@@ -62,13 +63,38 @@ void page_write_wrapped(Page *page, Style style, size_t indent, const char *text
   }
 }
 
+static bool is_markdown(const Page *page) { return page->options->format == FORMAT_MARKDOWN; }
+
+void page_begin(Page *page) {
+  if (is_markdown(page)) markdown_begin_block(page, NULL, BLOCK_OPEN);
+}
+
+void page_finish(Page *page) {
+  if (is_markdown(page)) markdown_end_block(page);
+  if (!page->blocks_left_out && !page->lines_left_out) return;
+  g_autofree char *limit = text_count(page->options->max_characters);
+  g_autofree char *note = g_strdup_printf(
+      "Left out to stay under %s characters: %zu threads or sections, and %zu more lines. Use "
+      "`--max-chars 0` for all.",
+      limit, page->blocks_left_out, page->lines_left_out);
+  markdown_note(page, note);
+}
+
 void page_title(Page *page, const char *text) {
+  if (is_markdown(page)) {
+    markdown_title(page, text);
+    return;
+  }
   page_write(page, STYLE_ALARM, text);
   page_end_line(page);
   page_end_line(page);
 }
 
-void page_heading(Page *page, const char *text) {
+void page_heading(Page *page, const char *text, BlockRank rank) {
+  if (is_markdown(page)) {
+    markdown_begin_block(page, text, rank);
+    return;
+  }
   page_end_line(page);
   page_write_wrapped(page, STYLE_STRONG, 4, text);
   page_end_line(page);
@@ -82,6 +108,10 @@ void page_field(Page *page, const char *label, Style style, const char *text) {
 }
 
 void page_note(Page *page, const char *text) {
+  if (is_markdown(page)) {
+    markdown_note(page, text);
+    return;
+  }
   page_end_line(page);
   page_write_wrapped(page, STYLE_FAINT, 0, text);
   page_end_line(page);

@@ -15,20 +15,32 @@ typedef enum {
   STYLE_WARNING,
 } Style;
 
+/* How a part fares in Markdown: shown, collapsed and dropped if there is no room, or collapsed. */
+typedef enum { BLOCK_OPEN, BLOCK_COLLAPSED, BLOCK_ESSENTIAL } BlockRank;
+
 typedef struct {
   GString *out;
   const RenderOptions *options;
   const char *source_style;
   size_t column;
+
+  /* While a Markdown block is written to `out`. */
+  GString *document;
+  char *heading;
+  BlockRank rank;
+  size_t blocks_left_out, lines_left_out;
 } Page;
 
 void page_title(Page *page, const char *text);
-void page_heading(Page *page, const char *text);
+void page_heading(Page *page, const char *text, BlockRank rank);
+/* Starts lines that have no title or heading. */
+void page_begin(Page *page);
+void page_finish(Page *page);
 
 /* A labelled paragraph of the summary; with an empty label it continues the one before. */
 void page_field(Page *page, const char *label, Style style, const char *text);
 
-/* A closing remark. */
+/* A closing remark in our own words, never with text from a core. */
 void page_note(Page *page, const char *text);
 
 /* Lines in columns, as in a stack. */

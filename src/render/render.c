@@ -20,37 +20,48 @@ static void render_hidden(Page *page, const json_t *report) {
     for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++)
       if (g_strcmp0(json_string_value(name), descriptions[i][0]) == 0)
         g_string_append_printf(text, "%s%s", text->len ? ", " : "Hidden: ", descriptions[i][1]);
-  if (text->len) page_note(page, g_string_append(text, ". Use --show all to see them.")->str);
+  if (text->len) page_note(page, g_string_append(text, ". Use `--show all`.")->str);
+}
+
+static void lay_out_report(Page *page, const json_t *report) {
+  render_summary(page, report);
+  render_threads(page, report);
+  render_process_sections(page, report);
+  if (count_items(report, "threads"))
+    page_heading(page, "Modules on these stacks", BLOCK_ESSENTIAL);
+  render_module_table(page, report, true);
+  render_hidden(page, report);
+}
+
+static void lay_out_modules(Page *page, const json_t *report) {
+  page_begin(page);
+  render_module_table(page, report, false);
+  if (count_items(report, "warnings")) page_end_line(page);
+  render_warnings(page, report);
+}
+
+void render_with(GString *out, const json_t *tree, const RenderOptions *options, Layout lay_out) {
+  if (options->format == FORMAT_JSON) {
+    render_json(out, tree);
+    return;
+  }
+  Page page = {.out = out, .options = options, .source_style = get_string(tree, "source_style")};
+  lay_out(&page, tree);
+  page_finish(&page);
 }
 
 void render_report(GString *out, const json_t *report, const RenderOptions *options) {
-  if (options->format == FORMAT_JSON) {
-    render_json(out, report);
-    return;
-  }
-  Page page = {.out = out, .options = options, .source_style = get_string(report, "source_style")};
-  render_summary(&page, report);
-  render_threads(&page, report);
-  render_process_sections(&page, report);
-  page_heading(&page, "Modules on these stacks");
-  render_module_table(&page, report, true);
-  render_hidden(&page, report);
+  render_with(out, report, options, lay_out_report);
 }
 
 void render_modules(GString *out, const json_t *report, const RenderOptions *options) {
-  if (options->format == FORMAT_JSON) {
-    render_json(out, report);
-    return;
-  }
-  Page page = {.out = out, .options = options};
-  render_module_table(&page, report, false);
-  if (count_items(report, "warnings")) page_end_line(&page);
-  render_warnings(&page, report);
+  render_with(out, report, options, lay_out_modules);
 }
 
 void render_values(GString *out, const json_t *report, const RenderOptions *options) {
-  if (options->format == FORMAT_JSON)
-    render_json(out, report);
-  else
-    render_value_lines(&(Page){.out = out, .options = options}, report);
+  render_with(out, report, options, render_value_lines);
+}
+
+void render_batch(GString *out, const json_t *result, const RenderOptions *options) {
+  render_with(out, result, options, render_groups);
 }

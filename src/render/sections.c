@@ -86,7 +86,7 @@ void render_process_sections(Page *page, const json_t *report) {
   for (Items sections = items_of(report, "sections"); next_item(&sections, &section);) {
     if (get_integer(section, "tid") || has_value(section, "place", "summary")) continue;
     g_autofree char *title = section_title(section);
-    page_heading(page, title);
+    page_heading(page, title, BLOCK_COLLAPSED);
     render_rows(page, section);
   }
 }

@@ -1,6 +1,16 @@
 #include "coreinspect/base/text.h"
 #include "layout.h"
 
+char *signature_text(const char *id, const char *kind, const json_t *with_frames) {
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "%s  %s", id, kind);
+  const json_t *frame = NULL;
+  for (Items frames = items_of(with_frames, "frames");
+       next_item(&frames, &frame) && json_is_string(frame);)
+    g_string_append_printf(text, " | %s", json_string_value(frame));
+  return g_string_free(text, FALSE);
+}
+
 static void render_cause(Page *page, const json_t *report) {
   const json_t *crash = json_object_get(report, "crash");
   const char *program = get_string_or(json_object_get(report, "process"), "executable", "?");
@@ -20,13 +30,9 @@ static void render_cause(Page *page, const json_t *report) {
     page_field(page, "Message", STYLE_WARNING, get_string(crash, "message"));
 
   const json_t *signature = json_object_get(report, "signature");
-  g_autoptr(GString) text = g_string_new(NULL);
-  g_string_printf(text, "%s  %s", get_string_or(signature, "id", ""),
-                  get_string_or(crash, "kind", ""));
-  for (Items frames = items_of(signature, "frames");
-       next_item(&frames, &item) && json_is_string(item);)
-    g_string_append_printf(text, " | %s", json_string_value(item));
-  if (signature) page_field(page, "Signature", STYLE_PLAIN, text->str);
+  g_autofree char *text = signature_text(get_string_or(signature, "id", ""),
+                                         get_string_or(crash, "kind", ""), signature);
+  if (get_string(signature, "id")) page_field(page, "Signature", STYLE_PLAIN, text);
 }
 
 static void render_process(Page *page, const json_t *report) {

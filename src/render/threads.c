@@ -57,7 +57,9 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
          next_item(&rows, &row);)
       g_string_append_printf(text, " [%s]", get_string_or(row, "text", ""));
   }
-  page_heading(page, text->str);
+  bool is_blamed = tid_at(group, 0) == get_integer(crash, "tid") ||
+                   tid_at(group, 0) == get_integer(json_object_get(crash, "blame"), "tid");
+  page_heading(page, text->str, is_blamed ? BLOCK_OPEN : BLOCK_COLLAPSED);
 }
 
 void render_registers(Page *page, const json_t *thread) {

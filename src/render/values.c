@@ -29,6 +29,7 @@ void render_mistakes(GString *out, const json_t *report) {
 }
 
 void render_value_lines(Page *page, const json_t *report) {
+  page_begin(page);
   const json_t *entry = NULL;
   for (Items values = items_of(report, "values"); next_item(&values, &entry);) {
     g_autofree char *text = variable_text(entry);

@@ -40,7 +40,9 @@ void reporter_destroy(Builder *builder) {
   g_free(builder);
 }
 
-bool reporter_unwind(Builder *builder, bool only_one, GError **error) {
+bool reporter_unwind(Builder *builder, UnwindScope scope, GError **error) {
+  bool only_one =
+      scope == UNWIND_ONE || (scope == UNWIND_FOR_CAUSE && !waits_may_form_cycle(builder->process));
   const ReportOptions *options = builder->options;
   int thread = options->only_thread
                    ? core_find_thread(builder->process->core, options->only_thread, error)

@@ -129,3 +129,27 @@ GPtrArray *waits_find_cycles(const Wait *waits, guint count) {
   }
   return cycles;
 }
+
+bool waits_may_form_cycle(const Process *process) {
+  const GArray *threads = process->core->threads;
+  g_autoptr(GHashTable) blocked = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < threads->len; i++) {
+    const Thread *thread = &g_array_index(threads, Thread, i);
+    if (thread->cpu.is_blocked &&
+        g_strcmp0(process->arch->system_call_name(thread->cpu.system_call), "futex") == 0)
+      g_hash_table_insert(blocked, GINT_TO_POINTER(thread->tid), (void *)thread);
+  }
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, blocked);
+  for (void *thread; g_hash_table_iter_next(&each, NULL, &thread);) {
+    uint64_t futex = ((const Thread *)thread)->cpu.system_call_arguments[0];
+    const uint64_t owners[] = {
+        futex, futex + MUTEX_OWNER,
+        (futex & ~(uint64_t)(WORD_SIZE - 1)) - RWLOCK_FUTEXES + RWLOCK_WRITER};
+    for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
+      if (g_hash_table_contains(blocked,
+                                GUINT_TO_POINTER(word32(process, owners[i]) & FUTEX_TID_MASK)))
+        return true;
+  }
+  return false;
+}

@@ -23,7 +23,8 @@ build() {
 # crash [ARGUMENT...]: runs ./app, and leaves ./core and what it printed in ./printed.
 crash() { "$TOP/scripts/take-core" core ./app "$@" >printed; }
 
-# inspect STATUS [ARGUMENT...]: leaves the report in ./report.json and ./report.txt.
+# inspect STATUS [ARGUMENT...]: leaves the report in ./report.json and ./report.txt, having
+# checked the one against the schema, and that it renders as the other.
 inspect() {
   local expected=$1
   shift
@@ -31,6 +32,9 @@ inspect() {
   run "-$expected" coreinspect "$@" --format json --output report.json
   run "-$expected" coreinspect "$@" --output report.txt
   head -n 120 report.txt
+  [ "$1" != modules ] || return 0
+  /usr/bin/python3 "$TOP/tests/lib/validate_report.py" report.json
+  { coreinspect render report.json || true; } | diff - report.txt
 }
 
 equal() {

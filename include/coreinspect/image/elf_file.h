@@ -5,9 +5,12 @@
 
 #include "coreinspect/image/section.h"
 
+typedef struct FileCache FileCache;
+
 typedef struct {
-  char *path;       /* as opened, inside `root` */
-  const char *root; /* the sysroot it was found in, or NULL */
+  unsigned extra_owners; /* closing it only lets go while a FileCache has it too */
+  char *path;            /* as opened, inside `root` */
+  const char *root;      /* the sysroot it was found in, or NULL */
   Elf *elf;
   Bytes bytes;
   Bytes build_id;

@@ -9,6 +9,7 @@ typedef struct {
   const char *executable; /* named by the user, or NULL */
   const char *sysroot;    /* where the paths in the core start, or NULL for / */
   char **debug_dirs;      /* searched before /usr/lib/debug; may be NULL */
+  FileCache *cache;       /* may be NULL */
 } SearchPaths;
 
 typedef enum { FILE_MISSING, FILE_MISMATCH, FILE_UNVERIFIED, FILE_VERIFIED } FileStatus;

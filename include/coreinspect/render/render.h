@@ -5,15 +5,19 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-typedef enum { FORMAT_TEXT, FORMAT_JSON } Format;
+typedef enum { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_JSON } Format;
 
 typedef struct {
   Format format;
   bool color;
+  size_t max_characters; /* of Markdown; 0 for no limit */
 } RenderOptions;
+
+typedef void (*Renderer)(GString *out, const json_t *tree, const RenderOptions *options);
 
 void render_report(GString *out, const json_t *report, const RenderOptions *options);
 void render_modules(GString *out, const json_t *report, const RenderOptions *options);
+void render_batch(GString *out, const json_t *result, const RenderOptions *options);
 void render_values(GString *out, const json_t *report, const RenderOptions *options);
 
 /* For standard error: each mistake in the expressions of `print`, with a caret under it, and

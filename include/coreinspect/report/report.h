@@ -41,8 +41,14 @@ void reporter_destroy(Reporter *reporter);
 
 json_t *reporter_modules(Reporter *reporter);
 
-/* Walks every stack, or only the chosen or crashed one. All that follows needs it. */
-bool reporter_unwind(Reporter *reporter, bool only_one, GError **error);
+typedef enum {
+  UNWIND_ALL,
+  UNWIND_ONE,       /* the chosen thread, or the crashed one */
+  UNWIND_FOR_CAUSE, /* the others only if they could be in a deadlock */
+} UnwindScope;
+
+/* All that follows needs this first. */
+bool reporter_unwind(Reporter *reporter, UnwindScope scope, GError **error);
 
 /* The start of the report: the process, the crash and its signature. */
 json_t *reporter_cause(Reporter *reporter);

@@ -32,3 +32,6 @@ const char *wait_kind_name(WaitKind kind);
 
 /* Each cycle is an array of indexes of stacks, each waiting for the next. */
 GPtrArray *waits_find_cycles(const Wait *waits, guint count);
+
+/* False if the threads' registers and locks rule a cycle out, without any stack being walked. */
+bool waits_may_form_cycle(const Process *process);

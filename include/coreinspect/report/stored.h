@@ -1,0 +1,22 @@
+/* Reports that were written earlier, and their grouping by signature. */
+#pragma once
+
+#include "coreinspect/report/report.h"
+
+/* A stored report, or a stored result of `batch`, checked to be of a format that is known. */
+json_t *stored_report_load(const char *path, GError **error);
+
+/* Counts reports by signature, in memory that grows with the groups only. */
+typedef struct Tally Tally;
+
+Tally *tally_create(void);
+void tally_destroy(Tally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_destroy)
+
+/* What a tally keeps of a report, or of a result of `batch`: a list of groups. */
+json_t *tally_digest(const json_t *report, const char *path);
+void tally_add(Tally *tally, const json_t *digest);
+void tally_add_failure(Tally *tally, const char *path, const char *reason);
+
+/* The report of the `batch` command: groups by falling count. */
+json_t *tally_report(const Tally *tally);

@@ -1,0 +1,162 @@
+/* Groups many cores and stored reports. Workers are processes, so one bad file costs only itself.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "child.h"
+#include "commands.h"
+#include "coreinspect/base/error.h"
+#include "coreinspect/image/file_cache.h"
+#include "coreinspect/report/stored.h"
+#include "coreinspect/runtime/profile.h"
+#include "output.h"
+#include "session.h"
+
+typedef struct {
+  Child child;
+  char *path; /* that it is working on, or NULL */
+} Worker;
+
+typedef struct {
+  const Options *options;
+  Worker *workers;
+  Tally *tally;
+  unsigned long done;
+  int64_t progress_shown_at;
+} Batch;
+
+static bool looks_like_json(const char *path) {
+  char start[64] = "";
+  FILE *file = fopen(path, "rbe");
+  if (!file) return false;
+  start[fread(start, 1, sizeof start - 1, file)] = '\0';
+  fclose(file);
+  return start[strspn(start, " \t\r\n\xef\xbb\xbf")] == '{';
+}
+
+static json_t *read_crash(Options options, const char *path, GError **error) {
+  if (looks_like_json(path)) return stored_report_load(path, error);
+  g_auto(Session) session = {0};
+  options.core_path = path;
+  options.report.jobs = 1;
+  return session_open(&session, &options, error) &&
+                 reporter_unwind(session.reporter, UNWIND_FOR_CAUSE, error)
+             ? reporter_cause(session.reporter)
+             : NULL;
+}
+
+static void serve(int socket, void *data) {
+  Options options = *((Batch *)data)->options;
+  options.search.cache = file_cache_create();
+  for (bool has_overrun = false;;) {
+    g_autoptr(GString) path = message_receive(socket, 0, &has_overrun);
+    if (!path) break;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) report = read_crash(options, path->str, &error);
+    g_autoptr(json_t) digest = report ? tally_digest(report, path->str) : NULL;
+    g_autofree char *answer = digest ? json_dumps(digest, JSON_COMPACT)
+                                     : g_strconcat("!", error ? error->message : "", NULL);
+    message_send(socket, answer, strlen(answer));
+    file_cache_age(options.search.cache);
+  }
+  file_cache_destroy(options.search.cache);
+}
+
+static void show_progress(Batch *batch, bool is_last) {
+  enum { INTERVAL = G_USEC_PER_SEC / 10 };
+  int64_t now = g_get_monotonic_time();
+  if (!isatty(STDERR_FILENO) || (!is_last && now - batch->progress_shown_at < INTERVAL)) return;
+  batch->progress_shown_at = now;
+  fprintf(stderr, is_last ? "\r\033[K" : "\r%lu files read\033[K", batch->done);
+}
+
+static void collect(Batch *batch, Worker *worker) {
+  bool has_overrun = false;
+  g_autofree char *path = g_steal_pointer(&worker->path);
+  g_autoptr(GString) answer =
+      message_receive(worker->child.socket, worker->child.deadline, &has_overrun);
+  g_autoptr(json_t) digest = answer ? json_loadb(answer->str, answer->len, 0, NULL) : NULL;
+  g_autofree char *fate = answer ? NULL : child_stop(&worker->child, has_overrun);
+  g_autofree char *reason = answer ? g_strdup(answer->str + 1)
+                                   : g_strconcat("the analysis ", fate ? fate : "stopped", NULL);
+  if (digest)
+    tally_add(batch->tally, digest);
+  else
+    tally_add_failure(batch->tally, path, reason);
+  batch->done++;
+  show_progress(batch, false);
+}
+
+/* Waits until some worker has answered or overrun. Returns it, or NULL if none is at work. */
+static Worker *await_any(Batch *batch) {
+  unsigned count = batch->options->report.jobs;
+  g_autofree struct pollfd *sockets = g_new(struct pollfd, count);
+  Worker *first_due = NULL;
+  for (Worker *worker = batch->workers; worker < batch->workers + count; worker++) {
+    sockets[worker - batch->workers] =
+        (struct pollfd){.fd = worker->path ? worker->child.socket : -1, .events = POLLIN};
+    if (worker->path && (!first_due || worker->child.deadline < first_due->child.deadline))
+      first_due = worker;
+  }
+  if (!first_due) return NULL;
+  poll(sockets, count,
+       (int)CLAMP((first_due->child.deadline - g_get_monotonic_time()) / 1000, 0, INT_MAX));
+  for (unsigned i = 0; i < count; i++)
+    if (sockets[i].revents) first_due = &batch->workers[i];
+  collect(batch, first_due);
+  return first_due;
+}
+
+static bool hand_out(Batch *batch, const char *path, GError **error) {
+  Worker *worker = batch->workers;
+  Worker *end = worker + batch->options->report.jobs;
+  while (worker < end && worker->path) worker++;
+  if (worker == end) worker = await_any(batch);
+  if (!worker->child.pid && !child_start(&worker->child, serve, batch, error)) return false;
+  worker->path = g_strdup(path);
+  worker->child.deadline = options_deadline(batch->options);
+  message_send(worker->child.socket, path, strlen(path));
+  return true;
+}
+
+/* Reads one entry at a time, since a folder may hold millions. Links to folders are not followed.
+ */
+static bool walk(Batch *batch, const char *path, bool is_named, GError **error) {
+  if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    return (!is_named && file_is_binary(path)) || hand_out(batch, path, error);
+  if (!is_named && g_file_test(path, G_FILE_TEST_IS_SYMLINK)) return true;
+  g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+  if (!folder)
+    tally_add_failure(batch->tally, path,
+                      errno == ENOTDIR ? "it is not a regular file" : g_strerror(errno));
+  for (const char *name; folder && (name = g_dir_read_name(folder));) {
+    g_autofree char *inner = g_build_filename(path, name, NULL);
+    if (name[0] != '.' && !walk(batch, inner, false, error)) return false;
+  }
+  return true;
+}
+
+ExitStatus command_batch(const Options *options, GError **error) {
+  if (!options->operands) return fail_usage(error, "name cores, stored reports or folders of them");
+  g_autoptr(GPtrArray) profiles = profiles_load(options->profiles, error);
+  if (!profiles) return EXIT_NO_RESULT;
+  g_autofree Worker *workers = g_new0(Worker, options->report.jobs);
+  g_autoptr(Tally) tally = tally_create();
+  Batch batch = {options, workers, .tally = tally};
+  for (char **path = options->operands; *path && walk(&batch, *path, true, error); path++) continue;
+  while (await_any(&batch)) continue;
+  for (unsigned i = 0; i < options->report.jobs; i++)
+    if (workers[i].child.pid) g_free(child_stop(&workers[i].child, false));
+  show_progress(&batch, true);
+
+  g_autoptr(json_t) result = tally_report(tally);
+  const json_t *failure = json_array_get(json_object_get(result, "failures"), 0);
+  if (!*error && !json_array_size(json_object_get(result, "groups")))
+    (void)fail(error, "there is no core or report to group%s%s%s%s", failure ? "; " : "",
+               failure ? json_string_value(json_object_get(failure, "path")) : "",
+               failure ? ": " : "",
+               failure ? json_string_value(json_object_get(failure, "reason")) : "");
+  if (*error || !output_deliver(options, render_batch, result, error)) return EXIT_NO_RESULT;
+  return failure ? EXIT_INCOMPLETE : EXIT_COMPLETE;
+}

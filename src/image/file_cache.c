@@ -1,0 +1,67 @@
+#include "coreinspect/image/file_cache.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "regular_file.h"
+
+enum { CORES_KEPT_FOR = 8 };
+
+struct FileCache {
+  GMutex lock;
+  GHashTable *files;
+};
+
+typedef struct {
+  ElfFile *file;
+  unsigned age;
+} Kept;
+
+static void kept_destroy(void *data) {
+  elf_file_close(((Kept *)data)->file);
+  g_free(data);
+}
+
+FileCache *file_cache_create(void) {
+  FileCache *cache = g_new0(FileCache, 1);
+  g_mutex_init(&cache->lock);
+  cache->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kept_destroy);
+  return cache;
+}
+
+void file_cache_destroy(FileCache *cache) {
+  g_hash_table_unref(cache->files);
+  g_mutex_clear(&cache->lock);
+  g_free(cache);
+}
+
+static gboolean has_aged_out(void *key G_GNUC_UNUSED, void *kept, void *data G_GNUC_UNUSED) {
+  return ++((Kept *)kept)->age > CORES_KEPT_FOR;
+}
+
+void file_cache_age(FileCache *cache) {
+  g_hash_table_foreach_remove(cache->files, has_aged_out, NULL);
+}
+
+ElfFile *file_cache_open(FileCache *cache, const char *root, const char *path, GError **error) {
+  int fd = cache ? regular_file_open(root, path, NULL) : -1;
+  struct stat status;
+  bool is_known = fd >= 0 && fstat(fd, &status) == 0;
+  if (fd >= 0) close(fd);
+  if (!is_known) return elf_file_open(root, path, error);
+  g_autofree char *key = g_strdup_printf("%lu %lu %ld.%ld %s", status.st_dev, status.st_ino,
+                                         status.st_ctim.tv_sec, status.st_ctim.tv_nsec, path);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+  Kept *kept = g_hash_table_lookup(cache->files, key);
+  /* Two modules must not share one handle, since different threads may use them. */
+  if (kept && kept->file->extra_owners) return elf_file_open(root, path, error);
+  if (!kept) {
+    ElfFile *file = elf_file_open(root, path, error);
+    if (!file) return NULL;
+    kept = g_memdup2(&(Kept){file, 0}, sizeof *kept);
+    g_hash_table_insert(cache->files, g_steal_pointer(&key), kept);
+  }
+  kept->age = 0;
+  kept->file->extra_owners++;
+  return kept->file;
+}

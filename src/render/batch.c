@@ -1,0 +1,47 @@
+#include "coreinspect/base/text.h"
+#include "layout.h"
+
+enum { INDENT = 9 };
+
+static void render_group(Page *page, const json_t *group) {
+  g_autofree char *count = text_count(get_integer(group, "count"));
+  g_autofree char *summary = g_strdup_printf("%s: %s", get_string_or(group, "executable", "?"),
+                                             get_string_or(group, "summary", ""));
+  page_writef(page, STYLE_STRONG, "%*s  ", INDENT - 2, count);
+  page_write_wrapped(page, STYLE_PLAIN, INDENT + 2, summary);
+  page_end_line(page);
+  g_autofree char *signature = signature_text(get_string_or(group, "signature", ""),
+                                              get_string_or(group, "kind", ""), group);
+  page_move_to(page, INDENT);
+  page_write_wrapped(page, STYLE_FAINT, INDENT + 2, signature);
+  page_end_line(page);
+  page_move_to(page, INDENT);
+  page_write(page, STYLE_PLACE, get_string_or(group, "example", ""));
+  page_end_line(page);
+}
+
+void render_groups(Page *page, const json_t *result) {
+  long long total = get_integer(result, "count");
+  long long groups = (long long)count_items(result, "groups");
+  long long failed = get_integer(result, "failed");
+  g_autofree char *count = text_count(total);
+  g_autofree char *title = g_strdup_printf("%s crash%s in %lld group%s", count,
+                                           total == 1 ? "" : "es", groups, plural(groups));
+  page_title(page, title);
+  const json_t *item = NULL;
+  for (Items items = items_of(result, "groups"); next_item(&items, &item);) {
+    if (items.next > 1) page_end_line(page);
+    render_group(page, item);
+  }
+  g_autofree char *heading =
+      g_strdup_printf("%lld file%s could not be read", failed, plural(failed));
+  if (failed) page_heading(page, heading, BLOCK_ESSENTIAL);
+  for (Items items = items_of(result, "failures"); next_item(&items, &item);) {
+    const char *reason = get_string_or(item, "reason", "");
+    const char *path = get_string_or(item, "path", "");
+    page_move_to(page, 2);
+    if (!strstr(reason, path)) page_writef(page, STYLE_PLAIN, "%s: ", path);
+    page_write_wrapped(page, STYLE_PLAIN, 4, reason);
+    page_end_line(page);
+  }
+}

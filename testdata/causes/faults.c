@@ -1,0 +1,168 @@
+/* faults BUG [HANDLER]: one function for each way to die, and for each near miss of one. */
+#include <assert.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define BUG(name) __attribute__((noinline)) void name(void)
+#define NOINLINE __attribute__((noinline))
+
+struct peer {
+  char host[40];
+  int port;
+};
+
+struct conn {
+  int id;
+  struct peer *peer;
+  void (*on_close)(int);
+};
+
+volatile int sink, zero, one = 1;
+void *volatile null;
+struct peer *default_peer;
+const int limits[4] = {1, 2, 3, 4};
+
+static void *opaque(void *pointer) {
+  void *volatile copy = pointer;
+  return copy;
+}
+
+NOINLINE int port_of(struct conn *c) { return c->peer->port + c->id; }
+NOINLINE void set_port(struct peer *target, int port) { target->port = port; }
+
+NOINLINE void close_conn(struct conn *c) {
+  c->on_close(c->id);
+  sink = c->id;
+}
+
+NOINLINE void overrun(char *target, int size) { memset(target, 'A', size); }
+
+NOINLINE int descend(int depth) {
+  volatile char frame[64];
+  frame[0] = (char)depth;
+  return one ? descend(depth + 1) + frame[0] : 0;
+}
+
+BUG(null_member) { sink = port_of(opaque(&(struct conn){.id = 1})); }
+BUG(null_argument) { set_port(null, one), sink++; }
+BUG(null_global) { sink = default_peer->port; }
+BUG(null_in_libc) { sink = (int)strlen(null); }
+BUG(null_call) { close_conn(opaque(&(struct conn){.id = 1})), sink++; }
+BUG(wild_call) { ((void (*)(void))opaque((void *)0x123456000))(), sink++; }
+BUG(wild_read) { sink = *(int *)opaque((void *)0x123456000); }
+BUG(non_canonical) { sink = *(int *)opaque((void *)0xdeadbeefdeadbee0); }
+BUG(write_constant) { *(int *)opaque((void *)&limits[2]) = 1; }
+BUG(write_guard) { *(int *)mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1; }
+BUG(recursion) { sink = descend(0); }
+
+BUG(huge_frame) {
+  volatile char frame[64 << 20];
+  frame[zero] = 1;
+  sink = (unsigned char)frame[one];
+}
+
+BUG(smash) {
+  char buffer[16];
+  overrun(buffer, 96 * one);
+  sink = (unsigned char)buffer[zero];
+}
+
+BUG(short_file) {
+  int fd = open("data.bin", O_RDWR | O_CREAT, 0600);
+  sink = ((unsigned char *)mmap(NULL, 8192, PROT_READ, MAP_SHARED, fd, 0))[5000];
+}
+
+BUG(double_free) {
+  void *block = malloc(24);
+  free(opaque(block));
+  free(opaque(block));
+  sink++;
+}
+
+BUG(fortify) {
+  char buffer[8];
+  sprintf(buffer, "%d", one * 1234567890);
+  puts(buffer);
+}
+
+BUG(divide) { sink = one / zero; }
+BUG(divide_overflow) { sink = (INT_MIN + zero) / -one; }
+BUG(trap) { __builtin_trap(); }
+BUG(plain_abort) { abort(); }
+BUG(other_abort) { sink++, abort(); }
+BUG(raises_segv) { raise(SIGSEGV), sink++; }
+
+BUG(assertion) {
+  assert(one + zero == 2 || getenv("SECOND"));
+  assert(zero > one);
+}
+
+BUG(is_killed) {
+  pid_t self = getpid();
+  pid_t child = fork();
+  if (!child) {
+    usleep(100000);
+    _exit(kill(self, getenv("SECOND") ? SIGABRT : SIGSEGV));
+  }
+  printf("%d\n", child);
+  fflush(stdout);
+  for (;;) pause();
+}
+
+BUG(out_of_time) {
+  setrlimit(RLIMIT_CPU, &(struct rlimit){0, 10});
+  for (;;) sink++;
+}
+
+BUG(in_a_handler) { raise(SIGUSR1), sink++; }
+
+static void on_user_signal(int number) { set_port(null, number), sink++; }
+
+static const char *handling;
+
+static void on_fatal(int number) {
+  signal(number, SIG_DFL);
+  if (strstr(handling, "abort")) abort();
+  if (strstr(handling, "crash")) sink = one / zero;
+  raise(number);
+}
+
+#define ENTRY(name) \
+  { #name, name }
+
+int main(int argc, char **argv) {
+  static const struct {
+    const char *name;
+    void (*run)(void);
+  } bugs[] = {
+      ENTRY(null_member),    ENTRY(null_argument),   ENTRY(null_global), ENTRY(null_in_libc),
+      ENTRY(null_call),      ENTRY(wild_call),       ENTRY(wild_read),   ENTRY(non_canonical),
+      ENTRY(write_constant), ENTRY(write_guard),     ENTRY(recursion),   ENTRY(huge_frame),
+      ENTRY(smash),          ENTRY(short_file),      ENTRY(double_free), ENTRY(fortify),
+      ENTRY(divide),         ENTRY(divide_overflow), ENTRY(trap),        ENTRY(plain_abort),
+      ENTRY(other_abort),    ENTRY(raises_segv),     ENTRY(assertion),   ENTRY(is_killed),
+      ENTRY(out_of_time),    ENTRY(in_a_handler)};
+  static char alternate[1 << 16];
+  signal(SIGUSR1, on_user_signal);
+  handling = argc > 2 ? argv[2] : NULL;
+  sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
+  for (int number = SIGILL; handling && number <= SIGSEGV; number++)
+    sigaction(
+        number,
+        &(struct sigaction){.sa_handler = on_fatal,
+                            .sa_flags = SA_ONSTACK | (strstr(handling, "return") ? 0 : SA_NODEFER) |
+                                        (strstr(handling, "info") ? SA_SIGINFO : 0)},
+        NULL);
+  if (handling && strstr(handling, "abort")) signal(SIGABRT, SIG_DFL);
+  if (handling && strstr(handling, "crash")) signal(SIGFPE, SIG_DFL);
+  for (size_t i = 0; argc > 1 && i < sizeof bugs / sizeof *bugs; i++)
+    if (strcmp(argv[1], bugs[i].name) == 0) bugs[i].run();
+  return sink;
+}

@@ -1,0 +1,187 @@
+#!/usr/bin/env bats
+# Each kind of crash, and the near miss that must not be taken for it.
+load lib/common
+
+# dies BUG KIND [TEXT...]: the report's summary, detail, evidence or message holds each text.
+dies() {
+  local bug=$1 kind=$2 text
+  shift 2
+  # shellcheck disable=SC2086
+  crash $bug 2>/dev/null
+  coreinspect core --format json >report.json
+  echo "$bug: $(query .crash)"
+  expect .crash.kind "$kind"
+  for text in "$@"; do
+    contains "$(query '.crash | [.summary, .detail, .evidence[].text, .message] | join("\n")')" "$text"
+  done
+}
+
+faults() {
+  build "$1" causes/faults.c -w -g -fno-stack-protector "${@:2}"
+  dies null_member null-dereference "null pointer read in port_of (faults.c:" "read of 4 bytes at 0x28" \
+    "c->peer is NULL; offset 0x28 is peer.port"
+  inspect 0
+  dies null_argument null-dereference "null pointer write in set_port" "target is NULL"
+  dies null_global null-dereference "default_peer is NULL"
+  dies null_in_libc null-dereference "in null_in_libc"
+  dies null_call null-call "in close_conn" "c->on_close is NULL"
+  dies wild_call bad-address "call to a bad address in wild_call" "jump to 0x123456000"
+  dies wild_read bad-address "read at a bad address" "nothing is mapped there"
+  dies non_canonical bad-address 0xdeadbeefdeadbee0 "not canonical"
+  dies write_constant read-only-write "read-only data of app (limits[2])"
+  dies write_guard bad-address "write of 4 bytes" "guard page"
+  dies recursion stack-overflow "in descend"
+  dies huge_frame stack-overflow "in huge_frame" "this one frame takes 64"
+  dies smash stack-corruption "smashed return address in smash"
+  lacks "$(cat report.json)" 41414141
+  dies short_file file-mapping "offset 5000 of" "/data.bin"
+  dies double_free heap-corruption "in double_free" "free(): double free detected"
+  dies divide division-by-zero "in divide" "the divisor is 0"
+  dies divide_overflow unknown "the divisor is -1"
+  dies trap illegal-instruction "trap instruction in trap" ud2
+  dies plain_abort abort "abort in plain_abort"
+  dies assertion assertion "assertion failed in assertion (faults.c:" 'one + zero == 2'
+  inspect 0
+}
+
+@test "faults: gcc -O0" { faults gcc -O0; }
+@test "faults: gcc -O2" { faults gcc -O2; }
+@test "faults: clang -O0" { faults clang -O0; }
+@test "faults: clang -O2" { faults clang -O2; }
+
+@test "glibc's messages, also from stripped and static programs" {
+  for flags in -s "-s -static"; do
+    # shellcheck disable=SC2086
+    build gcc causes/faults.c -w -O2 -fstack-protector-all -D_FORTIFY_SOURCE=2 $flags
+    dies assertion assertion "(faults.c:$(line_of causes/faults.c 'assert(one'))" "Assertion \`one + zero == 2"
+    dies double_free heap-corruption "double free detected"
+    dies smash stack-corruption "stack smashing detected"
+    dies fortify abort "buffer overflow detected"
+    dies plain_abort abort
+    expect .crash.message null
+  done
+}
+
+@test "--hide messages leaves the message out everywhere" {
+  build gcc causes/faults.c -w -g
+  crash assertion
+  inspect 0 core --hide messages
+  lacks "$(query '.crash, .signature')" "one + zero"
+}
+
+@test "the first fault counts, whatever its handler does next" {
+  build gcc causes/faults.c -w -O2 -g
+  for handler in raise raise,info abort crash return; do
+    dies "null_member $handler" null-dereference "in port_of" "read of 4 bytes at 0x28"
+    expect .crash.signal SIGSEGV
+  done
+  dies "null_member abort" null-dereference "its handler on_fatal then aborted"
+  expect .crash.final_signal SIGABRT
+  dies "null_call raise" null-call "in close_conn"
+  dies "recursion abort" stack-overflow "in descend"
+  dies "short_file raise" file-mapping
+  dies "divide raise" division-by-zero "in divide"
+  dies "assertion raise" assertion "in assertion"
+  dies in_a_handler null-dereference "in set_port"
+}
+
+@test "a signal that was sent is no fault, and its sender is named" {
+  build gcc causes/faults.c -w -O2 -g
+  dies is_killed killed "killed by SIGSEGV"
+  expect '[.crash.sender, .crash.address, .threads[0].wait.system_call]' "[$(cat printed),null,\"pause\"]"
+  SECOND=1 dies is_killed killed "killed by SIGABRT"
+  dies "is_killed raise,info" killed
+  expect .crash.sender "$(cat printed)"
+  dies raises_segv killed "by the process to itself"
+  dies out_of_time killed "limit on CPU time"
+}
+
+@test "a core of a running process is a snapshot" {
+  build gcc router.c -O1 -g
+  gdb -q -nx -batch -ex 'break route' -ex run -ex 'gcore core' ./app
+  inspect 0
+  expect '.crash | [.kind, .signal]' '["snapshot",null]'
+  lacks "$(cat report.txt)" crashed
+}
+
+exceptions() {
+  build "$1" causes/exceptions.cc -w "${@:2}"
+  dies uncaught uncaught-exception "uncaught std::runtime_error" "bad line 2..."
+  dies noexcept uncaught-exception "bad line 2"
+  dies rethrown uncaught-exception "bad line 3" "rethrown"
+  dies library uncaught-exception std::out_of_range vector
+  dies constant uncaught-exception "uncaught Timeout" "took too long"
+  dies number uncaught-exception "uncaught int" 42
+  dies in_thread uncaught-exception "bad line 5"
+  dies caught abort "was handling a std::runtime_error"
+  dies unjoined abort "std::terminate without an exception"
+  # Linked statically, the slot of a pure virtual function is null.
+  [[ $* == *-static* ]] || dies pure abort "pure virtual"
+  for bug in freed freed_second freed_large; do dies $bug use-after-free "a freed object"; done
+  dies wild_vtable bad-address
+}
+
+@test "exceptions and freed objects: gcc -O0" {
+  exceptions gcc -O0 -g
+  dies own_class uncaught-exception "uncaught ConfigError in main" "no such key in the configuration"
+  dies uncaught uncaught-exception "in parse (exceptions.cc:"
+  inspect 0
+  dies library uncaught-exception "in main (exceptions.cc:"
+  dies freed use-after-free "virtual call on a freed object in measure"
+}
+
+@test "exceptions and freed objects: gcc -O2, stripped" {
+  exceptions gcc -O2 -s
+  dies own_class uncaught-exception "no such key in the configuration"
+}
+
+@test "exceptions and freed objects: clang -O2, libc++" { exceptions clang -O2 -g -stdlib=libc++; }
+@test "exceptions and freed objects: static" { exceptions gcc -O1 -g -static; }
+
+@test "Rust panics, with and without symbols" {
+  for flags in -g "-O -Cstrip=symbols"; do
+    # shellcheck disable=SC2086
+    rustc $flags -Cpanic=abort -o app "$TOP/testdata/causes/panics.rs"
+    dies formatted panic "overdrawn by 42" "panics.rs:3"
+    dies constant panic "already closed" "panics.rs:8"
+    dies index panic "index out of bounds: the len is 2 but the index is 5" "panics.rs:16"
+    dies other abort
+  done
+}
+
+waits_are_as_printed() {
+  while IFS=$'\t' read -r tid what; do
+    contains "$(query ".threads[] | select(.tid == $tid) | .wait.text")" "$what"
+  done <printed
+}
+
+@test "lock cycles are deadlocks; chains and timed waits are not" {
+  build gcc causes/locks.c -O2 -g
+  dies pair deadlock "deadlock of 2 threads in transfer"
+  waits_are_as_printed
+  expect '[.threads[1:][] | .wait.owner] == [.threads[2].tid, .threads[1].tid]' true
+  dies self deadlock "with itself"
+  dies mixed deadlock
+  waits_are_as_printed
+  dies chain abort
+  waits_are_as_printed
+  dies timed abort
+  dies ring deadlock "deadlock of 19 threads"
+  waits_are_as_printed
+  inspect 0
+  [ "$(wc -l <report.txt)" -le 60 ]
+  build gcc causes/locks.c -O2 -s -static
+  dies pair deadlock
+}
+
+@test "the blamed frame shows its source, also when the build's paths differ" {
+  build gcc router.c -O0 -g "-fdebug-prefix-map=$TOP/testdata=/build/worker/src"
+  crash
+  mkdir -p checkout/src
+  sed 's/$/\r/' "$TOP/testdata/router.c" >checkout/src/router.c
+  inspect 0 core --source-dir checkout
+  grep -A1 'return key + c->peer->port' report.txt >marked
+  equal "$(tail -n 1 marked | awk '{ print index($0, "^") }')" "$(head -n 1 marked | awk '{ print index($0, "->port") }')"
+  inspect 0 core
+  lacks "$(cat report.txt)" "return key"
+}

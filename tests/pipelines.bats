@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# Markdown, stored reports and `batch`.
+load lib/common
+
+cores() {
+  build gcc causes/faults.c -w -O1 -g
+  mkdir -p crashes/older
+  for name in null_member.1 null_member.2 older/null_member.3 divide.1 divide.2 plain_abort.1; do
+    bug=${name#*/}
+    "$TOP/scripts/take-core" "crashes/$name.core" ./app "${bug%.*}"
+  done
+}
+
+counts() { query '[.groups[] | [.kind, .count]]'; }
+
+@test "Markdown has the cause first, the other threads collapsed, and no markup from the core" {
+  name='```<img src=x>@team*'
+  build gcc router.c -O2 -g -o "$name"
+  "$TOP/scripts/take-core" core "./$name"
+  coreinspect core --format markdown >report.md
+  cmark-gfm --unsafe -e autolink report.md >report.html
+  contains "$(head -n 1 report.html)" "<h3><code>\`\`\`&lt;img src=x&gt;@team* crashed: null pointer read in conn_key"
+  equal "$(grep -o '<[a-z0-9]*[ >]' report.html | sort -u | tr -d '<> ' | uniq | xargs)" "code details h3 p pre summary"
+  equal "$(grep -c '<details open>' report.html) $(grep -c '<details>' report.html)" "1 2"
+}
+
+@test "Markdown stays under its limit, and says what it left out" {
+  build gcc workloads/threads.cc -O2 -g
+  crash
+  coreinspect core --format markdown --no-fold >report.md
+  [ "$(wc -m <report.md)" -le 60000 ]
+  contains "$(tail -n 1 report.md)" "Left out to stay under 60,000 characters: 19"
+  contains "$(cat report.md)" "$(build_id_of app)"
+  [ "$(coreinspect core --format markdown --max-chars 2000 --locals | wc -m)" -le 2000 ]
+}
+
+@test "--json-out gives both formats, and render gives the same again" {
+  build gcc router.c -O2 -g
+  crash
+  coreinspect core --format markdown --json-out report.json >report.md
+  coreinspect core --format json | cmp - report.json
+  { printf '\xef\xbb\xbf' && jq . report.json | sed 's/$/\r/'; } | coreinspect render - --format markdown | cmp - report.md
+}
+
+@test "render refuses what is no report, and prints an edited one as text" {
+  for case in 'not json:line 1' '{"a":1}:no report of a crash' '{"format":2,"crash":{}}:needs a later coreinspect'; do
+    echo "${case%:*}" >bad.json
+    run -1 coreinspect render bad.json
+    contains "$output" "${case##*:}"
+  done
+  echo '{"format":1,"crash":{"summary":"\u001b[2J"},"threads":[{"group":-5,"frames":[7,{"index":"x"}],"folds":[{"first":-9}]}]}' >odd.json
+  run -0 coreinspect render odd.json
+  lacks "$output" $'\033'
+}
+
+@test "batch groups cores, reports and folders, and survives bad files" {
+  cores
+  coreinspect crashes/divide.1.core --format json >crashes/stored.json
+  head -c 200 crashes/divide.1.core >crashes/cut.core
+  echo '{"format":' >crashes/broken.json
+  mkfifo crashes/pipe
+  cp app crashes
+  run -3 coreinspect batch crashes --jobs 3 --json-out report.json
+  equal "$(counts | jq -c 'sort')" '[["abort",1],["division-by-zero",3],["null-dereference",3]]'
+  expect '[.failures[].path]' '["crashes/broken.json","crashes/cut.core","crashes/pipe"]'
+  expect '.groups[-1].example' crashes/plain_abort.1.core
+  expect '.groups[-1].signature' "$(coreinspect crashes/plain_abort.1.core --format json | jq -r .signature.id)"
+  equal "$output" "$(coreinspect batch crashes --jobs 1)"
+  run -1 coreinspect batch crashes/pipe
+}
+
+@test "batch finds a deadlock in the other threads" {
+  build gcc causes/locks.c -O2 -g
+  crash pair
+  coreinspect batch core --format json >report.json
+  equal "$(counts)" '[["deadlock",1]]'
+}
+
+# command HEADING: the shell block under that heading of the manual.
+command_under() { sed -n "/^## $1/,/^## /p" "$TOP/docs/pipelines.md" | sed -n '/^```sh$/,/^```$/{/^```/d;p}'; }
+
+@test "the manual's commands: GNU parallel, a core_pattern handler and a CI step" {
+  cores
+  PATH=$(dirname "$COREINSPECT"):$PATH
+  bash -e <(command_under "Many machines") >printed
+  contains "$(cat printed)" "6 crashes in 3 groups"
+
+  command_under "A core_pattern handler" | sed "s|/var/crash|$PWD|" >handler
+  # shellcheck disable=SC2002
+  cat crashes/divide.1.core | sh handler 1234 1700000000
+  equal "$(jq -r .crash.kind 1700000000-1234.json)" division-by-zero
+
+  cp crashes/divide.1.core core.77
+  GITHUB_STEP_SUMMARY=summary.md bash -e <(command_under "A CI step")
+  contains "$(cat summary.md)" "division by zero in divide"
+}

@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# One bug, one signature: across runs, compilers, optimization and moved lines.
+load lib/common
+
+@test "no bug splits, and no two merge, over the matrix" {
+  mkdir -p moved/causes
+  for source in faults.c exceptions.cc; do
+    { printf '\n\n\n' && cat "$TOP/testdata/causes/$source"; } >"moved/causes/$source"
+  done
+  sign() {
+    crash "$1" 2>/dev/null
+    printf '%s\t%s\n' "$1${SECOND:-}" "$(coreinspect core --format json | jq -c '[.signature.id, .signature.frames]')"
+  }
+  for variant in "gcc -O0" "gcc -O2" "clang -O0" "clang -O3"; do
+    prefix=$([ "$variant" != "gcc -O2" ] || realpath --relative-to="$TOP/testdata" moved)
+    build "${variant% *}" "${prefix:-.}/causes/faults.c" -w -g -fno-stack-protector "${variant#* }"
+    for bug in null_member null_argument null_global null_in_libc null_call wild_read write_constant \
+      recursion smash double_free divide plain_abort other_abort assertion; do sign $bug; done
+    SECOND=2 sign assertion
+    build "${variant% *}" "${prefix:-.}/causes/exceptions.cc" -w -g "${variant#* }"
+    for bug in uncaught library constant number caught; do sign $bug; done
+  done >signatures
+  sort -u signatures | tee distinct
+  echo "# $(wc -l <signatures) cores of $(cut -f1 distinct | sort -u | wc -l) bugs" >&3
+  equal "splits: $(cut -f1 distinct | uniq -d | xargs)" "splits: "
+  equal "merges: $(cut -f2 distinct | sort | uniq -d | xargs)" "merges: "
+}
+
+@test "without symbols it is made of offsets, which ASLR does not move" {
+  build gcc causes/faults.c -w -O2 -s
+  for run in 1 2; do
+    crash null_member
+    coreinspect core --format json | jq -c .signature >signature$run
+  done
+  cmp signature1 signature2
+  contains "$(cat signature1)" '"app+0x'
+}
+
+@test "a profile can add frames to skip" {
+  build gcc causes/faults.c -w -g
+  crash null_member
+  printf '[profile p]\nskip = port_*\n' >p.profile
+  inspect 0 core --profile p.profile
+  expect '[.signature.frames, .crash.blame.function]' '[["null_member","main"],"null_member"]'
+}
