@@ -12,6 +12,8 @@ coreinspect_SOURCES = \
 	src/cli/child.c \
 	src/cli/child.h \
 	src/cli/commands.h \
+	src/cli/contain.c \
+	src/cli/contain.h \
 	src/cli/line_reader.c \
 	src/cli/line_reader.h \
 	src/cli/main.c \
@@ -40,6 +42,8 @@ libcoreinspect_a_SOURCES = \
 	src/base/workers.c \
 	include/coreinspect/arch/arch.h \
 	include/coreinspect/arch/instruction.h \
+	src/arch/aarch64.c \
+	src/arch/aarch64_decode.c \
 	src/arch/arch.c \
 	src/arch/decoder.h \
 	src/arch/instruction.c \
@@ -54,11 +58,14 @@ libcoreinspect_a_SOURCES = \
 	include/coreinspect/image/section.h \
 	include/coreinspect/image/symbols.h \
 	src/image/core.c \
+	src/image/debuginfod.c \
+	src/image/debuginfod.h \
 	src/image/discovery.c \
 	src/image/discovery.h \
 	src/image/elf_file.c \
 	src/image/file_cache.c \
 	src/image/find_files.c \
+	src/image/lazy_library.h \
 	src/image/memory.c \
 	src/image/module.c \
 	src/image/module_private.h \
@@ -71,6 +78,9 @@ libcoreinspect_a_SOURCES = \
 	src/image/section_private.h \
 	src/image/signal.c \
 	src/image/symbols.c \
+	src/image/thread_records.c \
+	src/image/unpack.c \
+	src/image/unpack.h \
 	include/coreinspect/debuginfo/calls.h \
 	include/coreinspect/debuginfo/cfi.h \
 	include/coreinspect/debuginfo/debug_info.h \
@@ -104,6 +114,8 @@ libcoreinspect_a_SOURCES = \
 	src/debuginfo/scope.h \
 	src/debuginfo/scope_names.c \
 	src/debuginfo/spelling.c \
+	src/debuginfo/split_units.c \
+	src/debuginfo/split_units.h \
 	src/debuginfo/type.c \
 	src/debuginfo/type_name.c \
 	src/debuginfo/type_parts.c \
@@ -114,7 +126,10 @@ libcoreinspect_a_SOURCES = \
 	src/debuginfo/variable_private.h \
 	include/coreinspect/unwind/frame_view.h \
 	include/coreinspect/unwind/stack.h \
+	src/unwind/code_paths.c \
+	src/unwind/code_paths.h \
 	src/unwind/frame_view.c \
+	src/unwind/scan.c \
 	src/unwind/stack.c \
 	src/unwind/tail_calls.c \
 	src/unwind/tail_calls.h \
@@ -249,16 +264,23 @@ tests_unit_properties_test_SOURCES = \
 	tests/unit/recursion.c \
 	tests/unit/section.c
 
+EXTRA_PROGRAMS = fuzzer
+fuzzer_SOURCES = tests/fuzz/targets.c
+fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
+fuzzer_LDFLAGS = -fsanitize=fuzzer
+
 command_line_tests = \
 	tests/causes.bats \
 	tests/compilers.bats \
 	tests/frameworks.bats \
+	tests/inputs.bats \
 	tests/modules.bats \
 	tests/pipelines.bats \
 	tests/profiles.bats \
 	tests/report.bats \
 	tests/signatures.bats \
 	tests/stacks.bats \
+	tests/targets.bats \
 	tests/values.bats
 
 TESTS = $(command_line_tests) $(check_PROGRAMS)
@@ -270,7 +292,7 @@ BATS_LOG_COMPILER = bats --tap
 
 dist_pkgdata_DATA = docs/report.schema.json
 
-EXTRA_DIST = $(profiles) LICENSE CHANGELOG.md autogen.sh docs scripts testdata tests/bench tests/lib \
+EXTRA_DIST = $(profiles) LICENSE CHANGELOG.md autogen.sh docs scripts testdata tests/bench tests/fuzz/run tests/lib \
 	$(command_line_tests)
 
 bench: coreinspect$(EXEEXT)

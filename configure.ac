@@ -28,6 +28,10 @@ REQUIRE_LIBRARY([ZSTD], [libzstd], [libzstd-dev])
 REQUIRE_LIBRARY([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
 REQUIRE_LIBRARY([JANSSON], [jansson >= 2.13], [libjansson-dev])
 AC_SEARCH_LIBS([fabsl], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
+# libarchive is loaded when it is needed, so only its headers are used here.
+PKG_CHECK_MODULES([LIBARCHIVE], [libarchive >= 3.4], [DEPS_CFLAGS="$DEPS_CFLAGS $LIBARCHIVE_CFLAGS"],
+  [missing_packages="$missing_packages libarchive-dev"])
 AC_CHECK_LIB([iberty], [cplus_demangle], [DEPS_LIBS="$DEPS_LIBS -liberty"],
   [missing_packages="$missing_packages libiberty-dev"])
 AS_IF([test -n "$missing_packages"],
@@ -45,6 +49,7 @@ OPTIONAL_LIBRARY([LIBEDIT], [libedit], [libedit-dev], [history and completion in
   [DEPS_LIBS="$DEPS_LIBS $LIBEDIT_LIBS"])
 OPTIONAL_LIBRARY([CAPSTONE], [capstone], [libcapstone-dev], [decoding the faulting instruction],
   [DEPS_LIBS="$DEPS_LIBS $CAPSTONE_LIBS"])
+OPTIONAL_LIBRARY([LIBDEBUGINFOD], [libdebuginfod], [libdebuginfod-dev], [--debuginfod], [:])
 AC_SUBST([DEPS_CFLAGS])
 AC_SUBST([DEPS_LIBS])
 

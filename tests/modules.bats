@@ -69,7 +69,7 @@ has_source_lines() { expect '.threads[0].frames[0] | [.function, .line]' "[\"sto
   crash_in_plugin
   plugin -DVERSION=2
   inspect 3
-  expect '[.threads[0].frames[].function]' '["on_event",null]'
+  expect '[.threads[0].frames[:3][] | [.function, .found_by]]' '[["on_event","context"],[null,"cfi"],["main","scan"]]'
   expect '.threads[0].end' wrong-build
   rm libplugin.so
   inspect 3

@@ -99,9 +99,12 @@ sample() {
   echo hello >text
   head -c 40 core >stub
   head -c 100 core >table
+  echo MDMP >dump
+  cp core vmcore
+  python3 "$TOP/tests/lib/edit_core.py" vmcore claim-kernel
   cp core foreign
   python3 "$TOP/tests/lib/edit_core.py" foreign claim-riscv
-  for case in "absent:No such file" "empty:is empty" "text:no ELF header" ".:is a directory" \
+  for case in "absent:No such file" "empty:is empty" "text:no ELF header" "dump:minidump" "vmcore:kernel vmcore" ".:is a directory" \
     "app:an executable or a library" "stub:truncated" "table:truncated" "foreign:RISC-V"; do
     run -1 --separate-stderr coreinspect "${case%%:*}"
     # shellcheck disable=SC2154

@@ -107,13 +107,19 @@ shop::Basket<double>::operator< shop::Checkout::run main::"
   done
 }
 
-@test "with neither CFI nor frame pointers, no caller is skipped or made up" {
-  build gcc stacks/odd_frames.c -O2 -fno-asynchronous-unwind-tables
-  crash
-  inspect 0
-  contains "fault dispatch main _start" "$(functions_in app)"
-  expect '.threads[0].end' no-unwind-info
-  contains "$(cat report.txt)" "The stack stops here: this code has no unwind information"
+@test "with neither CFI nor frame pointers, the code itself leads to each caller" {
+  for flags in -O1 -O2 "-O2 -s"; do
+    # shellcheck disable=SC2086
+    build gcc stacks/odd_frames.c $flags
+    crash
+    inspect 0
+    with_cfi=$(query '[.threads[0].frames[].offset][:4]')
+    objcopy -R .eh_frame -R .eh_frame_hdr app
+    crash
+    inspect 0
+    expect '[.threads[0].frames[].offset][:4]' "$with_cfi"
+    expect '.threads[0].frames[1].found_by' link
+  done
 }
 
 @test "generated code" {
@@ -138,6 +144,8 @@ shop::Basket<double>::operator< shop::Checkout::run main::"
   odd smash
   equal "$(functions_in app)" "fault smash"
   expect '.threads[0] | [.end, .bad_return_address]' '["bad-return-address",null]'
+  expect '[.threads[0].frames[2:][].found_by] | unique' '["scan"]'
+  contains "$(query '[.threads[0].frames[2:][].function] | join(" ")')" "main __libc_start"
   lacks "$(cat report.json report.txt)" 595854455243
   inspect 0 core --show strings
   expect '.threads[0].bad_return_address' 0x5958544552434553

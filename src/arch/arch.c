@@ -3,7 +3,9 @@
 #include "tables.h"
 
 const Arch *arch_for_machine(uint16_t machine) {
-  return machine == arch_x86_64.machine ? &arch_x86_64 : NULL;
+  return machine == arch_x86_64.machine    ? &arch_x86_64
+         : machine == arch_aarch64.machine ? &arch_aarch64
+                                           : NULL;
 }
 
 const char *arch_machine_name(uint16_t machine) {

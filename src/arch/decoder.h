@@ -12,3 +12,4 @@ struct Decoder {
 };
 
 bool decoder_open_x86_64(Decoder *decoder);
+bool decoder_open_aarch64(Decoder *decoder);

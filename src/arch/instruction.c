@@ -13,7 +13,10 @@ bool memory_operand_address(const MemoryOperand *operand, const Registers *regis
   for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
     if (numbers[i] == NO_REGISTER) continue;
     if (!registers_has(registers, numbers[i])) return false;
-    *address += registers->value[numbers[i]] * (i ? operand->scale : 1);
+    uint64_t value = registers->value[numbers[i]];
+    if (i && operand->index_bits)
+      value = operand->index_bits < 0 ? (uint64_t)sign_extend(value, 32) : (uint32_t)value;
+    *address += value * (i ? operand->scale : 1);
   }
   return !operand->is_opaque;
 }
@@ -25,7 +28,8 @@ bool memory_operand_address(const MemoryOperand *operand, const Registers *regis
 Decoder *decoder_create(const Arch *arch) {
   g_autofree Decoder *decoder = g_new0(Decoder, 1);
   decoder->arch = arch;
-  if (!decoder_open_x86_64(decoder)) return NULL;
+  if (!(arch->machine == EM_AARCH64 ? decoder_open_aarch64 : decoder_open_x86_64)(decoder))
+    return NULL;
   cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
   return g_steal_pointer(&decoder);
 }
@@ -43,8 +47,8 @@ bool decoder_decode(Decoder *decoder, MemoryReader memory, uint64_t address,
   cs_insn *decoded = NULL;
   if (!decoder || !size || cs_disasm(decoder->handle, code, size, address, 1, &decoded) != 1)
     return false;
-  *instruction =
-      (Instruction){address, decoded->size, .destination = NO_REGISTER, .source = NO_REGISTER};
+  *instruction = (Instruction){address, decoded->size, .destination = NO_REGISTER,
+                               .source = NO_REGISTER, .stack_register = NO_REGISTER};
   g_snprintf(instruction->text, sizeof instruction->text, "%s%s%s", decoded->mnemonic,
              decoded->op_str[0] ? " " : "", decoded->op_str);
   cs_regs read;

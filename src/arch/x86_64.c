@@ -232,6 +232,7 @@ const Arch arch_x86_64 = {
     .sp = RSP,
     .fp = RBP,
     .first_argument = RDI,
+    .code_address_mask = UINT64_MAX,
     .callee_saved = CALLEE_SAVED,
     .misreported_by_libdw = 1 << RBX,
     .first_vector_register = 17,

@@ -92,6 +92,21 @@ static void describe_move(const cs_insn *decoded, const cs_x86_op *from, const c
   }
 }
 
+static void describe_stack_and_branch(const Decoder *decoder, const cs_insn *decoded,
+                                      Instruction *instruction) {
+  const cs_x86_op *operands = decoded->detail->x86.operands;
+  bool has_constant = decoded->detail->x86.op_count && operands[0].type == X86_OP_IMM;
+  if (decoded->id == X86_INS_PUSH || decoded->id == X86_INS_POP) {
+    instruction->stack_change = decoded->id == X86_INS_PUSH ? -WORD_SIZE : WORD_SIZE;
+    instruction->stack_register = instruction->source;
+  } else if (has_constant && instruction->destination == register_number(X86_REG_RSP)) {
+    if (decoded->id == X86_INS_ADD || decoded->id == X86_INS_SUB)
+      instruction->stack_change = decoded->id == X86_INS_ADD ? operands[0].imm : -operands[0].imm;
+  } else if (has_constant && cs_insn_group(decoder->handle, decoded, X86_GRP_JUMP)) {
+    instruction->branch_target = operands[0].imm;
+  }
+}
+
 static void describe(const Decoder *decoder, const cs_insn *decoded, Instruction *instruction) {
   const cs_x86 *x86 = &decoded->detail->x86;
   const cs_x86_op *operands = x86->operands;
@@ -106,6 +121,7 @@ static void describe(const Decoder *decoder, const cs_insn *decoded, Instruction
     instruction->source = register_number(operands[0].reg);
   if (x86->op_count) instruction->source_size = operands[0].size;
   if (x86->op_count == 2) describe_move(decoded, &operands[0], &operands[1], instruction);
+  describe_stack_and_branch(decoder, decoded, instruction);
   switch (decoded->id) {
     case X86_INS_LEA:
     case X86_INS_NOP: instruction->memory_count = 0; break;

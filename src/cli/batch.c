@@ -23,7 +23,7 @@ typedef struct {
   Worker *workers;
   Tally *tally;
   unsigned long done;
-  int64_t progress_shown_at;
+  int64_t progress_shown_at, watched_at;
 } Batch;
 
 static bool looks_like_json(const char *path) {
@@ -46,11 +46,11 @@ static json_t *read_crash(Options options, const char *path, GError **error) {
              : NULL;
 }
 
-static void serve(int socket, void *data) {
+static int serve(int socket, void *data) {
   Options options = *((Batch *)data)->options;
   options.search.cache = file_cache_create();
-  for (bool has_overrun = false;;) {
-    g_autoptr(GString) path = message_receive(socket, 0, &has_overrun);
+  for (;;) {
+    g_autoptr(GString) path = message_receive(socket);
     if (!path) break;
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) report = read_crash(options, path->str, &error);
@@ -61,6 +61,7 @@ static void serve(int socket, void *data) {
     file_cache_age(options.search.cache);
   }
   file_cache_destroy(options.search.cache);
+  return EXIT_SUCCESS;
 }
 
 static void show_progress(Batch *batch, bool is_last) {
@@ -72,14 +73,12 @@ static void show_progress(Batch *batch, bool is_last) {
 }
 
 static void collect(Batch *batch, Worker *worker) {
-  bool has_overrun = false;
   g_autofree char *path = g_steal_pointer(&worker->path);
-  g_autoptr(GString) answer =
-      message_receive(worker->child.socket, worker->child.deadline, &has_overrun);
+  g_autoptr(GString) answer = child_receive(&worker->child);
   g_autoptr(json_t) digest = answer ? json_loadb(answer->str, answer->len, 0, NULL) : NULL;
-  g_autofree char *fate = answer ? NULL : child_stop(&worker->child, has_overrun);
-  g_autofree char *reason = answer ? g_strdup(answer->str + 1)
-                                   : g_strconcat("the analysis ", fate ? fate : "stopped", NULL);
+  g_autofree char *fate = answer ? NULL : child_stop(&worker->child);
+  g_autofree char *reason =
+      answer ? g_strdup(answer->str + 1) : g_strconcat("the analysis ", fate, NULL);
   if (digest)
     tally_add(batch->tally, digest);
   else
@@ -92,20 +91,28 @@ static void collect(Batch *batch, Worker *worker) {
 static Worker *await_any(Batch *batch) {
   unsigned count = batch->options->report.jobs;
   g_autofree struct pollfd *sockets = g_new(struct pollfd, count);
-  Worker *first_due = NULL;
-  for (Worker *worker = batch->workers; worker < batch->workers + count; worker++) {
-    sockets[worker - batch->workers] =
-        (struct pollfd){.fd = worker->path ? worker->child.socket : -1, .events = POLLIN};
-    if (worker->path && (!first_due || worker->child.deadline < first_due->child.deadline))
-      first_due = worker;
+  bool is_any_at_work = false;
+  for (unsigned i = 0; i < count; i++) {
+    sockets[i] = (struct pollfd){.fd = batch->workers[i].path ? batch->workers[i].child.socket : -1,
+                                 .events = POLLIN};
+    is_any_at_work |= sockets[i].fd >= 0;
   }
-  if (!first_due) return NULL;
-  poll(sockets, count,
-       (int)CLAMP((first_due->child.deadline - g_get_monotonic_time()) / 1000, 0, INT_MAX));
-  for (unsigned i = 0; i < count; i++)
-    if (sockets[i].revents) first_due = &batch->workers[i];
-  collect(batch, first_due);
-  return first_due;
+  while (is_any_at_work) {
+    poll(sockets, count, CHILD_WATCH_INTERVAL);
+    int64_t now = g_get_monotonic_time();
+    bool is_due = now - batch->watched_at >= CHILD_WATCH_INTERVAL * 1000;
+    if (is_due) batch->watched_at = now;
+    for (unsigned i = 0; i < count && is_due; i++)
+      if (sockets[i].fd >= 0 && !sockets[i].revents) child_has_overrun(&batch->workers[i].child);
+    for (unsigned turn = 0; turn < count; turn++) {
+      unsigned i = (batch->done + turn) % count;
+      if (sockets[i].fd < 0 || (!sockets[i].revents && !batch->workers[i].child.limit_reached))
+        continue;
+      collect(batch, &batch->workers[i]);
+      return &batch->workers[i];
+    }
+  }
+  return NULL;
 }
 
 static bool hand_out(Batch *batch, const char *path, GError **error) {
@@ -113,9 +120,10 @@ static bool hand_out(Batch *batch, const char *path, GError **error) {
   Worker *end = worker + batch->options->report.jobs;
   while (worker < end && worker->path) worker++;
   if (worker == end) worker = await_any(batch);
+  if (!worker->child.pid) worker->child = child_limits(batch->options);
   if (!worker->child.pid && !child_start(&worker->child, serve, batch, error)) return false;
   worker->path = g_strdup(path);
-  worker->child.deadline = options_deadline(batch->options);
+  worker->child.deadline = child_limits(batch->options).deadline;
   message_send(worker->child.socket, path, strlen(path));
   return true;
 }
@@ -147,7 +155,7 @@ ExitStatus command_batch(const Options *options, GError **error) {
   for (char **path = options->operands; *path && walk(&batch, *path, true, error); path++) continue;
   while (await_any(&batch)) continue;
   for (unsigned i = 0; i < options->report.jobs; i++)
-    if (workers[i].child.pid) g_free(child_stop(&workers[i].child, false));
+    if (workers[i].child.pid) g_free(child_stop(&workers[i].child));
   show_progress(&batch, true);
 
   g_autoptr(json_t) result = tally_report(tally);

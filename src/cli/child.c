@@ -18,7 +18,14 @@ static void confine(pid_t parent) {
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
-bool child_start(Child *child, void (*run)(int socket, void *data), void *data, GError **error) {
+Child child_limits(const Options *options) {
+  double seconds = options->timeout > 0 ? MIN(options->timeout, INT_MAX) : INT_MAX;
+  return (Child){
+      .deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC),
+      .max_memory = options->max_memory > 0 ? (uint64_t)options->max_memory << 20 : UINT64_MAX};
+}
+
+bool child_start(Child *child, int (*run)(int socket, void *data), void *data, GError **error) {
   int sockets[2];
   pid_t parent = getpid();
   fflush(NULL);
@@ -28,24 +35,51 @@ bool child_start(Child *child, void (*run)(int socket, void *data), void *data, 
   child->socket = sockets[0];
   if (child->pid) return true;
   confine(parent);
-  run(sockets[1], data);
-  exit(EXIT_SUCCESS);
+  exit(run(sockets[1], data));
 }
 
-char *child_stop(Child *child, bool has_overrun) {
-  int status = 0;
+/* A resource limit would count the core and every mapped debug file, so this watches instead. */
+static uint64_t memory_of(GPid pid) {
+  g_autofree char *path = g_strdup_printf("/proc/%d/statm", pid);
+  g_autofree char *text = NULL;
+  if (!g_file_get_contents(path, &text, NULL, NULL)) return 0;
+  char *next = text;
+  uint64_t pages[3];
+  for (size_t i = 0; i < G_N_ELEMENTS(pages); i++) pages[i] = g_ascii_strtoull(next, &next, 10);
+  return (pages[1] - MIN(pages[1], pages[2])) * sysconf(_SC_PAGESIZE);
+}
+
+bool child_has_overrun(Child *child) {
+  if (g_get_monotonic_time() >= child->deadline)
+    child->limit_reached = "reached its time limit (see --timeout)";
+  if (memory_of(child->pid) > child->max_memory)
+    child->limit_reached = "reached its memory limit (see --max-memory)";
+  return child->limit_reached;
+}
+
+GString *child_receive(Child *child) {
+  while (!child->limit_reached) {
+    int64_t left = (child->deadline - g_get_monotonic_time()) / 1000;
+    if (poll(&(struct pollfd){.fd = child->socket, .events = POLLIN}, 1,
+             (int)CLAMP(left, 0, CHILD_WATCH_INTERVAL)) > 0)
+      return message_receive(child->socket);
+    child_has_overrun(child);
+  }
+  return NULL;
+}
+
+char *child_stop(Child *child) {
   /* Later children have inherited this end, so closing it would not be noticed. */
   shutdown(child->socket, SHUT_RDWR);
   close(child->socket);
-  if (has_overrun) kill(child->pid, SIGKILL);
-  while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR) continue;
+  if (child->limit_reached) kill(child->pid, SIGKILL);
+  while (waitpid(child->pid, &child->status, 0) < 0 && errno == EINTR) continue;
   child->pid = 0;
-  if (has_overrun) return g_strdup("reached its time limit (see --timeout)");
-  if (WIFEXITED(status))
-    return WEXITSTATUS(status) ? g_strdup_printf("failed with status %d", WEXITSTATUS(status))
-                               : NULL;
-  g_autofree char *name = signal_name(WTERMSIG(status));
-  return g_strdup_printf("was ended by %s", name);
+  if (child->limit_reached) return g_strdup(child->limit_reached);
+  if (WIFEXITED(child->status))
+    return g_strdup_printf("failed with status %d", WEXITSTATUS(child->status));
+  g_autofree char *name = signal_name(WTERMSIG(child->status));
+  return g_strdup_printf("crashed with %s", name);
 }
 
 bool message_send(int socket, const char *bytes, size_t size) {
@@ -60,22 +94,18 @@ bool message_send(int socket, const char *bytes, size_t size) {
   return true;
 }
 
-static bool receive(int socket, void *buffer, size_t size, int64_t deadline, bool *has_overrun) {
+static bool receive(int socket, void *buffer, size_t size) {
   for (size_t done = 0; done < size;) {
-    int64_t wait =
-        deadline ? CLAMP((deadline - g_get_monotonic_time()) / 1000 + 1, 0, INT_MAX) : -1;
-    *has_overrun = poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, (int)wait) == 0;
-    ssize_t got = *has_overrun ? 0 : recv(socket, (char *)buffer + done, size - done, MSG_DONTWAIT);
-    if (got == 0 || (got < 0 && errno != EINTR && errno != EAGAIN)) return false;
+    ssize_t got = recv(socket, (char *)buffer + done, size - done, 0);
+    if (got == 0 || (got < 0 && errno != EINTR)) return false;
     done += MAX(got, 0);
   }
   return true;
 }
 
-GString *message_receive(int socket, int64_t deadline, bool *has_overrun) {
+GString *message_receive(int socket) {
   size_t size = 0;
-  if (!receive(socket, &size, sizeof size, deadline, has_overrun)) return NULL;
+  if (!receive(socket, &size, sizeof size)) return NULL;
   g_autoptr(GString) message = g_string_set_size(g_string_new(NULL), size);
-  return receive(socket, message->str, size, deadline, has_overrun) ? g_steal_pointer(&message)
-                                                                    : NULL;
+  return receive(socket, message->str, size) ? g_steal_pointer(&message) : NULL;
 }

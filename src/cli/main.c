@@ -1,10 +1,10 @@
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "commands.h"
 #include "config.h"
-#include "coreinspect/base/error.h"
-#include "coreinspect/base/text.h"
+#include "contain.h"
 
 typedef struct {
   const char *name;
@@ -25,12 +25,14 @@ static const Command commands[] = {
       "  coreinspect modules [EXE] CORE            each module's build-id and file status\n"
       "\n"
       "Exit status: 0 complete, 1 no result, 2 wrong usage, 3 printed but incomplete.\n",
-      TAKES_CORE | TAKES_OUTPUT | TAKES_REPORT | TAKES_THREAD | TAKES_PROFILES | TAKES_SOURCES}},
+      TAKES_CORE | TAKES_OUTPUT | TAKES_REPORT | TAKES_TIMEOUT | TAKES_THREAD | TAKES_PROFILES |
+          TAKES_SOURCES}},
     {"print",
      command_print,
      {"[EXE] CORE -e EXPR...",
       "Prints the values of C expressions, one to a line. Nothing is hidden.", NULL,
-      TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_EXPRESSIONS | TAKES_PROFILES}},
+      TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_EXPRESSIONS | TAKES_TIMEOUT |
+          TAKES_PROFILES}},
     {"shell",
      command_shell,
      {"[EXE] CORE", "Explores a core, with commands from a terminal or a pipe. Nothing is hidden.",
@@ -50,21 +52,13 @@ static const Command commands[] = {
     {"modules",
      command_modules,
      {"[EXE] CORE", "Lists each module's build-id and whether its file was found.", NULL,
-      TAKES_CORE | TAKES_OUTPUT}},
+      TAKES_CORE | TAKES_OUTPUT | TAKES_TIMEOUT}},
 };
 
 static const Command *find_command(const char *name) {
   for (size_t i = 1; i < G_N_ELEMENTS(commands); i++)
     if (g_strcmp0(name, commands[i].name) == 0) return &commands[i];
   return &commands[0];
-}
-
-static ExitStatus complain(const GError *error) {
-  g_autofree char *message = text_escape(error->message);
-  fprintf(stderr, "coreinspect: %s\n", message);
-  if (!g_error_matches(error, COREINSPECT_ERROR, ERROR_USAGE)) return EXIT_NO_RESULT;
-  fprintf(stderr, "Try '%s --help'.\n", g_get_prgname());
-  return EXIT_USAGE;
 }
 
 int main(int argc, char **argv) {
@@ -79,6 +73,11 @@ int main(int argc, char **argv) {
   if (!options_parse(&options, &command->usage, argv + (command->name != NULL), &error))
     return complain(error);
   if (options.wants_version) return puts(PACKAGE_STRING) < 0;
-  ExitStatus status = command->run(&options, &error);
+  /* A file-size limit must give an error, as a full disk does. */
+  signal(SIGXFSZ, SIG_IGN);
+  bool is_contained = command->usage.sets & TAKES_CORE && command->usage.sets & TAKES_TIMEOUT;
+  ExitStatus status = is_contained
+                          ? run_contained(command->run, &options, command == commands, &error)
+                          : command->run(&options, &error);
   return (int)(error ? complain(error) : status);
 }

@@ -9,6 +9,7 @@ enum {
   DEFAULT_MAX_JOBS = 8,
   NOT_GIVEN = G_MININT,
   DEFAULT_TIMEOUT = 300,
+  DEFAULT_MEMORY = 8192,
   TICKET_CHARACTERS = 60000,
   FEWEST_CHARACTERS = 2000
 };
@@ -56,6 +57,12 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
       {TAKES_TIMEOUT,
        {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &options->timeout,
         "Give each core this long (300); 0 for no limit", "SECONDS"}},
+      {TAKES_TIMEOUT,
+       {"max-memory", 0, 0, G_OPTION_ARG_INT, &options->max_memory,
+        "Give each core this much memory (8192); 0 for no limit", "MIB"}},
+      {TAKES_CORE | TAKES_SEARCH,
+       {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &options->debuginfod,
+        "Fetch missing files from the servers in DEBUGINFOD_URLS", NULL}},
       {TAKES_THREAD,
        {"thread", 0, 0, G_OPTION_ARG_INT, &options->thread, "Only this thread", "TID"}},
       {TAKES_REPORT,
@@ -159,13 +166,17 @@ static bool check_core(Options *options, GError **error) {
   guint count = options->operands ? g_strv_length(options->operands) : 0;
   if (count == 0) return fail_usage(error, "name a core file");
   if (count > 2) return fail_usage(error, "too many files: name a core, or a program and its core");
-  options->core_path = options->operands[count - 1];
-  options->search.executable = count == 2 ? options->operands[0] : NULL;
+  char **files = options->operands;
+  bool is_swapped = count == 2 && file_is_program(files[1]) && !file_is_program(files[0]);
+  options->core_path = files[count == 2 && !is_swapped];
+  options->search.executable = count == 2 ? files[is_swapped] : NULL;
   return true;
 }
 
 static bool check_directories(Options *options, GError **error) {
   options->search.sysroot = options->sysroot;
+  options->search.may_fetch = options->debuginfod;
+  if (options->debuginfod && !debuginfod_check(error)) return false;
   for (char **directory = options->report.source_dirs; directory && *directory; directory++)
     if (!check_directory("--source-dir", *directory, error)) return false;
   for (char **directory = options->search.debug_dirs; directory && *directory; directory++)
@@ -176,6 +187,7 @@ static bool check_directories(Options *options, GError **error) {
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error) {
   options->thread = options->frame = NOT_GIVEN;
   options->timeout = DEFAULT_TIMEOUT;
+  options->max_memory = DEFAULT_MEMORY;
   options->max_characters = TICKET_CHARACTERS;
   options->jobs = (int)MIN(g_get_num_processors(), DEFAULT_MAX_JOBS);
   g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
@@ -196,12 +208,8 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
          check_directories(options, error);
 }
 
-int64_t options_deadline(const Options *options) {
-  double seconds = options->timeout > 0 ? MIN(options->timeout, INT_MAX) : INT_MAX;
-  return g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
-}
-
 void options_clear(Options *options) {
+  g_clear_pointer(&options->core, core_close);
   g_strfreev(options->hide);
   g_free(options->json_output);
   g_strfreev(options->operands);

@@ -27,6 +27,9 @@ typedef struct {
   RenderOptions render;
   char *output, *json_output;
   double timeout;
+  int max_memory; /* in MiB */
+  Core *core;     /* if it is open already */
+  int parent;     /* the socket to the process that watches this one, or 0 */
   char **expressions, **profiles;
   int frame; /* below 0 if not given */
   gboolean wants_version;
@@ -34,7 +37,7 @@ typedef struct {
   /* As typed. */
   char *format, *color, *sysroot, *source_style;
   char **show, **hide;
-  gboolean no_fold, locals;
+  gboolean no_fold, locals, debuginfod;
   int thread, jobs, max_characters;
 } Options;
 
@@ -47,7 +50,5 @@ typedef struct {
 
 /* `arguments` starts with the command's name. */
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error);
-/* When work that starts now must end, on the monotonic clock. */
-int64_t options_deadline(const Options *options);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "child.h"
 #include "coreinspect/base/error.h"
 
 static bool write_stream(FILE *stream, const char *name, const GString *text, GError **error) {
@@ -27,6 +28,7 @@ static bool is_input(const Options *options, const char *path, const struct stat
 }
 
 bool output_write(const Options *options, const char *path, const GString *text, GError **error) {
+  if (options->parent) message_send(options->parent, "", 0);
   if (!path || strcmp(path, "-") == 0) return write_stream(stdout, "standard output", text, error);
   struct stat target;
   bool exists = stat(path, &target) == 0;

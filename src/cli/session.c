@@ -4,8 +4,10 @@
 
 bool session_open(Session *session, const Options *options, GError **error) {
   session->profiles = profiles_load(options->profiles, error);
-  session->process =
-      session->profiles ? process_open(options->core_path, &options->search, error) : NULL;
+  if (!session->profiles) return false;
+  Core *core =
+      options->core ? core_share(options->core) : core_open(options->core_path, NULL, error);
+  session->process = core ? process_from_core(core, &options->search, error) : NULL;
   if (!session->process) return false;
   session->info = debug_info_create(session->process);
   session->report_options = options->report;

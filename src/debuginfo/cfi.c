@@ -80,6 +80,8 @@ static const CfiRow *row_in(ModuleDebug *debug, Dwarf_CFI *table, uint64_t addre
 }
 
 const CfiRow *cfi_row_find(ModuleDebug *debug, uint64_t address) {
+  debug->module->is_worth_fetching = true;
+  if (debug->module->search->trust == TRUST_NO_LIBDW) return NULL;
   if (!debug->eh_frame_sought && debug->module->file)
     debug->eh_frame = dwarf_getcfi_elf(debug->module->file->elf);
   debug->eh_frame_sought = true;
@@ -104,6 +106,18 @@ Absence cfi_row_frame_address(const CfiRow *row, const Registers *registers, uin
   return PRESENT;
 }
 
+bool cfi_row_find_stack_pointer(const CfiRow *row, Registers *registers) {
+  const Arch *arch = row->process->arch;
+  for (const Rule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
+    if (rule->target != arch->fp || rule->expression.count || !registers_has(registers, arch->fp))
+      continue;
+    if (row->cfa_register == arch->sp)
+      registers->value[arch->sp] = registers->value[arch->fp] - rule->offset - row->cfa_offset;
+    return true;
+  }
+  return false;
+}
+
 static Absence apply_rule(const CfiRow *row, const Rule *rule, const Registers *callee,
                           uint64_t cfa, uint64_t *value) {
   if (!rule->expression.count) return process_read_word(row->process, cfa + rule->offset, value);
@@ -126,6 +140,6 @@ Absence cfi_row_step(const CfiRow *row, const Registers *callee, uint64_t cfa, R
       return absence;
   }
   if (!registers_has(caller, row->return_column)) return ABSENT_NOT_SAVED;
-  registers_set(caller, arch->pc, caller->value[row->return_column]);
+  registers_set(caller, arch->pc, caller->value[row->return_column] & arch->code_address_mask);
   return PRESENT;
 }

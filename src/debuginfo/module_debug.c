@@ -51,7 +51,8 @@ static bool open_supplement(ModuleDebug *debug, ElfFile *elf) {
 bool module_debug_open(ModuleDebug *debug) {
   if (debug->dwarf_sought) return debug->main.dwarf;
   debug->dwarf_sought = true;
-  ElfFile *elf = module_debug_file(debug->module);
+  ElfFile *elf =
+      debug->module->search->trust == TRUST_ALL ? module_debug_file(debug->module) : NULL;
   if (!elf || !(elf_file_section(elf, ".debug_info") || elf_file_section(elf, ".debug_frame")))
     return false;
   /* Left without its supplement, libdw would go and take any file that it finds at the path. */

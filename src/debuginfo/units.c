@@ -1,6 +1,7 @@
 #include "units.h"
 
 #include "lines.h"
+#include "split_units.h"
 
 typedef struct {
   Range range;
@@ -40,29 +41,16 @@ static Die next_root(ModuleDebug *debug, DwarfFile *file, uint64_t *offset) {
   return found ? root : (Die){0};
 }
 
-static Unit *open_split_unit(Die *skeleton) {
-  ModuleDebug *debug = skeleton->debug;
-  const char *name = die_string(skeleton, DW_AT_dwo_name);
-  if (!name) name = die_string(skeleton, DW_AT_GNU_dwo_name);
-  if (!name) return NULL;
-  /* libdw reads the skeleton's directory itself. */
-  die_string(skeleton, DW_AT_comp_dir);
-  Die split = {debug, {0}};
-  dwarf_cu_info(skeleton->raw.cu, NULL, NULL, NULL, &split.raw, NULL, NULL, NULL);
-  if (!split.raw.addr) {
-    if (!debug->problem) debug->problem = g_strdup_printf("its split DWARF %s is missing", name);
-    return NULL;
-  }
-  Unit *unit = unit_of(&split);
-  unit->skeleton = *skeleton;
-  return unit;
-}
-
 Unit *unit_next(ModuleDebug *debug, DwarfFile *file, uint64_t *offset) {
   Die root = next_root(debug, file, offset);
   if (!root.debug) return NULL;
-  Unit *split = open_split_unit(&root);
-  return split ? split : unit_of(&root);
+  Unit *unit = unit_of(&root);
+  if (!unit->whole) {
+    Die split = split_unit_open(&root);
+    unit->whole = split.debug ? unit_of(&split) : unit;
+    unit->whole->skeleton = root;
+  }
+  return unit->whole;
 }
 
 GArray *unit_children(Unit *unit, Die *parent) {

@@ -6,9 +6,10 @@
 
 typedef struct LineTable LineTable;
 
-typedef struct {
-  Die root;     /* of the split unit, if there is one */
-  Die skeleton; /* has the address ranges and the line table */
+typedef struct Unit {
+  struct Unit *whole; /* itself, or a skeleton's split unit; NULL until sought */
+  Die root;           /* of the split unit, if there is one */
+  Die skeleton;       /* has the address ranges and the line table */
   GHashTable *children;
   GArray *functions; /* ChildRange, by code address */
   bool searched_deep;

@@ -131,6 +131,9 @@ static bool rule_execute(Case *c) {
           ? c->frame + 1
           : NULL;
   uint64_t popped = 0;
+  /* With a link register, a return leaves its target there, and a call the address after it. */
+  if (!caller && c->process->arch->has_link_register && stack->end != END_TRUNCATED)
+    return conclude_smashed(c, "return address", cause->address);
   if (!caller && !process_read_word(c->process, c->frame->sp - WORD_SIZE, &popped) &&
       popped == cause->address)
     return conclude_smashed(c, "return address", popped);

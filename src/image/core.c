@@ -1,12 +1,15 @@
 #include "coreinspect/image/core.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "coreinspect/base/error.h"
 #include "notes.h"
 #include "regular_file.h"
+#include "unpack.h"
 
 static bool starts_with(Bytes bytes, const char *magic) {
   return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
@@ -16,13 +19,9 @@ static bool refuse_foreign_format(const Core *core, Bytes file, GError **error) 
   static const struct {
     const char *magic, *description;
   } formats[] = {
-      {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it with `zstd -d`"},
-      {"\x1f\x8b", "compressed with gzip; unpack it with `gzip -d`"},
-      {"\xfd\x37zXZ", "compressed with xz; unpack it with `xz -d`"},
-      {"\x04\x22\x4d\x18", "compressed with lz4; unpack it with `lz4 -d`"},
-      {"ProblemType:", "an apport report; extract its CoreDump with `apport-unpack`"},
       {"MDMP", "a minidump; minidump-stackwalk reads those"},
       {"KDUMP", "a kernel dump; crash and drgn read those"},
+      {"makedumpfile", "a kernel dump; crash and drgn read those"},
       {"#!", "a script"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
@@ -45,8 +44,9 @@ static bool read_header(Core *core, Bytes file, Elf64_Ehdr *header, GError **err
   core->arch = arch_for_machine(machine);
   bool is_32_bit = header->e_ident[EI_CLASS] != ELFCLASS64;
   if (!core->arch || big_endian || is_32_bit)
-    return fail(error, "%s is a%s core for %s; only 64-bit x86-64 cores are supported", core->path,
-                is_32_bit ? " 32-bit" : "", arch_machine_name(machine));
+    return fail(error,
+                "%s is a%s core for %s; only little-endian x86-64 and aarch64 cores are supported",
+                core->path, is_32_bit ? " 32-bit" : "", arch_machine_name(machine));
   return header->e_phentsize == sizeof(Elf64_Phdr) ||
          fail(error, "%s is damaged: its segment table has entries of the wrong size", core->path);
 }
@@ -91,6 +91,10 @@ static bool read_contents(Core *core, Bytes file, GError **error) {
   }
   ranges_sort(core->segments);
   ranges_sort(core->mappings);
+  if (core->is_of_kernel)
+    return fail(error,
+                "%s is a kernel vmcore, not the core of a process; crash and drgn read those",
+                core->path);
   if (core->threads->len) return true;
   if (core->expected_size == core->size) return fail(error, "%s holds no threads", core->path);
   return fail(error,
@@ -108,21 +112,57 @@ Core *core_create(const char *path) {
   return core;
 }
 
-Core *core_open(const char *path, GError **error) {
-  int fd = regular_file_open(NULL, path, error);
+Core *core_from_bytes(const char *name, Bytes bytes, GError **error) {
+  g_autoptr(Core) core = core_create(name);
+  return read_contents(core, bytes, error) ? g_steal_pointer(&core) : NULL;
+}
+
+static bool is_packed(int fd) {
+  static const char *const magics[] = {"\x28\xb5\x2f\xfd", "\x1f\x8b",         "\xfd\x37zXZ",
+                                       "\x04\x22\x4d\x18", "\x02\x21\x4c\x18", "\x50\x2a\x4d\x18",
+                                       "ProblemType:"};
+  uint8_t start[16];
+  ssize_t size = pread(fd, start, sizeof start, 0);
+  for (size_t i = 0; i < G_N_ELEMENTS(magics) && size > 0; i++)
+    if (starts_with((Bytes){start, size}, magics[i])) return true;
+  return size <= 0;
+}
+
+/* A pipe that the user names is read; one that a core names never is. */
+static int open_input(const char *path, GError **error) {
+  struct stat status;
+  if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
+    return fail(error, "standard input is a terminal, not a core") - 1;
+  if (strcmp(path, "-") == 0) return dup(STDIN_FILENO);
+  int fd =
+      stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  return fd >= 0 ? fd : regular_file_open(NULL, path, error);
+}
+
+Core *core_open(const char *path, Progress progress, GError **error) {
+  const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+  int fd = open_input(path, error);
+  if (fd >= 0 && is_packed(fd)) fd = unpack_core(fd, name, progress, error);
   if (fd < 0) return NULL;
-  g_autoptr(Core) core = core_create(path);
-  core->file = g_mapped_file_new_from_fd(fd, FALSE, error);
+  g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
   close(fd);
-  if (!core->file) return NULL;
-  Bytes file = {(const uint8_t *)g_mapped_file_get_contents(core->file),
-                g_mapped_file_get_length(core->file)};
+  if (!mapped) return NULL;
+  Bytes file = {(const uint8_t *)g_mapped_file_get_contents(mapped),
+                g_mapped_file_get_length(mapped)};
   /* Reading ahead would fill the page cache with heap and holes that no stack needs. */
   madvise((void *)file.data, file.size, MADV_RANDOM);
-  return read_contents(core, file, error) ? g_steal_pointer(&core) : NULL;
+  Core *core = core_from_bytes(name, file, error);
+  if (core) core->file = g_steal_pointer(&mapped);
+  return core;
+}
+
+Core *core_share(Core *core) {
+  core->extra_owners++;
+  return core;
 }
 
 void core_close(Core *core) {
+  if (core->extra_owners--) return;
   g_array_unref(core->segments);
   g_array_unref(core->mappings);
   g_array_unref(core->threads);

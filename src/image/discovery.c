@@ -221,8 +221,10 @@ static int compare_search_order(const void *a, const void *b, void *executable) 
 }
 
 bool process_discover_modules(Process *process, const SearchPaths *search, GError **error) {
-  ElfFile *named = search->executable ? elf_file_open(NULL, search->executable, error) : NULL;
-  if (search->executable && !named) return false;
+  /* What ran a script is its interpreter, which the core names. */
+  bool is_named = search->executable && !file_is_script(search->executable);
+  ElfFile *named = is_named ? elf_file_open(NULL, search->executable, error) : NULL;
+  if (is_named && !named) return false;
 
   add_mapped_modules(process, search);
   add_vdso(process, search);

@@ -46,8 +46,11 @@ ElfFile *elf_file_open(const char *root, const char *path, GError **error) {
   file->root = root;
   elf_version(EV_CURRENT);
   bool opened = adopt(file, elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL), error);
-  if (opened) elf_cntl(file->elf, ELF_C_FDDONE);
-  close(fd);
+  g_autofree char *package = g_strconcat(path, ".dwp", NULL);
+  file->has_package = opened && !root && g_file_test(package, G_FILE_TEST_IS_REGULAR);
+  file->fd = fd;
+  if (opened && !file->has_package) elf_cntl(file->elf, ELF_C_FDDONE);
+  if (!file->has_package) close(fd);
   return opened ? g_steal_pointer(&file) : NULL;
 }
 
@@ -64,6 +67,7 @@ void elf_file_close(ElfFile *file) {
   if (!file || file->extra_owners--) return;
   if (file->sections) g_hash_table_unref(file->sections);
   elf_end(file->elf);
+  if (file->has_package) close(file->fd);
   g_free(file->copy);
   g_free(file->path);
   g_free(file);

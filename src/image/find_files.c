@@ -3,7 +3,9 @@
 
 #include "coreinspect/base/error.h"
 #include "coreinspect/image/file_cache.h"
+#include "debuginfod.h"
 #include "module_private.h"
+#include "regular_file.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
@@ -110,19 +112,27 @@ void module_find_file(Module *module, const Core *core) {
     module_offer_file(module, core, recorded);
   else
     module->refusal = g_strdup(error->message);
-  if (module->file || !module->build_id.size) return;
+  if (module->file) return;
 
-  /* Anywhere else, only a build-id makes a file more than a namesake. */
+  /* A namesake elsewhere is no mismatch. Without a build-id in the core, only its layout can
+   * disprove it, so it stands in only for a file that is missing. */
   g_autoptr(GArray) candidates = candidates_create();
   if (search->executable) add_beside(candidates, NULL, search->executable, module->name);
+  if (!g_path_is_absolute(module->path)) add_beside(candidates, NULL, core->path, module->path);
   add_beside(candidates, NULL, core->path, module->name);
   add_in_debug_dirs(candidates, search, module->name);
   add_by_build_id(candidates, search, module->build_id, "");
   for (guint i = 0; i < candidates->len && !module->file; i++) {
     g_autoptr(ElfFile) file = open_candidate(module->search, candidates, i);
-    if (file && verify(module, core, file) == FILE_VERIFIED)
+    FileStatus status = file ? verify(module, core, file) : FILE_MISSING;
+    if (status == FILE_VERIFIED ||
+        (status == FILE_UNVERIFIED && module->status == FILE_MISSING && holds_code(file)))
       module_offer_file(module, core, g_steal_pointer(&file));
   }
+  g_autoptr(ElfFile) fetched =
+      !module->file && search->may_fetch ? debuginfod_open(module->build_id, false) : NULL;
+  if (fetched && verify(module, core, fetched) == FILE_VERIFIED)
+    module_offer_file(module, core, g_steal_pointer(&fetched));
 }
 
 static void add_by_debug_link(GArray *candidates, const Module *module, const char *name) {
@@ -135,6 +145,11 @@ static void add_by_debug_link(GArray *candidates, const Module *module, const ch
   add_beside(candidates, module->search->sysroot, module->path, name);
   add_in_debug_dirs(candidates, module->search, mirrored);
   add_in_debug_dirs(candidates, module->search, name);
+}
+
+static ElfFile *fetch_debug_file(const Module *module, Bytes id) {
+  g_autoptr(ElfFile) file = module->search->may_fetch ? debuginfod_open(id, true) : NULL;
+  return file && bytes_equal(id, file->build_id) ? g_steal_pointer(&file) : NULL;
 }
 
 static ElfFile *find_separate_debug_file(Module *module) {
@@ -158,7 +173,7 @@ static ElfFile *find_separate_debug_file(Module *module) {
     if (matches) return g_steal_pointer(&file);
     module->debug_refusal = describe_other_build(file);
   }
-  return NULL;
+  return module->is_worth_fetching ? fetch_debug_file(module, id) : NULL;
 }
 
 ElfFile *module_debug_file(Module *module) {
@@ -202,9 +217,31 @@ ElfFile *module_open_supplement(const Module *module, ElfFile *debug_file, GErro
     if (file && id.size && bytes_equal(id, file->build_id)) return g_steal_pointer(&file);
     if (file && !refusal) refusal = describe_other_build(file);
   }
+  ElfFile *fetched = fetch_debug_file(module, id);
+  if (fetched) return fetched;
   if (refusal)
     (void)fail(error, "its dwz file %s", refusal);
   else
     (void)fail(error, "its dwz file %s is missing", path);
   return NULL;
+}
+
+int module_open_split_file(const Module *module, const ElfFile *debug_file, const char *directory,
+                           const char *name, bool (*accepts)(ElfFile *file, void *data),
+                           void *data) {
+  const SearchPaths *search = module->search;
+  g_autoptr(GArray) candidates = candidates_create();
+  add_candidate(candidates, search->sysroot,
+                g_path_is_absolute(name) || !directory ? "" : directory, name);
+  for (const char *ending = name; ending; ending = strchr(ending + 1, '/')) {
+    add_beside(candidates, debug_file->root, debug_file->path, ending);
+    add_in_debug_dirs(candidates, search, ending);
+  }
+  for (guint i = 0; i < candidates->len; i++) {
+    const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+    g_autoptr(ElfFile) file = elf_file_open(candidate->root, candidate->path, NULL);
+    if (file && accepts(file, data))
+      return regular_file_open(candidate->root, candidate->path, NULL);
+  }
+  return -1;
 }

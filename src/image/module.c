@@ -3,6 +3,7 @@
 #include "notes.h"
 
 enum { PAGE_SIZE = 4096 };
+#define PACKAGE_NOTE 0xcafe1a7e
 
 Module *module_create(const char *path, const SearchPaths *search) {
   static const char deleted[] = " (deleted)";
@@ -19,6 +20,7 @@ void module_destroy(Module *module) {
   for (size_t i = 0; i < G_N_ELEMENTS(module->symbols); i++)
     symbol_table_destroy(module->symbols[i]);
   elf_file_close(module->separate_debug_file);
+  elf_file_close(module->embedded_symbols);
   elf_file_close(module->file);
   g_array_unref(module->headers);
   g_free(module->debug_refusal);
@@ -99,12 +101,14 @@ void module_place(Module *module, uint64_t bias) {
 bool module_read_from_core(Module *module, const Core *core, uint64_t base) {
   if (!module_read_headers(module, core_bytes_at(core, base))) return false;
   module_place(module, base - module_link_base(module));
-  for (guint i = 0; i < module->headers->len && !module->build_id.size; i++) {
+  for (guint i = 0; i < module->headers->len; i++) {
     const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
     if (header->p_type != PT_NOTE) continue;
-    Bytes notes = core_bytes_at(core, module->bias + header->p_vaddr);
-    module->build_id =
-        notes_find_build_id(bytes_slice(notes, 0, header->p_filesz), header->p_align);
+    Bytes notes =
+        bytes_slice(core_bytes_at(core, module->bias + header->p_vaddr), 0, header->p_filesz);
+    if (!module->build_id.size) module->build_id = notes_find_build_id(notes, header->p_align);
+    if (!module->package.size)
+      module->package = notes_find(notes, header->p_align, "FDO", PACKAGE_NOTE);
   }
   return true;
 }

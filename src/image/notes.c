@@ -26,11 +26,15 @@ bool note_is_from(const Note *note, const char *owner) {
   return bytes_equal(note->owner, (Bytes){(const uint8_t *)owner, strlen(owner) + 1});
 }
 
-Bytes notes_find_build_id(Bytes notes, uint64_t alignment) {
+Bytes notes_find(Bytes notes, uint64_t alignment, const char *owner, uint32_t type) {
   Cursor cursor = cursor_over(notes);
   for (Note note; note_next(&cursor, alignment, &note);)
-    if (note.type == NT_GNU_BUILD_ID && note_is_from(&note, "GNU")) return note.data;
+    if (note.type == type && note_is_from(&note, owner)) return note.data;
   return (Bytes){NULL, 0};
+}
+
+Bytes notes_find_build_id(Bytes notes, uint64_t alignment) {
+  return notes_find(notes, alignment, "GNU", NT_GNU_BUILD_ID);
 }
 
 static void read_thread(Core *core, Bytes status) {
@@ -82,6 +86,10 @@ static void read_mappings(Core *core, Bytes data) {
 void core_read_notes(Core *core, Bytes notes) {
   Cursor cursor = cursor_over(notes);
   for (Note note; note_next(&cursor, 4, &note);) {
+    core->is_of_kernel |= note_is_from(&note, "VMCOREINFO") || note_is_from(&note, "QEMU");
+    if (note.type == NT_ARM_TLS && note_is_from(&note, "LINUX") && core->threads->len)
+      g_array_index(core->threads, Thread, core->threads->len - 1).cpu.thread_pointer =
+          bytes_uint(note.data, 0, WORD_SIZE);
     if (!note_is_from(&note, "CORE")) continue;
     switch (note.type) {
       case NT_PRSTATUS: read_thread(core, note.data); break;

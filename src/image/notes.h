@@ -11,7 +11,8 @@ typedef struct {
 bool note_next(Cursor *notes, uint64_t alignment, Note *note);
 bool note_is_from(const Note *note, const char *owner);
 
-/* The GNU build-id among `notes`, or nothing. */
+/* The data of the first such note, or nothing. */
+Bytes notes_find(Bytes notes, uint64_t alignment, const char *owner, uint32_t type);
 Bytes notes_find_build_id(Bytes notes, uint64_t alignment);
 
 /* Fills in the threads, signal, mappings and process facts of `core`. */

@@ -14,11 +14,26 @@ static Process *process_create(Core *core) {
   return process;
 }
 
-Process *process_open(const char *core_path, const SearchPaths *search, GError **error) {
-  Core *core = core_open(core_path, error);
-  if (!core) return NULL;
+Process *process_from_core(Core *core, const SearchPaths *search, GError **error) {
   g_autoptr(Process) process = process_create(core);
-  return process_discover_modules(process, search, error) ? g_steal_pointer(&process) : NULL;
+  if (!process_discover_modules(process, search, error)) return NULL;
+  process_complete_threads(process);
+  return g_steal_pointer(&process);
+}
+
+Process *process_open(const char *core_path, const SearchPaths *search, GError **error) {
+  Core *core = core_open(core_path, NULL, error);
+  return core ? process_from_core(core, search, error) : NULL;
+}
+
+bool file_is_script(const char *path) {
+  int fd = regular_file_open(NULL, path, NULL);
+  char start[2] = "";
+  if (fd < 0) return false;
+  bool has_interpreter =
+      read(fd, start, sizeof start) == sizeof start && memcmp(start, "#!", sizeof start) == 0;
+  close(fd);
+  return has_interpreter || g_str_has_suffix(path, ".py");
 }
 
 bool file_is_binary(const char *path) {

@@ -30,8 +30,8 @@ struct Section {
 
 static bool reserve(Section *section, uint64_t size) {
   if (size == 0 || size / MAX_RATIO > section->input.left) return false;
-  uint8_t *buffer =
-      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  uint8_t *buffer = mmap(NULL, size + SECTION_SLACK, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (buffer == MAP_FAILED) return false;
   /* Page faults cost a third as much as inflating does, unless the pages are huge. */
   if (size >= 2 * (size_t)HUGE_PAGE) madvise(buffer, size, MADV_HUGEPAGE);
@@ -70,7 +70,7 @@ Section *section_create(Bytes stored, SectionStorage storage) {
 }
 
 void section_destroy(Section *section) {
-  if (section->buffer) munmap(section->buffer, section->bytes.size);
+  if (section->buffer) munmap(section->buffer, section->bytes.size + SECTION_SLACK);
   g_free(section->deflate);
   ZSTD_freeDStream(section->zstd);
   g_mutex_clear(&section->lock);

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "module_private.h"
+#include "unpack.h"
 
 enum { FULL, EXPORTS, VERSION_HIDDEN = 0x8000 };
 
@@ -39,11 +40,22 @@ static bool load_table(SymbolTable *table, const ElfFile *file, uint32_t type) {
   return table->count > 0;
 }
 
+/* MiniDebugInfo: a compressed file with the symbols that the dynamic table lacks. */
+static bool load_embedded_table(SymbolTable *table, Module *module) {
+  Bytes packed =
+      section_whole(module->file ? elf_file_section(module->file, ".gnu_debugdata") : NULL);
+  g_autoptr(GByteArray) bytes = packed.size ? unpack_bytes(packed) : NULL;
+  if (bytes)
+    module->embedded_symbols = elf_file_from_memory(module->path, (Bytes){bytes->data, bytes->len});
+  return load_table(table, module->embedded_symbols, SHT_SYMTAB);
+}
+
 static SymbolTable *table_of(Module *module, int which) {
   if (module->symbols[which]) return module->symbols[which];
   SymbolTable *table = module->symbols[which] = g_new0(SymbolTable, 1);
   if (which == EXPORTS || !(load_table(table, module->file, SHT_SYMTAB) ||
-                            load_table(table, module_debug_file(module), SHT_SYMTAB)))
+                            load_table(table, module_debug_file(module), SHT_SYMTAB) ||
+                            load_embedded_table(table, module)))
     load_table(table, module->file, SHT_DYNSYM);
   return table;
 }
@@ -117,8 +129,8 @@ static size_t obscurity(const SymbolTable *table, const Elf64_Sym *entry) {
   return (binding == STB_LOCAL) * 1000 + underscores * 10 + (binding == STB_WEAK);
 }
 
-bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol *symbol) {
-  SymbolTable *table = table_of(module, FULL);
+static bool find_at(Module *module, SymbolTable *table, uint64_t address, SymbolKind kind,
+                    Symbol *symbol) {
   if (!table->count) return false;
   GArray *sorted = sorted_by_address(table, kind);
   const PlacedSymbol *best = ranges_find(sorted, address - module->bias);
@@ -129,6 +141,12 @@ bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol 
       best = alias;
   *symbol = describe(module, table, best->entry);
   return true;
+}
+
+bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol *symbol) {
+  return find_at(module, table_of(module, FULL), address, kind, symbol) ||
+         (module->embedded_symbols &&
+          find_at(module, table_of(module, EXPORTS), address, kind, symbol));
 }
 
 /* A default version, "name@@VERSION", goes by its plain name. */
@@ -175,7 +193,9 @@ static bool find_in_table(Module *module, SymbolTable *table, const char *name, 
 }
 
 bool module_find_symbol(Module *module, const char *name, Symbol *symbol) {
-  return find_in_table(module, table_of(module, FULL), name, symbol);
+  return find_in_table(module, table_of(module, FULL), name, symbol) ||
+         (module->embedded_symbols &&
+          find_in_table(module, table_of(module, EXPORTS), name, symbol));
 }
 
 bool process_find_export(const Process *process, const char *name, Symbol *symbol) {
@@ -197,8 +217,8 @@ bool process_find_runtime_symbol(const Process *process, const char *name, Symbo
   return process->executable && module_find_symbol(process->executable, name, symbol);
 }
 
-bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data) {
-  const SymbolTable *table = table_of(module, FULL);
+static bool search_table(Module *module, const SymbolTable *table, const char *fragment,
+                         SymbolVisitor visit, void *data) {
   if (!may_contain(table, fragment)) return false;
   for (size_t i = table->count; i-- > 0;) {
     const Elf64_Sym *entry = &table->entries[i];
@@ -207,6 +227,12 @@ bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor v
     if (visit(&symbol, data)) return true;
   }
   return false;
+}
+
+bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data) {
+  return search_table(module, table_of(module, FULL), fragment, visit, data) ||
+         (module->embedded_symbols &&
+          search_table(module, table_of(module, EXPORTS), fragment, visit, data));
 }
 
 bool module_has_symbols(Module *module) { return table_of(module, FULL)->count > 1; }

@@ -73,8 +73,10 @@ static const char *remark_on(const json_t *frame) {
   static const char *const remarks[][2] = {{"frame-pointer", " [by frame pointer]"},
                                            {"link", " [by return address]"},
                                            {"tail-call", " [tail call]"},
-                                           {"scan", " [by scanning: may be stale]"}};
-  for (size_t i = 0; i < G_N_ELEMENTS(remarks) && !get_flag(frame, "inlined"); i++)
+                                           {"scan", " [scanned, may be stale]"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(remarks) &&
+                     (!get_flag(frame, "inlined") || has_value(frame, "found_by", "scan"));
+       i++)
     if (has_value(frame, "found_by", remarks[i][0])) return remarks[i][1];
   return "";
 }
@@ -227,7 +229,12 @@ static GPtrArray *displayed_items(const json_t *thread) {
 void render_frames(Page *page, const json_t *thread, const json_t *blame) {
   g_autoptr(GPtrArray) items = displayed_items(thread);
   Columns columns = measure(items);
+  bool has_ended = false;
   for (guint i = 0; i < items->len; i++) {
+    if (!has_ended && has_value(items->pdata[i], "found_by", "scan")) {
+      render_end(page, columns, thread);
+      has_ended = true;
+    }
     if (json_object_get(items->pdata[i], "index"))
       render_frame(page, columns, items->pdata[i]);
     else
@@ -236,5 +243,5 @@ void render_frames(Page *page, const json_t *thread, const json_t *blame) {
         json_equal(json_object_get(blame, "frame"), json_object_get(items->pdata[i], "index")))
       render_source(page, columns.call + GAP, json_object_get(blame, "source"));
   }
-  render_end(page, columns, thread);
+  if (!has_ended) render_end(page, columns, thread);
 }

@@ -64,4 +64,6 @@ json_t *build_signature(Builder *builder);
 json_t *build_wait(Builder *builder, const Wait *wait);
 json_t *build_threads(Builder *builder);
 json_t *build_sections(Builder *builder);
+/* "name version", from the module's .note.package, or NULL. The caller frees it. */
+char *module_package_text(const Module *module);
 json_t *build_modules(Builder *builder);

@@ -22,6 +22,7 @@ json_t *build_frame(Builder *builder, Position position, bool with_locals) {
   put(entry, "inlined", json_boolean(source != &site->frames[site->frame_count - 1]));
   put(entry, "found_by", builder_name(builder, found_by_name(frame->found_by)));
   if (frame->is_signal_stub) put(entry, "signal_handler_called", json_true());
+  if (frame->found_by == FOUND_BY_SCAN) return entry;
   if (source->scope)
     put(entry, "arguments", build_variables(builder, position, VARIABLES_ARGUMENTS));
   if (source->scope && with_locals)

@@ -1,5 +1,14 @@
 #include "builder.h"
 
+char *module_package_text(const Module *module) {
+  const char *text = (const char *)module->package.data;
+  g_autoptr(json_t) note =
+      text ? json_loadb(text, strnlen(text, module->package.size), 0, NULL) : NULL;
+  const char *name = json_string_value(json_object_get(note, "name"));
+  return name ? g_strjoin(" ", name, json_string_value(json_object_get(note, "version")), NULL)
+              : NULL;
+}
+
 static json_t *build_module(Builder *builder, const Module *module) {
   Bytes build_id = module->build_id;
   g_autofree char *id = bytes_to_hex(build_id);
@@ -15,6 +24,8 @@ static json_t *build_module(Builder *builder, const Module *module) {
   if (module->file && strcmp(module->file->path, module->path) != 0)
     put(entry, "read_from", builder_text(builder, module->file->path));
   if (!module->file) put(entry, "problem", builder_text(builder, module->refusal));
+  g_autofree char *package = module_package_text(module);
+  if (package) put(entry, "package", builder_text(builder, package));
   return entry;
 }
 

@@ -30,8 +30,10 @@ static const char *code_for(FileStatus status) {
 
 static void warn_about_file(Builder *builder, const Module *module) {
   g_autofree char *id = bytes_to_hex(module->build_id);
-  builder_warn(builder, code_for(module->status), "%s was not read: %s%s%s", module->name,
-               module->refusal, *id ? "; the core needs build-id " : "", id);
+  g_autofree char *package = module_package_text(module);
+  builder_warn(builder, code_for(module->status), "%s was not read: %s%s%s%s%s", module->name,
+               module->refusal, *id ? "; the core needs build-id " : "", id,
+               package ? ", from the package " : "", package ? package : "");
 }
 
 static void warn_about_modules(Builder *builder) {
@@ -56,13 +58,17 @@ static void warn_about_modules(Builder *builder) {
 }
 
 void warn_about_inputs(Builder *builder) {
+  const ReportOptions *options = builder->options;
+  if (options->setback)
+    builder_warn(builder, options->setback_is_limit ? "limit-reached" : "analysis-crashed",
+                 "the full analysis %s; this report was made without debug info", options->setback);
   warn_about_truncation(builder);
   warn_about_modules(builder);
 }
 
 bool report_is_complete(const json_t *report) {
-  static const char *const incomplete[] = {"core-truncated", "module-missing", "module-mismatch",
-                                           "limit-reached", NULL};
+  static const char *const incomplete[] = {"core-truncated", "module-missing",   "module-mismatch",
+                                           "limit-reached",  "analysis-crashed", NULL};
   const json_t *warnings = json_object_get(report, "warnings");
   for (size_t i = 0; i < json_array_size(warnings); i++) {
     const char *code = json_string_value(json_object_get(json_array_get(warnings, i), "code"));

@@ -20,15 +20,19 @@ static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, unsign
   const Process *process = debug_info_process(info);
   GArray *threads = process->core->threads;
   GPtrArray *stacks = g_ptr_array_new_full(end - first, stack_destroy);
+  Unwinder unwinder = {.info = info};
   for (guint i = first; i < end; i++) {
     Stack *stack = g_new0(Stack, 1);
     stack->process = process;
     stack->thread = &g_array_index(threads, Thread, i);
     stack->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     stack->register_pool = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    stack_walk(stack, info);
+    stack_walk_from(stack, &unwinder, &stack->thread->cpu.registers, FOUND_BY_CONTEXT,
+                    STACK_MAX_FRAMES);
+    stack_scan(stack, &unwinder);
     g_ptr_array_add(stacks, stack);
   }
+  decoder_destroy(unwinder.decoder);
   debug_info_describe_all(info, thread_count);
   stacks_add_tail_calls(stacks, info);
   for (guint i = 0; i < stacks->len; i++) number_frames(stacks->pdata[i]);

@@ -9,7 +9,7 @@ enum { MAX_STACK_SWITCHES = 4096 };
 
 typedef struct {
   Stack *stack;
-  DebugInfo *info;
+  Unwinder *unwinder;
   const Process *process;
   const Registers *registers;
   FoundBy found_by;
@@ -38,7 +38,7 @@ static bool is_planted_return_address(Walk *walk, uint64_t pc) {
   uint64_t target = 0;
   if (walk->process->arch->call_before(process_memory(walk->process), pc, &target) != CALL_NONE)
     return false;
-  const Site *entry = debug_info_site(walk->info, pc);
+  const Site *entry = debug_info_site(walk->unwinder->info, pc);
   return entry->row && cfi_row_start(entry->row) == pc;
 }
 
@@ -51,13 +51,14 @@ static Frame make_frame(Walk *walk, bool *is_planted) {
       .registers = stack_store_registers(walk->stack, walk->registers),
       .found_by = walk->found_by,
   };
-  frame.site = debug_info_site(walk->info, frame.pc - !frame_was_interrupted(&frame));
+  frame.site = debug_info_site(walk->unwinder->info, frame.pc - !frame_was_interrupted(&frame));
   const CfiRow *row = frame.site->row;
   frame.is_signal_stub = row ? cfi_row_is_signal_frame(row)
                              : arch->is_signal_return(process_memory(walk->process), frame.pc);
   *is_planted = !row && !frame.is_signal_stub && !frame_was_interrupted(&frame) &&
                 is_planted_return_address(walk, frame.pc);
-  if (frame.is_signal_stub || *is_planted) frame.site = debug_info_site(walk->info, frame.pc);
+  if (frame.is_signal_stub || *is_planted)
+    frame.site = debug_info_site(walk->unwinder->info, frame.pc);
   return frame;
 }
 
@@ -89,17 +90,32 @@ static bool end_without_caller(Walk *walk, const Frame *frame) {
 
 static bool find_caller(Walk *walk, Frame *frame, Registers *caller) {
   const Process *process = walk->process;
-  const CfiRow *row = frame->site->row;
+  /* The CFI of a signal stub restores too little on some CPUs. */
+  const CfiRow *row =
+      frame->is_signal_stub && process->arch->is_signal_return(process_memory(process), frame->pc)
+          ? NULL
+          : frame->site->row;
+  Registers corrected;
+  if (row && process->arch->has_link_register &&
+      (frame->found_by == FOUND_BY_FRAME_POINTER || frame->found_by == FOUND_BY_SCAN) &&
+      !cfi_row_is_outermost(row)) {
+    corrected = *walk->registers;
+    if (!cfi_row_find_stack_pointer(row, &corrected)) return end_walk(walk, END_NO_UNWIND_INFO);
+    frame->sp = corrected.value[process->arch->sp];
+  }
+  const Registers *own =
+      frame->sp == walk->registers->value[process->arch->sp] ? walk->registers : &corrected;
   walk->found_by = frame->is_signal_stub ? FOUND_BY_SIGNAL : FOUND_BY_CFI;
   if (row) {
-    Absence absence = cfi_row_frame_address(row, walk->registers, &frame->cfa);
+    Absence absence = cfi_row_frame_address(row, own, &frame->cfa);
     if (cfi_row_is_outermost(row)) return end_walk(walk, END_OUTERMOST);
-    if (!absence) absence = cfi_row_step(row, walk->registers, frame->cfa, caller);
+    if (!absence) absence = cfi_row_step(row, own, frame->cfa, caller);
     return !absence || end_walk(walk, end_for_absence(absence));
   }
   bool found = frame->is_signal_stub
                    ? process->arch->step_over_signal(process_memory(process), frame->sp, caller)
-                   : step_without_cfi(process, frame, walk->registers, caller, &walk->found_by);
+                   : step_without_cfi(process, walk->unwinder, frame, walk->registers, caller,
+                                      &walk->found_by);
   return found || end_without_caller(walk, frame);
 }
 
@@ -107,7 +123,8 @@ static bool is_plausible_caller(Walk *walk, const Frame *frame, const Registers 
   const Process *process = walk->process;
   uint64_t pc = caller->value[process->arch->pc];
   uint64_t sp = caller->value[process->arch->sp];
-  if (!frame->is_signal_stub && !process_is_executable(process, pc - 1)) {
+  if (!frame->is_signal_stub && !process_is_executable(process, pc - 1) &&
+      !process->arch->is_signal_return(process_memory(process), pc)) {
     walk->stack->bad_return_address = pc;
     return end_walk(walk, END_BAD_RETURN_ADDRESS);
   }
@@ -120,8 +137,9 @@ static bool is_plausible_caller(Walk *walk, const Frame *frame, const Registers 
          end_walk(walk, END_NO_PROGRESS);
 }
 
-void stack_walk(Stack *stack, DebugInfo *info) {
-  Walk walk = {stack, info, stack->process, &stack->thread->cpu.registers, FOUND_BY_CONTEXT, 0};
+void stack_walk_from(Stack *stack, Unwinder *unwinder, const Registers *registers, FoundBy found_by,
+                     guint limit) {
+  Walk walk = {stack, unwinder, stack->process, registers, found_by, 0};
   Registers in_turn[2] = {0};
   for (bool has_caller = true; has_caller;) {
     bool is_planted = false;
@@ -132,8 +150,7 @@ void stack_walk(Stack *stack, DebugInfo *info) {
                             : find_caller(&walk, &frame, caller) &&
                                   is_plausible_caller(&walk, &frame, caller);
     g_array_append_val(stack->frames, frame);
-    if (has_caller && stack->frames->len == STACK_MAX_FRAMES)
-      has_caller = end_walk(&walk, END_FRAME_LIMIT);
+    if (has_caller && stack->frames->len >= limit) has_caller = end_walk(&walk, END_FRAME_LIMIT);
     walk.registers = caller;
   }
 }

@@ -1,9 +1,19 @@
 #pragma once
 
+#include "coreinspect/arch/instruction.h"
 #include "coreinspect/unwind/stack.h"
 
-/* Appends the frames of `stack->thread` and sets the reason for the end. */
-void stack_walk(Stack *stack, DebugInfo *info);
+typedef struct {
+  DebugInfo *info;
+  Decoder *decoder; /* opened on first use */
+} Unwinder;
+
+/* Appends frames until the stack has `limit`, and sets the reason for the end. */
+void stack_walk_from(Stack *stack, Unwinder *unwinder, const Registers *registers, FoundBy found_by,
+                     guint limit);
+
+/* Appends plausible frames to a stack that ended early. */
+void stack_scan(Stack *stack, Unwinder *unwinder);
 
 /* Stores the registers for the frame that will be appended next, and returns their index. */
 uint32_t stack_store_registers(Stack *stack, const Registers *registers);

@@ -1,5 +1,6 @@
 #include "without_cfi.h"
 
+#include "code_paths.h"
 #include "coreinspect/image/symbols.h"
 
 enum {
@@ -21,9 +22,9 @@ static uint64_t function_start(const Frame *frame) {
 static CallKind call_that_led_here(const Process *process, const Registers *caller,
                                    uint64_t *target) {
   uint64_t return_address = caller->value[process->arch->pc];
-  if (!process_is_executable(process, return_address - 1)) return CALL_NONE;
   MemoryReader memory = process_memory(process);
   if (process->arch->is_signal_return(memory, return_address)) return CALL_INDIRECT;
+  if (!process_is_executable(process, return_address - 1)) return CALL_NONE;
   return process->arch->call_before(memory, return_address, target);
 }
 
@@ -60,15 +61,18 @@ static bool step_by_frame_pointer(const Process *process, const Frame *frame,
          call_that_led_here(process, caller, &target) != CALL_NONE;
 }
 
-bool step_without_cfi(const Process *process, Frame *frame, const Registers *registers,
-                      Registers *caller, FoundBy *found_by) {
+bool step_without_cfi(const Process *process, Unwinder *unwinder, Frame *frame,
+                      const Registers *registers, Registers *caller, FoundBy *found_by) {
   const Arch *arch = process->arch;
   uint64_t function = function_start(frame);
   FrameState state = frame->site->is_executable
                          ? arch->frame_state(process_memory(process), function, frame->pc,
                                              frame_was_interrupted(frame))
                          : FRAME_NOT_LINKED;
-  if (state != FRAME_LINKED && step_by_link(process, frame, function, registers, caller))
+  bool has_code = state != FRAME_LINKED && frame->site->is_executable;
+  if (has_code && !unwinder->decoder) unwinder->decoder = decoder_create(arch);
+  if ((has_code && step_by_code_paths(process, unwinder->decoder, function, registers, caller)) ||
+      (state != FRAME_LINKED && step_by_link(process, frame, function, registers, caller)))
     *found_by = FOUND_BY_LINK;
   else if (state != FRAME_NOT_LINKED && step_by_frame_pointer(process, frame, registers, caller))
     *found_by = FOUND_BY_FRAME_POINTER;

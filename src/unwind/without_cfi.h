@@ -2,8 +2,8 @@
  * skipped one is worse than a stack that says it stops here. */
 #pragma once
 
-#include "coreinspect/unwind/stack.h"
+#include "walk.h"
 
 /* Sets the caller's registers and how it was found, and the frame's CFA. */
-bool step_without_cfi(const Process *process, Frame *frame, const Registers *registers,
-                      Registers *caller, FoundBy *found_by);
+bool step_without_cfi(const Process *process, Unwinder *unwinder, Frame *frame,
+                      const Registers *registers, Registers *caller, FoundBy *found_by);

@@ -13,16 +13,6 @@ typedef struct TlsLayout {
   uint64_t first_list; /* the address of the pointer to it */
 } TlsLayout;
 
-/* A field's descriptor is its size in bits, a count and its offset; a size is one word. */
-static bool read_descriptor(const Process *process, const char *name, unsigned word,
-                            uint64_t *number) {
-  g_autofree char *symbol_name = g_strconcat("_thread_db_", name, NULL);
-  Symbol symbol;
-  *number = 0;
-  return process_find_runtime_symbol(process, symbol_name, &symbol) &&
-         !process_read(process, symbol.address + 4 * (uint64_t)word, number, 4);
-}
-
 static Absence why_no_descriptors(const Process *process) {
   for (guint i = 0; i < process->modules->len; i++) {
     const Module *module = process->modules->pdata[i];
@@ -35,18 +25,19 @@ static const TlsLayout *glibc_layout(Inspector *inspector) {
   if (inspector->tls) return inspector->tls;
   const Process *process = inspector->process;
   TlsLayout *layout = inspector->tls = g_new0(TlsLayout, 1);
-  if (!read_descriptor(process, "link_map_l_tls_offset", 2, &layout->static_offset) ||
-      !read_descriptor(process, "link_map_l_tls_modid", 2, &layout->module_id) ||
-      !read_descriptor(process, "dtv_slotinfo_list_len", 2, &layout->list_length) ||
-      !read_descriptor(process, "dtv_slotinfo_list_next", 2, &layout->list_next) ||
-      !read_descriptor(process, "dtv_slotinfo_list_slotinfo", 2, &layout->list_slots) ||
-      !read_descriptor(process, "dtv_slotinfo_list_slotinfo", 0, &layout->slot_size) ||
-      !read_descriptor(process, "dtv_slotinfo_gen", 2, &layout->slot_generation))
+  if (!process_read_descriptor(process, "link_map_l_tls_offset", 2, &layout->static_offset) ||
+      !process_read_descriptor(process, "link_map_l_tls_modid", 2, &layout->module_id) ||
+      !process_read_descriptor(process, "dtv_slotinfo_list_len", 2, &layout->list_length) ||
+      !process_read_descriptor(process, "dtv_slotinfo_list_next", 2, &layout->list_next) ||
+      !process_read_descriptor(process, "dtv_slotinfo_list_slotinfo", 2, &layout->list_slots) ||
+      !process_read_descriptor(process, "dtv_slotinfo_list_slotinfo", 0, &layout->slot_size) ||
+      !process_read_descriptor(process, "dtv_slotinfo_gen", 2, &layout->slot_generation))
     layout->absence = why_no_descriptors(process);
   layout->slot_size /= 8;
   Symbol symbol;
   if (process_find_runtime_symbol(process, "_rtld_global", &symbol) &&
-      read_descriptor(process, "rtld_global__dl_tls_dtv_slotinfo_list", 2, &layout->first_list))
+      process_read_descriptor(process, "rtld_global__dl_tls_dtv_slotinfo_list", 2,
+                              &layout->first_list))
     layout->first_list += symbol.address;
   else if (process_find_runtime_symbol(process, "_dl_tls_dtv_slotinfo_list", &symbol))
     layout->first_list = symbol.address;

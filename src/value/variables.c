@@ -126,6 +126,9 @@ Value value_of_variable(Inspector *inspector, Position position, const Variable 
     reader.view.context = (FrameContext){.process = inspector->process};
   reader.view.context.thread_local_address = thread_local_address;
   Value value = read_variable(&reader, variable, 0);
+  /* A frame that was found by scanning may be stale. */
+  if (position.frame && position.frame->found_by == FOUND_BY_SCAN)
+    return value_absent(value.type, ABSENT_NOT_SAVED);
   return is_unset(position, variable) ? value_absent(value.type, ABSENT_NOT_INITIALIZED) : value;
 }
 

@@ -5,6 +5,7 @@ wrong, and at least as many must be right as with gdb.
 """
 import collections
 import json
+import os
 import re
 import subprocess
 import sys
@@ -13,7 +14,7 @@ tool, mode = sys.argv[1:]
 
 
 def coreinspect(*arguments):
-    done = subprocess.run([tool, *arguments, "core", "--format", "json"], capture_output=True, text=True)
+    done = subprocess.run([tool, *arguments, *os.environ.get("COREINSPECT_ARGUMENTS", "").split(), "core", "--format", "json"], capture_output=True, text=True)
     assert done.returncode in (0, 1, 3) and done.stdout, done.stderr
     return json.loads(done.stdout)
 

@@ -33,6 +33,7 @@ inspect() {
   run "-$expected" coreinspect "$@" --output report.txt
   head -n 120 report.txt
   [ "$1" != modules ] || return 0
+  lacks "$(query '[.warnings[].code]')" analysis-crashed
   /usr/bin/python3 "$TOP/tests/lib/validate_report.py" report.json
   { coreinspect render report.json || true; } | diff - report.txt
 }
@@ -54,9 +55,9 @@ query() { jq -rc "$1" report.json; }
 # expect FILTER VALUE
 expect() { equal "$(query "$1")" "$2"; }
 
-# The crashed thread's functions in one module, innermost first.
+# The crashed thread's functions in one module, innermost first, without those found by scanning.
 functions_in() {
-  query "[.threads[0].frames[] | select(.module == \"$1\") | .function // \"?\"] | join(\" \")"
+  query "[.threads[0].frames[] | select(.module == \"$1\" and .found_by != \"scan\") | .function // \"?\"] | join(\" \")"
 }
 
 module_field() { query ".modules[] | select(.name == \"$1\") | .$2"; }

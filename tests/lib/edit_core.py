@@ -1,5 +1,6 @@
 """edit_core.py CORE EDIT: changes a core in place, into a form that other producers write."""
 import mmap
+import random
 import struct
 import sys
 
@@ -32,6 +33,32 @@ def drop_writable_pages(core):
     for at, _, _, flags, _ in segments(core):
         if flags & PF_W:
             struct.pack_into("<Q", core, at + 32, 0)
+
+
+def shuffle_segments(core):
+    places = [at for at, kind, *_ in segments(core) if kind != PT_NOTE]
+    entries = [core[at : at + 56] for at in places]
+    random.Random(1).shuffle(entries)
+    for at, entry in zip(places, entries):
+        core[at : at + 56] = entry
+
+
+def add_70000_segments(core):
+    """Past 65,534 segments, their number is in a section header at the end of the file."""
+    entries = [core[at : at + 56] for at, *_ in segments(core)]
+    entries += [struct.pack("<IIQQQQQQ", 1, 4, 0, (1 << 32) + 8192 * n, 0, 0, 4096, 4096) for n in range(70000)]
+    table = len(core)
+    added = b"".join(entries) + struct.pack("<IIQQQQIIQQ", 0, 0, 0, 0, 0, 1, 0, len(entries), 0, 0)
+    core.resize(table + len(added))
+    core[table:] = added
+    struct.pack_into("<QQ", core, 32, table, len(core) - 64)
+    struct.pack_into("<HHH", core, 56, 0xFFFF, 64, 1)
+
+
+def claim_kernel(core):
+    at = core.find(b"LINUX\0")
+    core[at - 12 : at - 8] = struct.pack("<I", 5)
+    core[at : at + 5] = b"QEMU\0"
 
 
 def claim_riscv(core):

@@ -53,6 +53,8 @@ typedef struct {
   const char *const *register_names;
   unsigned pc, sp, fp, first_argument;
   uint64_t callee_saved;
+  uint64_t code_address_mask;
+  bool has_link_register; /* calls push nothing, and a frame record may lie anywhere in its frame */
   /* Callee-saved registers that libdw calls undefined where the CFI has no rule for them. */
   uint64_t misreported_by_libdw;
   unsigned first_vector_register, vector_register_count;
@@ -63,6 +65,8 @@ typedef struct {
 
   /* Decodes the registers of NT_PRSTATUS. */
   bool (*read_status)(Bytes registers, CpuState *state);
+  /* For a CPU whose registers do not say that a system call is in progress; else NULL. */
+  void (*find_system_call)(MemoryReader memory, CpuState *state);
   CallKind (*call_before)(MemoryReader memory, uint64_t return_address, uint64_t *target);
   /* `function` is where the function starts, or 0 if that is unknown. */
   FrameState (*frame_state)(MemoryReader memory, uint64_t function, uint64_t pc, bool interrupted);

@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
   int base, index; /* registers */
   uint64_t scale, displacement;
+  int index_bits; /* 32 or -32 if only the low half of the index counts, unsigned or signed */
   unsigned size;
   bool is_write, is_thread_relative;
   bool is_opaque; /* its address cannot be computed from the general registers */
@@ -36,7 +37,10 @@ typedef struct Instruction {
   int source; /* also the register that a call goes through, or a division is by */
   unsigned source_size;
   uint64_t constant;
-  uint64_t written; /* one bit for each register */
+  int64_t stack_change;   /* by a push, a pop or a constant */
+  int stack_register;     /* that is pushed or popped */
+  uint64_t branch_target; /* of a direct jump, conditional or not */
+  uint64_t written;       /* one bit for each register */
 } Instruction;
 
 typedef struct Decoder Decoder;

@@ -14,5 +14,9 @@ uint64_t cfi_row_start(const CfiRow *row);
 
 Absence cfi_row_frame_address(const CfiRow *row, const Registers *registers, uint64_t *cfa);
 
+/* Where a frame record may lie anywhere in its frame, a step by frame pointer leaves the stack
+ * pointer too low. This corrects it from where the row says that the function keeps its record. */
+bool cfi_row_find_stack_pointer(const CfiRow *row, Registers *registers);
+
 /* Fails if the return address cannot be had. Other registers that cannot be had are unknown. */
 Absence cfi_row_step(const CfiRow *row, const Registers *callee, uint64_t cfa, Registers *caller);

@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
   char *path;
   GMappedFile *file;
+  unsigned extra_owners;
   const Arch *arch;
   GArray *segments; /* Segment, by address */
   GArray *mappings; /* Mapping, by address; empty without NT_FILE */
@@ -47,10 +48,20 @@ typedef struct {
   char *command;      /* the main thread's name */
   char *command_line; /* its first 79 bytes */
   Bytes auxv;
+  bool is_of_kernel;
   uint64_t size, expected_size; /* they differ in a truncated core */
 } Core;
 
-Core *core_open(const char *path, GError **error);
+#define CORE_MAX_UNPACKED ((uint64_t)1 << 40)
+
+typedef void (*Progress)(uint64_t bytes_unpacked, bool is_done);
+
+/* The path may be "-" or a pipe, and the core compressed. `progress` may be NULL. */
+Core *core_open(const char *path, Progress progress, GError **error);
+/* The bytes must outlive the core. */
+Core *core_from_bytes(const char *name, Bytes bytes, GError **error);
+/* Adds an owner, who closes it too. */
+Core *core_share(Core *core);
 /* One that holds nothing. */
 Core *core_create(const char *path);
 void core_close(Core *core);

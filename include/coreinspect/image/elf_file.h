@@ -15,6 +15,8 @@ typedef struct {
   Bytes bytes;
   Bytes build_id;
   GHashTable *sections; /* by name; ".zdebug_x" is listed as ".debug_x" */
+  bool has_package;     /* a .dwp file lies beside it */
+  int fd;               /* kept open only then, since libdw finds the package through it */
   void *copy;           /* of a file that came from memory */
 } ElfFile;
 

@@ -5,12 +5,20 @@
 #include "coreinspect/base/ranges.h"
 #include "coreinspect/image/elf_file.h"
 
+/* After a crash or an overrun, the analysis is tried again with less of what can cause one. */
+typedef enum { TRUST_ALL, TRUST_NO_DWARF, TRUST_NO_LIBDW } Trust;
+
 typedef struct {
   const char *executable; /* named by the user, or NULL */
   const char *sysroot;    /* where the paths in the core start, or NULL for / */
   char **debug_dirs;      /* searched before /usr/lib/debug; may be NULL */
   FileCache *cache;       /* may be NULL */
+  bool may_fetch;         /* from debuginfod */
+  Trust trust;
 } SearchPaths;
+
+/* False, with the reason, if nothing could be fetched from debuginfod. */
+bool debuginfod_check(GError **error);
 
 typedef enum { FILE_MISSING, FILE_MISMATCH, FILE_UNVERIFIED, FILE_VERIFIED } FileStatus;
 
@@ -23,6 +31,7 @@ typedef struct {
   char *path;
   char *name;
   Bytes build_id;
+  Bytes package; /* the JSON of its .note.package */
   uint64_t entry;
   GArray *headers;   /* Elf64_Phdr; empty if neither the core nor a file has them */
   uint64_t link_map; /* the address of the dynamic linker's record, or 0 */
@@ -33,6 +42,8 @@ typedef struct {
 
   const SearchPaths *search;
   bool debug_file_sought;
+  bool is_worth_fetching;    /* a stack passes through it */
+  ElfFile *embedded_symbols; /* MiniDebugInfo */
   ElfFile *separate_debug_file;
   char *debug_refusal; /* why a debug file that was found is not in use */
   SymbolTable *symbols[2];
@@ -59,3 +70,9 @@ ElfFile *module_debug_file(Module *module);
 /* Opens the verified dwz file that `debug_file` refers to; the caller closes it. Sets `error` if
  * there is a reference that cannot be followed. */
 ElfFile *module_open_supplement(const Module *module, ElfFile *debug_file, GError **error);
+
+/* A descriptor of the first .dwo file that `accepts`, wherever it lies in the search path; or -1.
+ */
+int module_open_split_file(const Module *module, const ElfFile *debug_file, const char *directory,
+                           const char *name, bool (*accepts)(ElfFile *file, void *data),
+                           void *data);

@@ -14,9 +14,17 @@ typedef struct {
 
 /* `search` must outlive the process. */
 Process *process_open(const char *core_path, const SearchPaths *search, GError **error);
+/* The same for a core that is open, which it takes over. */
+Process *process_from_core(Core *core, const SearchPaths *search, GError **error);
+
 /* A binary by itself, as a process without threads or writable memory: for names and types. */
 Process *process_open_binary(const char *path, const SearchPaths *search, GError **error);
 bool file_is_binary(const char *path);
+bool file_is_script(const char *path);
+
+static inline bool file_is_program(const char *path) {
+  return file_is_binary(path) || file_is_script(path);
+}
 
 /* A source file, which cannot lead outside `root` by any link; NULL if there is none. */
 GMappedFile *source_file_open(const char *root, const char *path);
@@ -25,6 +33,11 @@ void process_close(Process *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_close)
 
 Module *process_module_at(const Process *process, uint64_t address);
+
+/* Word `word` of glibc's description of its own structures for debuggers. That of a field is its
+ * size in bits, a count and its offset; a size has one word. */
+bool process_read_descriptor(const Process *process, const char *name, unsigned word,
+                             uint64_t *number);
 
 bool process_uses_musl(const Process *process);
 

@@ -8,6 +8,9 @@
 
 typedef struct Section Section;
 
+/* Zeros after an inflated section, for readers that look a little past its end. */
+enum { SECTION_SLACK = 64 };
+
 /* All of the section, at an address that never changes. Bytes not yet required read as zeros. */
 Bytes section_bytes(const Section *section);
 

@@ -31,6 +31,8 @@ typedef struct {
   bool only_what_is_displayed; /* leave out the frames that text and Markdown fold away */
   int32_t only_thread;         /* 0 for all */
   unsigned jobs;
+  const char *setback; /* what became of an earlier try, or NULL */
+  bool setback_is_limit;
 } ReportOptions;
 
 /* Answers questions about one process, each as a JSON tree. `options` must outlive it. */

@@ -1,0 +1,203 @@
+#include <elf.h>
+#include <glib.h>
+#include <signal.h>
+
+#include "tables.h"
+
+enum { X0, X8 = 8, X19 = 19, FP = 29, LR, SP, PC, COUNT };
+enum {
+  INSTRUCTION_SIZE = 4,
+  /* In the kernel's rt_sigframe, which is what the stack pointer is at when a handler returns. */
+  FRAME_FAULT_ADDRESS = 304,
+  FRAME_REGISTERS = 312,
+  FRAME_VECTOR_RECORD = 592,
+};
+#define CALLEE_SAVED ((((uint64_t)1 << SP) - 1) & ~(((uint64_t)1 << X19) - 1))
+#define SVC 0xd4000001U
+#define RET 0xd65f03c0U
+
+static const char *const register_names[COUNT] = {
+    "x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10",
+    "x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
+    "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",  "pc"};
+
+static uint32_t instruction_at(MemoryReader memory, uint64_t address) {
+  uint32_t word = 0;
+  return memory_read(memory, address, &word, sizeof word) ? 0 : word;
+}
+
+static bool read_status(Bytes registers, CpuState *state) {
+  if (registers.size < COUNT * WORD_SIZE) return false;
+  for (unsigned i = 0; i < COUNT; i++)
+    registers_set(&state->registers, i, bytes_uint(registers, i * WORD_SIZE, WORD_SIZE));
+  state->system_call = -1;
+  return true;
+}
+
+static const char *system_call_name(int64_t number) {
+  static const char *const names[] = {[4] = "io_getevents",
+                                      [22] = "epoll_pwait",
+                                      [25] = "fcntl",
+                                      [29] = "ioctl",
+                                      [32] = "flock",
+                                      [56] = "openat",
+                                      [63] = "read",
+                                      [64] = "write",
+                                      [65] = "readv",
+                                      [66] = "writev",
+                                      [67] = "pread64",
+                                      [72] = "pselect6",
+                                      [73] = "ppoll",
+                                      [95] = "waitid",
+                                      [98] = "futex",
+                                      [101] = "nanosleep",
+                                      [115] = "clock_nanosleep",
+                                      [128] = "restart_syscall",
+                                      [133] = "rt_sigsuspend",
+                                      [137] = "rt_sigtimedwait",
+                                      [188] = "msgrcv",
+                                      [193] = "semop",
+                                      [202] = "accept",
+                                      [203] = "connect",
+                                      [206] = "sendto",
+                                      [207] = "recvfrom",
+                                      [211] = "sendmsg",
+                                      [212] = "recvmsg",
+                                      [220] = "clone",
+                                      [242] = "accept4",
+                                      [243] = "recvmmsg",
+                                      [260] = "wait4",
+                                      [426] = "io_uring_enter",
+                                      [435] = "clone3",
+                                      [441] = "epoll_pwait2"};
+  return (uint64_t)number < G_N_ELEMENTS(names) ? names[number] : NULL;
+}
+
+/* No register says that a call is in progress. The kernel has moved the pc back onto the svc, to
+ * restart it; qemu has left it just after. */
+static void find_system_call(MemoryReader memory, CpuState *state) {
+  const uint64_t *values = state->registers.value;
+  if (instruction_at(memory, values[PC]) != SVC &&
+      instruction_at(memory, values[PC] - INSTRUCTION_SIZE) != SVC)
+    return;
+  state->system_call = (int64_t)values[X8];
+  memcpy(state->system_call_arguments, values, sizeof state->system_call_arguments);
+  state->is_blocked = system_call_name(state->system_call);
+}
+
+static CallKind call_before(MemoryReader memory, uint64_t return_address, uint64_t *target) {
+  uint32_t word = 0;
+  if (return_address % INSTRUCTION_SIZE) return CALL_NONE;
+  if (memory_read(memory, return_address - INSTRUCTION_SIZE, &word, sizeof word))
+    return CALL_UNREADABLE;
+  *target = return_address - INSTRUCTION_SIZE + sign_extend(word, 26) * INSTRUCTION_SIZE;
+  if (word >> 26 == 0x25) return CALL_DIRECT; /* bl */
+  return (word & 0xfefff000) == 0xd63f0000 ? CALL_INDIRECT
+                                           : CALL_NONE; /* blr, with or without a key */
+}
+
+static FrameState frame_state(MemoryReader memory, uint64_t function, uint64_t pc,
+                              bool interrupted) {
+  enum { PROLOGUE_REACH = 256 };
+  if (interrupted && instruction_at(memory, pc) == RET) return FRAME_NOT_LINKED;
+  if (!function || !instruction_at(memory, function)) return FRAME_UNKNOWN;
+  for (uint64_t at = function; at < MIN(pc, function + PROLOGUE_REACH); at += INSTRUCTION_SIZE)
+    if ((instruction_at(memory, at) & 0xffc003ff) == 0x910003fd)
+      return FRAME_LINKED; /* add x29, sp, #N */
+  return FRAME_NOT_LINKED;
+}
+
+static bool step_by_link(MemoryReader memory G_GNUC_UNUSED, const Registers *callee, unsigned depth,
+                         Registers *caller) {
+  if (depth || !registers_has(callee, LR)) return false;
+  *caller = *callee;
+  caller->known &= (CALLEE_SAVED & ~register_bit(LR)) | register_bit(SP);
+  registers_set(caller, PC, callee->value[LR] & arch_aarch64.code_address_mask);
+  return caller->value[PC] != callee->value[PC];
+}
+
+static bool step_by_frame_pointer(MemoryReader memory, const Registers *callee, Registers *caller) {
+  uint64_t record[2];
+  if (memory_read(memory, callee->value[FP], record, sizeof record)) return false;
+  caller->known = 0;
+  registers_set(caller, FP, record[0]);
+  registers_set(caller, PC, record[1] & arch_aarch64.code_address_mask);
+  registers_set(caller, SP, callee->value[FP] + sizeof record);
+  return true;
+}
+
+static bool is_signal_return(MemoryReader memory, uint64_t pc) {
+  return instruction_at(memory, pc) == 0xd2801168 /* mov x8, #139 */ &&
+         instruction_at(memory, pc + INSTRUCTION_SIZE) == SVC;
+}
+
+static bool step_over_signal(MemoryReader memory, uint64_t sp, Registers *interrupted) {
+  interrupted->known = register_bit(COUNT) - 1;
+  return !memory_read(memory, sp + FRAME_REGISTERS, interrupted->value, COUNT * WORD_SIZE);
+}
+
+static uint64_t signal_vector_area(MemoryReader memory, uint64_t sp) {
+  enum { FPSIMD_MAGIC = 0x46508001, HEADER_SIZE = 16 };
+  return instruction_at(memory, sp + FRAME_VECTOR_RECORD) == FPSIMD_MAGIC
+             ? sp + FRAME_VECTOR_RECORD + HEADER_SIZE
+             : 0;
+}
+
+static Trap read_trap(MemoryReader memory, uint64_t sp) {
+  Trap trap = {.signal = SIGSEGV};
+  trap.has_address = !memory_read(memory, sp + FRAME_FAULT_ADDRESS, &trap.address, WORD_SIZE);
+  return trap.has_address ? trap : (Trap){0};
+}
+
+static GetterKind read_getter(MemoryReader memory, uint64_t function, uint64_t *operand) {
+  enum { LONGEST = 8 };
+  GetterKind kind = GETTER_NONE;
+  for (uint64_t at = function; at < function + LONGEST * INSTRUCTION_SIZE; at += INSTRUCTION_SIZE) {
+    uint32_t word = instruction_at(memory, at);
+    if (word == RET) return kind;
+    if ((word & 0x9f00001f) == 0x90000000 && !kind) { /* adrp x0 */
+      kind = GETTER_OF_CONSTANT;
+      *operand = (at & ~(uint64_t)0xfff) +
+                 sign_extend((word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3), 21) * 4096;
+    } else if ((word & 0xffc003ff) == 0x91000000 &&
+               kind == GETTER_OF_CONSTANT) { /* add x0, x0, #N */
+      *operand += word >> 10 & 0xfff;
+    } else if ((word & 0xffc003ff) == 0xf9400000 && !kind) { /* ldr x0, [x0, #N] */
+      kind = GETTER_OF_MEMBER;
+      *operand = (word >> 10 & 0xfff) * WORD_SIZE;
+    } else if ((word & 0xfffff01f) != 0xd503201f &&
+               (word >> 5 & 31) != SP) { /* no hint, and not on sp */
+      break;
+    }
+  }
+  return GETTER_NONE;
+}
+
+const Arch arch_aarch64 = {
+    .name = "aarch64",
+    .machine = EM_AARCH64,
+    .register_count = COUNT,
+    .register_names = register_names,
+    .pc = PC,
+    .sp = SP,
+    .fp = FP,
+    .first_argument = X0,
+    .callee_saved = CALLEE_SAVED,
+    /* Pointer authentication signs return addresses in the bits above these. */
+    .code_address_mask = ((uint64_t)1 << 48) - 1,
+    .has_link_register = true,
+    .first_vector_register = 64,
+    .vector_register_count = 32,
+    .read_status = read_status,
+    .find_system_call = find_system_call,
+    .call_before = call_before,
+    .frame_state = frame_state,
+    .step_by_link = step_by_link,
+    .step_by_frame_pointer = step_by_frame_pointer,
+    .is_signal_return = is_signal_return,
+    .step_over_signal = step_over_signal,
+    .signal_vector_area = signal_vector_area,
+    .read_trap = read_trap,
+    .read_getter = read_getter,
+    .system_call_name = system_call_name,
+};

@@ -1,0 +1,111 @@
+/* libFuzzer targets. FUZZ_TARGET picks one; all but `report` look at the core named by FUZZ_CORE.
+ */
+#include "coreinspect/render/render.h"
+#include "coreinspect/report/stored.h"
+#include "coreinspect/runtime/profile.h"
+#include "debuginfo/machine.h"
+
+typedef struct {
+  void (*run)(Bytes input);
+  SearchPaths search;
+  Process *process;
+} Fuzzer;
+
+/* libFuzzer passes no context. */
+static Fuzzer fuzzer;
+
+static void render_both_ways(Renderer render, const json_t *tree) {
+  g_autoptr(GString) out = g_string_new(NULL);
+  render(out, tree, &(RenderOptions){.format = FORMAT_TEXT});
+  render(out, tree, &(RenderOptions){FORMAT_MARKDOWN, .max_characters = 4000});
+  g_assert_true(g_utf8_validate(out->str, (gssize)out->len, NULL) && !strchr(out->str, '\033'));
+}
+
+static void report_on(const Process *process, const GPtrArray *profiles, const char *expression) {
+  g_autoptr(DebugInfo) info = debug_info_create(process);
+  ReportOptions options = {.profiles = profiles, .shown = PRIVATE_ALL, .jobs = 1};
+  Reporter *reporter = reporter_create(info, &options);
+  reporter_unwind(reporter, expression ? UNWIND_ONE : UNWIND_ALL, NULL);
+  g_autoptr(json_t) tree =
+      expression ? reporter_values(reporter, 0, 0, (char *[]){(char *)expression, NULL})
+                 : reporter_report(reporter);
+  render_both_ways(expression ? render_values : render_report, tree);
+  reporter_destroy(reporter);
+}
+
+static void fuzz_core(Bytes input) {
+  Core *core = core_from_bytes("core", input, NULL);
+  g_autoptr(Process) process = core ? process_from_core(core, &fuzzer.search, NULL) : NULL;
+  g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+  if (process) report_on(process, profiles, NULL);
+}
+
+static void fuzz_machine(Bytes input) {
+  g_autoptr(GArray) ops = g_array_new(FALSE, FALSE, sizeof(Dwarf_Op));
+  for (Cursor cursor = cursor_over(input); cursor.left;) {
+    Dwarf_Op op = {.offset = 3 * (uint64_t)ops->len, .atom = cursor_uint(&cursor, 1)};
+    op.number = cursor_sleb(&cursor);
+    op.number2 = cursor_sleb(&cursor);
+    g_array_append_val(ops, op);
+  }
+  const Thread *thread = &g_array_index(fuzzer.process->core->threads, Thread, 0);
+  ModuleDebug debug = {.module = fuzzer.process->executable};
+  Expression expression = {&debug, (const Dwarf_Op *)(void *)ops->data, .count = ops->len};
+  FrameContext context = {fuzzer.process, &thread->cpu.registers,
+                          .vector_registers = thread->vector_registers, .cfa = 1};
+  Location location;
+  expression_locate(&expression, &context, &location);
+  g_assert_true(location.count >= 1 && location.count <= LOCATION_MAX_PIECES);
+}
+
+static void fuzz_expression(Bytes input) {
+  g_autofree char *text = g_strndup((const char *)input.data, input.size);
+  g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+  report_on(fuzzer.process, profiles, text ? text : "");
+}
+
+static void fuzz_profile(Bytes input) {
+  g_autoptr(Profile) profile = profile_parse("fuzz", (const char *)input.data, input.size, NULL);
+  if (!profile) return;
+  g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+  g_ptr_array_add(profiles, profile);
+  report_on(fuzzer.process, profiles, NULL);
+  g_autoptr(DebugInfo) info = debug_info_create(fuzzer.process);
+  g_autoptr(Inspector) inspector = inspector_create(info);
+  g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
+  profile_check(profile, inspector, messages);
+}
+
+static void fuzz_report(Bytes input) {
+  g_autoptr(json_t) report = json_loadb((const char *)input.data, input.size, 0, NULL);
+  if (!json_is_object(report)) return;
+  render_both_ways(render_report, report);
+  g_autoptr(Tally) tally = tally_create();
+  g_autoptr(json_t) digest = tally_digest(report, "path");
+  tally_add(tally, digest);
+  g_autoptr(json_t) groups = tally_report(tally);
+  render_both_ways(render_batch, groups);
+}
+
+int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED) {
+  static const struct {
+    const char *name;
+    void (*run)(Bytes input);
+  } targets[] = {{"core", fuzz_core},
+                 {"machine", fuzz_machine},
+                 {"expression", fuzz_expression},
+                 {"profile", fuzz_profile},
+                 {"report", fuzz_report}};
+  for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
+    if (g_strcmp0(g_getenv("FUZZ_TARGET"), targets[i].name) == 0) fuzzer.run = targets[i].run;
+  g_assert_nonnull(fuzzer.run);
+  g_autoptr(GError) error = NULL;
+  fuzzer.process = process_open(g_getenv("FUZZ_CORE"), &fuzzer.search, &error);
+  g_assert_no_error(error);
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  fuzzer.run((Bytes){data, size});
+  return 0;
+}

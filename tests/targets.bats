@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# aarch64 under qemu-user, and musl.
+load lib/common
+
+ROOT=/usr/aarch64-linux-gnu
+
+cross() {
+  local source=$1 compiler=aarch64-linux-gnu-gcc
+  shift
+  [[ $source != *.cc ]] || compiler="aarch64-linux-gnu-g++ -std=c++20"
+  $compiler -w -D_GNU_SOURCE -g -pthread -o app "$TOP/testdata/$source" "$@"
+}
+
+# qemu writes the guest's core itself; the filter keeps the kernel's core of qemu small.
+emulate() {
+  rm -f qemu_*.core
+  (ulimit -c unlimited && echo 0 >/proc/self/coredump_filter && exec qemu-aarch64 -cpu max -L $ROOT ./app "$@" >printed 2>/dev/null) || true
+  mv qemu_*.core core
+}
+
+emulated() {
+  emulate "$@"
+  coreinspect app core --sysroot $ROOT --format json >report.json
+  echo "$*: $(query .crash)"
+}
+
+@test "aarch64: stacks, also with signed return addresses" {
+  for flags in -O0 -O2 "-O2 -mbranch-protection=pac-ret" "-O2 -static"; do
+    # shellcheck disable=SC2086
+    cross stacks/calls.c $flags
+    emulate
+    inspect 0 app core --sysroot $ROOT
+    contains "$(functions_in app)" "store store_twice give_up check realigned compare"
+    expect '[.process.arch, .crash.kind, .crash.access, ([.threads[].end] | unique)]' '["aarch64","null-dereference","write",["outermost"]]'
+    expect '.threads[1].wait.system_call' ppoll
+  done
+}
+
+@test "aarch64: signal frames, null calls and frame pointers" {
+  cross stacks/odd_frames.c -O2
+  emulated nested,handled
+  equal "$(functions_in app)" "on_signal fault on_first_signal main _start"
+  emulated null-call,handled
+  equal "$(functions_in app)" "on_signal dispatch main _start"
+  expect .crash.kind null-call
+  cross stacks/odd_frames.c -O1 -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
+  emulated
+  equal "$(functions_in app)" "fault dispatch main _start"
+}
+
+@test "aarch64: values and thread-locals" {
+  export COREINSPECT_ARGUMENTS="--sysroot $ROOT app"
+  cross values/frames.c -O0
+  emulate
+  python3 "$TOP/tests/lib/check_values.py" "$COREINSPECT" exact
+  for name in startup opened closed successor surplus; do
+    cross values/tls_library.c -O2 -shared -fPIC -DNAME=$name -mtls-dialect=trad -o lib$name.so \
+      "-ftls-model=$([ $name = surplus ] && echo initial-exec || echo global-dynamic)"
+  done
+  cross values/tls.c -O2 "$PWD/libstartup.so"
+  emulate "$PWD"
+  python3 "$TOP/tests/lib/check_values.py" "$COREINSPECT" exact
+}
+
+@test "aarch64: causes" {
+  kind_of() {
+    emulated "$1"
+    expect .crash.kind "$2"
+    contains "$(query '.crash | [.summary, .evidence[].text] | join("\n")')" "${3:-}"
+  }
+  cross causes/faults.c -O1 -fno-stack-protector
+  kind_of null_member null-dereference "c->peer is NULL"
+  kind_of null_call null-call "in close_conn"
+  kind_of wild_read bad-address
+  kind_of write_constant read-only-write
+  kind_of recursion stack-overflow
+  kind_of trap illegal-instruction
+  kind_of assertion assertion "one + zero"
+  kind_of double_free heap-corruption
+  kind_of plain_abort abort "in plain_abort"
+  cross causes/exceptions.cc -O2
+  kind_of uncaught uncaught-exception "bad line 2"
+  kind_of constant uncaught-exception "took too long"
+  kind_of freed use-after-free
+  cross causes/locks.c -O2
+  kind_of pair deadlock "bank.locks[1], held by"
+}
+
+@test "musl: out of functions that have no CFI" {
+  for flags in -pie -static; do
+    build musl-gcc stacks/calls.c -O2 -g $flags
+    crash
+    inspect 0
+    contains "$(functions_in app)" "realigned compare"
+    contains "$(functions_in app)" " main"
+    expect '[.threads[1:][] | any(.frames[]; .function == "sleeper" and .found_by != "scan")]' '[true,true]'
+    build musl-gcc causes/faults.c -w -O2 -g $flags
+    crash assertion 2>/dev/null
+    inspect 0
+    expect '[.crash.kind, .signature.frames]' '["assertion",["assertion","main"]]'
+    crash null_member abort
+    inspect 0
+    expect '[.crash.kind, .crash.blame.function]' '["null-dereference","port_of"]'
+  done
+}
+
+@test "musl: thread-locals" {
+  build musl-gcc values/tls_library.c -g -O2 -shared -fPIC -o libstartup.so
+  build musl-gcc values/tls.c -O2 -g "$PWD/libstartup.so"
+  crash
+  python3 "$TOP/tests/lib/check_values.py" "$COREINSPECT" exact
+}
