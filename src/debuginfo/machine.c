@@ -421,6 +421,7 @@ static void start(Machine *machine, const Expression *expression, const FrameCon
 void expression_locate(const Expression *expression, const FrameContext *context,
                        Location *location) {
   size_t next = 0;
+  unsigned rounds = 0;
   location->count = 0;
   do {
     Machine machine;
@@ -432,7 +433,8 @@ void expression_locate(const Expression *expression, const FrameContext *context
     piece->bit_size = op->atom == DW_OP_piece ? 8 * op->number : op->number;
     piece->bit_offset = op->atom == DW_OP_piece ? 0 : op->number2;
     if (!piece->bit_size && next < expression->count) location->count--;
-  } while (next < expression->count && location->count < LOCATION_MAX_PIECES);
+  } while (next < expression->count && ++rounds < LOCATION_MAX_PIECES);
+  if (!location->count) location->pieces[location->count++] = (Piece){.absence = ABSENT_CORRUPT};
 }
 
 Absence expression_compute_wide(const Expression *expression, const FrameContext *context,

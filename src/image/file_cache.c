@@ -51,7 +51,7 @@ ElfFile *file_cache_open(FileCache *cache, const char *root, const char *path, G
   if (!is_known) return elf_file_open(root, path, error);
   g_autofree char *key = g_strdup_printf("%lu %lu %ld.%ld %s", status.st_dev, status.st_ino,
                                          status.st_ctim.tv_sec, status.st_ctim.tv_nsec, path);
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+  g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
   Kept *kept = g_hash_table_lookup(cache->files, key);
   /* Two modules must not share one handle, since different threads may use them. */
   if (kept && kept->file->extra_owners) return elf_file_open(root, path, error);

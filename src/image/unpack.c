@@ -113,7 +113,7 @@ typedef struct {
 /* Writing takes about as long as unpacking, so another thread does it. */
 typedef struct {
   int fd;
-  GAsyncQueue *free_chunks;
+  GAsyncQueue *free_chunks, *full_chunks;
   int failure; /* an errno */
 } Writer;
 
@@ -122,9 +122,7 @@ static bool is_zero_page(const Chunk *chunk, size_t at) {
                                      MIN(PAGE_SIZE, chunk->size - at) - 1) == 0;
 }
 
-static void write_chunk(void *item, void *data) {
-  Chunk *chunk = item;
-  Writer *writer = data;
+static void write_chunk(Writer *writer, const Chunk *chunk) {
   for (size_t start = 0, end = 0; start < chunk->size && !g_atomic_int_get(&writer->failure);
        start = end + PAGE_SIZE) {
     for (end = start; end < chunk->size && !is_zero_page(chunk, end);) end += PAGE_SIZE;
@@ -133,14 +131,24 @@ static void write_chunk(void *item, void *data) {
         size ? pwrite(writer->fd, chunk->bytes + start, size, (off_t)(chunk->offset + start)) : 0;
     if (written != size) g_atomic_int_set(&writer->failure, written < 0 ? errno : ENOSPC);
   }
-  g_async_queue_push(writer->free_chunks, chunk);
+}
+
+static void *write_chunks(void *data) {
+  Writer *writer = data;
+  for (void *chunk; (chunk = g_async_queue_pop(writer->full_chunks)) != writer;) {
+    write_chunk(writer, chunk);
+    g_async_queue_push(writer->free_chunks, chunk);
+  }
+  return NULL;
 }
 
 /* Returns the size. What does not start as an ELF file is only unpacked far enough to be named. */
 static uint64_t copy_stream(const Stream *stream, Writer *writer, Progress progress) {
   g_autoptr(GAsyncQueue) free_chunks = writer->free_chunks = g_async_queue_new_full(g_free);
   for (int i = 0; i < CHUNKS; i++) g_async_queue_push(free_chunks, g_new(Chunk, 1));
-  GThreadPool *pool = g_thread_pool_new(write_chunk, writer, 1, TRUE, NULL);
+  g_autoptr(GAsyncQueue) full_chunks = writer->full_chunks = g_async_queue_new();
+  /* Not a GThreadPool: one that was used before a fork hangs in the child. */
+  GThread *thread = g_thread_new("unpack", write_chunks, writer);
   uint64_t size = 0;
   for (bool has_more = true;
        has_more && size <= CORE_MAX_UNPACKED && !g_atomic_int_get(&writer->failure);) {
@@ -149,10 +157,11 @@ static uint64_t copy_stream(const Stream *stream, Writer *writer, Progress progr
     chunk->size = stream_fill(stream, chunk->bytes, CHUNK_SIZE);
     has_more = chunk->size == CHUNK_SIZE && (size || memcmp(chunk->bytes, ELFMAG, SELFMAG) == 0);
     size += chunk->size;
-    g_thread_pool_push(pool, chunk, NULL);
+    g_async_queue_push(full_chunks, chunk);
     if (progress) progress(size, !has_more);
   }
-  g_thread_pool_free(pool, FALSE, TRUE);
+  g_async_queue_push(full_chunks, writer);
+  g_thread_join(thread);
   return size;
 }
 
