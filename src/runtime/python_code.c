@@ -2,7 +2,8 @@
 #include "python_private.h"
 
 void python_code_destroy(PythonCode *code) {
-  g_hash_table_unref(code->sites);
+  g_hash_table_unref(code->by_offset);
+  g_ptr_array_unref(code->sites);
   g_byte_array_unref(code->lines);
   g_free(code->name);
   g_free(code->file);
@@ -32,7 +33,8 @@ static PythonCode *read_code(Python *python, Reader *reader, uint64_t address) {
   *code = (PythonCode){.address = address,
                        .size = INT32_MAX,
                        .lines = g_byte_array_new(),
-                       .sites = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                       .sites = g_ptr_array_new_with_free_func(g_free),
+                       .by_offset = g_hash_table_new(NULL, NULL)};
   code->name = string_as_name(reader, reader_word(reader, address + layout->code.name));
   code->file = string_as_name(reader, reader_word(reader, address + layout->code.file));
   code->first_line = reader_int(reader, address + layout->code.first_line);
@@ -57,17 +59,26 @@ PythonCode *python_code_of(Python *python, Reader *reader, uint64_t frame) {
   return code;
 }
 
+/* One call is several instructions, and which a frame stands at depends on how warm it is. */
+static PythonSite *site_with_span(PythonCode *code, PythonSpan span) {
+  for (guint i = 0; i < code->sites->len; i++) {
+    PythonSite *site = code->sites->pdata[i];
+    if (memcmp(&site->span, &span, sizeof span) == 0) return site;
+  }
+  PythonSite *site = g_new(PythonSite, 1);
+  *site = (PythonSite){code->name, code->file, code->first_line, span, code};
+  g_ptr_array_add(code->sites, site);
+  return site;
+}
+
 const PythonSite *python_site_at(Python *python, Reader *reader, PythonCode *code, int64_t offset) {
   /* Before its first instruction, a frame stands one short of it. */
   if (!code || !reader_expect(reader, offset >= -2 && offset < code->size)) return NULL;
-  PythonSite *site = g_hash_table_lookup(code->sites, GSIZE_TO_POINTER(offset));
+  PythonSite *site = g_hash_table_lookup(code->by_offset, GSIZE_TO_POINTER(offset));
   if (site || !spend(python, reader, sizeof *site + code->lines->len)) return site;
-  site = g_new(PythonSite, 1);
-  *site = (PythonSite){
-      code->name, code->file, code->first_line,
-      python_span_at(reader->layout->code.line_encoding,
-                     (Bytes){code->lines->data, code->lines->len}, code->first_line, offset),
-      code};
-  g_hash_table_insert(code->sites, GSIZE_TO_POINTER(offset), site);
+  Bytes lines = {code->lines->data, code->lines->len};
+  site = site_with_span(
+      code, python_span_at(reader->layout->code.line_encoding, lines, code->first_line, offset));
+  g_hash_table_insert(code->by_offset, GSIZE_TO_POINTER(offset), site);
   return site;
 }

@@ -18,7 +18,8 @@ struct PythonCode {
   int32_t first_line;
   int64_t first_traceable, size; /* in bytes of instructions */
   GByteArray *lines;
-  GHashTable *sites; /* PythonSite, by offset */
+  GPtrArray *sites;
+  GHashTable *by_offset; /* PythonSite */
 };
 
 /* Reads that stop at the first failure and give 0 from then on, so that a path is checked once. */

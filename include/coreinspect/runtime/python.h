@@ -17,7 +17,7 @@ typedef struct {
   int32_t line, end_line, column, end_column;
 } PythonSpan;
 
-/* One instruction of one function. Frames that stand at the same one share it. */
+/* One place in the source of one function. Frames that stand there share it. */
 typedef struct {
   const char *function; /* qualified from 3.11 on */
   const char *file;
