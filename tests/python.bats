@@ -63,6 +63,29 @@ crashed() { query .crash.tid; }
   expect '[.threads[] | [.woven[] | select(.index)] == .frames] | all' true
 }
 
+@test "the cause and the signature name the line of the script" {
+  local line first
+  line=$(($(line_of python/scenes.py 'def simple') + 1))
+  scene simple
+  inspect 0 core
+  expect .crash.summary "null pointer write in fault (native.c:$(line_of python/native.c 'void fault(')), called from simple (scenes.py:$line)"
+  expect '.crash.python | [.function, .line]' "[\"simple\",$line]"
+  expect '.signature.frames | [first, last]' "[\"fault\",\"simple (scenes.py:$line)\"]"
+  first=$(query .signature.id)
+  scene with_faulthandler
+  inspect 0 core
+  expect .signature.id "$first"
+  scene other_line
+  inspect 0 core
+  [ "$(query .signature.id)" != "$first" ]
+
+  # The standard library's frame is passed over.
+  scene through_library
+  inspect 0 core
+  equal "$(rows stack "$(crashed)" .fields.function)" "string_at; through_library; <module>"
+  expect .crash.python.function through_library
+}
+
 @test "without the interpreter's debug info or symbol table" {
   objcopy --strip-all --remove-section .note.gnu.build-id --remove-section .gnu_debuglink \
     "$(realpath "$PYTHON")" python3
@@ -165,6 +188,8 @@ crashed() { query .crash.tid; }
   scene overflow
   inspect 0 core
   [[ $(woven "$(crashed)") == *"[overflow] recursion [overflow] [<module>]"* ]]
+  expect '[.crash.kind, .signature.frames]' \
+    "[\"stack-overflow\",[\"overflow (scenes.py:$(line_of python/scenes.py 'map(overflow'))\"]]"
   [ "$(wc -l <report.txt)" -lt 100 ]
 }
 

@@ -30,15 +30,20 @@ static json_t *build_locals(Builder *builder, const PythonFrame *frame) {
   return list;
 }
 
-static json_t *build_python_frame(Builder *builder, const Stack *stack, const PythonFrame *frame) {
-  const PythonSite *site = frame->site;
-  const Frame *native = stack_frame(stack, frame->native);
+json_t *build_python_site(Builder *builder, const PythonSite *site) {
   json_t *entry = json_object();
-  put(entry, "language", builder_name(builder, "python"));
   put(entry, "function", builder_name(builder, site->function));
   put(entry, "file", builder_name(builder, site->file));
   put(entry, "line", json_count_or_null(site->span.line));
   put(entry, "column", json_count_or_null((int64_t)site->span.column + 1));
+  return entry;
+}
+
+static json_t *build_python_frame(Builder *builder, const Stack *stack, const PythonFrame *frame) {
+  const PythonSite *site = frame->site;
+  const Frame *native = stack_frame(stack, frame->native);
+  json_t *entry = build_python_site(builder, site);
+  put(entry, "language", builder_name(builder, "python"));
   put(entry, "run_by", json_integer(native->number + native->site->frame_count - 1));
   SourceSpan span = python_source_span(site);
   if (python_source_fits(builder, site)) put(entry, "source", build_source(builder, &span, 0, 0));
@@ -56,18 +61,35 @@ static const PythonFrame *python_at(const Weaver *weaver, guint index) {
                         g_array_index(weaver->woven, WovenFrame, index).index);
 }
 
-static void append_frames(const Weaver *weaver, guint first, guint end) {
+static void append_numbered(const Weaver *weaver, uint32_t first, uint32_t end) {
   Builder *builder = weaver->builder;
-  const Stack *stack = weaver->thread->stack;
+  for (uint32_t number = first; number < end; number++)
+    json_array_append_new(weaver->entries, build_frame(builder, position_at(weaver->thread->stack, number), builder->options->locals));
+}
+
+static void append_native(const Weaver *weaver, uint32_t first, uint32_t end, bool folds_runtime) {
+  g_autoptr(json_t) folds = json_array();
+  if (folds_runtime) add_runtime_folds(weaver->builder, weaver->thread->stack, first, end, folds);
+  for (size_t i = 0; i < json_array_size(folds); i++) {
+    json_t *fold = json_array_get(folds, i);
+    uint32_t start = json_integer_value(json_object_get(fold, "first"));
+    append_numbered(weaver, first, start);
+    json_array_append(weaver->entries, fold);
+    first = start + json_integer_value(json_object_get(fold, "count"));
+  }
+  append_numbered(weaver, first, end);
+}
+
+static void append_frames(const Weaver *weaver, guint first, guint end, bool folds_runtime) {
   for (guint i = first; i < end; i++) {
-    const Frame *native = native_at(weaver, i);
-    if (!native)
-      json_array_append_new(weaver->entries,
-                            build_python_frame(builder, stack, python_at(weaver, i)));
-    for (unsigned j = 0; native && j < native->site->frame_count; j++)
-      json_array_append_new(
-          weaver->entries, build_frame(builder, (Position){stack, native, &native->site->frames[j]},
-                                       builder->options->locals));
+    const Frame *inner = native_at(weaver, i);
+    if (!inner) {
+      json_array_append_new(weaver->entries, build_python_frame(weaver->builder, weaver->thread->stack, python_at(weaver, i)));
+      continue;
+    }
+    const Frame *outer = inner;
+    for (; i + 1 < end && native_at(weaver, i + 1) == outer + 1; i++) outer++;
+    append_native(weaver, inner->number, outer->number + outer->site->frame_count, folds_runtime);
   }
 }
 
@@ -106,10 +128,12 @@ void put_woven_stack(Builder *builder, json_t *thread, const Stack *stack) {
   guint next = 0;
   for (guint i = 0; folds && i < folds->len; i++) {
     const Repetition *fold = &g_array_index(folds, Repetition, i);
-    append_frames(&weaver, next, fold->first);
+    /* The turn that the fold refers to is displayed in full. */
+    append_frames(&weaver, next, fold->first - fold->period, true);
+    append_frames(&weaver, fold->first - fold->period, fold->first, false);
     json_array_append_new(weaver.entries, build_fold(&weaver, fold));
     next = fold->end;
   }
-  append_frames(&weaver, next, woven->len);
+  append_frames(&weaver, next, woven->len, !no_fold);
   put(thread, "woven", weaver.entries);
 }

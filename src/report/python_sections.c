@@ -29,12 +29,6 @@ static void add_number(Row *row, const char *name, int64_t number) {
   row_add_field(row, name, text);
 }
 
-static char *site_text(const PythonSite *site) {
-  const char *file = path_basename(site->file);
-  return site->span.line ? g_strdup_printf("%s (%s:%d)", site->function, file, site->span.line)
-                         : g_strdup_printf("%s (%s)", site->function, file);
-}
-
 static void add_site_fields(Row *row, const PythonSite *site) {
   row_add_field(row, "function", site->function);
   row_add_field(row, "file", site->file);
@@ -74,7 +68,7 @@ static void add_stack(Builder *builder, const PythonThread *thread) {
       i += omitted;
     }
     const PythonFrame *frame = &g_array_index(thread->frames, PythonFrame, i);
-    Row *row = add_row(section, site_text(frame->site));
+    Row *row = add_row(section, python_site_text(frame->site));
     add_site_fields(row, frame->site);
     if (thread->is_woven) continue;
     add_source(builder, row, frame->site);
@@ -98,7 +92,7 @@ static void add_exception(Builder *builder, ReportSection *section, const char *
   row_add_field(row, "type", exception->type);
   if (message) row_add_field(row, "message", message);
   if (!exception->raised_at) return;
-  g_autofree char *origin = site_text(exception->raised_at);
+  g_autofree char *origin = python_site_text(exception->raised_at);
   g_ptr_array_add(row->details, g_strconcat("raised in ", origin, NULL));
   add_site_fields(row, exception->raised_at);
   add_source(builder, row, exception->raised_at);

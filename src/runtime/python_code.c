@@ -1,5 +1,12 @@
 /* Code objects and the places in them, each read once however many frames stand there. */
+#include "coreinspect/base/text.h"
 #include "python_private.h"
+
+char *python_site_text(const PythonSite *site) {
+  const char *file = path_basename(site->file);
+  return site->span.line ? g_strdup_printf("%s (%s:%d)", site->function, file, site->span.line)
+                         : g_strdup_printf("%s (%s)", site->function, file);
+}
 
 void python_code_destroy(PythonCode *code) {
   g_hash_table_unref(code->by_offset);

@@ -132,6 +132,10 @@ def other_line() -> None:
     with_gil.fault(tell())
 
 
+def through_library() -> None:
+    ctypes.string_at(0)
+
+
 def values() -> None:
     captured = 7
 

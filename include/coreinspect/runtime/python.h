@@ -26,6 +26,9 @@ typedef struct {
   const PythonCode *code;
 } PythonSite;
 
+/* "forward (net.py:12)"; the caller frees it. */
+char *python_site_text(const PythonSite *site);
+
 typedef struct {
   const PythonSite *site;
   uint64_t address;
