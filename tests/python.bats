@@ -59,6 +59,9 @@ crashed() { query .crash.tid; }
   twins="[$(told .twins)[] as \$tid | .threads[] | select(.tid == \$tid)]"
   expect "$twins | map(.group) | [.[0] == .[1], .[1] == .[2]]" '[true,false]'
 
+  run -0 coreinspect shell core <<<$'threads\nstack'
+  contains "$output" "stacks (scenes.py:$(line_of python/scenes.py 'twins=twins'))"
+
   stacks_are_right --no-fold
   expect '[.threads[] | [.woven[] | select(.index)] == .frames] | all' true
 }
@@ -84,6 +87,12 @@ crashed() { query .crash.tid; }
   inspect 0 core
   equal "$(rows stack "$(crashed)" .fields.function)" "string_at; through_library; <module>"
   expect .crash.python.function through_library
+
+  scene deadlock
+  inspect 0 core
+  line=$(line_of python/scenes.py 'lock_both(0)')
+  expect '[.crash.kind, (.signature.frames[] | sub(".*py:"; ""))]' \
+    "[\"deadlock\",\"lock_both\",\"$line)\",\"$((line + 1)))\"]"
 }
 
 @test "without the interpreter's debug info or symbol table" {

@@ -4,9 +4,13 @@
 
 enum { FRAMES_EXAMINED = 4096, TURNS_OF_A_CYCLE = 8 };
 
+/* More native frames than this under the innermost Python frame are a recursion of their own. */
+enum { DEEPEST_CALL = 256 };
+
 static CodeOwner owner_of(const char *file) {
   if (strstr(file, "/site-packages/") || strstr(file, "/dist-packages/")) return CODE_SYSTEM;
-  return g_str_has_prefix(file, "<frozen ") || strstr(file, "/lib/python3") || strstr(file, "/lib64/python3")
+  return g_str_has_prefix(file, "<frozen ") || strstr(file, "/lib/python3") ||
+                 strstr(file, "/lib64/python3")
              ? CODE_RUNTIME
              : CODE_USER;
 }
@@ -26,6 +30,11 @@ const PythonSite *python_blame(const Facts *facts, const Stack *stack) {
   return best;
 }
 
+bool python_takes_over(const Facts *facts, Position position) {
+  return examined_in(python_thread(facts->python, position.stack)) &&
+         python_owns_frame(facts->python, position.frame);
+}
+
 /* Keeps `names` sorted from `first` on, and each in it once. */
 static void insert_name(GPtrArray *names, guint first, const PythonSite *site) {
   if (!site) return;
@@ -36,7 +45,11 @@ static void insert_name(GPtrArray *names, guint first, const PythonSite *site) {
 }
 
 /* Where in its cycle a recursion ran out of stack is chance, so the whole cycle is named. */
-static void add_cycle(const PythonThread *thread, GPtrArray *names) {
+bool python_name_recursion(const Facts *facts, const Cause *cause, GPtrArray *names) {
+  const PythonThread *thread = python_thread(facts->python, cause->stack);
+  if (strcmp(cause->kind, "stack-overflow") != 0 || !thread || !thread->is_woven ||
+      g_array_index(thread->frames, PythonFrame, 0).native > DEEPEST_CALL)
+    return false;
   g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
   guint first = names->len;
   for (guint i = 0; i < examined_in(thread); i++) {
@@ -45,14 +58,14 @@ static void add_cycle(const PythonThread *thread, GPtrArray *names) {
     g_hash_table_insert(counts, (void *)site, GUINT_TO_POINTER(count));
     if (count == TURNS_OF_A_CYCLE) insert_name(names, first, site);
   }
+  return names->len > first;
 }
 
-void python_add_signature_names(const Facts *facts, const Cause *cause, GPtrArray *names) {
+void python_name_callers(const Facts *facts, const Cause *cause, GPtrArray *names) {
   guint first = names->len;
-  if (strcmp(cause->kind, "stack-overflow") == 0)
-    add_cycle(python_thread(facts->python, cause->stack), names);
   const GArray *waiters = strcmp(cause->kind, "deadlock") == 0 ? cause->cycles->pdata[0] : NULL;
   for (guint i = 0; waiters && i < waiters->len; i++)
-    insert_name(names, first, python_blame(facts, facts->stacks->pdata[g_array_index(waiters, int, i)]));
+    insert_name(names, first,
+                python_blame(facts, facts->stacks->pdata[g_array_index(waiters, int, i)]));
   if (names->len == first) insert_name(names, first, python_blame(facts, cause->stack));
 }

@@ -64,7 +64,9 @@ static const PythonFrame *python_at(const Weaver *weaver, guint index) {
 static void append_numbered(const Weaver *weaver, uint32_t first, uint32_t end) {
   Builder *builder = weaver->builder;
   for (uint32_t number = first; number < end; number++)
-    json_array_append_new(weaver->entries, build_frame(builder, position_at(weaver->thread->stack, number), builder->options->locals));
+    json_array_append_new(
+        weaver->entries,
+        build_frame(builder, position_at(weaver->thread->stack, number), builder->options->locals));
 }
 
 static void append_native(const Weaver *weaver, uint32_t first, uint32_t end, bool folds_runtime) {
@@ -84,7 +86,9 @@ static void append_frames(const Weaver *weaver, guint first, guint end, bool fol
   for (guint i = first; i < end; i++) {
     const Frame *inner = native_at(weaver, i);
     if (!inner) {
-      json_array_append_new(weaver->entries, build_python_frame(weaver->builder, weaver->thread->stack, python_at(weaver, i)));
+      json_array_append_new(
+          weaver->entries,
+          build_python_frame(weaver->builder, weaver->thread->stack, python_at(weaver, i)));
       continue;
     }
     const Frame *outer = inner;

@@ -9,7 +9,8 @@ SourceSpan python_source_span(const PythonSite *site) {
 }
 
 static char *source_line(Builder *builder, const char *file, int32_t number) {
-  g_autoptr(json_t) source = build_source(builder, &(SourceSpan){(char *)file, number, .column = -1}, 0, 0);
+  g_autoptr(json_t) source =
+      build_source(builder, &(SourceSpan){(char *)file, number, .column = -1}, 0, 0);
   const json_t *line = json_array_get(json_object_get(source, "lines"), 0);
   return g_strdup(json_string_value(json_object_get(line, "text")));
 }

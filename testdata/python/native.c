@@ -1,5 +1,6 @@
 /* What scenes.py calls through ctypes. It needs no Python headers, so one build suits every
  * version. */
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -46,6 +47,14 @@ void fault_at_exit(void) { Py_AtExit(fault); }
 void overwrite_and_fault(void *address, size_t size) {
   memset(address, 0x11, size);
   fault();
+}
+
+void lock_both(int first) {
+  static pthread_mutex_t locks[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+  pthread_mutex_lock(&locks[first]);
+  parked++;
+  while (parked < 2) usleep(1000);
+  pthread_mutex_lock(&locks[!first]);
 }
 
 /* These three are entered without the GIL, and go on in this order once all have arrived. */

@@ -189,6 +189,13 @@ def gil() -> None:
     without_gil.fault_without_gil(tell(holder=holder, waiter=waiter))
 
 
+def deadlock() -> None:
+    start(lambda: without_gil.lock_both(0))
+    start(lambda: without_gil.lock_both(1))
+    without_gil.await_parked(2)
+    os.abort()
+
+
 def gil_free() -> None:
     without_gil.fault(tell())
 
