@@ -213,6 +213,9 @@ crashed() { query .crash.tid; }
   yes "a = 'of another file'" | head -n 400 >other/scenes.py
   inspect 0 core --source-dir other
   expect '[.threads[0].woven[] | select(.function == "simple") | .source]' '[null]'
+  yes '' | head -n 400 >other/scenes.py
+  inspect 0 core --source-dir other
+  expect '[.threads[0].woven[] | select(.language) | .source]' '[null,null]'
 }
 
 @test "a signal inside the interpreter, under faulthandler, and after a fork" {

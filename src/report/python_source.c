@@ -15,13 +15,19 @@ static char *source_line(Builder *builder, const char *file, int32_t number) {
   return g_strdup(json_string_value(json_object_get(line, "text")));
 }
 
+static bool has_code_at(Builder *builder, const PythonSite *site) {
+  g_autofree char *line = source_line(builder, site->file, site->span.line);
+  const char *code = line ? line + strspn(line, " ") : "";
+  return *code && *code != '#';
+}
+
 /* A function's first line must introduce it. Nothing marks the first line of a module. */
 bool python_source_fits(Builder *builder, const PythonSite *site) {
   if (!builder->options->source_dirs || !site->span.line) return false;
   g_autofree char *line = source_line(builder, site->file, site->first_line);
   const char *dot = strrchr(site->function, '.');
   const char *name = dot ? dot + 1 : site->function;
-  if (!line) return false;
+  if (!line || !has_code_at(builder, site)) return false;
   if (strcmp(name, "<module>") == 0) return strcmp(path_basename(site->file), "__init__.py") != 0;
   if (strcmp(name, "<lambda>") == 0) return strstr(line, "lambda");
   if (*name == '<') return strpbrk(line, "([{");
