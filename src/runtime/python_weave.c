@@ -9,8 +9,10 @@ static const char *function_of(const Frame *frame) {
   return frame->site->frames[frame->site->frame_count - 1].function;
 }
 
+/* A frame that was found by scanning may be stale. */
 static bool is_real_call_in(const Frame *frame, const Module *module) {
-  return frame->site->module == module && frame->found_by != FOUND_BY_TAIL_CALL;
+  return frame->site->module == module && frame->found_by != FOUND_BY_TAIL_CALL &&
+         frame->found_by != FOUND_BY_SCAN;
 }
 
 static bool place_by_anchors(const Python *python, PythonThread *thread) {
@@ -97,7 +99,8 @@ bool python_is_whole_module(const Module *module) {
 }
 
 bool python_owns_frame(const Python *python, const Frame *frame) {
-  if (!python || frame->site->module != python->runtime.module) return false;
+  if (!python || frame->site->module != python->runtime.module || frame->found_by == FOUND_BY_SCAN)
+    return false;
   const char *function = function_of(frame);
   return python_is_whole_module(python->runtime.module) ||
          (function &&
