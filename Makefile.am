@@ -175,6 +175,7 @@ libcoreinspect_a_SOURCES = \
 	include/coreinspect/runtime/frameworks.h \
 	include/coreinspect/runtime/last_words.h \
 	include/coreinspect/runtime/profile.h \
+	include/coreinspect/runtime/python.h \
 	include/coreinspect/runtime/section.h \
 	include/coreinspect/runtime/waits.h \
 	src/runtime/check.c \
@@ -185,6 +186,21 @@ libcoreinspect_a_SOURCES = \
 	src/runtime/profile.c \
 	src/runtime/profile_parse.c \
 	src/runtime/profile_private.h \
+	src/runtime/python_code.c \
+	src/runtime/python_exception.c \
+	src/runtime/python_format.c \
+	src/runtime/python_frames.c \
+	src/runtime/python_layout.c \
+	src/runtime/python_layout.h \
+	src/runtime/python_lines.c \
+	src/runtime/python_lines.h \
+	src/runtime/python_locals.c \
+	src/runtime/python_objects.c \
+	src/runtime/python_private.h \
+	src/runtime/python_runtime.c \
+	src/runtime/python_threads.c \
+	src/runtime/python_version.c \
+	src/runtime/python_weave.c \
 	src/runtime/run.c \
 	src/runtime/rust_panic.c \
 	src/runtime/section.c \
@@ -192,6 +208,7 @@ libcoreinspect_a_SOURCES = \
 	src/runtime/waits.c \
 	include/coreinspect/diagnose/blame.h \
 	include/coreinspect/diagnose/cause.h \
+	include/coreinspect/diagnose/python_blame.h \
 	include/coreinspect/diagnose/signature.h \
 	src/diagnose/aborts.c \
 	src/diagnose/blame.c \
@@ -201,6 +218,7 @@ libcoreinspect_a_SOURCES = \
 	src/diagnose/freed.c \
 	src/diagnose/null_source.c \
 	src/diagnose/origin.c \
+	src/diagnose/python_blame.c \
 	src/diagnose/rules.h \
 	src/diagnose/signals.c \
 	src/diagnose/signature.c \
@@ -214,6 +232,10 @@ libcoreinspect_a_SOURCES = \
 	src/report/modules.c \
 	src/report/privacy.c \
 	src/report/process.c \
+	src/report/python.h \
+	src/report/python_frames.c \
+	src/report/python_sections.c \
+	src/report/python_source.c \
 	src/report/recursion.c \
 	src/report/recursion.h \
 	src/report/report.c \
@@ -261,6 +283,7 @@ tests_unit_properties_test_SOURCES = \
 	tests/unit/debuginfo.c \
 	tests/unit/main.c \
 	tests/unit/properties.h \
+	tests/unit/python.c \
 	tests/unit/recursion.c \
 	tests/unit/section.c
 
@@ -277,6 +300,7 @@ command_line_tests = \
 	tests/modules.bats \
 	tests/pipelines.bats \
 	tests/profiles.bats \
+	tests/python.bats \
 	tests/report.bats \
 	tests/signatures.bats \
 	tests/stacks.bats \
@@ -293,6 +317,7 @@ BATS_LOG_COMPILER = bats --tap
 dist_pkgdata_DATA = docs/report.schema.json
 
 EXTRA_DIST = $(profiles) LICENSE CHANGELOG.md autogen.sh docs scripts testdata tests/bench tests/fuzz/run tests/lib \
+	tests/python-versions \
 	$(command_line_tests)
 
 bench: coreinspect$(EXEEXT)

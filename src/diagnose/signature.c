@@ -2,6 +2,7 @@
 
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/diagnose/blame.h"
+#include "coreinspect/diagnose/python_blame.h"
 
 enum { FRAMES_NAMED = 3, FRAMES_EXAMINED = 4096, TURNS_OF_A_CYCLE = 8, ID_DIGITS = 16 };
 
@@ -48,6 +49,7 @@ static void add_callers(const Facts *facts, const Stack *stack, uint32_t start, 
        number < MIN(stack_depth(stack), start + FRAMES_EXAMINED) && names->len < count; number++) {
     Position position = position_at(stack, number);
     if (position.frame->found_by == FOUND_BY_SCAN) break;
+    if (names->len && python_takes_over(facts, position)) break;
     if (frame_owner(facts->frameworks, position) != CODE_RUNTIME)
       add_once(names, name_of(position));
     if (g_strcmp0(position.source->function, "main") == 0) break;
@@ -96,7 +98,10 @@ static void collect_frames(const Facts *facts, const Cause *cause, GPtrArray *na
 
 Signature signature_compute(const Facts *facts, const Cause *cause) {
   Signature signature = {.frames = g_ptr_array_new_with_free_func(g_free)};
-  collect_frames(facts, cause, signature.frames);
+  if (!python_name_recursion(facts, cause, signature.frames)) {
+    collect_frames(facts, cause, signature.frames);
+    python_name_callers(facts, cause, signature.frames);
+  }
   g_autoptr(GString) text = g_string_new(cause->kind);
   g_string_append_printf(text, "\n%s", cause->identity ? cause->identity : "");
   for (guint i = 0; i < signature.frames->len; i++)

@@ -14,7 +14,14 @@ char *source_place(const json_t *frame) {
   return *file && line ? g_strdup_printf("%s:%lld", file, line) : g_strdup(file);
 }
 
+static bool is_python(const json_t *frame) { return has_value(frame, "language", "python"); }
+
+static bool is_frame(const json_t *item) {
+  return json_object_get(item, "index") || is_python(item);
+}
+
 static char *module_place(const json_t *frame) {
+  if (is_python(frame)) return g_strdup("Python");
   if (get_flag(frame, "inlined")) return g_strdup("inlined");
   if (!get_string(frame, "module")) return g_strdup(get_string_or(frame, "pc", "address hidden"));
   return g_strdup_printf("%s+%s", get_string(frame, "module"), get_string_or(frame, "offset", ""));
@@ -36,7 +43,7 @@ static Columns measure(const GPtrArray *items) {
   size_t module = 0;
   for (guint i = 0; i < items->len; i++) {
     const json_t *frame = items->pdata[i];
-    if (!json_object_get(frame, "index")) continue;
+    if (!is_frame(frame)) continue;
     g_autofree char *source_text = source_place(frame);
     g_autofree char *module_text = module_place(frame);
     number = MAX(number, (size_t)snprintf(NULL, 0, "#%lld", get_integer(frame, "index")));
@@ -66,7 +73,7 @@ static char *elide_nesting(const char *name, unsigned kept) {
 static char *function_text(const json_t *frame, size_t room) {
   if (get_flag(frame, "signal_handler_called")) return g_strdup("<signal handler called>");
   const char *name = get_string_or(frame, "function", "??");
-  return text_width(name) <= room ? g_strdup(name) : elide_nesting(name, 0);
+  return text_width(name) <= room || is_python(frame) ? g_strdup(name) : elide_nesting(name, 0);
 }
 
 static const char *remark_on(const json_t *frame) {
@@ -136,7 +143,10 @@ void render_variables(Page *page, size_t indent, const json_t *frame, const char
 
 static void render_frame(Page *page, Columns columns, const json_t *frame) {
   g_autofree char *function = function_text(frame, columns.source - GAP - columns.call);
-  page_writef(page, STYLE_PLAIN, "  #%lld", get_integer(frame, "index"));
+  if (is_python(frame))
+    page_write(page, STYLE_STRONG, "  py");
+  else
+    page_writef(page, STYLE_PLAIN, "  #%lld", get_integer(frame, "index"));
   page_move_to(page, columns.call);
   page_write_wrapped(page, STYLE_NAME, columns.call + GAP, function);
 
@@ -151,6 +161,7 @@ static void render_frame(Page *page, Columns columns, const json_t *frame) {
   page_write(page, STYLE_FAINT, remark_on(frame));
   render_places(page, columns, frame);
   if (!fits && arguments->len) render_arguments_below(page, columns, arguments);
+  render_source(page, columns.call + GAP, json_object_get(frame, "source"));
   render_variables(page, columns.call + 2 * GAP, frame, "locals");
 }
 
@@ -177,6 +188,10 @@ static void render_fold(Page *page, Columns columns, const json_t *fold) {
     g_string_printf(text, "... %s more frames", count);
   if (period > 0 && period <= first) g_string_append_printf(text, " repeat #%lld", first - period);
   if (period > 1 && period <= first) g_string_append_printf(text, " to #%lld", first - 1);
+  /* In a woven stack, not every frame has a number. */
+  if (period > 0 && !json_object_get(fold, "first"))
+    g_string_append_printf(text, period > 1 ? " repeat the %lld above" : " repeat the one above",
+                           period);
   const json_t *name = NULL;
   for (Items names = items_of(fold, "functions");
        next_item(&names, &name) && json_is_string(name);) {
@@ -216,6 +231,9 @@ static GPtrArray *displayed_items(const json_t *thread) {
   Items folds = items_of(thread, "folds");
   const json_t *frame = NULL;
   const json_t *fold = NULL;
+  for (Items woven = items_of(thread, "woven"); next_item(&woven, &frame);)
+    g_ptr_array_add(items, (void *)frame);
+  if (items->len) return items;
   for (Items frames = items_of(thread, "frames"); next_item(&frames, &frame);) {
     long long index = get_integer(frame, "index");
     for (; (fold = next_fold(&folds, index)) && is_past(fold, index); folds.next++)
@@ -235,7 +253,7 @@ void render_frames(Page *page, const json_t *thread, const json_t *blame) {
       render_end(page, columns, thread);
       has_ended = true;
     }
-    if (json_object_get(items->pdata[i], "index"))
+    if (is_frame(items->pdata[i]))
       render_frame(page, columns, items->pdata[i]);
     else
       render_fold(page, columns, items->pdata[i]);

@@ -101,7 +101,7 @@ static GPtrArray *group_threads(const json_t *report) {
   }
   for (Items sections = items_of(report, "sections"); next_item(&sections, &item);) {
     Group *group = g_hash_table_lookup(by_tid, GINT_TO_POINTER(get_integer(item, "tid")));
-    if (group && !has_value(item, "place", "summary"))
+    if (group && !has_value(item, "place", "summary") && !has_value(item, "place", "woven"))
       g_ptr_array_add(group->sections, (void *)item);
   }
   return groups;

@@ -11,6 +11,7 @@ typedef struct Builder {
   GPtrArray *stacks;
   Inspector *inspector;
   Frameworks *frameworks;
+  Python *python; /* NULL without an interpreter */
   Cause *cause;
   GPtrArray *sections; /* ReportSection */
   GHashTable *sources; /* GMappedFile or NULL, by the path in the core */

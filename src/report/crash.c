@@ -1,5 +1,7 @@
 #include "coreinspect/base/text.h"
+#include "coreinspect/diagnose/python_blame.h"
 #include "coreinspect/diagnose/signature.h"
+#include "python.h"
 #include "source.h"
 
 enum { LONGEST_MESSAGE = 200, LONGEST_IN_SUMMARY = 60, LINES_BEFORE = 2, LINES_AFTER = 1 };
@@ -9,8 +11,8 @@ static bool may_show_number(void *builder, uint64_t number) {
 }
 
 Facts builder_facts(Builder *builder) {
-  return (Facts){builder->inspector, builder->frameworks, builder->stacks, may_show_number,
-                 builder};
+  return (Facts){builder->inspector, builder->frameworks, builder->python,
+                 builder->stacks,    may_show_number,     builder};
 }
 
 /* One line, of at most so many characters. */
@@ -23,7 +25,7 @@ static char *cap(const char *text, glong limit) {
       safe, is_cut || text[strlen(line) + strspn(text + strlen(line), "\r\n")] ? "..." : "", NULL);
 }
 
-static char *summarize(const Cause *cause, const char *message) {
+static char *summarize(const Cause *cause, const PythonSite *script, const char *message) {
   Position blamed = position_at(cause->stack, cause->blamed);
   const SourceFrame *source = blamed.source;
   const Module *module = blamed.frame->site->module;
@@ -39,6 +41,8 @@ static char *summarize(const Cause *cause, const char *message) {
     g_string_append_printf(text, " (%s:%u)", path_basename(source->file), source->line);
   else if (cause->file)
     g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
+  g_autofree char *caller = script ? python_site_text(script) : NULL;
+  if (caller) g_string_append_printf(text, ", called from %s", caller);
   g_autofree char *brief =
       message ? cap(strcmp(cause->kind, "assertion") == 0 && cause->identity ? cause->identity
                                                                              : message,
@@ -99,7 +103,9 @@ json_t *build_crash(Builder *builder) {
   const Cause *cause = builder->cause;
   const char *message =
       cause->message && builder_may_show(builder, PRIVATE_MESSAGES) ? cause->message : NULL;
-  g_autofree char *summary = summarize(cause, message);
+  Facts facts = builder_facts(builder);
+  const PythonSite *script = python_blame(&facts, cause->stack);
+  g_autofree char *summary = summarize(cause, script, message);
   g_autofree char *line = message ? cap(message, LONGEST_MESSAGE) : NULL;
   json_t *crash = json_object();
   put(crash, "signal", build_signal(cause->signal));
@@ -112,6 +118,7 @@ json_t *build_crash(Builder *builder) {
   put(crash, "detail", builder_text(builder, cause->detail->str));
   put(crash, "evidence", build_evidence(builder));
   put(crash, "blame", build_blame(builder));
+  if (script) put(crash, "python", build_python_site(builder, script));
   if (cause->signal && cause->final_signal != cause->signal)
     put(crash, "final_signal", build_signal(cause->final_signal));
   if (cause->access) put(crash, "access", json_string(cause->access));

@@ -1,5 +1,6 @@
 #include "frames.h"
 
+#include "python.h"
 #include "recursion.h"
 #include "variables.h"
 
@@ -114,4 +115,5 @@ void put_frames(Builder *builder, json_t *thread, const Stack *stack) {
   append_frames(builder, frames, stack, next, stack_depth(stack));
   put(thread, "folds", folds);
   put(thread, "frames", frames);
+  put_woven_stack(builder, thread, stack);
 }

@@ -30,6 +30,7 @@ void reporter_destroy(Builder *builder) {
   g_ptr_array_unref(builder->sections);
   g_clear_pointer(&builder->cause, cause_destroy);
   g_clear_pointer(&builder->frameworks, frameworks_destroy);
+  g_clear_pointer(&builder->python, python_close);
   g_clear_pointer(&builder->stacks, g_ptr_array_unref);
   inspector_destroy(builder->inspector);
   g_string_free(builder->scratch, TRUE);
@@ -51,6 +52,7 @@ bool reporter_unwind(Builder *builder, UnwindScope scope, GError **error) {
   builder->stacks = only_one ? stacks_unwind_one(builder->info, thread, options->jobs)
                              : stacks_unwind(builder->info, options->jobs);
   builder->frameworks = frameworks_detect(builder->inspector, options->profiles);
+  builder->python = python_open(builder->process, builder->stacks);
   return true;
 }
 

@@ -1,3 +1,4 @@
+#include "python.h"
 #include "source.h"
 #include "variables.h"
 
@@ -29,8 +30,10 @@ static json_t *build_row(Builder *builder, const ReportSection *section, const R
 }
 
 static json_t *build_section(Builder *builder, const ReportSection *section) {
-  static const char *const places[] = {
-      [PLACE_SECTION] = "section", [PLACE_HEADING] = "heading", [PLACE_SUMMARY] = "summary"};
+  static const char *const places[] = {[PLACE_SECTION] = "section",
+                                       [PLACE_HEADING] = "heading",
+                                       [PLACE_SUMMARY] = "summary",
+                                       [PLACE_WOVEN] = "woven"};
   json_t *entry = json_object();
   put(entry, "profile", builder_text(builder, section->profile));
   put(entry, "name", builder_text(builder, section->name));
@@ -53,6 +56,7 @@ json_t *build_sections(Builder *builder) {
   g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
   FormatOptions format = builder_format(builder, LIMITS_FOR_LOCALS);
   g_ptr_array_set_size(builder->sections, 0);
+  add_python_sections(builder);
   frameworks_run(builder->frameworks, builder->stacks, &format, builder->sections, problems);
   for (guint i = 0; i < problems->len; i++)
     builder_warn(builder, "profile-unresolved", "%s", (char *)problems->pdata[i]);

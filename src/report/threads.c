@@ -1,21 +1,28 @@
 #include "coreinspect/diagnose/blame.h"
 #include "frames.h"
 
+/* What threads must have in common to be shown as one. */
+typedef struct {
+  const Stack *stack;
+  const PythonThread *python;
+} Likeness;
+
 static guint hash_stack(const void *key) {
-  const Stack *stack = key;
-  guint hash = stack->end;
+  const Likeness *likeness = key;
+  const Stack *stack = likeness->stack;
+  guint hash = stack->end + python_stack_hash(likeness->python);
   for (guint i = 0; i < stack->frames->len; i++)
     hash = hash * 31 + (guint)stack_frame(stack, i)->pc;
   return hash;
 }
 
 static gboolean is_same_stack(const void *a, const void *b) {
-  const Stack *left = a;
-  const Stack *right = b;
+  const Stack *left = ((const Likeness *)a)->stack;
+  const Stack *right = ((const Likeness *)b)->stack;
   if (left->frames->len != right->frames->len || left->end != right->end) return FALSE;
   for (guint i = 0; i < left->frames->len; i++)
     if (stack_frame(left, i)->pc != stack_frame(right, i)->pc) return FALSE;
-  return TRUE;
+  return python_stacks_equal(((const Likeness *)a)->python, ((const Likeness *)b)->python);
 }
 
 static int compare_tids(const void *a, const void *b) {
@@ -74,17 +81,19 @@ json_t *build_threads(Builder *builder) {
   g_autofree Stack **ordered = g_memdup2(stacks->pdata, stacks->len * sizeof(void *));
   qsort(ordered + 1, stacks->len - 1, sizeof(void *), compare_tids);
   g_autoptr(GHashTable) groups = g_hash_table_new(hash_stack, is_same_stack);
+  g_autofree Likeness *keys = g_new(Likeness, stacks->len);
   guint group_count = 0;
   json_t *threads = json_array();
   for (guint i = 0; i < stacks->len; i++) {
     Stack *stack = ordered[i];
     if (builder->options->only_thread && stack->thread->tid != builder->options->only_thread)
       continue;
+    keys[i] = (Likeness){stack, python_thread(builder->python, stack)};
     void *group = NULL;
-    bool leads_group = i == 0 || !g_hash_table_lookup_extended(groups, stack, NULL, &group);
+    bool leads_group = i == 0 || !g_hash_table_lookup_extended(groups, &keys[i], NULL, &group);
     if (leads_group) group = GUINT_TO_POINTER(group_count++);
     /* The crashed thread stands alone. */
-    if (leads_group && i > 0) g_hash_table_insert(groups, stack, group);
+    if (leads_group && i > 0) g_hash_table_insert(groups, &keys[i], group);
     json_array_append_new(threads,
                           build_thread(builder, stack, GPOINTER_TO_UINT(group), leads_group));
   }

@@ -24,5 +24,6 @@ int main(int argc, char **argv) {
   add_section_properties();
   add_debuginfo_properties();
   add_recursion_properties();
+  add_python_properties();
   return g_test_run();
 }

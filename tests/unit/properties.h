@@ -19,3 +19,4 @@ void add_base_properties(void);
 void add_section_properties(void);
 void add_debuginfo_properties(void);
 void add_recursion_properties(void);
+void add_python_properties(void);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coreinspect/runtime/frameworks.h"
+#include "coreinspect/runtime/python.h"
 #include "coreinspect/runtime/waits.h"
 
 typedef struct {
@@ -39,6 +40,7 @@ typedef struct {
 typedef struct {
   Inspector *inspector;
   const Frameworks *frameworks;
+  const Python *python;    /* or NULL */
   const GPtrArray *stacks; /* the first took the signal */
   /* Whether a number may be written out; it may be a piece of a secret. */
   bool (*may_show)(void *data, uint64_t number);

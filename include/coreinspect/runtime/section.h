@@ -20,7 +20,8 @@ typedef struct {
   Value subject;
 } Row;
 
-typedef enum { PLACE_SECTION, PLACE_HEADING, PLACE_SUMMARY } SectionPlace;
+/* PLACE_WOVEN is not displayed: the thread's stack already shows its rows. */
+typedef enum { PLACE_SECTION, PLACE_HEADING, PLACE_SUMMARY, PLACE_WOVEN } SectionPlace;
 
 typedef struct {
   const char *profile, *name, *title;
