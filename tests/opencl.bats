@@ -208,10 +208,11 @@ PYTHON
   crash
   inspect 0
   expect '.sections[] | select(.name == "kernel") | .rows[0].fields.kernel' scale_rows
-  contains "$(head -n 8 report.txt)" 'scale_rows, an OpenCL kernel'
+  equal "$(head -n 1 report.txt)" 'app crashed: null pointer write in the OpenCL kernel scale_rows'
   rm -r "$POCL_CACHE_DIR"
   inspect 3
   expect '.sections[] | select(.name == "kernel") | .rows[0].fields.kernel' scale_rows
+  contains "$(head -n 1 report.txt)" 'in the OpenCL kernel scale_rows'
 }
 
 @test "a program without OpenCL has no such sections" {
