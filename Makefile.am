@@ -85,6 +85,7 @@ libcoreinspect_a_SOURCES = \
 	include/coreinspect/debuginfo/cfi.h \
 	include/coreinspect/debuginfo/debug_info.h \
 	include/coreinspect/debuginfo/demangle.h \
+	include/coreinspect/debuginfo/globals.h \
 	include/coreinspect/debuginfo/location.h \
 	include/coreinspect/debuginfo/names.h \
 	include/coreinspect/debuginfo/spelling.h \
@@ -101,6 +102,7 @@ libcoreinspect_a_SOURCES = \
 	src/debuginfo/find_type.c \
 	src/debuginfo/lines.c \
 	src/debuginfo/lines.h \
+	src/debuginfo/list_globals.c \
 	src/debuginfo/machine.c \
 	src/debuginfo/machine.h \
 	src/debuginfo/module_debug.c \
@@ -174,6 +176,8 @@ libcoreinspect_a_SOURCES = \
 	include/coreinspect/runtime/built_in.h \
 	include/coreinspect/runtime/frameworks.h \
 	include/coreinspect/runtime/last_words.h \
+	include/coreinspect/runtime/opencl.h \
+	include/coreinspect/runtime/opencl_table.h \
 	include/coreinspect/runtime/profile.h \
 	include/coreinspect/runtime/python.h \
 	include/coreinspect/runtime/section.h \
@@ -183,6 +187,20 @@ libcoreinspect_a_SOURCES = \
 	src/runtime/frame_blocks.c \
 	src/runtime/frameworks.c \
 	src/runtime/glibc.c \
+	src/runtime/opencl_buffers.c \
+	src/runtime/opencl_modules.c \
+	src/runtime/opencl_names.c \
+	src/runtime/opencl_private.h \
+	src/runtime/opencl_report.c \
+	src/runtime/opencl_sites.c \
+	src/runtime/opencl_statement.c \
+	src/runtime/opencl_statement.h \
+	src/runtime/opencl_statement_c.c \
+	src/runtime/opencl_statement_fortran.c \
+	src/runtime/opencl_table.c \
+	src/runtime/opencl_tokens.c \
+	src/runtime/opencl_tokens.h \
+	src/runtime/opencl_variables.c \
 	src/runtime/profile.c \
 	src/runtime/profile_parse.c \
 	src/runtime/profile_private.h \
@@ -266,6 +284,20 @@ libcoreinspect_a_SOURCES = \
 	src/render/threads.c \
 	src/render/values.c
 
+if OPENCL_LAYER
+# One file for dlopen needs no libtool. It goes into users' programs, so it takes no sanitizer.
+layerexecdir = $(libdir)
+layerexec_PROGRAMS = libcoreinspect-opencl.so
+libcoreinspect_opencl_so_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
+libcoreinspect_opencl_so_CFLAGS = $(AM_CFLAGS) -fno-sanitize=all -fPIC -fvisibility=hidden -pthread
+libcoreinspect_opencl_so_LDFLAGS = $(AM_LDFLAGS) -shared -Wl,-z,defs,-z,nodelete
+libcoreinspect_opencl_so_LDADD =
+libcoreinspect_opencl_so_SOURCES = \
+	src/opencl-layer/layer.c \
+	src/opencl-layer/ledger.c \
+	src/opencl-layer/ledger.h
+endif
+
 profiles = \
 	profiles/hcc.profile \
 	profiles/megengine.profile \
@@ -279,9 +311,12 @@ built_in_profiles.c: $(profiles) scripts/embed-profiles Makefile
 check_PROGRAMS = tests/unit/properties_test
 tests_unit_properties_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
 tests_unit_properties_test_SOURCES = \
+	src/opencl-layer/ledger.c \
 	tests/unit/base.c \
 	tests/unit/debuginfo.c \
 	tests/unit/main.c \
+	tests/unit/opencl_source.c \
+	tests/unit/opencl_table.c \
 	tests/unit/properties.h \
 	tests/unit/python.c \
 	tests/unit/recursion.c \
@@ -299,6 +334,7 @@ command_line_tests = \
 	tests/inputs.bats \
 	tests/modules.bats \
 	tests/pipelines.bats \
+	tests/opencl.bats \
 	tests/profiles.bats \
 	tests/python.bats \
 	tests/report.bats \

@@ -50,6 +50,13 @@ OPTIONAL_LIBRARY([LIBEDIT], [libedit], [libedit-dev], [history and completion in
 OPTIONAL_LIBRARY([CAPSTONE], [capstone], [libcapstone-dev], [decoding the faulting instruction],
   [DEPS_LIBS="$DEPS_LIBS $CAPSTONE_LIBS"])
 OPTIONAL_LIBRARY([LIBDEBUGINFOD], [libdebuginfod], [libdebuginfod-dev], [--debuginfod], [:])
+AC_ARG_WITH([opencl], [AS_HELP_STRING([--without-opencl], [leave out the OpenCL layer])])
+AS_IF([test "$with_opencl" != no],
+  [AC_CHECK_HEADER([CL/cl_layer.h], [has_opencl=yes],
+    [AS_IF([test "$with_opencl" = yes], [AC_MSG_ERROR([the OpenCL layer needs opencl-c-headers])])
+     AC_MSG_WARN([install opencl-c-headers for the OpenCL layer])],
+    [#define CL_TARGET_OPENCL_VERSION 300])])
+AM_CONDITIONAL([OPENCL_LAYER], [test "$has_opencl" = yes])
 AC_SUBST([DEPS_CFLAGS])
 AC_SUBST([DEPS_LIBS])
 

@@ -31,8 +31,16 @@ void render_rows(Page *page, const json_t *section) {
   for (Items rows = items_of(section, "rows"); next_item(&rows, &row);)
     if (json_object_get(row, "frame"))
       indent = MAX(indent, (size_t)snprintf(NULL, 0, "  #%lld  ", get_integer(row, "frame")));
-  for (Items rows = items_of(section, "rows"); next_item(&rows, &row);)
+  size_t count = count_items(section, "rows");
+  long long limit = get_integer(section, "rows_displayed");
+  size_t displayed = limit > 0 ? MIN(count, (size_t)limit) : count;
+  for (Items rows = items_of(section, "rows"); rows.next < displayed && next_item(&rows, &row);)
     render_row(page, indent, row);
+  if (displayed < count) {
+    page_move_to(page, indent);
+    page_writef(page, STYLE_FAINT, "... %zu more; --no-fold lists them", count - displayed);
+    page_end_line(page);
+  }
   if (!get_string(section, "absent")) return;
   g_autofree char *reason = absence_text(get_string(section, "absent"));
   page_move_to(page, indent);

@@ -2,6 +2,7 @@
 #include "coreinspect/diagnose/python_blame.h"
 #include "coreinspect/diagnose/signature.h"
 #include "python.h"
+#include "coreinspect/runtime/opencl.h"
 #include "source.h"
 
 enum { LONGEST_MESSAGE = 200, LONGEST_IN_SUMMARY = 60, LINES_BEFORE = 2, LINES_AFTER = 1 };
@@ -30,7 +31,10 @@ static char *summarize(const Cause *cause, const PythonSite *script, const char 
   const SourceFrame *source = blamed.source;
   const Module *module = blamed.frame->site->module;
   GString *text = g_string_new(cause->headline->str);
-  if (source->function) {
+  g_autofree char *kernel = opencl_running_kernel(cause->stack);
+  if (kernel) {
+    g_string_append_printf(text, " in the OpenCL kernel %s", kernel);
+  } else if (source->function) {
     g_autofree char *name = signature_name(source->function);
     g_string_append_printf(text, " in %s", name);
   } else if (module && !cause->file) {

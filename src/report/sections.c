@@ -1,4 +1,5 @@
 #include "python.h"
+#include "coreinspect/runtime/opencl.h"
 #include "source.h"
 #include "variables.h"
 
@@ -45,6 +46,8 @@ static json_t *build_section(Builder *builder, const ReportSection *section) {
   for (guint i = 0; i < section->rows->len; i++)
     json_array_append_new(rows, build_row(builder, section, section->rows->pdata[i]));
   put(entry, "rows", rows);
+  if (section->rows_displayed && !builder->options->no_fold)
+    put(entry, "rows_displayed", json_integer(section->rows_displayed));
   if (section->absence) put(entry, "absent", json_string(absence_code(section->absence)));
   if (section->absence == ABSENT_OVER_BUDGET)
     builder_warn(builder, "limit-reached", "the section %s of %s is longer than is shown",
@@ -58,6 +61,8 @@ json_t *build_sections(Builder *builder) {
   g_ptr_array_set_size(builder->sections, 0);
   add_python_sections(builder);
   frameworks_run(builder->frameworks, builder->stacks, &format, builder->sections, problems);
+  opencl_run(builder->inspector, builder->stacks, &format,
+             (SourceReader){builder, builder_read_source}, builder->sections);
   for (guint i = 0; i < problems->len; i++)
     builder_warn(builder, "profile-unresolved", "%s", (char *)problems->pdata[i]);
   int32_t only = builder->options->only_thread;

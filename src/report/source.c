@@ -16,6 +16,12 @@ static GMappedFile *find_source(Builder *builder, const char *path) {
   return found;
 }
 
+Bytes builder_read_source(void *builder, const char *path) {
+  GMappedFile *file = find_source(builder, path);
+  if (!file) return (Bytes){NULL, 0};
+  return (Bytes){(const uint8_t *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
+}
+
 static char *line_of(GMappedFile *file, int64_t number) {
   const char *at = g_mapped_file_get_contents(file);
   const char *end = at + g_mapped_file_get_length(file);

@@ -5,5 +5,8 @@
 #include "builder.h"
 #include "coreinspect/runtime/section.h"
 
+/* The whole of a source file, or nothing; `builder` is a Builder. */
+Bytes builder_read_source(void *builder, const char *path);
+
 /* The span with the lines from `before` above it to `after` below, as far as they can be had. */
 json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, int64_t after);

@@ -25,5 +25,7 @@ int main(int argc, char **argv) {
   add_debuginfo_properties();
   add_recursion_properties();
   add_python_properties();
+  add_opencl_source_properties();
+  add_opencl_table_properties();
   return g_test_run();
 }

@@ -20,3 +20,5 @@ void add_section_properties(void);
 void add_debuginfo_properties(void);
 void add_recursion_properties(void);
 void add_python_properties(void);
+void add_opencl_source_properties(void);
+void add_opencl_table_properties(void);

@@ -30,6 +30,7 @@ typedef struct {
   const Stack *stack; /* NULL if it is of the whole process */
   Absence absence;    /* why there are no rows, or no more */
   GPtrArray *rows;
+  unsigned rows_displayed; /* if set, text for people folds the rows after these away */
 } ReportSection;
 
 ReportSection *report_section_create(const char *profile, const char *name, const Stack *stack);
