@@ -1,0 +1,40 @@
+#include "coreinspect/render/score.h"
+
+#include <stdio.h>
+
+#include "commands.h"
+#include "coreinspect/base/error.h"
+#include "coreinspect/report/score.h"
+#include "coreinspect/score/annotations.h"
+#include "output.h"
+#include "session.h"
+
+static bool check_options(const Options *options, double *least, GError **error) {
+  const ScoreOptions *own = &options->score;
+  if (own->expect && own->modules)
+    return fail_usage(error, "--module does not go with --expect, which looks at one stop");
+  if (!own->expect && options->frame >= 0)
+    return fail_usage(error, "--frame chooses the stop for --expect");
+  return score_option_parse("--fail-under", own->threshold, least, error);
+}
+
+ExitStatus command_score(const Options *options, GError **error) {
+  const ScoreOptions *own = &options->score;
+  double least = 0;
+  if (!check_options(options, &least, error)) return EXIT_USAGE;
+  g_autoptr(GPtrArray) annotations = own->expect ? annotations_load(own->expect, error) : NULL;
+  g_auto(Session) session = {0};
+  if (*error || !session_open(&session, options, error) ||
+      !reporter_unwind(session.reporter, annotations || options->report.only_thread, error))
+    return EXIT_NO_RESULT;
+  ScoreRequest request = {(const char *const *)own->modules, annotations, options->frame};
+  g_autoptr(json_t) tree = reporter_score(session.reporter, &request, error);
+  if (!tree) return EXIT_NO_RESULT;
+  g_autoptr(GString) text = g_string_new(NULL);
+  render_score(text, tree, &options->render);
+  if (!output_write(options, options->output, text, error)) return EXIT_NO_RESULT;
+  double score = json_number_value(json_object_get(tree, "score"));
+  if (score >= least) return report_is_complete(tree) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+  fprintf(stderr, "coreinspect: the score, %.4f, is under %g\n", score, least);
+  return EXIT_SCORE_TOO_LOW;
+}
