@@ -9,6 +9,7 @@ noinst_LIBRARIES = libcoreinspect.a
 
 coreinspect_SOURCES = \
 	src/cli/batch.c \
+	src/cli/bisect.c \
 	src/cli/child.c \
 	src/cli/child.h \
 	src/cli/commands.h \
@@ -22,10 +23,17 @@ coreinspect_SOURCES = \
 	src/cli/output.c \
 	src/cli/output.h \
 	src/cli/profile.c \
+	src/cli/progress.c \
+	src/cli/progress.h \
 	src/cli/report.c \
+	src/cli/score.c \
+	src/cli/score_options.c \
+	src/cli/score_options.h \
 	src/cli/session.c \
 	src/cli/session.h \
-	src/cli/shell.c
+	src/cli/shell.c \
+	src/cli/sweep_files.c \
+	src/cli/sweep_files.h
 
 libcoreinspect_a_SOURCES = \
 	include/coreinspect/base/absence.h \
@@ -83,6 +91,7 @@ libcoreinspect_a_SOURCES = \
 	src/image/unpack.h \
 	include/coreinspect/debuginfo/calls.h \
 	include/coreinspect/debuginfo/cfi.h \
+	include/coreinspect/debuginfo/compilation.h \
 	include/coreinspect/debuginfo/debug_info.h \
 	include/coreinspect/debuginfo/demangle.h \
 	include/coreinspect/debuginfo/globals.h \
@@ -94,6 +103,7 @@ libcoreinspect_a_SOURCES = \
 	src/debuginfo/calls.c \
 	src/debuginfo/cfi.c \
 	src/debuginfo/cfi_private.h \
+	src/debuginfo/compilation.c \
 	src/debuginfo/debug_info.c \
 	src/debuginfo/demangle.c \
 	src/debuginfo/die.c \
@@ -240,8 +250,41 @@ libcoreinspect_a_SOURCES = \
 	src/diagnose/rules.h \
 	src/diagnose/signals.c \
 	src/diagnose/signature.c \
+	include/coreinspect/score/annotations.h \
+	include/coreinspect/score/bisect.h \
+	include/coreinspect/score/compile_command.h \
+	include/coreinspect/score/debuggability.h \
+	include/coreinspect/score/expectations.h \
+	include/coreinspect/score/outcome.h \
+	include/coreinspect/score/passes.h \
+	src/score/annotations.c \
+	src/score/bisect.c \
+	src/score/boundary.c \
+	src/score/boundary.h \
+	src/score/call_parser.c \
+	src/score/call_parser.h \
+	src/score/compile_command.c \
+	src/score/debuggability.c \
+	src/score/expectations.c \
+	src/score/journal.c \
+	src/score/journal.h \
+	src/score/outcome.c \
+	src/score/parallel.c \
+	src/score/parallel.h \
+	src/score/passes.c \
+	src/score/program_state.c \
+	src/score/program_state.h \
+	src/score/run_program.c \
+	src/score/run_program.h \
+	src/score/trials.c \
+	src/score/trials.h \
+	src/score/write_core.c \
+	src/score/write_core.h \
+	include/coreinspect/report/bisection.h \
 	include/coreinspect/report/report.h \
+	include/coreinspect/report/score.h \
 	include/coreinspect/report/stored.h \
+	src/report/bisection.c \
 	src/report/builder.h \
 	src/report/crash.c \
 	src/report/frames.c \
@@ -258,6 +301,9 @@ libcoreinspect_a_SOURCES = \
 	src/report/recursion.h \
 	src/report/report.c \
 	src/report/runtime_folds.c \
+	src/report/score.c \
+	src/report/score_advice.c \
+	src/report/score_advice.h \
 	src/report/sections.c \
 	src/report/source.c \
 	src/report/source.h \
@@ -267,8 +313,10 @@ libcoreinspect_a_SOURCES = \
 	src/report/variables.h \
 	src/report/warnings.c \
 	include/coreinspect/render/render.h \
+	include/coreinspect/render/score.h \
 	include/coreinspect/render/tree.h \
 	src/render/batch.c \
+	src/render/bisection.c \
 	src/render/frames.c \
 	src/render/layout.h \
 	src/render/markdown.c \
@@ -276,7 +324,11 @@ libcoreinspect_a_SOURCES = \
 	src/render/modules.c \
 	src/render/page.c \
 	src/render/page.h \
+	src/render/pass_tables.c \
 	src/render/render.c \
+	src/render/score.c \
+	src/render/score_chart.c \
+	src/render/score_parts.h \
 	src/render/sections.c \
 	src/render/shell.c \
 	src/render/source.c \
@@ -311,7 +363,6 @@ built_in_profiles.c: $(profiles) scripts/embed-profiles Makefile
 check_PROGRAMS = tests/unit/properties_test
 tests_unit_properties_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
 tests_unit_properties_test_SOURCES = \
-	src/opencl-layer/ledger.c \
 	tests/unit/base.c \
 	tests/unit/debuginfo.c \
 	tests/unit/main.c \
@@ -320,6 +371,7 @@ tests_unit_properties_test_SOURCES = \
 	tests/unit/properties.h \
 	tests/unit/python.c \
 	tests/unit/recursion.c \
+	tests/unit/score.c \
 	tests/unit/section.c
 
 EXTRA_PROGRAMS = fuzzer
@@ -328,16 +380,18 @@ fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
 fuzzer_LDFLAGS = -fsanitize=fuzzer
 
 command_line_tests = \
+	tests/bisect.bats \
 	tests/causes.bats \
 	tests/compilers.bats \
 	tests/frameworks.bats \
 	tests/inputs.bats \
 	tests/modules.bats \
-	tests/pipelines.bats \
 	tests/opencl.bats \
+	tests/pipelines.bats \
 	tests/profiles.bats \
 	tests/python.bats \
 	tests/report.bats \
+	tests/score.bats \
 	tests/signatures.bats \
 	tests/stacks.bats \
 	tests/targets.bats \

@@ -30,7 +30,8 @@ static json_t *inspect(void *data, const char *program, const char *core, GError
   options.search.executable = program;
   options.report.jobs = 1;
   g_auto(Session) session = {0};
-  if (!session_open(&session, &options, error) || !reporter_unwind(session.reporter, true, error))
+  if (!session_open(&session, &options, error) ||
+      !reporter_unwind(session.reporter, UNWIND_ONE, error))
     return NULL;
   ScoreRequest request = {(const char *[]){job->name, NULL}, job->annotations, -1};
   return reporter_findings(session.reporter, &request);

@@ -2,13 +2,21 @@
 
 #include "options.h"
 
-typedef enum { EXIT_COMPLETE, EXIT_NO_RESULT, EXIT_USAGE, EXIT_INCOMPLETE } ExitStatus;
+typedef enum {
+  EXIT_COMPLETE,
+  EXIT_NO_RESULT,
+  EXIT_USAGE,
+  EXIT_INCOMPLETE,
+  EXIT_SCORE_TOO_LOW
+} ExitStatus;
 
 /* With EXIT_NO_RESULT, each has either set `error` or explained itself. */
 ExitStatus command_report(const Options *options, GError **error);
 ExitStatus command_modules(const Options *options, GError **error);
 ExitStatus command_print(const Options *options, GError **error);
 ExitStatus command_shell(const Options *options, GError **error);
+ExitStatus command_score(const Options *options, GError **error);
+ExitStatus command_bisect(const Options *options, GError **error);
 ExitStatus command_profile(const Options *options, GError **error);
 ExitStatus command_batch(const Options *options, GError **error);
 ExitStatus command_render(const Options *options, GError **error);

@@ -23,6 +23,8 @@ static const Command commands[] = {
       "  coreinspect render REPORT.json            a stored report as text or Markdown\n"
       "  coreinspect profile list|show|check       descriptions of frameworks\n"
       "  coreinspect modules [EXE] CORE            each module's build-id and file status\n"
+      "  coreinspect score [EXE] CORE              how debuggable the core is\n"
+      "  coreinspect bisect -o DIR -- CLANG...     the compiler pass behind a crash\n"
       "\n"
       "Exit status: 0 complete, 1 no result, 2 wrong usage, 3 printed but incomplete.\n",
       TAKES_CORE | TAKES_OUTPUT | TAKES_REPORT | TAKES_TIMEOUT | TAKES_THREAD | TAKES_PROFILES |
@@ -49,6 +51,17 @@ static const Command commands[] = {
      {"list | show NAME | check FILE [[EXE] CORE | BINARY]",
       "Lists the built-in profiles, prints one, or finds the mistakes in one.", NULL,
       TAKES_SEARCH | TAKES_PROFILES}},
+    {"score",
+     command_score,
+     {"[EXE] CORE", "Says how debuggable a core is, from 0 to 1, and what would raise that.",
+      "Exit status: 0 complete, 1 no result, 2 wrong usage, 3 incomplete, 4 under --fail-under.\n",
+      TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_TIMEOUT | TAKES_SCORE}},
+    {"bisect",
+     command_bisect,
+     {"-o DIR -- CLANG ARGS... [-- PROGRAM ARGS...]",
+      "Finds the pass of clang that brings a crash or costs debuggability. It builds and runs\n"
+      "the program many times.",
+      NULL, TAKES_BISECT}},
     {"modules",
      command_modules,
      {"[EXE] CORE", "Lists each module's build-id and whether its file was found.", NULL,

@@ -19,19 +19,19 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
     unsigned set;
     GOptionEntry entry;
   } all[] = {
-      {TAKES_OUTPUT,
+      {TAKES_OUTPUT | TAKES_BISECT,
        {"format", 0, 0, G_OPTION_ARG_STRING, &options->format,
         "text (the default), markdown or json", "FORMAT"}},
       {TAKES_OUTPUT,
        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
         "Write to FILE, not to standard output", "FILE"}},
-      {TAKES_OUTPUT | TAKES_COLOR,
+      {TAKES_OUTPUT | TAKES_COLOR | TAKES_BISECT,
        {"color", 0, 0, G_OPTION_ARG_STRING, &options->color, "auto (the default), always or never",
         "WHEN"}},
       {TAKES_EXPRESSIONS,
        {"expression", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->expressions,
         "A C expression to print; may be repeated", "EXPR"}},
-      {TAKES_EXPRESSIONS,
+      {TAKES_EXPRESSIONS | TAKES_SCORE,
        {"frame", 0, 0, G_OPTION_ARG_INT, &options->frame, "The frame, as numbered in the report",
         "N"}},
       {TAKES_REPORT,
@@ -68,7 +68,7 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
       {TAKES_REPORT,
        {"no-fold", 0, 0, G_OPTION_ARG_NONE, &options->no_fold, "List every thread and every frame",
         NULL}},
-      {TAKES_REPORT,
+      {TAKES_REPORT | TAKES_SCORE | TAKES_BISECT,
        {"show", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->show,
         "Include private data: args, env, strings, registers or all", "LIST"}},
       {TAKES_CORE | TAKES_SEARCH,
@@ -77,7 +77,7 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
       {TAKES_CORE | TAKES_SEARCH,
        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->search.debug_dirs,
         "Also look for debug files and binaries in DIR", "DIR"}},
-      {TAKES_CORE | TAKES_SEARCH,
+      {TAKES_CORE | TAKES_SEARCH | TAKES_BISECT,
        {"jobs", 'j', 0, G_OPTION_ARG_INT, &options->jobs, "Use N CPUs at the most", "N"}},
       {UINT_MAX,
        {"version", 0, 0, G_OPTION_ARG_NONE, &options->wants_version, "Show the version", NULL}},
@@ -193,6 +193,8 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
   g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
   g_option_context_set_summary(context, usage->summary);
   g_option_context_set_description(context, usage->description);
+  if (usage->sets & TAKES_SCORE) score_options_add(context, &options->score);
+  if (usage->sets & TAKES_BISECT) bisect_options_add(context, &options->score);
   add_entries(context, options, usage->sets);
   g_auto(GStrv) remaining = g_strdupv(arguments);
   g_autoptr(GError) mistake = NULL;
@@ -212,6 +214,7 @@ void options_clear(Options *options) {
   g_clear_pointer(&options->core, core_close);
   g_strfreev(options->hide);
   g_free(options->json_output);
+  score_options_clear(&options->score);
   g_strfreev(options->operands);
   g_strfreev(options->search.debug_dirs);
   g_strfreev(options->show);

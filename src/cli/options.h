@@ -3,6 +3,7 @@
 
 #include "coreinspect/render/render.h"
 #include "coreinspect/report/report.h"
+#include "score_options.h"
 
 /* The sets of options that commands take. */
 typedef enum {
@@ -17,6 +18,8 @@ typedef enum {
   TAKES_COLOR = 1 << 8,
   TAKES_TIMEOUT = 1 << 9,
   TAKES_HIDE = 1 << 10,
+  TAKES_SCORE = 1 << 11,
+  TAKES_BISECT = 1 << 12,
 } OptionSet;
 
 typedef struct {
@@ -30,6 +33,7 @@ typedef struct {
   int max_memory; /* in MiB */
   Core *core;     /* if it is open already */
   int parent;     /* the socket to the process that watches this one, or 0 */
+  ScoreOptions score;
   char **expressions, **profiles;
   int frame; /* below 0 if not given */
   gboolean wants_version;

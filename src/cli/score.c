@@ -25,14 +25,13 @@ ExitStatus command_score(const Options *options, GError **error) {
   g_autoptr(GPtrArray) annotations = own->expect ? annotations_load(own->expect, error) : NULL;
   g_auto(Session) session = {0};
   if (*error || !session_open(&session, options, error) ||
-      !reporter_unwind(session.reporter, annotations || options->report.only_thread, error))
+      !reporter_unwind(session.reporter,
+                       annotations || options->report.only_thread ? UNWIND_ONE : UNWIND_ALL, error))
     return EXIT_NO_RESULT;
   ScoreRequest request = {(const char *const *)own->modules, annotations, options->frame};
   g_autoptr(json_t) tree = reporter_score(session.reporter, &request, error);
   if (!tree) return EXIT_NO_RESULT;
-  g_autoptr(GString) text = g_string_new(NULL);
-  render_score(text, tree, &options->render);
-  if (!output_write(options, options->output, text, error)) return EXIT_NO_RESULT;
+  if (!output_deliver(options, render_score, tree, error)) return EXIT_NO_RESULT;
   double score = json_number_value(json_object_get(tree, "score"));
   if (score >= least) return report_is_complete(tree) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
   fprintf(stderr, "coreinspect: the score, %.4f, is under %g\n", score, least);

@@ -139,7 +139,7 @@ static int open_input(const char *path, GError **error) {
   return fd >= 0 ? fd : regular_file_open(NULL, path, error);
 }
 
-Core *core_open(const char *path, Progress progress, GError **error) {
+Core *core_open(const char *path, UnpackProgress progress, GError **error) {
   const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
   int fd = open_input(path, error);
   if (fd >= 0 && is_packed(fd)) fd = unpack_core(fd, name, progress, error);

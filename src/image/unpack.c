@@ -11,13 +11,13 @@
 
 enum { PAGE_SIZE = 4096, CHUNK_SIZE = 1 << 20, CHUNKS = 4, LARGEST_IN_MEMORY = 256 << 20 };
 
-#define LIBARCHIVE(X)                                                               \
-  X(archive_read_new)                                                               \
-  X(archive_read_free) X(archive_read_open) X(archive_read_open_memory)             \
-      X(archive_read_next_header) X(archive_read_data) X(archive_error_string)      \
-          X(archive_read_support_format_raw) X(archive_read_support_filter_gzip)    \
-              X(archive_read_support_filter_xz) X(archive_read_support_filter_zstd) \
-                  X(archive_read_support_filter_lz4)
+#define LIBARCHIVE(X)                                                                 \
+  X(archive_read_new)                                                                 \
+  X(archive_read_free)                                                                \
+  X(archive_read_open) X(archive_read_open_memory) X(archive_read_next_header)        \
+      X(archive_read_data) X(archive_error_string) X(archive_read_support_format_raw) \
+          X(archive_read_support_filter_gzip) X(archive_read_support_filter_xz)       \
+              X(archive_read_support_filter_zstd) X(archive_read_support_filter_lz4)
 
 typedef struct {
   LIBARCHIVE(LAZY_MEMBER)
@@ -143,7 +143,7 @@ static void *write_chunks(void *data) {
 }
 
 /* Returns the size. What does not start as an ELF file is only unpacked far enough to be named. */
-static uint64_t copy_stream(const Stream *stream, Writer *writer, Progress progress) {
+static uint64_t copy_stream(const Stream *stream, Writer *writer, UnpackProgress progress) {
   g_autoptr(GAsyncQueue) free_chunks = writer->free_chunks = g_async_queue_new_full(g_free);
   for (int i = 0; i < CHUNKS; i++) g_async_queue_push(free_chunks, g_new(Chunk, 1));
   g_autoptr(GAsyncQueue) full_chunks = writer->full_chunks = g_async_queue_new();
@@ -165,7 +165,7 @@ static uint64_t copy_stream(const Stream *stream, Writer *writer, Progress progr
   return size;
 }
 
-static bool unpack(Source *source, const char *name, Writer *writer, Progress progress,
+static bool unpack(Source *source, const char *name, Writer *writer, UnpackProgress progress,
                    GError **error) {
   int first = getc(source->file);
   if (first == EOF) return fail(error, "%s is empty", name);
@@ -191,7 +191,7 @@ static bool unpack(Source *source, const char *name, Writer *writer, Progress pr
                       damage ? ": " : "", damage ? damage : "");
 }
 
-int unpack_core(int fd, const char *name, Progress progress, GError **error) {
+int unpack_core(int fd, const char *name, UnpackProgress progress, GError **error) {
   g_autofree char *path = NULL;
   Writer writer = {.fd = g_file_open_tmp("coreinspect-XXXXXX", &path, error)};
   if (path) unlink(path);

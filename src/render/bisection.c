@@ -142,7 +142,7 @@ static void render_step(Page *page, const json_t *step, const json_t *previous,
 }
 
 static void render_steps(Page *page, const json_t *tree) {
-  page_heading(page, "   Limit   Score   Change  Pass");
+  page_heading(page, "   Limit   Score   Change  Pass", BLOCK_OPEN);
   const json_t *previous = NULL;
   const json_t *scored = NULL;
   const json_t *step = NULL;
@@ -160,24 +160,20 @@ static void render_steps(Page *page, const json_t *tree) {
   page_note(page, note);
 }
 
-void render_bisection(GString *out, const json_t *tree, const RenderOptions *options) {
-  if (options->format == FORMAT_JSON) {
-    render_json(out, tree);
-    return;
-  }
-  Page page = {.out = out, .options = options};
+static void lay_out_bisection(Page *page, const json_t *tree) {
+  page_begin(page);
   const char *name = get_string_or(tree, "name", "");
   bool is_found = json_is_object(json_object_get(tree, "pass"));
   g_autofree char *title =
       g_strdup_printf("%s over %lld passes", name, get_integer(tree, "pass_count"));
   if (is_found) {
-    render_found(&page, tree);
+    render_found(page, tree);
   } else {
-    page_title(&page, title);
-    render_side(&page, "In the end", json_object_get(tree, "all_passes"));
+    page_title(page, title);
+    render_side(page, "In the end", json_object_get(tree, "all_passes"));
   }
-  render_warnings(&page, tree);
-  page_field(&page, "Compiler", STYLE_PLAIN, get_string_or(tree, "compiler", ""));
+  render_warnings(page, tree);
+  page_field(page, "Compiler", STYLE_PLAIN, get_string_or(tree, "compiler", ""));
   g_autoptr(GString) files = g_string_new(NULL);
   g_string_printf(files, "in %s:", get_string_or(tree, "directory", ""));
   if (is_found)
@@ -185,8 +181,12 @@ void render_bisection(GString *out, const json_t *tree, const RenderOptions *opt
   if (count_items(tree, "steps"))
     g_string_append_printf(files, "%s %s-score.svg, CSV tables and status files",
                            is_found ? ";" : "", name);
-  page_field(&page, "Files", STYLE_PLAIN, files->str);
-  if (count_items(tree, "steps")) render_steps(&page, tree);
+  page_field(page, "Files", STYLE_PLAIN, files->str);
+  if (count_items(tree, "steps")) render_steps(page, tree);
+}
+
+void render_bisection(GString *out, const json_t *tree, const RenderOptions *options) {
+  render_with(out, tree, options, lay_out_bisection);
 }
 
 void render_status(GString *out, const json_t *step) {

@@ -12,6 +12,7 @@ void render_with(GString *out, const json_t *tree, const RenderOptions *options,
 void render_groups(Page *page, const json_t *result);
 void render_summary(Page *page, const json_t *report);
 void render_warnings(Page *page, const json_t *report);
+void render_hidden(Page *page, const json_t *report);
 void render_threads(Page *page, const json_t *report);
 /* `blame` may be NULL. */
 void render_frames(Page *page, const json_t *thread, const json_t *blame);

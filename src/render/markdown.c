@@ -23,6 +23,7 @@ static char *shortened(const char *text) {
 }
 
 void markdown_title(Page *page, const char *text) {
+  markdown_end_block(page);
   g_autofree char *safe = shortened(text);
   g_autofree char *fence = fence_for(safe, 1);
   const char *pad = fence[1] ? " " : "";

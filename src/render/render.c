@@ -6,11 +6,11 @@ static int append_bytes(const char *bytes, size_t size, void *out) {
 }
 
 static void render_json(GString *out, const json_t *tree) {
-  json_dump_callback(tree, append_bytes, out, JSON_COMPACT);
+  json_dump_callback(tree, append_bytes, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
   g_string_append_c(out, '\n');
 }
 
-static void render_hidden(Page *page, const json_t *report) {
+void render_hidden(Page *page, const json_t *report) {
   static const char *const descriptions[][2] = {
       {"args", "command line"},   {"env", "environment"}, {"strings", "strings"},
       {"registers", "registers"}, {"home", "user names"}, {"messages", "messages"}};

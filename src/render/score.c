@@ -46,7 +46,7 @@ static void render_tallies(Page *page, const json_t *score) {
 }
 
 static void render_losses(Page *page, const json_t *score) {
-  if (count_items(score, "losses")) page_heading(page, "What would raise it");
+  if (count_items(score, "losses")) page_heading(page, "What would raise it", BLOCK_OPEN);
   const json_t *loss = NULL;
   for (Items losses = items_of(score, "losses"); next_item(&losses, &loss);) {
     g_autofree char *reason = code_in_words(loss, "reason");
@@ -84,7 +84,7 @@ void render_scored_frames(Page *page, const json_t *score, bool all) {
   const json_t *frame = NULL;
   for (Items frames = items_of(score, "frames"); next_item(&frames, &frame);) {
     if (!all && (get_real(frame, "score") == 1 || !count_items(frame, "variables"))) continue;
-    if (!count++) page_heading(page, all ? "Frames" : "Variables that cannot be read");
+    if (!count++) page_heading(page, all ? "Frames" : "Variables that cannot be read", BLOCK_OPEN);
     if (all || count <= MAX_FRAMES_LISTED) render_scored_frame(page, frame, all);
   }
   if (all || count <= MAX_FRAMES_LISTED) return;
@@ -135,29 +135,29 @@ void render_checks(Page *page, const json_t *score) {
       g_strdup_printf("Penalties at frame %lld, %s: %lld of %lld",
                       get_integer(json_object_get(score, "stop"), "index"), stop,
                       get_integer(score, "penalty"), get_integer(score, "maximum"));
-  page_heading(page, heading);
+  page_heading(page, heading, BLOCK_OPEN);
   const json_t *check = NULL;
   for (Items checks = items_of(score, "checks"); next_item(&checks, &check);)
     render_check(page, check);
 }
 
-void render_score(GString *out, const json_t *score, const RenderOptions *options) {
-  if (options->format == FORMAT_JSON) {
-    render_json(out, score);
-    return;
-  }
-  Page page = {.out = out, .options = options};
-  page_writef(&page, STYLE_STRONG, "%s scores %.4f", get_string_or(score, "executable", "?"),
+static void lay_out_score(Page *page, const json_t *score) {
+  page_begin(page);
+  page_writef(page, STYLE_STRONG, "%s scores %.4f", get_string_or(score, "executable", "?"),
               get_real(score, "score"));
-  page_end_line(&page);
+  page_end_line(page);
   if (count_items(score, "modules")) {
-    page_end_line(&page);
-    render_tallies(&page, score);
+    page_end_line(page);
+    render_tallies(page, score);
   }
-  render_losses(&page, score);
-  render_scored_frames(&page, score, false);
-  render_checks(&page, score);
-  if (count_items(score, "warnings")) page_end_line(&page);
-  render_warnings(&page, score);
-  render_hidden(&page, score);
+  render_losses(page, score);
+  render_scored_frames(page, score, false);
+  render_checks(page, score);
+  if (count_items(score, "warnings")) page_end_line(page);
+  render_warnings(page, score);
+  render_hidden(page, score);
+}
+
+void render_score(GString *out, const json_t *score, const RenderOptions *options) {
+  render_with(out, score, options, lay_out_score);
 }

@@ -1,8 +1,8 @@
 #include "coreinspect/base/text.h"
 #include "coreinspect/diagnose/python_blame.h"
 #include "coreinspect/diagnose/signature.h"
-#include "python.h"
 #include "coreinspect/runtime/opencl.h"
+#include "python.h"
 #include "source.h"
 
 enum { LONGEST_MESSAGE = 200, LONGEST_IN_SUMMARY = 60, LINES_BEFORE = 2, LINES_AFTER = 1 };

@@ -1,5 +1,5 @@
-#include "python.h"
 #include "coreinspect/runtime/opencl.h"
+#include "python.h"
 #include "source.h"
 #include "variables.h"
 

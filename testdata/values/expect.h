@@ -19,6 +19,10 @@
 #define EXPECT_POINTER(expression) EXPECT_AS(#expression, "%p", (const void *)(expression))
 #define EXPECT_STRING(expression) EXPECT_AS(#expression, "\"%s\"", &(expression)[0])
 
+#ifdef __aarch64__
+#define CRASH() __asm__ volatile("mov x16, 0; str wzr, [x16]" ::: "x16", "memory")
+#else
 #define CRASH() __asm__ volatile("movl $0, 0" ::: "memory")
+#endif
 /* Makes the compiler keep an object in memory, and up to date. */
 #define ESCAPE(object) __asm__ volatile("" : : "r"(&(object)) : "memory")

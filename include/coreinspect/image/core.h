@@ -54,10 +54,10 @@ typedef struct {
 
 #define CORE_MAX_UNPACKED ((uint64_t)1 << 40)
 
-typedef void (*Progress)(uint64_t bytes_unpacked, bool is_done);
+typedef void (*UnpackProgress)(uint64_t bytes_unpacked, bool is_done);
 
 /* The path may be "-" or a pipe, and the core compressed. `progress` may be NULL. */
-Core *core_open(const char *path, Progress progress, GError **error);
+Core *core_open(const char *path, UnpackProgress progress, GError **error);
 /* The bytes must outlive the core. */
 Core *core_from_bytes(const char *name, Bytes bytes, GError **error);
 /* Adds an owner, who closes it too. */
