@@ -129,6 +129,7 @@ libcoreinspect_a_SOURCES = \
 	src/debuginfo/split_units.c \
 	src/debuginfo/split_units.h \
 	src/debuginfo/type.c \
+	src/debuginfo/type_built.c \
 	src/debuginfo/type_name.c \
 	src/debuginfo/type_parts.c \
 	src/debuginfo/type_private.h \
@@ -197,6 +198,8 @@ libcoreinspect_a_SOURCES = \
 	src/runtime/frame_blocks.c \
 	src/runtime/frameworks.c \
 	src/runtime/glibc.c \
+	src/runtime/layouts.c \
+	src/runtime/layouts.h \
 	src/runtime/opencl_buffers.c \
 	src/runtime/opencl_modules.c \
 	src/runtime/opencl_names.c \
@@ -229,6 +232,7 @@ libcoreinspect_a_SOURCES = \
 	src/runtime/python_threads.c \
 	src/runtime/python_version.c \
 	src/runtime/python_weave.c \
+	src/runtime/recognise.c \
 	src/runtime/run.c \
 	src/runtime/rust_panic.c \
 	src/runtime/section.c \

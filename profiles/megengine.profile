@@ -4,11 +4,12 @@ description = MegEngine's imperative runtime: dispatch, transformations, scopes 
 detect = mgb::imperative::Transformation::get_context | mgb::imperative::Transform::get_context |
     mgb::imperative::Transformation::get_context::tl_context |
     mgb::imperative::Transform::get_context::tl_context
+detect-class = mgb::imperative::Transformation | mgb::imperative::Transform
 skip = mgb::__assert_fail__ | mgb::__on_exception_throw__ | megdnn::__assert_fail__
 
 [define]
-context = 'mgb::imperative::Transformation::get_context::tl_context' ??
-    'mgb::imperative::Transform::get_context::tl_context'
+context = recognise("Context", 'mgb::imperative::Transformation::get_context::tl_context' ??
+    'mgb::imperative::Transform::get_context::tl_context')
 span(s) = array($s.m_begin, $s.m_end - $s.m_begin)
 ; Optimization often loses a variable in the callee that the dispatcher still has.
 inputs = $span(inputs) ??
@@ -33,6 +34,8 @@ desc = $tensor(m_handle.m_storage->m_pointer->m_handle ?? *m_handle)->desc
 title = Dispatch backtrace, outermost first
 function = *::apply_transformation | *::apply_transform
 derives = mgb::imperative::Transformation | mgb::imperative::Transform
+objects = $context.transformations
+slot = 0
 line = {$transformation($class)} applies {$op} to [{join($inputs, ", ")}]
 field.class = {$transformation($class)}
 field.operator = {$op}
@@ -77,6 +80,7 @@ line = {join($context.scopes, " > ")}
 
 [list operators]
 title = Operator types, by type code
+optional = yes
 each = 'mgb::imperative::Operator::registered_types::sm_registered_types'
 line = {$index}  {replace(`{$it}`, "^mgb::imperative::", "")}
 field.index = {$index}
@@ -167,3 +171,18 @@ summary = {unqualified(typename(*this))}{{name: "{name}"}}
 
 [type mgb::imperative::Operator]
 summary = {unqualified(typename(*this))}
+
+; Without DWARF. Each transformation's priority is its index, which no other vector of them has.
+[layout Context]
+transformations = vector<shared_ptr<Transformation>>
+scopes = vector<string>
+next_transformation = size_t
+empty = !transformations && !next_transformation
+check = size(transformations) <= 1000 && next_transformation <= size(transformations) &&
+    size(filter(transformations, valid(*$it) && $it->m_priority == $index)) == size(transformations) &&
+    size(scopes) <= 1000
+
+[layout Transformation]
+virtuals = vtable
+m_priority = size_t @ 24
+check = is(*this, "mgb::imperative::Transform*")

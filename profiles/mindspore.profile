@@ -3,10 +3,17 @@
 description = MindSpore's graph compiler: trace contexts and the parser's debug info
 detect = mindspore::trace_context_stack_ | mindspore::TraceManager::trace_context_stack_ |
     mindspore::TraceManager::CurrentContextInfo
+detect-class = mindspore::TraceInfo
+versions = 2.3 | 2.2 | 2.0 | 1.6 | 1.1
 skip = mindspore::LogWriter::*
 
 [define]
-stack = 'mindspore::trace_context_stack_' ?? 'mindspore::TraceManager::trace_context_stack_'
+found = recognise("Stack", 'mindspore::trace_context_stack_' ??
+    'mindspore::TraceManager::trace_context_stack_')
+stack = $found.contexts ?? $found
+all_valid(list) = size($list) <= 1000 && size(filter($list, valid($it))) == size($list)
+has_valid_links(o) = (!$o.location_ || valid(*$o.location_)) && (!$o.trace_info_ || valid(*$o.trace_info_))
+is_debug_info(o) = is($o, "mindspore::DebugInfo") && $has_valid_links($o) && size($o.name_) < 4096
 latest = 'mindspore::parser_debug_info_' ?? 'mindspore::record_debug_info_' ??
     'mindspore::TraceManager::record_debug_info_' ??
     'mindspore::TraceManager::parse_or_resolve_debug_info_'
@@ -15,7 +22,7 @@ flag = 'mindspore::parser_debug_info_flag_' ?? 'mindspore::record_debug_info_fla
 
 ; A graph's stored line is that of its decorators; the one to show is that of its "def".
 decorator(info) = ((mindspore::GraphDebugInfo *)$info)->deco_loc_
-shift(info) = is(*$info, "mindspore::GraphDebugInfo") && $decorator($info)
+shift(info) = is(*$info, "mindspore::GraphDebugInfo") && valid(*$decorator($info))
     ? $decorator($info)->line_end_ - $decorator($info)->line_ + 1 : 0
 place(at, shift) = `{$at->file_name_}:{$at->line_ + $shift}{
     $at->line_end_ > $at->line_ + $shift ? `~{$at->line_end_}` : ""}{
@@ -85,3 +92,89 @@ summary = {$described(this)}
 
 [type mindspore::TraceInfo]
 summary = {$history(this)}
+
+; Without DWARF. Every pointer must lead to what its class or its shape says, or the next version is
+; tried.
+[layout Stack]
+version = 2.3 | 2.2 | 2.0 | 1.6
+contexts = vector<Context>
+empty = !contexts
+check = $all_valid(contexts)
+
+[layout Stack]
+version = 1.1
+contexts = deque<shared_ptr<Context>>
+empty = !contexts
+check = $all_valid(map(contexts, *$it))
+
+[layout Context]
+version = 2.3 | 2.2
+location_ = shared_ptr<Location>
+trace_info_ = shared_ptr<TraceInfo>
+check = (location_ || trace_info_) && $has_valid_links(*this)
+
+[layout Context]
+location_ = shared_ptr<Location>
+trace_info_ = shared_ptr<TraceInfo>
+func_name_ = string
+check = (location_ || trace_info_) && $has_valid_links(*this) && size(func_name_) < 4096
+
+[layout Location]
+file_name_ = string
+line_ = int
+column_ = int
+line_end_ = int
+column_end_ = int
+check = size(file_name_) > 0 && size(file_name_) < 4096 && line_ >= 0 && line_ < 10000000 &&
+    line_end_ < 10000000 && column_ >= -1 && column_ < 100000 && column_end_ >= -1 && column_end_ < 100000
+
+[layout TraceInfo]
+virtuals = vtable
+debug_info_ = shared_ptr<DebugInfo>
+check = is(*this, "mindspore::TraceInfo") && valid(*debug_info_)
+
+[layout TraceInfo]
+version = 1.1
+virtuals = vtable
+debug_info_ = shared_ptr<DebugInfo> @ 24
+check = is(*this, "mindspore::TraceInfo") && valid(*debug_info_)
+
+[layout DebugInfo]
+virtuals = vtable
+trace_info_ = shared_ptr<TraceInfo> @ 32
+location_ = shared_ptr<Location>
+name_ = string
+check = $is_debug_info(*this)
+
+[layout DebugInfo]
+version = 1.6
+virtuals = vtable
+trace_info_ = shared_ptr<TraceInfo> @ 24
+location_ = shared_ptr<Location>
+name_ = string
+check = $is_debug_info(*this)
+
+[layout DebugInfo]
+version = 1.1
+virtuals = vtable
+trace_info_ = shared_ptr<TraceInfo> @ 40
+location_ = shared_ptr<Location>
+name_ = string
+check = $is_debug_info(*this)
+
+; If no location is found where 2.3 keeps the decorator's, a graph's line stays that of its decorators.
+[layout mindspore::GraphDebugInfo]
+version = 2.3
+base = DebugInfo
+debug_name_ = string
+shadows = Table
+func_graph_ = shared_ptr<void>
+deco_loc_ = shared_ptr<Location>
+
+[layout mindspore::GraphDebugInfo]
+base = DebugInfo
+func_graph_ = shared_ptr<void>
+deco_loc_ = shared_ptr<Location>
+
+[layout Table]
+last = long @ 48

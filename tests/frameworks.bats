@@ -70,6 +70,59 @@ mindspore() {
   lacks "$(cat report.txt)" größe
 }
 
+# The classes and locations that were printed, and the report's, one row to a line.
+printed_facts() { awk -F'\t' -v name="$1" '$2 == name { print $3 }' printed | grep -oE "$2" | sort | xargs; }
+reported_facts() { query ".sections[] | select(.name == \"$1\").rows[].text" | grep -oE "$2" | sort | xargs; }
+
+# without TIER: takes DWARF, or all symbols too, from the library, and crashes it.
+without() {
+  strip "$([ "$1" = symbols ] && echo --strip-debug || echo --strip-all)" libframework.so
+  crash "$PWD/libframework.so"
+  inspect 0
+  expect '[.sections[].tier] | unique' "[\"$1\"]"
+}
+
+@test "MegEngine without DWARF: the transformations, and the classes of the dispatch" {
+  for flags in "-O3 $OLD_ABI" -O0; do
+    # shellcheck disable=SC2086
+    framework gcc megengine $flags
+    for tier in symbols stripped; do
+      without $tier
+      expect .warnings '[]'
+      python3 "$TOP/tests/lib/check_sections.py" report.json transformations scopes
+      equal "$(reported_facts dispatch '^\w+Transformation')" "$(printed_facts dispatch '^\w+Transformation')"
+    done
+  done
+}
+
+@test "MindSpore without DWARF: the trace stack and its locations" {
+  for flags in "-DVERSION=23 $OLD_ABI" -DVERSION=23 "-DVERSION=17 $OLD_ABI" "-DVERSION=15 $OLD_ABI"; do
+    # shellcheck disable=SC2086
+    framework gcc mindspore -O2 $flags
+    for tier in symbols stripped; do
+      without $tier
+      expect .warnings '[]'
+      # Inlined origins are not read, so each location is compared once.
+      equal "$(reported_facts trace 'net.py:[0-9]+' | xargs -n1 | uniq | xargs)" "$(printed_facts trace 'net.py:[0-9]+' | xargs -n1 | uniq | xargs)"
+      equal "$(query '[.sections[] | select(.name == "trace").rows[]] | length')" "$(grep -c $'\ttrace\t' printed)"
+    done
+  done
+}
+
+@test "a shifted layout or a decoy is not recognised, rather than misread" {
+  unrecognised() {
+    sed "$2" "$TOP/testdata/frameworks/$1.cc" >changed.cc
+    g++ -std=c++20 -O1 -w -shared -fPIC -fvisibility=hidden -I"$TOP/testdata/frameworks" changed.cc -o libframework.so
+    build gcc frameworks/loader.c
+    without stripped
+    expect '[.sections[] | [.rows, .absent]] | unique' '[[[],"not-recognised"]]'
+    expect '.warnings[0].code' profile-unresolved
+  }
+  unrecognised megengine 's/  size_t m_priority = SIZE_MAX;/  size_t added = 5, m_priority = SIZE_MAX;/'
+  unrecognised mindspore 's/^  TraceInfoPtr trace_info_;$/  long added[3] = {1, 2, 3};\n&/; s/TraceContext context{location, trace_info}/TraceContext context{location, {1, 2, 3}, trace_info}/; /^static_assert/d'
+  unrecognised mindspore 's/^  trace_context_stack_.push_back(context);/&\n  static thread_local std::vector<TraceContext> decoy;\n  decoy.push_back(context);/'
+}
+
 @test "HCC, from symbols alone" {
   framework gcc hcc -O2
   strip libframework.so

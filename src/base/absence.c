@@ -18,6 +18,7 @@ const char *absence_code(Absence absence) {
       [ABSENT_NOT_INITIALIZED] = "not-initialized",
       [ABSENT_EMPTY] = "empty",
       [ABSENT_CORRUPT] = "corrupt",
+      [ABSENT_NOT_RECOGNISED] = "not-recognised",
       [ABSENT_OVER_BUDGET] = "over-budget",
       [ABSENT_UNSUPPORTED] = "unsupported",
       [ABSENT_INVALID] = "invalid",

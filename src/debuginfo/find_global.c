@@ -244,10 +244,15 @@ bool debug_info_find_global(DebugInfo *info, const char *name, const NameContext
         in_own_file.file && search_dwarf(function->debug, NULL, name, &linked))
       return use_definition(info, &linked.found, global);
   }
-  /* A program's constant must not lose to a private variable of the C library. */
+  /* A program's constant must not lose to a private variable of the C library, nor a mistyped name
+   * find one of its enumerators. */
   for (int in_runtime = 0; in_runtime < 2; in_runtime++) {
     for (Way way = context->file ? BY_DWARF : BY_DATA_SYMBOL;
-         way < (context->is_quick ? BY_DWARF : WAYS); way++) {
+         way <
+         (context->is_quick || (in_runtime && !context->file && !(own && module_is_runtime(own)))
+              ? BY_DWARF
+              : WAYS);
+         way++) {
       for (int i = -1; i < (context->module ? 0 : (int)info->process->modules->len); i++) {
         Module *module = i < 0 ? own : info->process->modules->pdata[i];
         if (!module || (i >= 0 && module == own) || module_is_runtime(module) != in_runtime)

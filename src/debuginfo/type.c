@@ -9,7 +9,7 @@ bool die_constant(Die *die, unsigned name, uint64_t *value) {
   return dwarf_formudata(&attribute, value) == 0;
 }
 
-static Type *type_create(ModuleDebug *owner, TypeKind kind, uint64_t size) {
+Type *type_create(ModuleDebug *owner, TypeKind kind, uint64_t size) {
   Type *type = module_debug_keep(owner, g_new0(Type, 1));
   type->owner = owner;
   type->kind = kind;
@@ -160,6 +160,8 @@ StringLayout type_string_layout(Type *type, unsigned *character_size) {
   } characters[] = {
       {"char,", 1}, {"char8_t,", 1}, {"char16_t,", 2}, {"char32_t,", 4}, {"wchar_t,", 4}};
   type = type_strip(type);
+  *character_size = 1;
+  if (type->string_layout) return type->string_layout;
   const char *own = type->kind == TYPE_STRUCT ? die_name(&type->die) : NULL;
   if (!own || !g_str_has_prefix(own, "basic_string<") || !strstr(own, "allocator<") ||
       strstr(own, "polymorphic_allocator<"))
@@ -244,65 +246,4 @@ uint64_t type_alignment(Type *type) {
   }
   type->alignment = alignment && !(alignment & (alignment - 1)) ? alignment : 1;
   return type->alignment;
-}
-
-Type *type_builtin(DebugInfo *info, const char *name) {
-  static const struct {
-    const char *spellings;
-    TypeKind kind;
-    uint8_t size;
-    bool is_signed;
-  } builtins[] = {
-      {"|void|", TYPE_VOID, 0, false},
-      {"|bool|_Bool|", TYPE_BOOL, 1, false},
-      {"|char|signed char|", TYPE_CHARACTER, 1, true},
-      {"|unsigned char|", TYPE_CHARACTER, 1, false},
-      {"|int8_t|", TYPE_INTEGER, 1, true},
-      {"|uint8_t|", TYPE_INTEGER, 1, false},
-      {"|short|short int|signed short|int16_t|", TYPE_INTEGER, 2, true},
-      {"|unsigned short|unsigned short int|uint16_t|", TYPE_INTEGER, 2, false},
-      {"|int|signed|signed int|int32_t|", TYPE_INTEGER, 4, true},
-      {"|unsigned|unsigned int|uint32_t|", TYPE_INTEGER, 4, false},
-      {"|long|long int|long long|long long int|signed long|int64_t|ssize_t|ptrdiff_t|intptr_t|",
-       TYPE_INTEGER, 8, true},
-      {"|unsigned long|unsigned long int|long unsigned|long unsigned int|long long "
-       "unsigned|unsigned long long int|"
-       "unsigned long long|uint64_t|size_t|uintptr_t|",
-       TYPE_INTEGER, 8, false},
-      {"|__int128|", TYPE_INTEGER, 16, true},
-      {"|unsigned __int128|", TYPE_INTEGER, 16, false},
-      {"|float|", TYPE_FLOAT, 4, true},
-      {"|double|", TYPE_FLOAT, 8, true},
-      {"|long double|", TYPE_FLOAT, 16, true},
-  };
-  ModuleDebug *owner = &info->built;
-  if (!owner->types) owner->types = g_hash_table_new(g_str_hash, g_str_equal);
-  Type *type = g_hash_table_lookup(owner->types, name);
-  if (type) return type;
-  g_autofree char *pattern = g_strconcat("|", name, "|", NULL);
-  for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++) {
-    if (!strstr(builtins[i].spellings, pattern)) continue;
-    type = type_create(owner, builtins[i].kind, builtins[i].size ? builtins[i].size : SIZE_UNKNOWN);
-    type->is_signed = builtins[i].is_signed;
-    type->name = module_debug_intern(owner, name);
-    type->target = type;
-    g_hash_table_insert(owner->types, (void *)type->name, type);
-    break;
-  }
-  return type;
-}
-
-Type *type_pointer_to(Type *type) {
-  if (!type->pointer) {
-    type->pointer = type_create(type->owner, TYPE_POINTER, WORD_SIZE);
-    type->pointer->target = type;
-  }
-  return type->pointer;
-}
-
-Type *type_array_of(Type *element, uint64_t length) {
-  Type *array = type_create(element->owner, TYPE_ARRAY, SIZE_UNKNOWN);
-  array->target = element;
-  array->length = length;
-  return array;
 }

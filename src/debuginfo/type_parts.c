@@ -122,6 +122,7 @@ static Die template_argument(Die *parent, unsigned *index, bool is_in_pack) {
 }
 
 Type *type_template_type(Type *type, unsigned index) {
+  if (type->argument) return index == 0 ? type->argument : NULL;
   type = type_definition(type);
   Die argument = type ? template_argument(&type->die, &index, false) : (Die){0};
   return die_tag(&argument) == DW_TAG_template_type_parameter ? type_of_die(&argument) : NULL;

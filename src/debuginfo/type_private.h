@@ -16,11 +16,15 @@ struct Type {
   Type *target, *pointer, *definition;
   const char *name, *class_name;
   bool definition_sought, parts_listed, is_being_measured;
+  StringLayout string_layout; /* of a built string */
+  Type *argument;             /* of a built template */
   uint64_t alignment;
   int8_t is_dynamic; /* 1 or -1 once known */
   void *parts;       /* Member or Enumerator */
   size_t part_count;
 };
+
+Type *type_create(ModuleDebug *owner, TypeKind kind, uint64_t size);
 
 /* The type that the entry is; void for no entry. */
 Type *type_from_die(ModuleDebug *debug, Die *die);

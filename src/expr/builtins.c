@@ -126,7 +126,8 @@ static Value call_each(const Call *call) {
     Value item = g_array_index(items, Value, i);
     Value result = item.absence ? item : argument_with(call, "it", item, i);
     if (result.absence == ABSENT_INVALID) return result;
-    if (!is_filter || item.absence || value_is_true(call->inspector, result))
+    if (is_filter && item.absence) return item;
+    if (!is_filter || value_is_true(call->inspector, result))
       g_array_index(items, Value, kept++) = is_filter ? item : result;
   }
   return list_result(call, g_array_set_size(items, kept));
@@ -277,6 +278,24 @@ static Value call_caller(const Call *call) {
   return value_absent(NULL, ABSENT_OPTIMIZED_OUT);
 }
 
+static Value call_recognise(const Call *call) {
+  g_autoptr(GString) layout = g_string_new(NULL);
+  Value symbol =
+      call->expr->operands->len > 1 ? argument(call, 1) : value_absent(NULL, ABSENT_INVALID);
+  Value failure;
+  if (symbol.type || !call->evaluation->layouts) return symbol;
+  return as_text(call, call->first, layout, &failure)
+             ? call->evaluation->layouts->recognise(call->evaluation, layout->str, symbol)
+             : failure;
+}
+
+static Value call_valid(const Call *call) {
+  const LayoutHooks *layouts = call->evaluation->layouts;
+  return value_from_bool(
+      call->inspector,
+      !call->first.absence && (!layouts || layouts->is_valid(call->evaluation, call->first)));
+}
+
 static Value call_dynamic(const Call *call) {
   return value_most_derived(call->inspector, call->first);
 }
@@ -327,6 +346,8 @@ static const struct Builtin {
     {"last", "last(LIST)", 1, 1, call_reorder},
     {"map", "map(LIST, VALUE), where VALUE uses $it", 2, 2, call_each},
     {"pick", "pick(INDEX, VALUE...)", 2, G_MAXUINT, call_pick},
+    {"recognise", "recognise(LAYOUT) or recognise(LAYOUT, SYMBOL)", 1, 2, call_recognise},
+    {"valid", "valid(OBJECT)", 1, 1, call_valid},
     {"replace", "replace(TEXT, PATTERN, REPLACEMENT)", 3, 3, call_replace},
     {"reverse", "reverse(LIST)", 1, 1, call_reorder},
     {"size", "size(CONTAINER)", 1, 1, call_size},

@@ -45,6 +45,10 @@ static Value check_call(const Expr *call, const Evaluation *evaluation) {
       return unknown;
     return expr_evaluate(operand(call, 1), &inner);
   }
+  if (is_operator(call, "recognise")) {
+    Value symbol = expr_evaluate(operand(call, call->operands->len - 1), evaluation);
+    return symbol.type ? symbol : unknown;
+  }
   if (is_operator(call, "chain")) {
     binding = (Binding){"node", first, .outer = &index};
     return check_operands(call, &inner, 1, value_from_list(inspector, &first, 1));

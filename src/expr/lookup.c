@@ -227,6 +227,11 @@ static char *suggest_names(const Evaluation *evaluation, const char *name) {
 
 Value lookup_name(const Expr *name, const Evaluation *evaluation) {
   Value value;
+  /* To a profile, a plain name in a frame is that frame's variable, never some global of that name.
+   */
+  if (evaluation->layouts && evaluation->position.frame && !scope_of(evaluation) &&
+      !evaluation->self && !strstr(name->text, "::"))
+    return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
   if (find_value(evaluation, name->text, name->file, false, &value)) return value;
   g_autofree char *hint =
       evaluation->suggests_names ? suggest_names(evaluation, name->text) : g_strdup("");
@@ -244,6 +249,7 @@ Type *lookup_type(const char *name, const Evaluation *evaluation) {
   DebugInfo *info = inspector_debug_info(evaluation->inspector);
   NameContext context = context_of(evaluation);
   Type *type = type_builtin(info, name);
+  if (!type && evaluation->layouts) type = evaluation->layouts->find_type(evaluation, name);
   context.is_quick = true;
   for (g_autofree char *scope = enclosing_scope(evaluation); scope && !type; leave_scope(&scope)) {
     g_autofree char *qualified = g_strconcat(scope, "::", name, NULL);

@@ -80,7 +80,7 @@ static void check_block(Check *check, const Block *block) {
       complain_of_block(check, block, "function that fits");
       return;
     }
-    bind_frame(&evaluation, &bindings);
+    bind_frame(&evaluation, &bindings, NULL);
   }
   check_entries(check, block, evaluation);
 }

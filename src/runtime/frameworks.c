@@ -1,4 +1,4 @@
-#include "profile_private.h"
+#include "layouts.h"
 
 /* Enough for any row that a person would read. */
 enum { STEPS_PER_ROW = 1 << 20 };
@@ -15,9 +15,12 @@ Frameworks *frameworks_detect(Inspector *inspector, const GPtrArray *profiles) {
   frameworks->profiles = profiles;
   frameworks->detected = g_array_new(FALSE, FALSE, sizeof(Framework));
   frameworks->blocks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+  frameworks->layout_types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  frameworks->layout_blocks = g_hash_table_new(NULL, NULL);
+  frameworks->recognitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   g_array_set_clear_func(frameworks->detected, framework_clear);
   for (guint i = 0; i < profiles->len; i++) {
-    Framework framework = {.profile = profiles->pdata[i]};
+    Framework framework = {.profile = profiles->pdata[i], .frameworks = frameworks};
     framework.modules = profile_find_modules(framework.profile, inspector_process(inspector));
     if (framework.modules->len)
       g_array_append_val(frameworks->detected, framework);
@@ -32,6 +35,9 @@ void frameworks_destroy(Frameworks *frameworks) {
   inspector_set_type_hooks(frameworks->inspector, (TypeHooks){0});
   g_array_unref(frameworks->detected);
   g_hash_table_unref(frameworks->blocks);
+  g_hash_table_unref(frameworks->layout_types);
+  g_hash_table_unref(frameworks->layout_blocks);
+  g_hash_table_unref(frameworks->recognitions);
   g_free(frameworks);
 }
 
@@ -43,6 +49,8 @@ Evaluation frameworks_begin(Frameworks *frameworks, const Framework *framework,
       .bindings = profile_bindings(framework->profile),
       .module = framework->modules->len == 1 ? framework->modules->pdata[0] : NULL,
       .format = format,
+      .layouts = &layout_hooks,
+      .layout_data = (void *)framework,
       .steps_left = &frameworks->steps_left,
   };
 }

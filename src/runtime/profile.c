@@ -4,7 +4,7 @@
 #include "coreinspect/base/error.h"
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/runtime/built_in.h"
-#include "profile_private.h"
+#include "layouts.h"
 
 Profile *profile_load(const char *path, GError **error) {
   g_autofree char *text = g_malloc(PROFILE_MAX_BYTES + 1);
@@ -103,14 +103,17 @@ bool any_name_matches(char *const *patterns, const char *name) {
 
 GPtrArray *profile_find_modules(const Profile *profile, const Process *process) {
   const Entry *detect = block_entry(head_of(profile), "detect");
+  const Entry *classes = block_entry(head_of(profile), "detect-class");
   GPtrArray *modules = g_ptr_array_new();
   for (guint i = 0; i < process->modules->len; i++) {
     Module *module = process->modules->pdata[i];
     if (profile->is_built_in && module_is_runtime(module)) continue;
-    bool applies = !detect && !module_is_runtime(module);
+    bool applies = !detect && !classes && !module_is_runtime(module);
     Symbol symbol;
     for (char **name = detect ? detect->words : NULL; name && *name && !applies; name++)
       applies = module_find_demangled(module, *name, &symbol);
+    for (char **class = classes ? classes->words : NULL; class && *class && !applies; class ++)
+      applies = module_has_class(module, *class);
     if (applies) g_ptr_array_add(modules, module);
   }
   return modules;

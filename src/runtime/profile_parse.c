@@ -3,20 +3,21 @@
 
 #include "coreinspect/base/error.h"
 #include "coreinspect/base/text.h"
-#include "profile_private.h"
+#include "layouts.h"
 
 typedef enum { IS_TEXT, IS_NAMES, IS_CHOICE, IS_EXPRESSION, IS_TEMPLATE } ValueSyntax;
 
 enum {
   IN_PROFILE = 1 << BLOCK_PROFILE,
   IN_TYPE = 1 << BLOCK_TYPE,
+  IN_LAYOUT = 1 << BLOCK_LAYOUT,
   IN_FRAMES = 1 << BLOCK_FRAMES,
   IN_LIST = 1 << BLOCK_LIST,
   IN_VALUE = 1 << BLOCK_VALUE,
   IN_SECTIONS = IN_FRAMES | IN_LIST | IN_VALUE,
 };
 
-static const char *const block_kinds[BLOCK_KINDS] = {"profile", "define", "type",
+static const char *const block_kinds[BLOCK_KINDS] = {"profile", "define", "type", "layout",
                                                      "frames",  "list",   "value"};
 
 static const struct Key {
@@ -27,6 +28,13 @@ static const struct Key {
 } keys[] = {
     {"description", IS_TEXT, IN_PROFILE, 0, NULL},
     {"detect", IS_NAMES, IN_PROFILE, 0, NULL},
+    {"detect-class", IS_NAMES, IN_PROFILE, 0, NULL},
+    {"versions", IS_NAMES, IN_PROFILE, 0, NULL},
+    {"version", IS_NAMES, IN_LAYOUT, 0, NULL},
+    {"check", IS_EXPRESSION, IN_LAYOUT, 0, NULL},
+    {"empty", IS_EXPRESSION, IN_LAYOUT, 0, NULL},
+    {"objects", IS_EXPRESSION, IN_FRAMES, 0, NULL},
+    {"slot", IS_TEXT, IN_FRAMES, 0, NULL},
     {"skip", IS_NAMES, IN_PROFILE, 0, NULL},
     {"summary", IS_TEMPLATE, IN_TYPE, 0, NULL},
     {"items", IS_EXPRESSION, IN_TYPE, 0, NULL},
@@ -138,6 +146,7 @@ static bool compile_entry(Reader *reader) {
   Entry *entry = g_steal_pointer(&reader->entry);
   if (!entry) return true;
   if (!entry->text->len) return refuse_value(reader, entry, 1, "the value is missing");
+  if (entry->is_member) return true;
   if (reader->block->kind == BLOCK_DEFINE) return compile_definition(reader, entry);
   const struct Key *key = find_key(reader->block->kind, entry->key);
   if (key->syntax == IS_EXPRESSION || key->syntax == IS_TEMPLATE)
@@ -226,7 +235,9 @@ static bool start_entry(Reader *reader, char *line) {
   bool is_definition = reader->block->kind == BLOCK_DEFINE;
   g_autofree char *key = is_definition ? g_strchomp(g_strndup(written, strcspn(written, "(")))
                                        : g_ascii_strdown(written, -1);
-  if (!is_definition && !find_key(reader->block->kind, key))
+  bool is_member = reader->block->kind == BLOCK_LAYOUT && !find_key(BLOCK_LAYOUT, key);
+  if (is_member) memcpy(key, written, strlen(key));
+  if (!is_definition && !is_member && !find_key(reader->block->kind, key))
     return refuse_key(reader, line, written);
   if (block_entry(reader->block, key))
     return refuse(reader, line, "this block already has \"%s\"", key);
@@ -236,6 +247,7 @@ static bool start_entry(Reader *reader, char *line) {
 
   Entry *entry = reader->entry = g_new0(Entry, 1);
   entry->key = g_steal_pointer(&key);
+  entry->is_member = is_member;
   entry->text = g_string_new(NULL);
   entry->stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
   if (is_definition && strchr(written, '('))
@@ -258,6 +270,20 @@ static bool read_line(Reader *reader, char *line) {
   return *start == '[' ? start_block(reader, start) : start_entry(reader, start);
 }
 
+/* Last, because a member may have the type of a later layout. */
+static bool check_layouts(Reader *reader) {
+  for (guint i = 0; i < reader->profile->blocks->len; i++) {
+    const GPtrArray *entries = ((const Block *)reader->profile->blocks->pdata[i])->entries;
+    for (guint j = 0; j < entries->len; j++) {
+      const Entry *entry = entries->pdata[j];
+      g_autofree char *mistake = NULL;
+      if (entry->is_member && !layout_check_member(reader->profile, entry->text->str, &mistake))
+        return refuse_value(reader, entry, 1, mistake);
+    }
+  }
+  return true;
+}
+
 static bool read_text(Reader *reader, const char *text, size_t size) {
   const char *invalid = NULL;
   if (!g_utf8_validate_len(text, size, &invalid)) {
@@ -274,7 +300,7 @@ static bool read_text(Reader *reader, const char *text, size_t size) {
     if (!read_line(reader, line)) return false;
   }
   reader->line = MAX(reader->line, 1);
-  return reader->block ? finish_block(reader)
+  return reader->block ? finish_block(reader) && check_layouts(reader)
                        : refuse(reader, NULL, "a profile starts with [profile NAME]");
 }
 

@@ -6,6 +6,7 @@ typedef enum {
   BLOCK_PROFILE,
   BLOCK_DEFINE,
   BLOCK_TYPE,
+  BLOCK_LAYOUT,
   BLOCK_FRAMES,
   BLOCK_LIST,
   BLOCK_VALUE,
@@ -22,8 +23,9 @@ typedef struct {
   char *key;
   GString *text;
   GArray *stretches;
-  Expr *expr;   /* of an expression or a template */
-  char **words; /* of a list; for a definition, its parameters */
+  bool is_member; /* of a [layout] */
+  Expr *expr;     /* of an expression or a template */
+  char **words;   /* of a list; for a definition, its parameters */
 } Entry;
 
 typedef struct {
@@ -64,14 +66,23 @@ typedef struct {
   Binding function, class, frame, innermost;
 } FrameBindings;
 
-/* Gives the evaluation $function, $class, $frame and $innermost, which live in `storage`. */
-void bind_frame(Evaluation *evaluation, FrameBindings *storage);
+/* Gives the evaluation $function, $class, $frame and $innermost, which live in `storage`. A
+ * NULL `class` is taken from the function's name. */
+void bind_frame(Evaluation *evaluation, FrameBindings *storage, const char *class);
+
+/* For a frame without a name: the class of the first of the block's `objects` whose virtual
+ * function in `slot` the frame is in, or NULL. */
+const char *frame_class_by_vtable(const Block *block, const Evaluation *evaluation);
 
 typedef struct {
   const Profile *profile;
   GPtrArray *modules;
   bool has_resolved;
   char *first_mistake;
+  Frameworks *frameworks;
+  bool is_recognised; /* then `version` is the one of its layouts that fits */
+  const char *version;
+  unsigned check_depth;
 } Framework;
 
 struct Frameworks {
@@ -79,6 +90,7 @@ struct Frameworks {
   const GPtrArray *profiles;
   GArray *detected;   /* Framework */
   GHashTable *blocks; /* the [type] blocks that cover each Type */
+  GHashTable *layout_types, *layout_blocks, *recognitions;
   unsigned depth;
   uint64_t steps_left;
 };

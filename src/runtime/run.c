@@ -10,6 +10,7 @@ typedef struct {
   ReportSection *section;
   const Block *block;
   Evaluation evaluation;
+  bool is_unrecognised; /* in some thread */
 } Run;
 
 static void begin(Run *run, const Block *block, Module *module, Position position) {
@@ -106,7 +107,8 @@ static Row *add_row(Run *run) {
   bool is_resolved = resolves(run, line, failure);
   run->framework->has_resolved |= is_resolved;
   /* A frame or an element is worth a row by being there; a value only if it can be read. */
-  if (run->block->kind == BLOCK_VALUE && (!is_resolved || failure.absence == ABSENT_NOT_ALLOCATED))
+  if (run->block->kind == BLOCK_VALUE && (!is_resolved || failure.absence == ABSENT_NOT_ALLOCATED ||
+                                          failure.absence == ABSENT_NO_DEBUG_INFO))
     return NULL;
   Row *row = row_create();
   row->text = g_strdup(g_strstrip(text->str));
@@ -127,7 +129,10 @@ static void run_list(Run *run, const Block *block, Module *module, Position posi
     if (each.type)
       resolves(run, block_entry(block, "each"), value_invalid(inspector, "this is no container"));
   }
-  run->framework->has_resolved |= absence != ABSENT_INVALID && absence != ABSENT_NO_DEBUG_INFO;
+  run->framework->has_resolved |=
+      absence == PRESENT || absence == ABSENT_EMPTY || (absence == ABSENT_NOT_ALLOCATED);
+  run->is_unrecognised |= absence == ABSENT_NOT_RECOGNISED;
+  if (absence == ABSENT_NO_DEBUG_INFO && block_says(block, "optional", "yes")) return;
   if (absence != ABSENT_INVALID && absence != ABSENT_NOT_ALLOCATED && absence != ABSENT_EMPTY &&
       absence)
     run->section->absence = absence;
@@ -157,10 +162,16 @@ static void run_frame(Run *run, const GPtrArray *blocks, GHashTable *matches, Po
     }
     g_hash_table_insert(matches, (void *)position.source, found);
   }
+  const char *class = NULL;
+  for (guint i = 0; i < blocks->len && !found && !position.source->function; i++) {
+    begin(run, blocks->pdata[i], NULL, position);
+    class = frame_class_by_vtable(run->block, &run->evaluation);
+    if (class) found = blocks->pdata[i];
+  }
   if (!found) return;
   begin(run, found, NULL, position);
   FrameBindings bindings;
-  bind_frame(&run->evaluation, &bindings);
+  bind_frame(&run->evaluation, &bindings, class);
   Row *row = add_row(run);
   if (row) row->frame = position_number(position);
 }
@@ -251,7 +262,9 @@ static bool run_framework(Run *run, const GPtrArray *stacks, GPtrArray *sections
     }
     run_section(run, blocks, stacks, sections);
   }
-  return run->framework->has_resolved || (!has_state && !run->framework->first_mistake);
+  return (run->framework->has_resolved &&
+          (!run->is_unrecognised || run->framework->is_recognised)) ||
+         (!has_state && !run->framework->first_mistake);
 }
 
 static void note_undetected(const Frameworks *frameworks, GPtrArray *problems) {
@@ -280,12 +293,13 @@ void frameworks_run(Frameworks *frameworks, const GPtrArray *stacks, const Forma
     bool has_resolved = run_framework(&run, stacks, sections);
     /* A built-in profile covers many versions, and no build has all that it names. */
     if (has_resolved && (!framework->first_mistake || framework->profile->is_built_in)) continue;
-    g_ptr_array_add(
-        problems,
-        g_strdup_printf(
-            "the profile %s applies to %s, but %s: %s", profile_name(framework->profile),
-            module->name, has_resolved ? "not all of it resolves" : "nothing of it resolves",
-            framework->first_mistake ? framework->first_mistake : "its state was not recognised"));
+    g_ptr_array_add(problems, g_strdup_printf("the profile %s applies to %s, but %s: %s",
+                                              profile_name(framework->profile), module->name,
+                                              has_resolved ? "not all of it resolves"
+                                                           : "nothing of it resolves",
+                                              framework->first_mistake && !run.is_unrecognised
+                                                  ? framework->first_mistake
+                                                  : "its state is empty or was not recognised"));
   }
   frameworks->depth = 0;
   debug_info_keep_searches_short(info, were_short);

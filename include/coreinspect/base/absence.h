@@ -16,6 +16,7 @@ typedef enum {
   ABSENT_NOT_INITIALIZED,
   ABSENT_EMPTY,
   ABSENT_CORRUPT,
+  ABSENT_NOT_RECOGNISED, /* memory does not fit the layout that a profile declares */
   ABSENT_OVER_BUDGET,
   ABSENT_UNSUPPORTED,
   ABSENT_INVALID, /* the question was wrong: no such name, member or operation */

@@ -43,6 +43,9 @@ Site *debug_info_site(DebugInfo *info, uint64_t address);
 /* Gives a site its names and lines. */
 const Site *debug_info_describe(DebugInfo *info, Site *site);
 
+/* Where the function that holds `address` starts, by its unwind table alone; or 0. */
+uint64_t debug_info_unwind_entry(DebugInfo *info, uint64_t address);
+
 /* Describes all sites made so far, one module to a thread. */
 void debug_info_describe_all(DebugInfo *info, unsigned thread_count);
 

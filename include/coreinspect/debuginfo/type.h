@@ -88,11 +88,16 @@ Absence member_locate_virtual_base(const Member *member, const Process *process,
 
 /* Types that no DWARF describes. `name` is a C or <stdint.h> spelling; NULL if it is neither. */
 Type *type_builtin(DebugInfo *info, const char *name);
+bool type_is_builtin(const char *name);
+/* A struct is declared first, so that its members can point to it. `argument` may be NULL. */
+Type *type_declare_struct(DebugInfo *info, const char *name, Type *argument);
+void type_define_struct(Type *type, const GArray *members, uint64_t size);
 Type *type_pointer_to(Type *type);
 Type *type_array_of(Type *element, uint64_t length);
 
 /* The standard strings, whose layout the ABI fixes: compilers often leave them out of DWARF. */
 typedef enum { STRING_NONE, STRING_GNU, STRING_GNU_OLD, STRING_LLVM } StringLayout;
+Type *type_declare_string(DebugInfo *info, StringLayout layout);
 StringLayout type_string_layout(Type *type, unsigned *character_size);
 
 static inline unsigned string_layout_size(StringLayout layout) {

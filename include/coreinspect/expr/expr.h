@@ -17,7 +17,16 @@ typedef struct Binding {
   char **parameters;
 } Binding;
 
+typedef struct Evaluation Evaluation;
+
+/* What a profile's [layout] blocks add to the language. */
 typedef struct {
+  Type *(*find_type)(const Evaluation *evaluation, const char *name);
+  Value (*recognise)(const Evaluation *evaluation, const char *layout, Value symbol);
+  bool (*is_valid)(const Evaluation *evaluation, Value object);
+} LayoutHooks;
+
+struct Evaluation {
   Inspector *inspector;
   Position position;
   const Value *self; /* `this` in a profile's [type]; its members go by their own names */
@@ -27,8 +36,10 @@ typedef struct {
   bool suggests_names;
   bool is_checking; /* by types alone, to find mistakes */
   unsigned definition_depth;
-  uint64_t *steps_left; /* may be NULL */
-} Evaluation;
+  uint64_t *steps_left;       /* may be NULL */
+  const LayoutHooks *layouts; /* may be NULL */
+  void *layout_data;
+};
 
 typedef struct {
   char *message;

@@ -43,7 +43,7 @@ Debuggability *debuggability_measure(Inspector *inspector, const GPtrArray *stac
 void debuggability_destroy(Debuggability *debuggability);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Debuggability, debuggability_destroy)
 
-void tally_add(Tally *tally, const FrameScore *frame);
+void score_tally_add(Tally *tally, const FrameScore *frame);
 
 /* Scores have four decimals, so that the one that is shown is the one that is compared. */
 static inline double score_round(double score) {

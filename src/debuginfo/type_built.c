@@ -1,0 +1,91 @@
+/* Types that no DWARF describes. */
+#include "type_private.h"
+
+static const struct Builtin {
+  const char *spellings;
+  TypeKind kind;
+  uint8_t size;
+  bool is_signed;
+} builtins[] = {
+    {"|void|", TYPE_VOID, 0, false},
+    {"|bool|_Bool|", TYPE_BOOL, 1, false},
+    {"|char|signed char|", TYPE_CHARACTER, 1, true},
+    {"|unsigned char|", TYPE_CHARACTER, 1, false},
+    {"|int8_t|", TYPE_INTEGER, 1, true},
+    {"|uint8_t|", TYPE_INTEGER, 1, false},
+    {"|short|short int|signed short|int16_t|", TYPE_INTEGER, 2, true},
+    {"|unsigned short|unsigned short int|uint16_t|", TYPE_INTEGER, 2, false},
+    {"|int|signed|signed int|int32_t|", TYPE_INTEGER, 4, true},
+    {"|unsigned|unsigned int|uint32_t|", TYPE_INTEGER, 4, false},
+    {"|long|long int|long long|long long int|signed long|int64_t|ssize_t|ptrdiff_t|intptr_t|",
+     TYPE_INTEGER, 8, true},
+    {"|unsigned long|unsigned long int|long unsigned|long unsigned int|long long "
+     "unsigned|unsigned long long int|"
+     "unsigned long long|uint64_t|size_t|uintptr_t|",
+     TYPE_INTEGER, 8, false},
+    {"|__int128|", TYPE_INTEGER, 16, true},
+    {"|unsigned __int128|", TYPE_INTEGER, 16, false},
+    {"|float|", TYPE_FLOAT, 4, true},
+    {"|double|", TYPE_FLOAT, 8, true},
+    {"|long double|", TYPE_FLOAT, 16, true},
+};
+
+static const struct Builtin *find_builtin(const char *name) {
+  g_autofree char *pattern = g_strconcat("|", name, "|", NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
+    if (strstr(builtins[i].spellings, pattern)) return &builtins[i];
+  return NULL;
+}
+
+bool type_is_builtin(const char *name) { return find_builtin(name); }
+
+Type *type_builtin(DebugInfo *info, const char *name) {
+  ModuleDebug *owner = &info->built;
+  if (!owner->types) owner->types = g_hash_table_new(g_str_hash, g_str_equal);
+  Type *type = g_hash_table_lookup(owner->types, name);
+  const struct Builtin *builtin = type ? NULL : find_builtin(name);
+  if (!builtin) return type;
+  type = type_create(owner, builtin->kind, builtin->size ? builtin->size : SIZE_UNKNOWN);
+  type->is_signed = builtin->is_signed;
+  type->name = module_debug_intern(owner, name);
+  type->target = type;
+  g_hash_table_insert(owner->types, (void *)type->name, type);
+  return type;
+}
+
+Type *type_declare_struct(DebugInfo *info, const char *name, Type *argument) {
+  Type *type = type_create(&info->built, TYPE_STRUCT, SIZE_UNKNOWN);
+  type->name = type->class_name = module_debug_intern(&info->built, name);
+  type->argument = argument;
+  type->parts_listed = true;
+  return type;
+}
+
+void type_define_struct(Type *type, const GArray *members, uint64_t size) {
+  type->parts =
+      module_debug_keep(type->owner, g_memdup2(members->data, members->len * sizeof(Member)));
+  type->part_count = members->len;
+  type->size = size;
+}
+
+Type *type_declare_string(DebugInfo *info, StringLayout layout) {
+  Type *type = type_declare_struct(info, "std::string", NULL);
+  type->string_layout = layout;
+  type->size = string_layout_size(layout);
+  return type;
+}
+
+Type *type_pointer_to(Type *type) {
+  if (!type->pointer) {
+    type->pointer = type_create(type->owner, TYPE_POINTER, WORD_SIZE);
+    type->pointer->target = type;
+  }
+  return type->pointer;
+}
+
+Type *type_array_of(Type *element, uint64_t length) {
+  Type *array = type_create(element->owner, TYPE_ARRAY, SIZE_UNKNOWN);
+  array->target = element;
+  array->length = length;
+  return array;
+}

@@ -1,0 +1,175 @@
+#include "layouts.h"
+
+enum { MAX_TYPE_NESTING = 16 };
+
+typedef struct {
+  Frameworks *frameworks;
+  Framework *framework;
+  Module *module;
+  const char *version;
+  unsigned depth;
+} Builder;
+
+static const Block *find_block(const Profile *profile, const char *name, const char *version) {
+  const Block *common = NULL;
+  for (guint i = 0; i < profile->blocks->len; i++) {
+    const Block *block = profile->blocks->pdata[i];
+    const Entry *versions = block_entry(block, "version");
+    if (block->kind != BLOCK_LAYOUT || strcmp(block->names[0], name) != 0) continue;
+    if (!versions) common = block;
+    if (versions && (!version || g_strv_contains((const char *const *)versions->words, version)))
+      return block;
+  }
+  return common;
+}
+
+/* The argument of "wrapper<...>", or NULL. The caller frees it. */
+static char *argument_of(const char *spelling, const char *wrapper) {
+  size_t length = strlen(wrapper);
+  if (!g_str_has_prefix(spelling, wrapper) || spelling[length] != '<' ||
+      !g_str_has_suffix(spelling, ">"))
+    return NULL;
+  return g_strstrip(g_strndup(spelling + length + 1, strlen(spelling) - length - 2));
+}
+
+static char *without_offset(const char *text) {
+  return g_strstrip(g_strndup(text, strcspn(text, "@")));
+}
+
+bool layout_check_member(const Profile *profile, const char *text, char **mistake) {
+  static const char *const wrappers[] = {"vector", "deque", "shared_ptr"};
+  const char *offset = strchr(text, '@');
+  g_autofree char *number = offset ? g_strstrip(g_strdup(offset + 1)) : NULL;
+  g_autofree char *name = without_offset(text);
+  for (bool is_peeled = true; is_peeled;) {
+    char *inner =
+        g_str_has_suffix(name, "*") ? g_strchomp(g_strndup(name, strlen(name) - 1)) : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(wrappers) && !inner; i++)
+      inner = argument_of(name, wrappers[i]);
+    is_peeled = inner;
+    if (inner) g_free(name);
+    if (inner) name = inner;
+  }
+  if (number && !g_ascii_string_to_unsigned(number, 10, 0, 1 << 20, NULL, NULL))
+    *mistake = g_strdup("an offset is a decimal number of bytes");
+  else if (strcmp(name, "string") != 0 && strcmp(name, "vtable") != 0 && !type_is_builtin(name) &&
+           !find_block(profile, name, NULL))
+    *mistake = g_strdup_printf("%s is neither a built-in type nor a [layout]", name);
+  return !*mistake;
+}
+
+static bool uses_new_strings(Module *module) {
+  Bytes names = section_whole(module->file ? elf_file_section(module->file, ".dynstr") : NULL);
+  return names.size && memmem(names.data, names.size, "__cxx11", strlen("__cxx11"));
+}
+
+/* A struct whose members all have one type and follow each other. */
+static Type *build_run(DebugInfo *info, const char *name, Type *argument, Type *type,
+                       const char *const *names) {
+  Type *built = type_declare_struct(info, name, argument);
+  g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
+  for (; *names; names++) {
+    Member member = {*names, type, .bit_offset = 8 * type_size(type) * members->len};
+    g_array_append_val(members, member);
+  }
+  type_define_struct(built, members, type_size(type) * members->len);
+  return built;
+}
+
+/* As libstdc++ lays it out: a map of blocks and its size, then an iterator for each end. */
+static Type *build_deque(DebugInfo *info, Type *element) {
+  Type *end = build_run(info, "iterator", NULL, type_pointer_to(element),
+                        (const char *[]){"_M_cur", "_M_first", "_M_last", "_M_node", NULL});
+  Member member = {
+      "_M_impl",
+      build_run(info, "ends", NULL, end, (const char *[]){"_M_start", "_M_finish", NULL}),
+      .bit_offset = 16 * WORD_SIZE};
+  g_autoptr(GArray) members = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(Member)), member);
+  Type *deque = type_declare_struct(info, "std::deque<>", element);
+  type_define_struct(deque, members, member.bit_offset / 8 + type_size(member.type));
+  return deque;
+}
+
+static Type *build_layout(Builder *builder, const char *name);
+
+static Type *build_type(Builder *builder, const char *spelling) {
+  DebugInfo *info = inspector_debug_info(builder->frameworks->inspector);
+  g_autofree char *target = g_str_has_suffix(spelling, "*")
+                                ? g_strchomp(g_strndup(spelling, strlen(spelling) - 1))
+                                : NULL;
+  g_autofree char *in_vector = argument_of(spelling, "vector");
+  g_autofree char *in_deque = argument_of(spelling, "deque");
+  g_autofree char *owned = argument_of(spelling, "shared_ptr");
+  const char *argument = target ? target : in_vector ? in_vector : in_deque ? in_deque : owned;
+  if (builder->depth == MAX_TYPE_NESTING) return type_builtin(info, "void");
+  builder->depth++;
+  Type *inner = argument ? build_type(builder, argument) : type_builtin(info, spelling);
+  if (!inner && strcmp(spelling, "string") != 0) inner = build_layout(builder, spelling);
+  builder->depth--;
+  if (strcmp(spelling, "string") == 0)
+    return type_declare_string(info,
+                               uses_new_strings(builder->module) ? STRING_GNU : STRING_GNU_OLD);
+  if (!inner) inner = type_builtin(info, "void");
+  if (target || strcmp(spelling, "vtable") == 0) return type_pointer_to(inner);
+  if (in_vector)
+    return build_run(info, "std::vector<>", inner, type_pointer_to(inner),
+                     (const char *[]){"__begin_", "__end_", "__cap_", NULL});
+  if (owned)
+    return build_run(info, "std::shared_ptr<>", inner, type_pointer_to(inner),
+                     (const char *[]){"_M_ptr", "_M_refcount", NULL});
+  return in_deque ? build_deque(info, inner) : inner;
+}
+
+static Type *build_layout(Builder *builder, const char *name) {
+  Frameworks *frameworks = builder->frameworks;
+  const Block *block = find_block(builder->framework->profile, name, builder->version);
+  g_autofree char *key = g_strdup_printf("%p %p %s", (const void *)block, (void *)builder->module,
+                                         builder->version ? builder->version : "");
+  Type *type = block ? g_hash_table_lookup(frameworks->layout_types, key) : NULL;
+  if (type || !block) return type;
+  type = type_declare_struct(inspector_debug_info(frameworks->inspector), name, NULL);
+  g_hash_table_insert(frameworks->layout_types, g_steal_pointer(&key), type);
+  g_hash_table_insert(frameworks->layout_blocks, type, (void *)block);
+  g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
+  uint64_t end = 0;
+  for (guint i = 0; i < block->entries->len; i++) {
+    const Entry *entry = block->entries->pdata[i];
+    if (!entry->is_member) continue;
+    g_autofree char *spelling = without_offset(entry->text->str);
+    const char *offset = strchr(entry->text->str, '@');
+    Member member = {.name = strcmp(spelling, "vtable") == 0 ? "_vptr" : entry->key,
+                     .type = build_type(builder, spelling)};
+    uint64_t size = type_size(member.type) == SIZE_UNKNOWN ? 0 : type_size(member.type);
+    uint64_t alignment = CLAMP(size, 1, WORD_SIZE);
+    uint64_t start = offset ? g_ascii_strtoull(offset + 1, NULL, 10)
+                            : (end + alignment - 1) / alignment * alignment;
+    member.bit_offset = 8 * start;
+    end = start + size;
+    if (size) g_array_append_val(members, member);
+  }
+  type_define_struct(type, members, (end + WORD_SIZE - 1) / WORD_SIZE * WORD_SIZE);
+  return type;
+}
+
+Type *layout_type(Frameworks *frameworks, Framework *framework, Module *module, const char *name,
+                  const char *version) {
+  return build_layout(&(Builder){frameworks, framework, module, version, 0}, name);
+}
+
+const Block *layout_block_of(const Frameworks *frameworks, Type *type) {
+  return g_hash_table_lookup(frameworks->layout_blocks, type);
+}
+
+bool module_has_class(Module *module, const char *class) {
+  /* Only thread-local state can be found without symbols, so no other module is searched. */
+  if (!module->file || !module_header(module, PT_TLS) ||
+      elf_file_section(module_debug_file(module), ".symtab"))
+    return false;
+  g_auto(GStrv) components = g_strsplit(class, "::", -1);
+  g_autoptr(GString) mangled = g_string_new(components[1] ? "N" : "");
+  for (char **component = components; *component; component++)
+    g_string_append_printf(mangled, "%zu%s", strlen(*component), *component);
+  if (components[1]) g_string_append_c(mangled, 'E');
+  Bytes constants = section_whole(elf_file_section(module->file, ".rodata"));
+  return constants.size && memmem(constants.data, constants.size, mangled->str, mangled->len + 1);
+}

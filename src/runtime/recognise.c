@@ -1,0 +1,141 @@
+/* Finds a declared layout in memory: at its symbol, or else in its module's thread-local block. */
+#include "coreinspect/value/tls.h"
+#include "layouts.h"
+
+enum {
+  LARGEST_BLOCK = 1 << 20,
+  MAX_CHECK_DEPTH = 64,
+  THREADS_TRIED = 64,
+  STEPS_PER_PLACE = 1 << 16
+};
+
+typedef struct {
+  bool is_found;
+  const char *version;
+  uint64_t offset; /* in the block, if there is no symbol */
+} Recognition;
+
+static bool holds(const Evaluation *outer, Value object, const char *key, bool otherwise) {
+  Framework *framework = outer->layout_data;
+  const Block *block = object.type ? layout_block_of(framework->frameworks, object.type) : NULL;
+  const Entry *entry = block ? block_entry(block, key) : NULL;
+  if (!entry) return otherwise;
+  /* What lies this far down a chain is taken on the word of the links that led there. */
+  if (framework->check_depth == MAX_CHECK_DEPTH) return otherwise;
+  Evaluation inner = *outer;
+  inner.self = &object;
+  inner.bindings = profile_bindings(framework->profile);
+  inner.definition_depth = 0;
+  framework->check_depth++;
+  bool result = value_is_true(outer->inspector, expr_evaluate(entry->expr, &inner));
+  framework->check_depth--;
+  return result;
+}
+
+static bool is_valid(const Evaluation *evaluation, Value object) {
+  uint8_t byte = 0;
+  return !value_read(evaluation->inspector, object, 0, &byte, 1) &&
+         holds(evaluation, object, "check", true);
+}
+
+static Module *module_of(const Evaluation *evaluation) {
+  const Framework *framework = evaluation->layout_data;
+  return evaluation->module ? evaluation->module : framework->modules->pdata[0];
+}
+
+static Type *find_type(const Evaluation *evaluation, const char *name) {
+  Framework *framework = evaluation->layout_data;
+  return framework->is_recognised ? layout_type(framework->frameworks, framework,
+                                                module_of(evaluation), name, framework->version)
+                                  : NULL;
+}
+
+static bool is_full_and_valid(const Evaluation *outer, Value object) {
+  uint64_t steps = STEPS_PER_PLACE;
+  Evaluation evaluation = *outer;
+  evaluation.steps_left = &steps;
+  return !holds(&evaluation, object, "empty", false) && holds(&evaluation, object, "check", false);
+}
+
+/* Counts the offsets at which some thread has a valid one; with a symbol only its own is tried. */
+static unsigned search(const Evaluation *evaluation, Type *type, Range offsets, uint64_t *found) {
+  const GArray *threads = inspector_process(evaluation->inspector)->core->threads;
+  unsigned count = 0;
+  for (guint i = 0, tried = 0; i < threads->len && tried < THREADS_TRIED; i++) {
+    uint64_t block = 0;
+    if (tls_block(evaluation->inspector, &g_array_index(threads, Thread, i), module_of(evaluation),
+                  &block))
+      continue;
+    tried++;
+    for (uint64_t offset = offsets.start; offset < offsets.end; offset += WORD_SIZE) {
+      if ((count && offset == *found) ||
+          !is_full_and_valid(evaluation, value_at(type, block + offset)))
+        continue;
+      count++;
+      *found = offset;
+    }
+  }
+  return count;
+}
+
+/* The first version that fits in exactly one place. Two places mean that one is a look-alike. */
+static Recognition recognise_once(const Evaluation *evaluation, const char *name, Range offsets,
+                                  uint64_t global) {
+  static const char *const unversioned[] = {"", NULL};
+  Framework *framework = evaluation->layout_data;
+  const Entry *versions = block_entry(framework->profile->blocks->pdata[0], "versions");
+  bool was_recognised = framework->is_recognised;
+  for (const char *const *version = versions ? (const char *const *)versions->words : unversioned;
+       *version; version++) {
+    Recognition recognition = {.version = *version};
+    if (was_recognised && strcmp(*version, framework->version) != 0) continue;
+    framework->is_recognised = true;
+    framework->version = *version;
+    Type *type = find_type(evaluation, name);
+    unsigned count = !type    ? 0
+                     : global ? is_full_and_valid(evaluation, value_at(type, global))
+                              : search(evaluation, type, offsets, &recognition.offset);
+    recognition.is_found = count == 1;
+    framework->is_recognised = was_recognised || recognition.is_found;
+    if (count) return recognition;
+  }
+  return (Recognition){0};
+}
+
+static Value recognise(const Evaluation *evaluation, const char *name, Value symbol) {
+  Framework *framework = evaluation->layout_data;
+  Inspector *inspector = evaluation->inspector;
+  Module *module = module_of(evaluation);
+  const Elf64_Phdr *tls = module_header(module, PT_TLS);
+  Type *any = layout_type(framework->frameworks, framework, module, name, NULL);
+  if (!any) return value_invalid(inspector, "there is no [layout %s]", name);
+  if (symbol.absence && symbol.absence != ABSENT_INVALID) return symbol;
+  bool has_symbol = !symbol.absence;
+  bool is_global = has_symbol && process_module_at(inspector_process(inspector), symbol.address);
+  uint64_t block = 0;
+  Absence absence =
+      is_global ? PRESENT
+                : tls_block(inspector,
+                            evaluation->position.stack ? evaluation->position.stack->thread : NULL,
+                            module, &block);
+  if (absence) return value_absent(NULL, absence);
+
+  g_autofree char *key = g_strdup_printf("%p %p %s", (void *)framework, (void *)module, name);
+  Recognition *recognition = g_hash_table_lookup(framework->frameworks->recognitions, key);
+  if (!recognition) {
+    Range offsets = has_symbol ? (Range){symbol.address - block, symbol.address - block + 1}
+                               : (Range){0, MIN(tls->p_memsz, LARGEST_BLOCK)};
+    Recognition found = recognise_once(evaluation, name, offsets, is_global ? symbol.address : 0);
+    recognition = g_memdup2(&found, sizeof found);
+    g_hash_table_insert(framework->frameworks->recognitions, g_steal_pointer(&key), recognition);
+  }
+  if (!recognition->is_found && !has_symbol) return value_absent(NULL, ABSENT_NOT_RECOGNISED);
+  Value object = value_at(recognition->is_found ? find_type(evaluation, name) : any,
+                          has_symbol ? symbol.address : block + recognition->offset);
+  if (holds(evaluation, object, "empty", false)) return value_absent(NULL, ABSENT_EMPTY);
+  return recognition->is_found && is_valid(evaluation, object)
+             ? object
+             : value_absent(NULL, ABSENT_NOT_RECOGNISED);
+}
+
+const LayoutHooks layout_hooks = {find_type, recognise, is_valid};
