@@ -30,7 +30,7 @@ static json_t *build_frame_score(Builder *builder, const FrameScore *frame) {
   return entry;
 }
 
-static json_t *build_tally(const Tally *tally) {
+static json_t *build_tally(const ScoreTally *tally) {
   return json_pack("{sf si si si si si si}", "score", tally_score(tally), "frames", tally->frames,
                    "named", tally->named, "with_line", tally->with_line, "variables",
                    tally->variables, "readable", tally->readable, "partly_readable",
@@ -44,14 +44,14 @@ static bool put_debuggability(Builder *builder, json_t *tree, const GPtrArray *s
       debuggability_measure(builder->inspector, stacks, module_names);
   if (!measured->frames->len && !measured->cut_stacks->len)
     return fail(error, "there is nothing to score: no frame is in the chosen modules");
-  Tally total = {0};
-  g_autofree Tally *by_module = g_new0(Tally, modules->len + 1);
+  ScoreTally total = {0};
+  g_autofree ScoreTally *by_module = g_new0(ScoreTally, modules->len + 1);
   json_t *frames = json_array();
   for (guint i = 0; i < measured->frames->len; i++) {
     const FrameScore *frame = &g_array_index(measured->frames, FrameScore, i);
     const Module *module = frame->position.frame->site->module;
-    tally_add(&total, frame);
-    tally_add(&by_module[module ? module->index : modules->len], frame);
+    score_tally_add(&total, frame);
+    score_tally_add(&by_module[module ? module->index : modules->len], frame);
     if (module) builder->is_on_stack[module->index] = true;
     json_array_append_new(frames, build_frame_score(builder, frame));
   }

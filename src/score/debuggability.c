@@ -153,7 +153,7 @@ void debuggability_destroy(Debuggability *debuggability) {
   g_free(debuggability);
 }
 
-void score_tally_add(Tally *tally, const FrameScore *frame) {
+void score_tally_add(ScoreTally *tally, const FrameScore *frame) {
   tally->frames++;
   tally->named += frame->position.source->function != NULL;
   tally->with_line += frame->position.source->line != 0;

@@ -29,7 +29,7 @@ typedef struct {
   unsigned frames, named, with_line;
   unsigned variables, readable, partly_readable;
   double points; /* the sum of the frames' scores */
-} Tally;
+} ScoreTally;
 
 typedef struct {
   GArray *frames;        /* FrameScore, in the order of the stacks */
@@ -43,13 +43,13 @@ Debuggability *debuggability_measure(Inspector *inspector, const GPtrArray *stac
 void debuggability_destroy(Debuggability *debuggability);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Debuggability, debuggability_destroy)
 
-void score_tally_add(Tally *tally, const FrameScore *frame);
+void score_tally_add(ScoreTally *tally, const FrameScore *frame);
 
 /* Scores have four decimals, so that the one that is shown is the one that is compared. */
 static inline double score_round(double score) {
   return (double)(long)(score * 10000 + (score < 0 ? -0.5 : 0.5)) / 10000;
 }
 
-static inline double tally_score(const Tally *tally) {
+static inline double tally_score(const ScoreTally *tally) {
   return score_round(tally->points / tally->frames);
 }
