@@ -367,6 +367,7 @@ built_in_profiles.c: $(profiles) scripts/embed-profiles Makefile
 check_PROGRAMS = tests/unit/properties_test
 tests_unit_properties_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
 tests_unit_properties_test_SOURCES = \
+	src/opencl-layer/ledger.c \
 	tests/unit/base.c \
 	tests/unit/debuginfo.c \
 	tests/unit/main.c \
