@@ -418,7 +418,12 @@ EXTRA_DIST = $(profiles) LICENSE CHANGELOG.md autogen.sh docs scripts testdata t
 bench: coreinspect$(EXEEXT)
 	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
 
+bench-all: bench all
+	for name in values pipelines python opencl bisect; do \
+	  $(srcdir)/tests/bench/$$name ./coreinspect$(EXEEXT) || exit; \
+	done
+
 print-lint-flags:
 	@echo -std=gnu11 $(AM_CPPFLAGS) -I$(abs_builddir) -I$(abs_srcdir)/src
 
-.PHONY: bench print-lint-flags
+.PHONY: bench bench-all print-lint-flags

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031
 # Cores as they arrive: wrapped, cut, damaged, and with their files elsewhere.
 load lib/common
 

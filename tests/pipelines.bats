@@ -77,6 +77,7 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
 }
 
 # command HEADING: the shell block under that heading of the manual.
+  # shellcheck disable=SC2016
 command_under() { sed -n "/^## $1/,/^## /p" "$TOP/docs/pipelines.md" | sed -n '/^```sh$/,/^```$/{/^```/d;p}'; }
 
 @test "the manual's commands: GNU parallel, a core_pattern handler and a CI step" {

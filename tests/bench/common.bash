@@ -1,0 +1,59 @@
+# shellcheck shell=bash disable=SC2034
+# What the benchmarks that compare with debuggers share. Takes the tool's path and the workloads.
+# EU_STACK, GDB, LLDB and DRGN_PYTHON name other builds of the peers; BENCH_DIR keeps the cores.
+set -euo pipefail
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+tool=$(realpath "${1:?give the path of coreinspect}")
+"$here/../../scripts/install-packages" bench
+work=$(realpath -m "${BENCH_DIR:-bench-cores}")
+"$here/make-cores" "$work" "${@:2}"
+cd "$work"
+unset DEBUGINFOD_URLS
+eu_stack=${EU_STACK:-eu-stack} gdb=${GDB:-gdb} lldb=${LLDB:-lldb-22} python=${DRGN_PYTHON:-/usr/bin/python3}
+limit=${BENCH_LIMIT:-30}
+
+# Sets $milliseconds (the median) and $megabytes; both are empty if the command fails or overruns.
+measure() {
+  milliseconds='' megabytes=''
+  /usr/bin/time -o usage -f '%e %M' timeout "$limit" "$@" >output 2>errors || return 0
+  local seconds kilobytes
+  read -r seconds kilobytes <usage
+  megabytes=$((kilobytes / 1024))
+  if [ "${seconds%.*}" -ge 2 ]; then
+    milliseconds=$(jq -n "$seconds * 1000")
+  else
+    hyperfine -N --style none --min-runs 5 --max-runs 30 --export-json times.json "${*@Q}" 2>errors
+    milliseconds=$(jq '.results[0].median * 1000' times.json)
+  fi
+}
+
+cell() {
+  if [ -n "$milliseconds" ]; then printf ' %.0f ms, %d MB |' "$milliseconds" "$megabytes"; else printf ' no result |'; fi
+}
+
+# start_row LABEL ARGUMENT..., then peer COMMAND... for each column, then end_row.
+start_row() {
+  printf '| %s |' "$1"
+  shift
+  measure "$tool" "$@"
+  [ -n "$milliseconds" ] || { cat errors >&2 && exit 1; }
+  ours=$milliseconds fastest=''
+  cell
+}
+
+peer() {
+  measure "$@"
+  [ -z "$milliseconds" ] || fastest=$(jq -n "[$milliseconds, ${fastest:-infinite}] | min")
+  cell
+}
+
+end_row() {
+  if [ -n "$fastest" ]; then printf ' %.1fx |\n' "$(jq -n "$fastest / $ours")"; else echo ' |'; fi
+}
+
+gdb_batch=("$gdb" -q -nx -batch -iex 'set debug-file-directory /usr/lib/debug')
+
+echo "$("$eu_stack" --version | head -n 1); drgn $("$python" -c 'import drgn; print(drgn.__version__)');" \
+  "$("$gdb" --version | head -n 1); $("$lldb" --version | head -n 1)"
+echo "$(nproc) CPUs:$(grep -m 1 'model name' /proc/cpuinfo | cut -d: -f2). No result: it failed or took over $limit s."
+echo
