@@ -419,7 +419,7 @@ bench: coreinspect$(EXEEXT)
 	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
 
 bench-all: bench all
-	for name in values pipelines python opencl bisect; do \
+	for name in values pipelines scale python opencl bisect; do \
 	  $(srcdir)/tests/bench/$$name ./coreinspect$(EXEEXT) || exit; \
 	done
 
