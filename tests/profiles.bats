@@ -56,7 +56,7 @@ rows() { query "[.sections[] | select(.name == \"$1\") | .rows[].text]"; }
   refused '[profile p]\n[value x]\nline = a\nline = b' '4:1: this block already has "line"'
   refused '[profile p]\n[value x]\nscope = global' '3:9: scope is one of: process, thread'
   refused '[profile p]\ndescription = \xe9' '2:1: this is not UTF-8'
-  run -1 coreinspect core --profile absent.profile
+  run -1 coreinspect profile list --profile absent.profile
   contains "$output" "cannot read the profile absent.profile"
 }
 
@@ -157,6 +157,8 @@ PROFILE
 
 @test "on a terminal the shell has completion and history" {
   jobqueue
-  run -0 python3 "$TOP/tests/lib/type_into.py" '> ' $'pri\t jo\t.id_ * 6\n' $'\033[A\n' $'quit\n' -- "$COREINSPECT" shell core
+  # libedit keeps its history until exit.
+  echo leak:wcsdup >leaks
+  LSAN_OPTIONS=suppressions=$PWD/leaks:print_suppressions=0 run -0 python3 "$TOP/tests/lib/type_into.py" '> ' $'pri\t jo\t.id_ * 6\n' $'\033[A\n' $'quit\n' -- "$COREINSPECT" shell core
   equal "$(grep -c '^42' <<<"$output")" 2
 }

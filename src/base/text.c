@@ -103,3 +103,10 @@ size_t text_edit_distance(const char *a, const char *b) {
   }
   return cost[rows][columns];
 }
+
+char *text_size(uint64_t bytes) {
+  g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+  GString *text = g_string_new(size);
+  g_string_replace(text, "\u00a0", " ", 0);
+  return g_string_free(text, FALSE);
+}

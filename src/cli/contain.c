@@ -8,7 +8,7 @@
 #include "coreinspect/base/error.h"
 #include "coreinspect/base/text.h"
 
-enum { SECONDS_WITH_LESS = 20 };
+enum { SECONDS_WITH_LESS = 20, MEMORY_WITH_LESS = 256 << 20 };
 
 ExitStatus complain(const GError *error) {
   g_autofree char *message = text_escape(error->message);
@@ -48,8 +48,11 @@ ExitStatus run_contained(CommandFunction run, Options *options, bool tries_with_
   g_autofree char *first_fate = NULL;
   for (Trust trust = TRUST_ALL; trust <= (tries_with_less ? TRUST_NO_LIBDW : TRUST_ALL); trust++) {
     Child child = child_limits(options);
-    if (trust != TRUST_ALL)
+    if (trust != TRUST_ALL) {
       child.deadline = g_get_monotonic_time() + SECONDS_WITH_LESS * (int64_t)G_USEC_PER_SEC;
+      child.max_memory = MAX(child.max_memory, MEMORY_WITH_LESS);
+      options->report.no_fold = false;
+    }
     options->search.trust = trust;
     if (!child_start(&child, work, &(Job){run, options}, error)) return EXIT_NO_RESULT;
     /* The child speaks up before it writes: waiting for a reader of its output has no limit. */

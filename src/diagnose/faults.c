@@ -58,10 +58,9 @@ static bool rule_overflow(Case *c) {
       (c->frame->sp > home->range.start && address + NULL_PAGE < c->frame->sp &&
        c->frame->sp - home->range.start > STACK_PROBE_REACH))
     return false;
-  g_autofree char *size =
-      g_format_size_full(home->range.end - home->range.start, G_FORMAT_SIZE_IEC_UNITS);
+  g_autofree char *size = text_size(home->range.end - home->range.start);
   uint64_t own = c->frame->cfa > c->frame->sp ? c->frame->cfa - c->frame->sp : 0;
-  g_autofree char *own_size = g_format_size_full(own, G_FORMAT_SIZE_IEC_UNITS);
+  g_autofree char *own_size = text_size(own);
   g_autofree char *depth = text_count(stack_depth(stack));
   if (own > STACK_PROBE_REACH)
     cite(c, "that is past the end of the stack: this one frame takes %s", own_size);

@@ -11,15 +11,15 @@
 
 enum { PAGE_SIZE = 4096, CHUNK_SIZE = 1 << 20, CHUNKS = 4, LARGEST_IN_MEMORY = 256 << 20 };
 
-#define LIBARCHIVE(X)                                                             \
-  X(archive_read_new)                                                             \
-  X(archive_read_free)                                                            \
-  X(archive_read_open)                                                            \
-  X(archive_read_open_memory)                                                     \
-  X(archive_read_next_header)                                                     \
-  X(archive_read_data) X(archive_error_string) X(archive_read_support_format_raw) \
-      X(archive_read_support_filter_gzip) X(archive_read_support_filter_xz)       \
-          X(archive_read_support_filter_zstd) X(archive_read_support_filter_lz4)
+/* clang-format off */
+#define LIBARCHIVE(X) \
+  X(archive_read_new) X(archive_read_free) \
+  X(archive_read_open) X(archive_read_open_memory) \
+  X(archive_read_next_header) X(archive_read_data) \
+  X(archive_error_string) X(archive_read_support_format_raw) \
+  X(archive_read_support_filter_gzip) X(archive_read_support_filter_xz) \
+  X(archive_read_support_filter_zstd) X(archive_read_support_filter_lz4)
+/* clang-format on */
 
 typedef struct {
   LIBARCHIVE(LAZY_MEMBER)

@@ -15,9 +15,8 @@ void builder_warn(Builder *builder, const char *code, const char *format, ...) {
 void warn_about_truncation(Builder *builder) {
   const Core *core = builder->process->core;
   if (core->size >= core->expected_size) return;
-  g_autofree char *missing =
-      g_format_size_full(core->expected_size - core->size, G_FORMAT_SIZE_IEC_UNITS);
-  g_autofree char *whole = g_format_size_full(core->expected_size, G_FORMAT_SIZE_IEC_UNITS);
+  g_autofree char *missing = text_size(core->expected_size - core->size);
+  g_autofree char *whole = text_size(core->expected_size);
   builder_warn(builder, "core-truncated",
                "the core is truncated: %s of %s are missing; check `ulimit -c` and the free disk "
                "space where it was written",

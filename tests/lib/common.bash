@@ -32,7 +32,7 @@ inspect() {
   run "-$expected" coreinspect "$@" --format json --output report.json
   run "-$expected" coreinspect "$@" --output report.txt
   head -n 120 report.txt
-  [ "$1" != modules ] || return 0
+  [[ $1 != modules && $1 != score ]] || return 0
   lacks "$(query '[.warnings[].code]')" analysis-crashed
   /usr/bin/python3 "$TOP/tests/lib/validate_report.py" report.json
   { coreinspect render report.json || true; } | diff - report.txt

@@ -15,6 +15,9 @@ char *text_escape(const char *text);
 /* How many terminal columns valid UTF-8 takes. */
 size_t text_width(const char *text);
 
+/* "1.5 MiB", with an ordinary space so that it can be searched for. */
+char *text_size(uint64_t bytes);
+
 /* The part of `path` after its last slash. */
 const char *path_basename(const char *path);
 
