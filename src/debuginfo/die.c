@@ -4,17 +4,24 @@
 #include "units.h"
 
 Die die_first_child(Die *parent) {
-  Die child = {parent->debug, {0}};
+  Die child = {.debug = parent->debug};
   if (child.debug && dwarf_child(&parent->raw, &child.raw) != 0) child.debug = NULL;
+  /* Damage can make subtrees overlap, and a walk over them would take exponential time. */
+  Dwarf_Die next;
+  if (child.debug && dwarf_hasattr(&parent->raw, DW_AT_sibling) &&
+      dwarf_siblingof(&parent->raw, &next) == 0)
+    child.end = next.addr;
+  if (child.end && child.raw.addr >= child.end) child.debug = NULL;
   return child;
 }
 
 void die_advance(Die *die) {
-  if (dwarf_siblingof(&die->raw, &die->raw) != 0) die->debug = NULL;
+  if (dwarf_siblingof(&die->raw, &die->raw) != 0 || (die->end && die->raw.addr >= die->end))
+    die->debug = NULL;
 }
 
 static Die die_in_file(ModuleDebug *debug, DwarfFile *file, uint64_t offset) {
-  Die die = {debug, {0}};
+  Die die = {.debug = debug};
   if (!file->dwarf || !dwarf_file_require_unit(file, offset) ||
       !dwarf_offdie(file->dwarf, offset, &die.raw))
     die.debug = NULL;
@@ -25,7 +32,7 @@ Die die_at_offset(ModuleDebug *debug, Dwarf_CU *near, uint64_t offset) {
   Dwarf *dwarf = dwarf_cu_getdwarf(near);
   if (dwarf == debug->main.dwarf) return die_in_file(debug, &debug->main, offset);
   if (dwarf == debug->supplement.dwarf) return die_in_file(debug, &debug->supplement, offset);
-  Die split = {debug, {0}};
+  Die split = {.debug = debug};
   return dwarf_offdie(dwarf, offset, &split.raw) ? split : (Die){0};
 }
 
@@ -43,7 +50,7 @@ Die die_follow(ModuleDebug *debug, Dwarf_Attribute *reference) {
     case DW_FORM_ref_sig8: dwarf_file_require_unit(&debug->main, UINT64_MAX); break;
     default: break;
   }
-  Die die = {debug, {0}};
+  Die die = {.debug = debug};
   return dwarf_formref_die(reference, &die.raw) ? die : (Die){0};
 }
 
@@ -115,7 +122,7 @@ const char *die_linkage_name(Die *die) {
 }
 
 Die die_unit(Die *die) {
-  Die unit = {die->debug, {0}};
+  Die unit = {.debug = die->debug};
   return die->debug && dwarf_diecu(&die->raw, &unit.raw, NULL, NULL) ? unit : (Die){0};
 }
 

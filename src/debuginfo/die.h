@@ -9,6 +9,7 @@ enum { DIE_MAX_DEPTH = 200, DIE_MAX_ORIGINS = 16 };
 typedef struct {
   ModuleDebug *debug; /* NULL for "no entry" */
   Dwarf_Die raw;
+  const void *end; /* of its parent's children, where that is known */
 } Die;
 
 static inline int die_tag(Die *die) { return die->debug ? dwarf_tag(&die->raw) : 0; }

@@ -76,7 +76,7 @@ static void swap(Operand *a, Operand *b) {
 /* gcc ends the range of a location list inside a call that may overwrite its register, so one that
  * goes on means that the callee is known to spare it. clang's ranges say no such thing. */
 static bool vouches_for_registers(const Expression *expression) {
-  Die unit = {expression->debug, {0}};
+  Die unit = {.debug = expression->debug};
   unsigned form = expression->attribute.form;
   if ((form != DW_FORM_sec_offset && form != DW_FORM_loclistx) ||
       !dwarf_cu_die(expression->attribute.cu, &unit.raw, NULL, NULL, NULL, NULL, NULL, NULL))
@@ -115,7 +115,7 @@ static void dereference(Machine *machine, uint64_t size, OperandType type) {
 }
 
 static Die die_of_operation(Machine *machine, const Dwarf_Op *op) {
-  Die die = {machine->expression.debug, {0}};
+  Die die = {.debug = machine->expression.debug};
   Dwarf_Attribute *attribute = &machine->expression.attribute;
   if (attribute->cu && dwarf_getlocation_die(attribute, op, &die.raw) == 0) return die;
   stop(machine, ABSENT_CORRUPT);

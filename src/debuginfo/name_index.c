@@ -89,7 +89,7 @@ static Die next_type_unit(ModuleDebug *debug, uint64_t *offset) {
   uint64_t start = *offset;
   uint64_t signature = 0;
   size_t header_size = 0;
-  Die root = {debug, {0}};
+  Die root = {.debug = debug};
   bool found = dwarf_next_unit(debug->main.dwarf, start, offset, &header_size, NULL, NULL, NULL,
                                NULL, &signature, NULL) == 0 &&
                dwarf_offdie_types(debug->main.dwarf, start + header_size, &root.raw);
@@ -138,7 +138,7 @@ static bool visit_entries(ModuleDebug *debug, NameIndex *index, guint known, con
       GPOINTER_TO_UINT(g_hash_table_lookup(index->newest, key_of(name_last_component(name))));
   while (at > known) {
     const Entry *entry = &g_array_index(index->entries, Entry, at - 1);
-    Die die = {debug, {.addr = entry->address, .cu = entry->cu}};
+    Die die = {.debug = debug, .raw = {.addr = entry->address, .cu = entry->cu}};
     if (!only || entry->cu == only) g_array_append_val(dies, die);
     at = entry->previous;
   }

@@ -25,7 +25,7 @@ static Die link_through(Die *skeleton, char *name, int fd) {
   char ours[sizeof "/dev/fd/" + 10];
   char theirs[sizeof ours];
   size_t size = g_snprintf(ours, sizeof ours, "/dev/fd/%d", fd) + 1;
-  Die split = {skeleton->debug, {0}};
+  Die split = {.debug = skeleton->debug};
   memcpy(theirs, name, size);
   memcpy(name, ours, size);
   dwarf_cu_info(skeleton->raw.cu, NULL, NULL, NULL, &split.raw, NULL, NULL, NULL);

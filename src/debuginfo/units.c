@@ -32,7 +32,7 @@ Unit *unit_of(Die *die) {
 static Die next_root(ModuleDebug *debug, DwarfFile *file, uint64_t *offset) {
   uint64_t start = *offset;
   size_t header_size = 0;
-  Die root = {debug, {0}};
+  Die root = {.debug = debug};
   bool found = file->dwarf && dwarf_file_require_unit(file, start) &&
                dwarf_next_unit(file->dwarf, start, offset, &header_size, NULL, NULL, NULL, NULL,
                                NULL, NULL) == 0 &&
@@ -172,6 +172,7 @@ Die unit_function_at(Unit *unit, uint64_t file_address) {
     index_functions(unit);
     found = ranges_find(unit->functions, file_address);
   }
-  return found ? (Die){unit->root.debug, {.addr = found->address, .cu = unit->root.raw.cu}}
+  return found ? (Die){.debug = unit->root.debug,
+                       .raw = {.addr = found->address, .cu = unit->root.raw.cu}}
                : (Die){0};
 }
