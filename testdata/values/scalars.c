@@ -133,6 +133,7 @@ NOINLINE void show_arithmetic(void) {
   EXPECT_INT(tiny % 3);
   EXPECT_INT(tiny >> 1);
   EXPECT_INT(-answer + ~answer);
+  /* NOLINTNEXTLINE(clang-diagnostic-shift-op-parentheses): precedence is what is tested */
   EXPECT_INT(1 + 2 * 3 - 4 / 2 << 1 | 0x100);
   EXPECT_INT(answer > 40 ? grid[1][2] : grid[0][0]);
   EXPECT_INT(*(*(grid + 1) + 1));
