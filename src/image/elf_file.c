@@ -75,11 +75,15 @@ void elf_file_close(ElfFile *file) {
 
 /* Points libelf at our buffer and calls the section plain, or libdw would inflate all of it. */
 static void stand_in_for_stored_bytes(Elf_Scn *scn, GElf_Shdr *header, const Section *section) {
-  Elf_Data *data = elf_getdata(scn, NULL);
-  if (!data) return;
-  data->d_buf = (void *)section_bytes(section).data;
-  data->d_size = section_bytes(section).size;
-  data->d_type = ELF_T_BYTE;
+  /* Which of the two libdw reads depends on its version. */
+  Elf_Data *converted = elf_getdata(scn, NULL);
+  Elf_Data *views[] = {converted, elf_rawdata(scn, NULL)};
+  for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+    if (!views[i]) return;
+    views[i]->d_buf = (void *)section_bytes(section).data;
+    views[i]->d_size = section_bytes(section).size;
+    views[i]->d_type = ELF_T_BYTE;
+  }
   header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
   gelf_update_shdr(scn, header);
 }
