@@ -1,18 +1,42 @@
 #include "coreinspect/base/ranges.h"
 
+#include <string.h>
+
 /* Overlaps are aliases and labels inside a function, so an enclosing range is never far back. */
 enum { OVERLAP_REACH = 32 };
 
-static int compare_starts(const void *a, const void *b) {
-  const Range *left = a;
-  const Range *right = b;
-  return (left->start > right->start) - (left->start < right->start);
+static Range *range_at(const char *elements, size_t stride, size_t index) {
+  return (Range *)(void *)(elements + index * stride);
 }
 
-void ranges_sort(GArray *table) { g_array_sort(table, compare_starts); }
-
-static Range *range_at(const GArray *table, size_t stride, size_t index) {
-  return (Range *)(void *)(table->data + index * stride);
+/* A radix sort: with comparisons, sorting symbols costs more than all the lookups that follow. */
+void ranges_sort(GArray *table) {
+  enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+  size_t stride = g_array_get_element_size(table);
+  uint64_t varying_bits = 0;
+  bool is_sorted = true;
+  for (guint i = 1; i < table->len; i++) {
+    uint64_t previous = range_at(table->data, stride, i - 1)->start;
+    uint64_t start = range_at(table->data, stride, i)->start;
+    varying_bits |= previous ^ start;
+    is_sorted &= previous <= start;
+  }
+  if (is_sorted) return;
+  g_autofree char *spare = g_malloc_n(table->len, stride);
+  char *from = table->data;
+  for (unsigned shift = 0; shift < 64 && varying_bits >> shift; shift += DIGIT_BITS) {
+    char *to = from == spare ? table->data : spare;
+    guint places[DIGITS + 1] = {0};
+    for (guint i = 0; i < table->len; i++)
+      places[(range_at(from, stride, i)->start >> shift) % DIGITS + 1]++;
+    for (guint digit = 1; digit < DIGITS; digit++) places[digit] += places[digit - 1];
+    for (guint i = 0; i < table->len; i++) {
+      const Range *range = range_at(from, stride, i);
+      memcpy(range_at(to, stride, places[(range->start >> shift) % DIGITS]++), range, stride);
+    }
+    from = to;
+  }
+  if (from == spare) memcpy(table->data, spare, table->len * stride);
 }
 
 guint ranges_after(GArray *table, uint64_t address) {
@@ -21,7 +45,7 @@ guint ranges_after(GArray *table, uint64_t address) {
   guint high = table->len;
   while (low < high) {
     guint middle = low + (high - low) / 2;
-    if (range_at(table, stride, middle)->start <= address)
+    if (range_at(table->data, stride, middle)->start <= address)
       low = middle + 1;
     else
       high = middle;
@@ -34,7 +58,7 @@ void *ranges_find(GArray *table, uint64_t address) {
   guint after = ranges_after(table, address);
   Range *found = NULL;
   for (guint i = after; i > 0 && (found || after - i < OVERLAP_REACH); i--) {
-    Range *range = range_at(table, stride, i - 1);
+    Range *range = range_at(table->data, stride, i - 1);
     if (found && range->start != found->start) break;
     if (address < range->end) found = range;
   }

@@ -1,12 +1,12 @@
+/* Not a GThreadPool, whose threads outlive it, and which hangs in a child if used before a fork. */
 #include "coreinspect/base/workers.h"
 
 #include <glib.h>
 
 struct Workers {
-  GThreadPool *pool;
-  GMutex lock;
-  GCond idle;
-  unsigned pending;
+  GAsyncQueue *jobs;
+  GPtrArray *threads;
+  int pending; /* jobs not yet done, and one more until workers_finish */
 };
 
 typedef struct {
@@ -14,36 +14,41 @@ typedef struct {
   void *data;
 } Job;
 
-static void run_job(void *item, void *owner) {
-  g_autofree Job *job = item;
-  Workers *workers = owner;
-  job->run(job->data);
-  g_mutex_lock(&workers->lock);
-  if (--workers->pending == 0) g_cond_signal(&workers->idle);
-  g_mutex_unlock(&workers->lock);
+/* The pool itself, in the queue, tells a thread to stop. */
+static void count_as_done(Workers *workers) {
+  if (!g_atomic_int_dec_and_test(&workers->pending)) return;
+  for (guint i = 0; i <= workers->threads->len; i++) g_async_queue_push(workers->jobs, workers);
+}
+
+static void *work(void *data) {
+  Workers *workers = data;
+  for (Job *job; (job = g_async_queue_pop(workers->jobs)) != data; count_as_done(workers)) {
+    job->run(job->data);
+    g_free(job);
+  }
+  return NULL;
 }
 
 Workers *workers_create(unsigned thread_count) {
-  Workers *workers = g_new0(Workers, 1);
-  g_mutex_init(&workers->lock);
-  g_cond_init(&workers->idle);
-  workers->pool = g_thread_pool_new(run_job, workers, (int)thread_count, TRUE, NULL);
+  Workers *workers = g_new(Workers, 1);
+  *workers = (Workers){g_async_queue_new(), g_ptr_array_new(), .pending = 1};
+  for (unsigned i = 1; i < thread_count; i++) {
+    GThread *thread = g_thread_try_new("worker", work, workers, NULL);
+    if (thread) g_ptr_array_add(workers->threads, thread);
+  }
   return workers;
 }
 
 void workers_add(Workers *workers, void (*run)(void *data), void *data) {
-  g_mutex_lock(&workers->lock);
-  workers->pending++;
-  g_mutex_unlock(&workers->lock);
-  g_thread_pool_push(workers->pool, g_memdup2(&(Job){run, data}, sizeof(Job)), NULL);
+  g_atomic_int_inc(&workers->pending);
+  g_async_queue_push(workers->jobs, g_memdup2(&(Job){run, data}, sizeof(Job)));
 }
 
 void workers_finish(Workers *workers) {
-  g_mutex_lock(&workers->lock);
-  while (workers->pending) g_cond_wait(&workers->idle, &workers->lock);
-  g_mutex_unlock(&workers->lock);
-  g_thread_pool_free(workers->pool, FALSE, TRUE);
-  g_cond_clear(&workers->idle);
-  g_mutex_clear(&workers->lock);
+  count_as_done(workers);
+  work(workers);
+  for (guint i = 0; i < workers->threads->len; i++) g_thread_join(workers->threads->pdata[i]);
+  g_ptr_array_unref(workers->threads);
+  g_async_queue_unref(workers->jobs);
   g_free(workers);
 }

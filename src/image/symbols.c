@@ -1,7 +1,7 @@
 #include "coreinspect/image/symbols.h"
 
 #include <gelf.h>
-#include <zlib.h>
+#include <isa-l/crc.h>
 
 #include "module_private.h"
 #include "unpack.h"
@@ -13,7 +13,10 @@ struct SymbolTable {
   size_t count;
   Bytes names;
   Bytes versions;
-  GHashTable *by_name;                 /* built on first use */
+  /* Chains of the entries whose names hash alike, last entry first; made on first use. Entry 0 is
+   * never a definition, so it ends them. */
+  uint32_t *chain_starts, *chain_links;
+  GHashTable *absent_fragments;
   GArray *by_address[SYMBOL_DATA + 1]; /* PlacedSymbol, sorted on first use */
 };
 
@@ -35,7 +38,7 @@ static bool load_table(SymbolTable *table, const ElfFile *file, uint32_t type) {
     table->names = bytes_slice(file->bytes, names.sh_offset, names.sh_size);
     if (!table->names.size || table->names.data[table->names.size - 1]) continue;
     table->entries = (const Elf64_Sym *)(const void *)bytes.data;
-    table->count = bytes.size / sizeof(Elf64_Sym);
+    table->count = MIN(bytes.size / sizeof(Elf64_Sym), UINT32_MAX);
   }
   return table->count > 0;
 }
@@ -64,7 +67,9 @@ void symbol_table_destroy(SymbolTable *table) {
   if (!table) return;
   for (size_t i = 0; i < G_N_ELEMENTS(table->by_address); i++)
     if (table->by_address[i]) g_array_unref(table->by_address[i]);
-  g_clear_pointer(&table->by_name, g_hash_table_unref);
+  g_clear_pointer(&table->absent_fragments, g_hash_table_unref);
+  g_free(table->chain_starts);
+  g_free(table->chain_links);
   g_free(table);
 }
 
@@ -151,13 +156,11 @@ bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol 
 
 /* A default version, "name@@VERSION", goes by its plain name. */
 static size_t plain_length(const char *name) {
-  size_t length = strcspn(name, "@");
+  size_t length = strchrnul(name, '@') - name;
   return name[length] && name[length + 1] != '@' ? strlen(name) : length;
 }
 
-static guint hash_name(const void *name) { return (guint)crc32_z(0, name, plain_length(name)); }
-
-static gboolean is_same_name(const void *a, const void *b) {
+static bool is_same_name(const char *a, const char *b) {
   return plain_length(a) == plain_length(b) && memcmp(a, b, plain_length(a)) == 0;
 }
 
@@ -172,24 +175,32 @@ bool module_function_is_named(Module *module, uint64_t address, const char *name
   return false;
 }
 
-static bool may_contain(const SymbolTable *table, const char *fragment) {
-  return table->count && memmem(table->names.data, table->names.size, fragment, strlen(fragment));
+static uint32_t *chain_of(const SymbolTable *table, const char *name) {
+  uint32_t hash = crc32_iscsi((unsigned char *)name, (int)plain_length(name), 0);
+  return &table->chain_starts[hash % (uint32_t)table->count];
+}
+
+/* Global symbols follow the local ones, and so are found first. */
+static void chain_by_name(SymbolTable *table) {
+  table->chain_starts = g_new0(uint32_t, table->count);
+  table->chain_links = g_new(uint32_t, table->count);
+  for (uint32_t i = 1; i < table->count; i++) {
+    const Elf64_Sym *entry = &table->entries[i];
+    if (!is_definition(table, entry) || bytes_uint(table->versions, 2UL * i, 2) & VERSION_HIDDEN)
+      continue;
+    uint32_t *start = chain_of(table, name_of(table, entry));
+    table->chain_links[i] = *start;
+    *start = i;
+  }
 }
 
 static bool find_in_table(Module *module, SymbolTable *table, const char *name, Symbol *symbol) {
-  if (!table->by_name) {
-    if (!may_contain(table, name)) return false;
-    table->by_name = g_hash_table_new(hash_name, is_same_name);
-    /* Global symbols follow the local ones, and so replace them. */
-    for (size_t i = 0; i < table->count; i++) {
-      const Elf64_Sym *entry = &table->entries[i];
-      if (is_definition(table, entry) && !(bytes_uint(table->versions, 2 * i, 2) & VERSION_HIDDEN))
-        g_hash_table_insert(table->by_name, (void *)name_of(table, entry), (void *)entry);
-    }
-  }
-  const Elf64_Sym *entry = g_hash_table_lookup(table->by_name, name);
-  if (entry) *symbol = describe(module, table, entry);
-  return entry;
+  if (!table->count) return false;
+  if (!table->chain_starts) chain_by_name(table);
+  uint32_t i = *chain_of(table, name);
+  while (i && !is_same_name(name_of(table, &table->entries[i]), name)) i = table->chain_links[i];
+  if (i) *symbol = describe(module, table, &table->entries[i]);
+  return i;
 }
 
 bool module_find_symbol(Module *module, const char *name, Symbol *symbol) {
@@ -217,7 +228,18 @@ bool process_find_runtime_symbol(const Process *process, const char *name, Symbo
   return process->executable && module_find_symbol(process->executable, name, symbol);
 }
 
-static bool search_table(Module *module, const SymbolTable *table, const char *fragment,
+/* Every profile asks every module for its names, which nearly always are not there. */
+static bool may_contain(SymbolTable *table, const char *fragment) {
+  if (!table->count) return false;
+  if (!table->absent_fragments)
+    table->absent_fragments = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  if (g_hash_table_contains(table->absent_fragments, fragment)) return false;
+  if (memmem(table->names.data, table->names.size, fragment, strlen(fragment))) return true;
+  g_hash_table_add(table->absent_fragments, g_strdup(fragment));
+  return false;
+}
+
+static bool search_table(Module *module, SymbolTable *table, const char *fragment,
                          SymbolVisitor visit, void *data) {
   if (!may_contain(table, fragment)) return false;
   for (size_t i = table->count; i-- > 0;) {
@@ -238,7 +260,7 @@ bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor v
 bool module_has_symbols(Module *module) { return table_of(module, FULL)->count > 1; }
 
 uint64_t module_find_got_slot(const Module *module, const char *name) {
-  const SymbolTable *table = table_of((Module *)module, EXPORTS);
+  SymbolTable *table = table_of((Module *)module, EXPORTS);
   if (!may_contain(table, name)) return 0;
   Cursor relocations = cursor_over(section_whole(elf_file_section(module->file, ".rela.dyn")));
   while (relocations.left >= sizeof(Elf64_Rela)) {

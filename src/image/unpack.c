@@ -149,7 +149,6 @@ static uint64_t copy_stream(const Stream *stream, Writer *writer, UnpackProgress
   g_autoptr(GAsyncQueue) free_chunks = writer->free_chunks = g_async_queue_new_full(g_free);
   for (int i = 0; i < CHUNKS; i++) g_async_queue_push(free_chunks, g_new(Chunk, 1));
   g_autoptr(GAsyncQueue) full_chunks = writer->full_chunks = g_async_queue_new();
-  /* Not a GThreadPool: one that was used before a fork hangs in the child. */
   GThread *thread = g_thread_new("unpack", write_chunks, writer);
   uint64_t size = 0;
   for (bool has_more = true;

@@ -3,8 +3,11 @@
 
 typedef struct Workers Workers;
 
+/* The caller counts as one of the threads: it works in workers_finish. */
 Workers *workers_create(unsigned thread_count);
+
 /* Jobs start in the order they were added. */
 void workers_add(Workers *workers, void (*run)(void *data), void *data);
-/* Waits until no job is left, then frees the pool. */
+
+/* Works until no job is left, then frees the pool. */
 void workers_finish(Workers *workers);
