@@ -42,14 +42,12 @@ char *text_escape(const char *text) {
 
 size_t text_width(const char *text) {
   size_t width = 0;
-  for (; *text; text = g_utf8_next_char(text)) {
+  for (;; text = g_utf8_next_char(text)) {
+    for (; *text && (unsigned char)*text < 0x80; text++) width++;
+    if (!*text) return width;
     gunichar c = g_utf8_get_char(text);
-    if (c < 0x80)
-      width++;
-    else if (!g_unichar_iszerowidth(c))
-      width += g_unichar_iswide(c) ? 2 : 1;
+    if (!g_unichar_iszerowidth(c)) width += g_unichar_iswide(c) ? 2 : 1;
   }
-  return width;
 }
 
 const char *path_basename(const char *path) {

@@ -7,7 +7,7 @@
 #include "child.h"
 #include "commands.h"
 #include "coreinspect/base/error.h"
-#include "coreinspect/image/file_cache.h"
+#include "coreinspect/image/open_files.h"
 #include "coreinspect/report/stored.h"
 #include "coreinspect/runtime/profile.h"
 #include "output.h"
@@ -40,15 +40,17 @@ static json_t *read_crash(Options options, const char *path, GError **error) {
   g_auto(Session) session = {0};
   options.core_path = path;
   options.report.jobs = 1;
-  return session_open(&session, &options, error) &&
-                 reporter_unwind(session.reporter, UNWIND_FOR_CAUSE, error)
-             ? reporter_cause(session.reporter)
-             : NULL;
+  if (!session_open(&session, &options, error) ||
+      !reporter_unwind(session.reporter, UNWIND_FOR_CAUSE, error))
+    return NULL;
+  json_t *crash = reporter_cause(session.reporter);
+  session_fill_cache(&session);
+  return crash;
 }
 
 static int serve(int socket, void *data) {
   Options options = *((Batch *)data)->options;
-  options.search.cache = file_cache_create();
+  options.search.open_files = open_files_create();
   for (;;) {
     g_autoptr(GString) path = message_receive(socket);
     if (!path) break;
@@ -58,9 +60,9 @@ static int serve(int socket, void *data) {
     g_autofree char *answer = digest ? json_dumps(digest, JSON_COMPACT)
                                      : g_strconcat("!", error ? error->message : "", NULL);
     message_send(socket, answer, strlen(answer));
-    file_cache_age(options.search.cache);
+    open_files_age(options.search.open_files);
   }
-  file_cache_destroy(options.search.cache);
+  open_files_destroy(options.search.open_files);
   return EXIT_SUCCESS;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "options.h"
+#include "session.h"
 
 typedef enum {
   EXIT_COMPLETE,
@@ -11,12 +11,15 @@ typedef enum {
 } ExitStatus;
 
 /* With EXIT_NO_RESULT, each has either set `error` or explained itself. */
-ExitStatus command_report(const Options *options, GError **error);
-ExitStatus command_modules(const Options *options, GError **error);
-ExitStatus command_print(const Options *options, GError **error);
 ExitStatus command_shell(const Options *options, GError **error);
-ExitStatus command_score(const Options *options, GError **error);
 ExitStatus command_bisect(const Options *options, GError **error);
 ExitStatus command_profile(const Options *options, GError **error);
 ExitStatus command_batch(const Options *options, GError **error);
 ExitStatus command_render(const Options *options, GError **error);
+
+/* These give one result for one core, and run contained. */
+typedef ExitStatus (*Analysis)(Session *session, GError **error);
+ExitStatus command_report(Session *session, GError **error);
+ExitStatus command_modules(Session *session, GError **error);
+ExitStatus command_print(Session *session, GError **error);
+ExitStatus command_score(Session *session, GError **error);

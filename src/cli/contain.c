@@ -19,17 +19,48 @@ ExitStatus complain(const GError *error) {
 }
 
 typedef struct {
-  CommandFunction run;
+  Analysis analysis;
   Options *options;
 } Job;
 
+/* The child sends an empty message before it writes, and its status once it has written. */
 static int work(int socket, void *data) {
   const Job *job = data;
   g_autoptr(GError) error = NULL;
+  g_auto(Session) session = {0};
   job->options->parent = socket;
-  ExitStatus status = job->run(job->options, &error);
-  message_send(socket, "", 0);
-  return (int)(error ? complain(error) : status);
+  char status =
+      (char)(session_open(&session, job->options, &error) ? job->analysis(&session, &error)
+                                                          : EXIT_NO_RESULT);
+  if (error) status = (char)complain(error);
+  message_send(socket, &status, 1);
+  session_fill_cache(&session);
+#ifndef __SANITIZE_ADDRESS__
+  /* Freeing it all would take a tenth of the time. */
+  _exit(status);
+#endif
+  return status;
+}
+
+/* The status, or -1 if the child has ended or overrun without one. */
+static int await_status(Child *child, bool *has_written) {
+  GString *message = child_receive(child);
+  *has_written = message;
+  /* Waiting for a reader of its output has no limit. */
+  for (; message && !message->len; message = message_receive(child->socket))
+    g_string_free(message, TRUE);
+  g_autoptr(GString) status = message;
+  return status ? *status->str : -1;
+}
+
+/* The result is out, but filling the cache reads debug info that the analysis did not. */
+static ExitStatus await_end(Child *child, const Options *options, ExitStatus status) {
+  child->deadline = child_limits(options).deadline;
+  g_autoptr(GString) nothing_more G_GNUC_UNUSED = child_receive(child);
+  g_autofree char *fate = child_stop(child);
+  if (WIFEXITED(child->status)) return WEXITSTATUS(child->status);
+  if (options->search.cache) fprintf(stderr, "coreinspect: filling the cache %s\n", fate);
+  return status;
 }
 
 static void show_progress(uint64_t unpacked, bool is_done) {
@@ -39,14 +70,14 @@ static void show_progress(uint64_t unpacked, bool is_done) {
     fprintf(stderr, "\rUnpacking the core: %" G_GUINT64_FORMAT " MiB", unpacked >> 20);
 }
 
-ExitStatus run_contained(CommandFunction run, Options *options, bool tries_with_less,
-                         GError **error) {
+ExitStatus run_contained(Analysis analysis, Options *options, GError **error) {
   /* A pipe can be read only once, so the core is opened here. */
   options->core =
       core_open(options->core_path, isatty(STDERR_FILENO) ? show_progress : NULL, error);
   if (!options->core) return EXIT_NO_RESULT;
   g_autofree char *first_fate = NULL;
-  for (Trust trust = TRUST_ALL; trust <= (tries_with_less ? TRUST_NO_LIBDW : TRUST_ALL); trust++) {
+  Trust least = analysis == command_report ? TRUST_NO_LIBDW : TRUST_ALL;
+  for (Trust trust = TRUST_ALL; trust <= least; trust++) {
     Child child = child_limits(options);
     if (trust != TRUST_ALL) {
       child.deadline = g_get_monotonic_time() + SECONDS_WITH_LESS * (int64_t)G_USEC_PER_SEC;
@@ -54,15 +85,16 @@ ExitStatus run_contained(CommandFunction run, Options *options, bool tries_with_
       options->report.no_fold = false;
     }
     options->search.trust = trust;
-    if (!child_start(&child, work, &(Job){run, options}, error)) return EXIT_NO_RESULT;
-    /* The child speaks up before it writes: waiting for a reader of its output has no limit. */
-    g_autoptr(GString) is_done = child_receive(&child);
+    if (!child_start(&child, work, &(Job){analysis, options}, error)) return EXIT_NO_RESULT;
+    bool has_written = false;
+    int status = await_status(&child, &has_written);
+    if (status >= 0) return await_end(&child, options, status);
     g_autofree char *fate = child_stop(&child);
-    if (is_done && WIFEXITED(child.status)) return WEXITSTATUS(child.status);
-    if (is_done && WTERMSIG(child.status) == SIGPIPE) return EXIT_NO_RESULT;
+    if (has_written && WIFSIGNALED(child.status) && WTERMSIG(child.status) == SIGPIPE)
+      return EXIT_NO_RESULT;
     if (!first_fate) options->report.setback_is_limit = child.limit_reached;
     if (!first_fate) options->report.setback = first_fate = g_steal_pointer(&fate);
-    if (is_done) break;
+    if (has_written) break;
   }
   (void)fail(error, "the analysis %s", first_fate);
   return EXIT_NO_RESULT;

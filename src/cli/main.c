@@ -8,13 +8,16 @@
 
 typedef struct {
   const char *name;
-  ExitStatus (*run)(const Options *options, GError **error);
+  struct {
+    ExitStatus (*run)(const Options *options, GError **error);
+    Analysis analysis;
+  } action; /* one of the two */
   Usage usage;
 } Command;
 
 static const Command commands[] = {
     {NULL,
-     command_report,
+     {.analysis = command_report},
      {"[EXE] CORE", "Says why a program crashed and what each thread was doing, from its core.",
       "Other commands, each with its own --help:\n"
       "  coreinspect print [EXE] CORE -e EXPR...   the values of C expressions\n"
@@ -30,40 +33,40 @@ static const Command commands[] = {
       TAKES_CORE | TAKES_OUTPUT | TAKES_REPORT | TAKES_TIMEOUT | TAKES_THREAD | TAKES_PROFILES |
           TAKES_SOURCES}},
     {"print",
-     command_print,
+     {.analysis = command_print},
      {"[EXE] CORE -e EXPR...",
       "Prints the values of C expressions, one to a line. Nothing is hidden.", NULL,
       TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_EXPRESSIONS | TAKES_TIMEOUT |
           TAKES_PROFILES}},
     {"shell",
-     command_shell,
+     {.run = command_shell},
      {"[EXE] CORE", "Explores a core, with commands from a terminal or a pipe. Nothing is hidden.",
       NULL, TAKES_CORE | TAKES_COLOR | TAKES_PROFILES | TAKES_SOURCES}},
     {"batch",
-     command_batch,
+     {.run = command_batch},
      {"PATH...", "Groups cores, stored JSON reports and folders of them by signature.", NULL,
       TAKES_SEARCH | TAKES_OUTPUT | TAKES_PROFILES | TAKES_TIMEOUT | TAKES_HIDE}},
     {"render",
-     command_render,
+     {.run = command_render},
      {"REPORT.json", "Prints a stored report as text or Markdown.", NULL, TAKES_OUTPUT}},
     {"profile",
-     command_profile,
+     {.run = command_profile},
      {"list | show NAME | check FILE [[EXE] CORE | BINARY]",
       "Lists the built-in profiles, prints one, or finds the mistakes in one.", NULL,
       TAKES_SEARCH | TAKES_PROFILES}},
     {"score",
-     command_score,
+     {.analysis = command_score},
      {"[EXE] CORE", "Says how debuggable a core is, from 0 to 1, and what would raise that.",
       "Exit status: 0 complete, 1 no result, 2 wrong usage, 3 incomplete, 4 under --fail-under.\n",
       TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_TIMEOUT | TAKES_SCORE}},
     {"bisect",
-     command_bisect,
+     {.run = command_bisect},
      {"-o DIR -- CLANG ARGS... [-- PROGRAM ARGS...]",
       "Finds the pass of clang that brings a crash or costs debuggability. It builds and runs\n"
       "the program many times.",
       NULL, TAKES_BISECT}},
     {"modules",
-     command_modules,
+     {.analysis = command_modules},
      {"[EXE] CORE", "Lists each module's build-id and whether its file was found.", NULL,
       TAKES_CORE | TAKES_OUTPUT | TAKES_TIMEOUT}},
 };
@@ -88,9 +91,8 @@ int main(int argc, char **argv) {
   if (options.wants_version) return puts(PACKAGE_STRING) < 0;
   /* A file-size limit must give an error, as a full disk does. */
   signal(SIGXFSZ, SIG_IGN);
-  bool is_contained = command->usage.sets & TAKES_CORE && command->usage.sets & TAKES_TIMEOUT;
-  ExitStatus status = is_contained
-                          ? run_contained(command->run, &options, command == commands, &error)
-                          : command->run(&options, &error);
+  ExitStatus status = command->action.run
+                          ? command->action.run(&options, &error)
+                          : run_contained(command->action.analysis, &options, &error);
   return (int)(error ? complain(error) : status);
 }

@@ -10,6 +10,7 @@ enum {
   NOT_GIVEN = G_MININT,
   DEFAULT_TIMEOUT = 300,
   DEFAULT_MEMORY = 8192,
+  DEFAULT_CACHE_SIZE = 4096,
   TICKET_CHARACTERS = 60000,
   FEWEST_CHARACTERS = 2000
 };
@@ -77,6 +78,12 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
       {TAKES_CORE | TAKES_SEARCH,
        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->search.debug_dirs,
         "Also look for debug files and binaries in DIR", "DIR"}},
+      {TAKES_CORE | TAKES_SEARCH,
+       {"cache", 0, 0, G_OPTION_ARG_FILENAME, &options->cache,
+        "Keep inflated debug info and indexes in DIR, for later runs", "DIR"}},
+      {TAKES_CORE | TAKES_SEARCH,
+       {"cache-size", 0, 0, G_OPTION_ARG_INT, &options->cache_size,
+        "Keep the cache under this size (4096)", "MIB"}},
       {TAKES_CORE | TAKES_SEARCH | TAKES_BISECT,
        {"jobs", 'j', 0, G_OPTION_ARG_INT, &options->jobs, "Use N CPUs at the most", "N"}},
       {UINT_MAX,
@@ -184,10 +191,20 @@ static bool check_directories(Options *options, GError **error) {
   return check_directory("--sysroot", options->sysroot, error);
 }
 
+static bool open_cache(Options *options, GError **error) {
+  const char *directory = options->cache ? options->cache : g_getenv("COREINSPECT_CACHE");
+  if (options->cache_size < 1)
+    return fail_usage(error, "--cache-size takes a number of MiB, from 1");
+  if (!directory || !*directory) return true;
+  options->search.cache = cache_open(directory, (uint64_t)options->cache_size << 20, error);
+  return options->search.cache;
+}
+
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error) {
   options->thread = options->frame = NOT_GIVEN;
   options->timeout = DEFAULT_TIMEOUT;
   options->max_memory = DEFAULT_MEMORY;
+  options->cache_size = DEFAULT_CACHE_SIZE;
   options->max_characters = TICKET_CHARACTERS;
   options->jobs = (int)MIN(g_get_num_processors(), DEFAULT_MAX_JOBS);
   g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
@@ -207,11 +224,14 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
     return fail_usage(error, "--frame takes a frame's number, from 0");
   return check_output(options, error) && check_report(options, error) &&
          (!(usage->sets & TAKES_CORE) || check_core(options, error)) &&
-         check_directories(options, error);
+         check_directories(options, error) &&
+         (!(usage->sets & (TAKES_CORE | TAKES_SEARCH)) || open_cache(options, error));
 }
 
 void options_clear(Options *options) {
   g_clear_pointer(&options->core, core_close);
+  g_clear_pointer(&options->search.cache, cache_close);
+  g_free(options->cache);
   g_strfreev(options->hide);
   g_free(options->json_output);
   score_options_clear(&options->score);

@@ -39,10 +39,10 @@ typedef struct {
   gboolean wants_version;
 
   /* As typed. */
-  char *format, *color, *sysroot, *source_style;
+  char *format, *color, *sysroot, *source_style, *cache;
   char **show, **hide;
   gboolean no_fold, locals, debuginfod;
-  int thread, jobs, max_characters;
+  int thread, jobs, max_characters, cache_size;
 } Options;
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "coreinspect/base/text.h"
 #include "output.h"
 
-static const Profile *find_by_name(const GPtrArray *profiles, const char *name) {
+static Profile *find_by_name(const GPtrArray *profiles, const char *name) {
   for (guint i = 0; i < profiles->len; i++)
     if (g_ascii_strcasecmp(profile_name(profiles->pdata[i]), name) == 0) return profiles->pdata[i];
   return NULL;
@@ -21,8 +21,8 @@ static void append_line(GString *out, const char *format, ...) {
   g_string_append_c(out, '\n');
 }
 
-static ExitStatus check(const Options *options, const Profile *profile, char **targets,
-                        GString *out, GError **error) {
+static ExitStatus check(const Options *options, Profile *profile, char **targets, GString *out,
+                        GError **error) {
   if (!targets[0]) {
     append_line(out, "%s: the syntax is right; name a binary or a core to resolve its names",
                 profile_origin(profile));
@@ -62,9 +62,9 @@ static ExitStatus run(const Options *options, const GPtrArray *profiles, GString
         "write: profile list, profile show NAME, or profile check FILE [[EXE] CORE | BINARY]");
     return EXIT_USAGE;
   }
-  const Profile *profile = g_file_test(words[1], G_FILE_TEST_IS_REGULAR) && !is_show
-                               ? NULL
-                               : find_by_name(profiles, words[1]);
+  Profile *profile = g_file_test(words[1], G_FILE_TEST_IS_REGULAR) && !is_show
+                         ? NULL
+                         : find_by_name(profiles, words[1]);
   g_autoptr(Profile) loaded = profile ? NULL : profile_load(words[1], error);
   if (!profile && !loaded) return EXIT_NO_RESULT;
   if (!is_show) return check(options, profile ? profile : loaded, words + 2, out, error);

@@ -2,7 +2,6 @@
 #include "coreinspect/base/error.h"
 #include "coreinspect/report/stored.h"
 #include "output.h"
-#include "session.h"
 
 static ExitStatus deliver(const Options *options, Renderer render, const json_t *report,
                           GError **error) {
@@ -10,32 +9,27 @@ static ExitStatus deliver(const Options *options, Renderer render, const json_t 
   return report_is_complete(report) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }
 
-ExitStatus command_report(const Options *options, GError **error) {
-  g_auto(Session) session = {0};
-  if (!session_open(&session, options, error) ||
-      !reporter_unwind(session.reporter, UNWIND_ALL, error))
-    return EXIT_NO_RESULT;
-  g_autoptr(json_t) report = reporter_report(session.reporter);
-  return deliver(options, render_report, report, error);
+ExitStatus command_report(Session *session, GError **error) {
+  if (!reporter_unwind(session->reporter, UNWIND_ALL, error)) return EXIT_NO_RESULT;
+  session->result = reporter_report(session->reporter);
+  return deliver(session->options, render_report, session->result, error);
 }
 
-ExitStatus command_modules(const Options *options, GError **error) {
-  g_auto(Session) session = {0};
-  if (!session_open(&session, options, error)) return EXIT_NO_RESULT;
-  g_autoptr(json_t) report = reporter_modules(session.reporter);
-  return deliver(options, render_modules, report, error);
+ExitStatus command_modules(Session *session, GError **error) {
+  session->result = reporter_modules(session->reporter);
+  return deliver(session->options, render_modules, session->result, error);
 }
 
-ExitStatus command_print(const Options *options, GError **error) {
-  g_auto(Session) session = {0};
+ExitStatus command_print(Session *session, GError **error) {
+  const Options *options = session->options;
   int64_t frame = options->frame;
   int32_t tid = options->report.only_thread;
-  if (!session_open(&session, options, error)) return EXIT_NO_RESULT;
-  session.report_options.shown = PRIVATE_ALL;
-  if (!reporter_unwind(session.reporter, UNWIND_ONE, error) ||
-      !reporter_check_frame(session.reporter, tid, &frame, error))
+  session->report_options.shown = PRIVATE_ALL;
+  if (!reporter_unwind(session->reporter, UNWIND_ONE, error) ||
+      !reporter_check_frame(session->reporter, tid, &frame, error))
     return EXIT_NO_RESULT;
-  g_autoptr(json_t) report = reporter_values(session.reporter, tid, frame, options->expressions);
+  const json_t *report = session->result =
+      reporter_values(session->reporter, tid, frame, options->expressions);
   const json_t *values = json_object_get(report, "values");
   bool is_complete = true;
   bool has_result = false;

@@ -7,7 +7,6 @@
 #include "coreinspect/report/score.h"
 #include "coreinspect/score/annotations.h"
 #include "output.h"
-#include "session.h"
 
 static bool check_options(const Options *options, double *least, GError **error) {
   const ScoreOptions *own = &options->score;
@@ -18,18 +17,18 @@ static bool check_options(const Options *options, double *least, GError **error)
   return score_option_parse("--fail-under", own->threshold, least, error);
 }
 
-ExitStatus command_score(const Options *options, GError **error) {
+ExitStatus command_score(Session *session, GError **error) {
+  const Options *options = session->options;
   const ScoreOptions *own = &options->score;
   double least = 0;
   if (!check_options(options, &least, error)) return EXIT_USAGE;
   g_autoptr(GPtrArray) annotations = own->expect ? annotations_load(own->expect, error) : NULL;
-  g_auto(Session) session = {0};
-  if (*error || !session_open(&session, options, error) ||
-      !reporter_unwind(session.reporter,
+  if (*error ||
+      !reporter_unwind(session->reporter,
                        annotations || options->report.only_thread ? UNWIND_ONE : UNWIND_ALL, error))
     return EXIT_NO_RESULT;
   ScoreRequest request = {(const char *const *)own->modules, annotations, options->frame};
-  g_autoptr(json_t) tree = reporter_score(session.reporter, &request, error);
+  const json_t *tree = session->result = reporter_score(session->reporter, &request, error);
   if (!tree) return EXIT_NO_RESULT;
   if (!output_deliver(options, render_score, tree, error)) return EXIT_NO_RESULT;
   double score = json_number_value(json_object_get(tree, "score"));

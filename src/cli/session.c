@@ -1,8 +1,12 @@
 #include "session.h"
 
+#include <stdio.h>
+
+#include "coreinspect/base/text.h"
 #include "coreinspect/runtime/profile.h"
 
 bool session_open(Session *session, const Options *options, GError **error) {
+  session->options = options;
   session->profiles = profiles_load(options->profiles, error);
   if (!session->profiles) return false;
   Core *core =
@@ -16,7 +20,16 @@ bool session_open(Session *session, const Options *options, GError **error) {
   return true;
 }
 
+void session_fill_cache(const Session *session) {
+  if (!session->info || !session->options->search.cache) return;
+  debug_info_store(session->info);
+  g_autofree char *problem = cache_finish(session->options->search.cache);
+  g_autofree char *message = problem ? text_escape(problem) : NULL;
+  if (message) fprintf(stderr, "coreinspect: %s\n", message);
+}
+
 void session_close(Session *session) {
+  json_decref(session->result);
   g_clear_pointer(&session->reporter, reporter_destroy);
   g_clear_pointer(&session->info, debug_info_destroy);
   g_clear_pointer(&session->process, process_close);

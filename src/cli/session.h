@@ -4,14 +4,20 @@
 #include "options.h"
 
 typedef struct {
+  const Options *options;
   GPtrArray *profiles;
   Process *process;
   DebugInfo *info;
   ReportOptions report_options;
   Reporter *reporter;
+  json_t *result; /* the command's, which closing frees */
 } Session;
 
 /* `session` starts zeroed, and must be closed even if this fails. */
 bool session_open(Session *session, const Options *options, GError **error);
+/* Last of all, so that the result does not wait for it. The result is the same without the cache,
+ * so a failure is only told, on standard error. */
+void session_fill_cache(const Session *session);
+
 void session_close(Session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_close)

@@ -2,6 +2,7 @@
 #include "coreinspect/base/workers.h"
 #include "coreinspect/debuginfo/calls.h"
 #include "coreinspect/image/symbols.h"
+#include "name_index.h"
 #include "scope.h"
 #include "variable_private.h"
 
@@ -65,7 +66,7 @@ typedef struct {
 
 static void prefetch(void *data) {
   g_autofree Prefetch *job = data;
-  section_require(job->section, job->end);
+  section_require(job->section, 0, job->end);
 }
 
 typedef struct {
@@ -74,11 +75,23 @@ typedef struct {
   Workers *workers;
 } ModuleJob;
 
+static void add_prefetch(const ModuleJob *job, const char *name, double share) {
+  Section *section = elf_file_section(job->debug->main.elf, name);
+  Prefetch request = {section, (uint64_t)(share * (double)section_bytes(section).size)};
+  if (section_needs_inflating(section))
+    workers_add(job->workers, prefetch, g_memdup2(&request, sizeof request));
+}
+
 /* Sections are in link order, so the last unit that is needed tells about how much of the others
  * will be. An idle thread inflates those while this one is busy with the units. */
-static void prefetch_other_sections(const ModuleJob *job) {
-  static const char *const names[] = {".debug_str", ".debug_loclists", ".debug_loc", ".debug_line"};
+static void prefetch_sections(const ModuleJob *job) {
+  static const char *const in_link_order[] = {".debug_str", ".debug_line", ".debug_loclists",
+                                              ".debug_loc"};
   ModuleDebug *debug = job->debug;
+  ElfFile *elf = module_debug_source(debug);
+  Section *info = elf ? elf_file_section(elf, ".debug_info") : NULL;
+  if (!section_needs_inflating(info)) return;
+  for (const char *const *name = sections_read_whole; *name; name++) add_prefetch(job, *name, 1);
   uint64_t last = 0;
   for (guint i = 0; i < job->sites->len; i++) {
     const Site *site = job->sites->pdata[i];
@@ -86,20 +99,15 @@ static void prefetch_other_sections(const ModuleJob *job) {
     if (unit_listed_at(debug, site->address - debug->module->bias, &offset))
       last = MAX(last, offset);
   }
-  if (!debug->main.dwarf || !section_is_compressed(debug->main.info)) return;
-  double share =
-      debug->unit_ranges_complete ? (double)last / (double)section_bytes(debug->main.info).size : 1;
-  for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-    Section *section = elf_file_section(debug->main.elf, names[i]);
-    Prefetch request = {section, (uint64_t)(share * (double)section_bytes(section).size)};
-    workers_add(job->workers, prefetch, g_memdup2(&request, sizeof request));
-  }
-  section_require(debug->main.info, last);
+  double share = debug->unit_ranges_complete ? (double)last / (double)section_bytes(info).size : 1;
+  for (size_t i = 0; i < G_N_ELEMENTS(in_link_order); i++)
+    add_prefetch(job, in_link_order[i], MIN(share, 1));
+  section_require(info, 0, last);
 }
 
 static void describe_module(void *data) {
   const ModuleJob *job = data;
-  prefetch_other_sections(job);
+  prefetch_sections(job);
   for (guint i = 0; i < job->sites->len; i++) {
     const Site *site = debug_info_describe(job->debug->all, job->sites->pdata[i]);
     /* Every report goes on to ask for these, and here it is done in parallel. */
@@ -144,6 +152,18 @@ void debug_info_describe_all(DebugInfo *info, unsigned thread_count) {
     if (jobs[i].sites) workers_add(workers, describe_module, &jobs[i]);
   workers_finish(workers);
   for (guint i = 0; i < module_count; i++) g_clear_pointer(&jobs[i].sites, g_ptr_array_unref);
+}
+
+void debug_info_store(DebugInfo *info) {
+  for (guint i = 0; i < info->process->modules->len; i++) {
+    ModuleDebug *debug = &info->modules[i];
+    Cache *cache = debug->module->search->cache;
+    if (!cache || !debug->main.dwarf) continue;
+    elf_file_store_sections(debug->main.elf, cache);
+    if (debug->supplement.elf) elf_file_store_sections(debug->supplement.elf, cache);
+    units_store_index(debug);
+    name_index_store(debug);
+  }
 }
 
 DebugLevel debug_info_level(DebugInfo *info, const Module *module) {

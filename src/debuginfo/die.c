@@ -47,7 +47,7 @@ Die die_follow(ModuleDebug *debug, Dwarf_Attribute *reference) {
   switch (reference->form) {
     case DW_FORM_ref_addr: return die_at_offset(debug, reference->cu, offset_in(reference));
     case DW_FORM_GNU_ref_alt: return die_in_file(debug, &debug->supplement, offset_in(reference));
-    case DW_FORM_ref_sig8: dwarf_file_require_unit(&debug->main, UINT64_MAX); break;
+    case DW_FORM_ref_sig8: section_whole(debug->main.info); break;
     default: break;
   }
   Die die = {.debug = debug};

@@ -25,6 +25,10 @@ struct LineTable {
   uint8_t instruction_size, line_range, opcode_base;
   int8_t line_base;
   Bytes operand_counts;
+  struct {
+    uint16_t address;
+    int16_t line;
+  } steps[UINT8_MAX + 1];      /* of each special opcode, which spares two divisions a row */
   GArray *directories, *files; /* FileEntry */
   GArray *checkpoints;
 };
@@ -85,15 +89,7 @@ static void read_old_entries(Cursor *header, GArray *entries, bool are_files) {
 
 /* Returns the line program. */
 static Cursor read_header(LineTable *table, uint64_t offset) {
-  enum { LONGEST_LENGTH = 12 };
-  Section *section = table->debug->main.lines;
-  if (!section_require(section, offset + LONGEST_LENGTH)) return (Cursor){0};
-  Cursor unit = cursor_at(section_bytes(section), offset);
-  uint64_t length = cursor_unit_length(&unit, &table->offset_size);
-  Cursor program = cursor_over(cursor_take(&unit, length));
-  if (unit.failed || !section_require(section, offset + LONGEST_LENGTH + length))
-    return (Cursor){0};
-
+  Cursor program = section_contribution(table->debug->main.lines, offset, &table->offset_size);
   uint64_t version = cursor_uint(&program, 2);
   if (version >= 5) cursor_take(&program, 2);
   Cursor header = cursor_over(cursor_take(&program, cursor_uint(&program, table->offset_size)));
@@ -104,6 +100,11 @@ static Cursor read_header(LineTable *table, uint64_t offset) {
   table->opcode_base = cursor_uint(&header, 1);
   table->operand_counts = cursor_take(&header, table->opcode_base - 1);
   if (header.failed || !table->line_range || version < 2 || version > 5) return (Cursor){0};
+  for (unsigned opcode = table->opcode_base; opcode <= UINT8_MAX; opcode++) {
+    unsigned number = opcode - table->opcode_base;
+    table->steps[opcode].address = number / table->line_range * table->instruction_size;
+    table->steps[opcode].line = (int16_t)(table->line_base + (int)(number % table->line_range));
+  }
   if (version >= 5) {
     read_entries(table, &header, table->directories);
     read_entries(table, &header, table->files);
@@ -121,15 +122,14 @@ static void advance(const LineTable *table, Row *row, uint64_t instructions) {
 }
 
 /* Runs the program up to its next row. */
-static bool next_row(const LineTable *table, Row *row) {
+__attribute__((always_inline)) static inline bool next_row(const LineTable *table, Row *row) {
   if (row->ends_sequence) *row = start_of_sequence(row->program);
   Cursor *program = &row->program;
-  while (program->left && table->line_range) {
+  while (program->left) {
     unsigned opcode = cursor_uint(program, 1);
     if (opcode >= table->opcode_base) {
-      opcode -= table->opcode_base;
-      advance(table, row, opcode / table->line_range);
-      row->line += table->line_base + opcode % table->line_range;
+      row->address += table->steps[opcode].address;
+      row->line += table->steps[opcode].line;
       return true;
     }
     switch (opcode) {
@@ -146,9 +146,8 @@ static bool next_row(const LineTable *table, Row *row) {
       case DW_LNS_advance_line: row->line += cursor_sleb(program); break;
       case DW_LNS_set_file: row->file = cursor_uleb(program); break;
       case DW_LNS_set_column: row->column = cursor_uleb(program); break;
-      case DW_LNS_const_add_pc:
-        advance(table, row, (255 - table->opcode_base) / table->line_range);
-        break;
+      case DW_LNS_negate_stmt: break;
+      case DW_LNS_const_add_pc: row->address += table->steps[UINT8_MAX].address; break;
       case DW_LNS_fixed_advance_pc: row->address += cursor_uint(program, 2); break;
       default:
         for (uint64_t n = bytes_uint(table->operand_counts, opcode - 1, 1); n; n--)

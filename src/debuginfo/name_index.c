@@ -1,56 +1,64 @@
 #include "name_index.h"
 
+#include <wchar.h>
+
 #include "coreinspect/debuginfo/spelling.h"
 
+/* One of a unit's entries. */
 typedef struct {
-  void *address;
-  Dwarf_CU *cu;
-  guint previous; /* with the same key, counted from 1 */
-} Entry;
+  uint32_t key;
+  uint32_t offset; /* from the unit's root */
+} Name;
+
+typedef enum { IN_MAIN_FILE, IN_SUPPLEMENT, IN_TYPE_UNITS, UNIT_SOURCES } UnitSource;
+
+typedef struct {
+  UnitSource source;
+  uint64_t offset;
+} UnitPlace;
+
+/* The directory is a run of words, which the cache keeps as it is. For each unit it has these, and
+ * then the keys. */
+enum { WORD_SOURCE, WORD_OFFSET_LOW, WORD_OFFSET_HIGH, WORD_KEY_COUNT, HEADER_WORDS };
 
 struct NameIndex {
-  GArray *entries;
-  GHashTable *newest; /* from the hash of an identifier to its last entry, counted from 1 */
-  GHashTable *indexed_units;
-  uint64_t next_unit, next_supplement_unit, next_type_unit;
+  GPtrArray *asked; /* the units that were searched by themselves, which are the likeliest */
+  GArray *directory;
+  UnitPlace next; /* the first unit that is not in the directory */
+  bool is_in_cache;
 };
 
+static const char *const index_names[] = {
+    [INDEX_VARIABLES] = "variables", [INDEX_TYPES] = "types", [INDEX_FUNCTIONS] = "functions"};
+
 /* Template arguments are left out: they are long, and their spelling varies. */
-static void *key_of(const char *identifier) {
-  uint64_t hash = 14695981039346656037U;
+static uint32_t key_of(const char *identifier) {
+  uint32_t hash = 2166136261U;
   for (const char *at = identifier; *at && *at != '<' && *at != '('; at++)
-    hash = (hash ^ (uint8_t)*at) * 1099511628211U;
-  return (void *)(uintptr_t)hash;
+    hash = (hash ^ (uint8_t)*at) * 16777619U;
+  return hash;
 }
 
 static NameIndex *index_of(ModuleDebug *debug, IndexKind kind) {
   if (!debug->names) debug->names = g_new0(NameIndex, INDEX_KINDS);
   NameIndex *index = &debug->names[kind];
-  if (!index->entries) {
-    index->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    index->newest = g_hash_table_new(NULL, NULL);
-    index->indexed_units = g_hash_table_new(NULL, NULL);
-  }
+  if (!index->asked) index->asked = g_ptr_array_new();
   return index;
 }
 
 void name_index_destroy(NameIndex *index) {
   for (IndexKind kind = 0; kind < INDEX_KINDS; kind++) {
-    g_clear_pointer(&index[kind].entries, g_array_unref);
-    g_clear_pointer(&index[kind].newest, g_hash_table_unref);
-    g_clear_pointer(&index[kind].indexed_units, g_hash_table_unref);
+    g_clear_pointer(&index[kind].asked, g_ptr_array_unref);
+    g_clear_pointer(&index[kind].directory, g_array_unref);
   }
   g_free(index);
 }
 
-static void add_entry(NameIndex *index, Die *die) {
+static void add_name(Unit *unit, IndexKind kind, Die *die) {
   const char *name = die_name(die);
   if (!name) return;
-  void *key = key_of(name);
-  Entry entry = {die->raw.addr, die->raw.cu,
-                 GPOINTER_TO_UINT(g_hash_table_lookup(index->newest, key))};
-  g_array_append_val(index->entries, entry);
-  g_hash_table_insert(index->newest, key, GUINT_TO_POINTER(index->entries->len));
+  Name entry = {key_of(name), (char *)die->raw.addr - (char *)unit->root.raw.addr};
+  g_array_append_val(unit->names[kind], entry);
 }
 
 static IndexKind kind_of(int tag) {
@@ -67,25 +75,28 @@ static IndexKind kind_of(int tag) {
   }
 }
 
-static void index_children(NameIndex *index, IndexKind kind, Die *parent, unsigned depth) {
+static void index_children(Unit *unit, IndexKind kind, Die *parent, unsigned depth) {
   FOR_EACH_CHILD(child, parent) {
     int tag = die_tag(&child);
     if (kind_of(tag) == kind && (kind == INDEX_VARIABLES || !die_has(&child, DW_AT_declaration)))
-      add_entry(index, &child);
+      add_name(unit, kind, &child);
     if ((tag == DW_TAG_namespace || tag == DW_TAG_module) && depth < DIE_MAX_DEPTH)
-      index_children(index, kind, &child, depth + 1);
+      index_children(unit, kind, &child, depth + 1);
     if (tag == DW_TAG_enumeration_type && kind == INDEX_VARIABLES &&
         !die_has(&child, DW_AT_enum_class)) {
-      FOR_EACH_CHILD(enumerator, &child) add_entry(index, &enumerator);
+      FOR_EACH_CHILD(enumerator, &child) add_name(unit, kind, &enumerator);
     }
   }
 }
 
-static void index_unit(NameIndex *index, IndexKind kind, Die *root) {
-  if (g_hash_table_add(index->indexed_units, root->raw.cu)) index_children(index, kind, root, 0);
+static const GArray *names_of(Unit *unit, IndexKind kind) {
+  if (unit->names[kind]) return unit->names[kind];
+  unit->names[kind] = g_array_new(FALSE, FALSE, sizeof(Name));
+  index_children(unit, kind, &unit->root, 0);
+  return unit->names[kind];
 }
 
-static Die next_type_unit(ModuleDebug *debug, uint64_t *offset) {
+static Unit *next_type_unit(ModuleDebug *debug, uint64_t *offset) {
   uint64_t start = *offset;
   uint64_t signature = 0;
   size_t header_size = 0;
@@ -93,16 +104,32 @@ static Die next_type_unit(ModuleDebug *debug, uint64_t *offset) {
   bool found = dwarf_next_unit(debug->main.dwarf, start, offset, &header_size, NULL, NULL, NULL,
                                NULL, &signature, NULL) == 0 &&
                dwarf_offdie_types(debug->main.dwarf, start + header_size, &root.raw);
-  if (!found) *offset = start;
-  return found ? root : (Die){0};
+  return found ? unit_of(&root) : NULL;
 }
 
-static bool index_next_unit(ModuleDebug *debug, NameIndex *index, IndexKind kind) {
-  Unit *unit = unit_next(debug, &debug->main, &index->next_unit);
-  if (!unit) unit = unit_next(debug, &debug->supplement, &index->next_supplement_unit);
-  Die root = unit ? unit->root : next_type_unit(debug, &index->next_type_unit);
-  if (root.debug) index_unit(index, kind, &root);
-  return root.debug;
+/* The unit at `place`, whose offset is moved to the next; NULL after the last of its source. */
+static Unit *next_unit(ModuleDebug *debug, UnitPlace *place) {
+  if (place->source == IN_TYPE_UNITS) return next_type_unit(debug, &place->offset);
+  return unit_next(debug, place->source == IN_MAIN_FILE ? &debug->main : &debug->supplement,
+                   &place->offset);
+}
+
+/* Adds one unit; false if there is none left. */
+static bool extend_directory(ModuleDebug *debug, IndexKind kind) {
+  NameIndex *index = index_of(debug, kind);
+  for (; index->next.source < UNIT_SOURCES; index->next = (UnitPlace){index->next.source + 1, 0}) {
+    UnitPlace place = index->next;
+    Unit *unit = next_unit(debug, &index->next);
+    if (!unit) continue;
+    const GArray *names = names_of(unit, kind);
+    uint32_t header[HEADER_WORDS] = {place.source, (uint32_t)place.offset, place.offset >> 32,
+                                     names->len};
+    g_array_append_vals(index->directory, header, HEADER_WORDS);
+    for (guint i = 0; i < names->len; i++)
+      g_array_append_val(index->directory, g_array_index(names, Name, i).key);
+    return true;
+  }
+  return false;
 }
 
 /* A name may leave out inline namespaces, and the enum around an enumerator. */
@@ -130,41 +157,72 @@ static bool is_called(Die *die, const char *name, unsigned depth) {
          (can_skip && is_called(&parent, name, depth + 1));
 }
 
-/* Visits, oldest first, the entries added after the first `known` ones. */
-static bool visit_entries(ModuleDebug *debug, NameIndex *index, guint known, const Dwarf_CU *only,
-                          const char *name, DieVisitor visit, void *data) {
-  g_autoptr(GArray) dies = g_array_new(FALSE, FALSE, sizeof(Die));
-  guint at =
-      GPOINTER_TO_UINT(g_hash_table_lookup(index->newest, key_of(name_last_component(name))));
-  while (at > known) {
-    const Entry *entry = &g_array_index(index->entries, Entry, at - 1);
-    Die die = {.debug = debug, .raw = {.addr = entry->address, .cu = entry->cu}};
-    if (!only || entry->cu == only) g_array_append_val(dies, die);
-    at = entry->previous;
-  }
-  for (guint i = dies->len; i-- > 0;) {
-    Die *die = &g_array_index(dies, Die, i);
-    if (is_called(die, name, 0) && visit(die, data)) return true;
+typedef struct {
+  IndexKind kind;
+  const char *name;
+  uint32_t key;
+  DieVisitor visit;
+  void *data;
+} Search;
+
+static bool search_unit(Unit *unit, const Search *search) {
+  const GArray *names = names_of(unit, search->kind);
+  for (guint i = 0; i < names->len; i++) {
+    Name name = g_array_index(names, Name, i);
+    if (name.key != search->key) continue;
+    Die die = {unit->root.debug,
+               .raw = {.addr = (char *)unit->root.raw.addr + name.offset, .cu = unit->root.raw.cu}};
+    if (is_called(&die, search->name, 0) && search->visit(&die, search->data)) return true;
   }
   return false;
 }
 
 bool name_index_search_unit(Unit *unit, IndexKind kind, const char *name, DieVisitor visit,
                             void *data) {
-  NameIndex *index = index_of(unit->root.debug, kind);
-  index_unit(index, kind, &unit->root);
-  return visit_entries(unit->root.debug, index, 0, unit->root.raw.cu, name, visit, data);
+  GPtrArray *asked = index_of(unit->root.debug, kind)->asked;
+  if (!g_ptr_array_find(asked, unit, NULL)) g_ptr_array_add(asked, unit);
+  return search_unit(unit, &(Search){kind, name, key_of(name_last_component(name)), visit, data});
+}
+
+/* A visitor may start another search, which moves the directory. */
+static bool search_directory(ModuleDebug *debug, const GArray *directory, const Search *search) {
+  G_STATIC_ASSERT(sizeof(wchar_t) == sizeof search->key);
+  for (guint at = 0; at < directory->len || extend_directory(debug, search->kind);) {
+    const uint32_t *words = &g_array_index(directory, uint32_t, at);
+    guint left = directory->len - at;
+    if (left < HEADER_WORDS || words[WORD_KEY_COUNT] > left - HEADER_WORDS) break;
+    at += HEADER_WORDS + words[WORD_KEY_COUNT];
+    if (!wmemchr((const wchar_t *)words + HEADER_WORDS, (wchar_t)search->key,
+                 words[WORD_KEY_COUNT]))
+      continue;
+    UnitPlace place = {words[WORD_SOURCE],
+                       (uint64_t)words[WORD_OFFSET_HIGH] << 32 | words[WORD_OFFSET_LOW]};
+    Unit *unit = next_unit(debug, &place);
+    if (unit && search_unit(unit, search)) return true;
+  }
+  return false;
 }
 
 bool name_index_search(ModuleDebug *debug, IndexKind kind, const char *name, DieVisitor visit,
                        void *data) {
   if (!module_debug_open(debug)) return false;
   NameIndex *index = index_of(debug, kind);
-  guint known = 0;
-  do {
-    guint count = index->entries->len;
-    if (visit_entries(debug, index, known, NULL, name, visit, data)) return true;
-    known = count;
-  } while (index_next_unit(debug, index, kind) || known < index->entries->len);
-  return false;
+  Search search = {kind, name, key_of(name_last_component(name)), visit, data};
+  for (guint i = 0; i < index->asked->len; i++)
+    if (search_unit(index->asked->pdata[i], &search)) return true;
+  if (!index->directory) {
+    index->directory = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    index->is_in_cache = module_debug_load_index(debug, index_names[kind], index->directory);
+    if (index->is_in_cache) index->next.source = UNIT_SOURCES;
+  }
+  return search_directory(debug, index->directory, &search);
+}
+
+void name_index_store(ModuleDebug *debug) {
+  for (IndexKind kind = 0; debug->names && kind < INDEX_KINDS; kind++) {
+    const NameIndex *index = &debug->names[kind];
+    if (!index->directory || index->is_in_cache || !module_debug_may_store_index(debug)) continue;
+    while (extend_directory(debug, kind)) continue;
+    module_debug_store_index(debug, index_names[kind], index->directory);
+  }
 }

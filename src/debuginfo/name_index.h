@@ -4,8 +4,6 @@
 
 #include "units.h"
 
-typedef enum { INDEX_VARIABLES, INDEX_TYPES, INDEX_FUNCTIONS, INDEX_KINDS } IndexKind;
-
 typedef struct NameIndex NameIndex;
 
 /* Returns true to end the search. */
@@ -17,5 +15,9 @@ bool name_index_search_unit(Unit *unit, IndexKind kind, const char *name, DieVis
                             void *data);
 bool name_index_search(ModuleDebug *debug, IndexKind kind, const char *name, DieVisitor visit,
                        void *data);
+
+/* Completes the indexes that searches of the whole module have begun, and puts them in the cache.
+ */
+void name_index_store(ModuleDebug *debug);
 
 void name_index_destroy(NameIndex *index);

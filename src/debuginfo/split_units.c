@@ -39,7 +39,7 @@ static bool has_room_after(const DwarfFile *file, const char *name) {
   uint64_t in_strings = (uintptr_t)name - (uintptr_t)strings.data;
   /* An inflated section has SECTION_SLACK bytes after it. */
   if (section_is_compressed(file->strings) && in_strings < strings.size)
-    return section_require(file->strings, in_strings + ROOM);
+    return section_require(file->strings, in_strings, in_strings + ROOM);
   return (uintptr_t)name - (uintptr_t)file->elf->bytes.data < file->elf->bytes.size - ROOM;
 }
 

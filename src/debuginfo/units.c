@@ -3,6 +3,8 @@
 #include "lines.h"
 #include "split_units.h"
 
+#define RANGES_INDEX "ranges"
+
 typedef struct {
   Range range;
   uint64_t offset;
@@ -12,6 +14,8 @@ static void unit_destroy(void *data) {
   Unit *unit = data;
   g_hash_table_unref(unit->children);
   g_clear_pointer(&unit->functions, g_array_unref);
+  for (IndexKind kind = 0; kind < INDEX_KINDS; kind++)
+    g_clear_pointer(&unit->names[kind], g_array_unref);
   g_clear_pointer(&unit->lines, line_table_destroy);
   g_free(unit);
 }
@@ -105,7 +109,7 @@ static bool is_built_by_gcc_alone(ElfFile *elf) {
 }
 
 bool unit_listed_at(ModuleDebug *debug, uint64_t file_address, uint64_t *offset) {
-  if (!module_debug_open(debug)) return false;
+  if (!module_debug_source(debug)) return false;
   if (!debug->unit_ranges) {
     debug->unit_ranges = g_array_new(FALSE, FALSE, sizeof(UnitRange));
     read_address_table(debug, section_whole(elf_file_section(debug->main.elf, ".debug_aranges")));
@@ -120,6 +124,8 @@ bool unit_listed_at(ModuleDebug *debug, uint64_t file_address, uint64_t *offset)
 static void read_ranges_of_all_units(ModuleDebug *debug) {
   debug->unit_ranges_complete = true;
   g_array_set_size(debug->unit_ranges, 0);
+  if (module_debug_load_index(debug, RANGES_INDEX, debug->unit_ranges)) return;
+  debug->unit_ranges_are_own = true;
   for (uint64_t next = 0;;) {
     uint64_t offset = next;
     Die root = next_root(debug, &debug->main, &next);
@@ -132,12 +138,17 @@ static void read_ranges_of_all_units(ModuleDebug *debug) {
 
 Unit *unit_at(ModuleDebug *debug, uint64_t file_address) {
   uint64_t offset = 0;
+  if (!module_debug_open(debug)) return NULL;
   if (!unit_listed_at(debug, file_address, &offset)) {
-    if (!debug->main.dwarf || debug->unit_ranges_complete) return NULL;
+    if (debug->unit_ranges_complete) return NULL;
     read_ranges_of_all_units(debug);
     if (!unit_listed_at(debug, file_address, &offset)) return NULL;
   }
   return unit_next(debug, &debug->main, &offset);
+}
+
+void units_store_index(ModuleDebug *debug) {
+  if (debug->unit_ranges_are_own) module_debug_store_index(debug, RANGES_INDEX, debug->unit_ranges);
 }
 
 static void collect_functions(Unit *unit, Die *parent, unsigned depth) {

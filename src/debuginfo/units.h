@@ -6,6 +6,8 @@
 
 typedef struct LineTable LineTable;
 
+typedef enum { INDEX_VARIABLES, INDEX_TYPES, INDEX_FUNCTIONS, INDEX_KINDS } IndexKind;
+
 typedef struct Unit {
   struct Unit *whole; /* itself, or a skeleton's split unit; NULL until sought */
   Die root;           /* of the split unit, if there is one */
@@ -14,6 +16,7 @@ typedef struct Unit {
   GArray *functions; /* ChildRange, by code address */
   bool searched_deep;
   LineTable *lines;
+  GArray *names[INDEX_KINDS]; /* name_index.c's */
 } Unit;
 
 typedef struct {
@@ -33,6 +36,9 @@ GArray *unit_children(Unit *unit, Die *parent);
 bool unit_listed_at(ModuleDebug *debug, uint64_t file_address, uint64_t *offset);
 
 Unit *unit_at(ModuleDebug *debug, uint64_t file_address);
+
+/* Puts into the cache the table for unit_at, if it had to be made from the units. */
+void units_store_index(ModuleDebug *debug);
 
 /* The function whose code covers the address, inlined calls aside. */
 Die unit_function_at(Unit *unit, uint64_t file_address);

@@ -2,7 +2,7 @@
 #include <zlib.h>
 
 #include "coreinspect/base/error.h"
-#include "coreinspect/image/file_cache.h"
+#include "coreinspect/image/open_files.h"
 #include "debuginfod.h"
 #include "module_private.h"
 #include "regular_file.h"
@@ -50,7 +50,7 @@ static void add_by_build_id(GArray *candidates, const SearchPaths *search, Bytes
 
 static ElfFile *open_candidate(const SearchPaths *search, const GArray *candidates, guint index) {
   const Candidate *candidate = &g_array_index(candidates, Candidate, index);
-  return file_cache_open(search->cache, candidate->root, candidate->path, NULL);
+  return open_files_get(search->open_files, candidate->root, candidate->path, NULL);
 }
 
 static char *describe_other_build(const ElfFile *file) {
@@ -107,7 +107,7 @@ void module_offer_file(Module *module, const Core *core, ElfFile *file) {
 void module_find_file(Module *module, const Core *core) {
   const SearchPaths *search = module->search;
   g_autoptr(GError) error = NULL;
-  ElfFile *recorded = file_cache_open(search->cache, search->sysroot, module->path, &error);
+  ElfFile *recorded = open_files_get(search->open_files, search->sysroot, module->path, &error);
   if (recorded)
     module_offer_file(module, core, recorded);
   else

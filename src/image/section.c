@@ -1,4 +1,5 @@
 #include <elf.h>
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -22,16 +23,23 @@ struct Section {
   atomic_bool damaged;
   GMutex lock;
   uint8_t *buffer; /* NULL unless compressed */
+  Bytes stream;
   Cursor input;
   bool is_zstd;
   struct inflate_state *deflate;
   ZSTD_DStream *zstd;
+
+  CacheEntry *cached;   /* lies over the buffer */
+  uint64_t checked_end; /* of the furthest bytes that were required of it */
+  bool was_stored;
+  uint32_t checksum; /* 0 until it is asked for */
 };
 
-static bool reserve(Section *section, uint64_t size) {
-  if (size == 0 || size / MAX_RATIO > section->input.left) return false;
-  uint8_t *buffer = mmap(NULL, size + SECTION_SLACK, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+/* With a `place`, replaces what is there. */
+static bool reserve(Section *section, uint8_t *place, uint64_t size) {
+  uint8_t *buffer =
+      mmap(place, size + SECTION_SLACK, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place ? MAP_FIXED : 0), -1, 0);
   if (buffer == MAP_FAILED) return false;
   /* Page faults cost a third as much as inflating does, unless the pages are huge. */
   if (size >= 2 * (size_t)HUGE_PAGE) madvise(buffer, size, MADV_HUGEPAGE);
@@ -54,7 +62,9 @@ static bool prepare_stream(Section *section, Bytes stored, SectionStorage storag
   }
   section->is_zstd = codec == COMPRESS_ZSTD;
   if (!section->is_zstd) cursor_take(&section->input, ZLIB_HEADER_SIZE);
-  return (section->is_zstd || codec == ELFCOMPRESS_ZLIB) && reserve(section, size);
+  section->stream = (Bytes){section->input.at, section->input.left};
+  return (section->is_zstd || codec == ELFCOMPRESS_ZLIB) && size &&
+         size / MAX_RATIO <= section->stream.size && reserve(section, NULL, size);
 }
 
 Section *section_create(Bytes stored, SectionStorage storage) {
@@ -71,6 +81,7 @@ Section *section_create(Bytes stored, SectionStorage storage) {
 
 void section_destroy(Section *section) {
   if (section->buffer) munmap(section->buffer, section->bytes.size + SECTION_SLACK);
+  g_clear_pointer(&section->cached, cache_entry_close);
   g_free(section->deflate);
   ZSTD_freeDStream(section->zstd);
   g_mutex_clear(&section->lock);
@@ -106,9 +117,17 @@ static bool continue_zstd(Section *section, ZSTD_outBuffer out) {
   return true;
 }
 
-bool section_require(Section *section, uint64_t end) {
+bool section_require(Section *section, uint64_t start, uint64_t end) {
   if (!section) return true;
   end = MIN(end, section->bytes.size);
+  if (section->cached) {
+    section->checked_end = MAX(section->checked_end, end);
+    if (cache_entry_check(section->cached, start, end)) return true;
+    /* Readers still point into what was sound, so all of that is inflated in its place. */
+    g_clear_pointer(&section->cached, cache_entry_close);
+    section->damaged = !reserve(section, section->buffer, section->bytes.size);
+    end = section->checked_end;
+  }
   while (section->ready < end && !section->damaged) {
     g_mutex_lock(&section->lock);
     size_t ready = section->ready;
@@ -130,19 +149,54 @@ bool section_require(Section *section, uint64_t end) {
 Bytes section_bytes(const Section *section) { return section ? section->bytes : (Bytes){NULL, 0}; }
 
 Bytes section_whole(Section *section) {
-  return section_bytes(section_require(section, UINT64_MAX) ? section : NULL);
+  return section_bytes(section_require(section, 0, UINT64_MAX) ? section : NULL);
 }
 
 const char *section_string(Section *section, uint64_t offset) {
-  for (uint64_t from = offset; from < section_bytes(section).size;) {
-    if (!section_require(section, from + 1)) break;
-    size_t ready = section->ready;
-    if (memchr(section->bytes.data + from, 0, ready - from))
+  for (uint64_t from = offset, end = 0; from < section_bytes(section).size; from = end) {
+    end = MIN(from - from % CACHE_PAGE + CACHE_PAGE, section->bytes.size);
+    if (!section_require(section, from, end)) break;
+    if (memchr(section->bytes.data + from, 0, end - from))
       return (const char *)section->bytes.data + offset;
-    from = ready;
   }
   return NULL;
 }
 
+bool section_needs_inflating(const Section *section) {
+  return section_is_compressed(section) && !section->cached;
+}
+
 bool section_is_compressed(const Section *section) { return section && section->buffer; }
 bool section_is_damaged(const Section *section) { return section && section->damaged; }
+
+/* A zlib stream ends with one. A zstd stream seldom does, so it is summed itself. */
+uint32_t section_checksum(Section *section) {
+  Bytes stream = section->stream;
+  uint32_t last_word = bytes_uint(stream, stream.size - sizeof last_word, sizeof last_word);
+  if (!section->checksum)
+    section->checksum = section->is_zstd ? crc32_gzip_refl(0, stream.data, stream.size)
+                                         : GUINT32_FROM_BE(last_word);
+  return section->checksum;
+}
+
+void section_load(Section *section, const Cache *cache, const char *name) {
+  if (!section_needs_inflating(section) || section->ready) return;
+  section->cached = cache_entry_open(cache, name, section->bytes);
+  /* libdw looks for the end of the last string as it opens a file. */
+  if (section->cached) section_require(section, section->bytes.size - 1, UINT64_MAX);
+}
+
+/* A damaged stream may inflate, and the entry would outlive the repair of its file. */
+static Bytes inflate_and_verify(void *data) {
+  Section *section = data;
+  Bytes whole = section_whole(section);
+  return section->is_zstd || isal_adler32(1, whole.data, whole.size) == section_checksum(section)
+             ? whole
+             : (Bytes){NULL, 0};
+}
+
+void section_store(Section *section, Cache *cache, const char *name) {
+  if (!section_needs_inflating(section) || !section->ready || section->was_stored) return;
+  section->was_stored = true;
+  cache_store(cache, name, section->bytes.size, inflate_and_verify, section);
+}

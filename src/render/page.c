@@ -30,7 +30,10 @@ void page_writef(Page *page, Style style, const char *format, ...) {
 }
 
 void page_move_to(Page *page, size_t column) {
-  for (; page->column < column; page->column++) g_string_append_c(page->out, ' ');
+  size_t count = column - MIN(page->column, column);
+  GString *out = g_string_set_size(page->out, page->out->len + count);
+  memset(out->str + out->len - count, ' ', count);
+  page->column += count;
 }
 
 void page_end_line(Page *page) {
@@ -41,6 +44,9 @@ void page_end_line(Page *page) {
 /* How many bytes of `text` to put on a line that has `room` columns: up to a space, if it has one.
  */
 static size_t fitting_length(const char *text, size_t room) {
+  /* No character is wider than it is long. */
+  size_t length = strnlen(text, room + 1);
+  if (length <= room) return length;
   const char *last_space = NULL;
   size_t width = 0;
   for (const char *at = text; *at; at = g_utf8_next_char(at)) {

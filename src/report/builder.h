@@ -16,8 +16,9 @@ typedef struct Builder {
   GPtrArray *sections; /* ReportSection */
   GHashTable *sources; /* GMappedFile or NULL, by the path in the core */
   GString *scratch;
-  GHashTable *names; /* JSON strings, by the address of their text */
-  bool *is_on_stack; /* by Module.index */
+  GHashTable *names;     /* JSON strings, by the address of their text */
+  GHashTable *variables; /* their entries, by what they say */
+  bool *is_on_stack;     /* by Module.index */
   json_t *warnings;
 } Builder;
 

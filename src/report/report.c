@@ -34,6 +34,7 @@ void reporter_destroy(Builder *builder) {
   g_clear_pointer(&builder->stacks, g_ptr_array_unref);
   inspector_destroy(builder->inspector);
   g_string_free(builder->scratch, TRUE);
+  g_clear_pointer(&builder->variables, g_hash_table_unref);
   g_hash_table_unref(builder->names);
   g_hash_table_unref(builder->sources);
   g_free(builder->is_on_stack);

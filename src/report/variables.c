@@ -6,15 +6,64 @@ FormatOptions builder_format(Builder *builder, FormatLimits limits) {
   return (FormatOptions){limits, may_show_strings, builder};
 }
 
-bool put_value(Builder *builder, json_t *entry, Value value, const FormatOptions *options) {
-  put(entry, "type", value.type ? builder_name(builder, type_name(value.type)) : json_null());
+/* A value as it is reported. Its text lies in the builder's scratch. */
+typedef struct {
+  const char *name, *type;
+  FormatResult result;
+  char *text;
+} Reading;
+
+static Reading read_value(Builder *builder, const char *name, Value value,
+                          const FormatOptions *options) {
   GString *text = g_string_truncate(builder->scratch, 0);
   FormatResult result = value_format(builder->inspector, value, options, text);
-  if (result.absence)
-    put(entry, "absent", builder_name(builder, absence_code(result.absence)));
+  return (Reading){name, value.type ? type_name(value.type) : NULL, result, text->str};
+}
+
+static void put_reading(Builder *builder, json_t *entry, const Reading *reading) {
+  put(entry, "type", builder_name(builder, reading->type));
+  if (reading->result.absence)
+    put(entry, "absent", builder_name(builder, absence_code(reading->result.absence)));
   else
-    put(entry, "value", builder_text(builder, text->str));
-  return !result.is_incomplete;
+    put(entry, "value", builder_text(builder, reading->text));
+}
+
+bool put_value(Builder *builder, json_t *entry, Value value, const FormatOptions *options) {
+  Reading reading = read_value(builder, NULL, value, options);
+  put_reading(builder, entry, &reading);
+  return !reading.result.is_incomplete;
+}
+
+static guint hash_reading(const void *key) {
+  const Reading *reading = key;
+  return g_str_hash(reading->text) * 31 + g_direct_hash(reading->name);
+}
+
+static gboolean is_same_reading(const void *a, const void *b) {
+  const Reading *left = a;
+  const Reading *right = b;
+  return left->name == right->name && left->type == right->type &&
+         left->result.absence == right->result.absence && strcmp(left->text, right->text) == 0;
+}
+
+static void reading_destroy(void *reading) {
+  g_free(((Reading *)reading)->text);
+  g_free(reading);
+}
+
+/* Threads that run the same code have many values in common, and share their entries. */
+static json_t *build_variable(Builder *builder, Reading reading) {
+  if (!builder->variables)
+    builder->variables = g_hash_table_new_full(hash_reading, is_same_reading, reading_destroy,
+                                               (GDestroyNotify)json_decref);
+  json_t *entry = g_hash_table_lookup(builder->variables, &reading);
+  if (entry) return json_incref(entry);
+  entry = json_object();
+  put(entry, "name", builder_name(builder, reading.name));
+  put_reading(builder, entry, &reading);
+  reading.text = g_strdup(reading.text);
+  g_hash_table_insert(builder->variables, g_memdup2(&reading, sizeof reading), entry);
+  return json_incref(entry);
 }
 
 json_t *build_variables(Builder *builder, Position position, VariableSet set) {
@@ -24,11 +73,10 @@ json_t *build_variables(Builder *builder, Position position, VariableSet set) {
   const Variable *const *variables = scope_variables(position.source->scope, set, &count);
   json_t *list = json_array();
   for (size_t i = 0; i < count; i++) {
-    json_t *entry = json_object();
-    put(entry, "name", builder_name(builder, variable_name(variables[i])));
-    put_value(builder, entry, value_of_variable(builder->inspector, position, variables[i]),
-              &options);
-    json_array_append_new(list, entry);
+    Value value = value_of_variable(builder->inspector, position, variables[i]);
+    json_array_append_new(
+        list,
+        build_variable(builder, read_value(builder, variable_name(variables[i]), value, &options)));
   }
   return list;
 }

@@ -85,7 +85,8 @@ static void check_block(Check *check, const Block *block) {
   check_entries(check, block, evaluation);
 }
 
-unsigned profile_check(const Profile *profile, Inspector *inspector, GPtrArray *messages) {
+unsigned profile_check(Profile *profile, Inspector *inspector, GPtrArray *messages) {
+  profile_read_rest(profile);
   g_autoptr(GPtrArray) modules = profile_find_modules(profile, inspector_process(inspector));
   const Entry *detect = block_entry(profile->blocks->pdata[0], "detect");
   if (!modules->len) {

@@ -22,10 +22,12 @@ Frameworks *frameworks_detect(Inspector *inspector, const GPtrArray *profiles) {
   for (guint i = 0; i < profiles->len; i++) {
     Framework framework = {.profile = profiles->pdata[i], .frameworks = frameworks};
     framework.modules = profile_find_modules(framework.profile, inspector_process(inspector));
-    if (framework.modules->len)
-      g_array_append_val(frameworks->detected, framework);
-    else
+    if (!framework.modules->len) {
       framework_clear(&framework);
+      continue;
+    }
+    profile_read_rest(profiles->pdata[i]);
+    g_array_append_val(frameworks->detected, framework);
   }
   if (frameworks->detected->len) frameworks_install_type_hooks(frameworks);
   return frameworks;

@@ -32,24 +32,29 @@ static char *argument_of(const char *spelling, const char *wrapper) {
   return g_strstrip(g_strndup(spelling + length + 1, strlen(spelling) - length - 2));
 }
 
+typedef enum { WRAP_VECTOR, WRAP_DEQUE, WRAP_SHARED_PTR, WRAP_POINTER } Wrapper;
+
+/* What the outermost wrapper of a type holds, or NULL if it has none. The caller frees it. */
+static char *unwrap(const char *spelling, Wrapper *wrapper) {
+  static const char *const templates[] = {"vector", "deque", "shared_ptr"};
+  for (*wrapper = 0; *wrapper < WRAP_POINTER; ++*wrapper) {
+    char *argument = argument_of(spelling, templates[*wrapper]);
+    if (argument) return argument;
+  }
+  return g_str_has_suffix(spelling, "*") ? g_strchomp(g_strndup(spelling, strlen(spelling) - 1))
+                                         : NULL;
+}
+
 static char *without_offset(const char *text) {
   return g_strstrip(g_strndup(text, strcspn(text, "@")));
 }
 
 bool layout_check_member(const Profile *profile, const char *text, char **mistake) {
-  static const char *const wrappers[] = {"vector", "deque", "shared_ptr"};
   const char *offset = strchr(text, '@');
   g_autofree char *number = offset ? g_strstrip(g_strdup(offset + 1)) : NULL;
   g_autofree char *name = without_offset(text);
-  for (bool is_peeled = true; is_peeled;) {
-    char *inner =
-        g_str_has_suffix(name, "*") ? g_strchomp(g_strndup(name, strlen(name) - 1)) : NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(wrappers) && !inner; i++)
-      inner = argument_of(name, wrappers[i]);
-    is_peeled = inner;
-    if (inner) g_free(name);
-    if (inner) name = inner;
-  }
+  Wrapper wrapper;
+  for (char *inner; (inner = unwrap(name, &wrapper)); name = inner) g_free(name);
   if (number && !g_ascii_string_to_unsigned(number, 10, 0, 1 << 20, NULL, NULL))
     *mistake = g_strdup("an offset is a decimal number of bytes");
   else if (strcmp(name, "string") != 0 && strcmp(name, "vtable") != 0 && !type_is_builtin(name) &&
@@ -94,30 +99,26 @@ static Type *build_layout(Builder *builder, const char *name);
 
 static Type *build_type(Builder *builder, const char *spelling) {
   DebugInfo *info = inspector_debug_info(builder->frameworks->inspector);
-  g_autofree char *target = g_str_has_suffix(spelling, "*")
-                                ? g_strchomp(g_strndup(spelling, strlen(spelling) - 1))
-                                : NULL;
-  g_autofree char *in_vector = argument_of(spelling, "vector");
-  g_autofree char *in_deque = argument_of(spelling, "deque");
-  g_autofree char *owned = argument_of(spelling, "shared_ptr");
-  const char *argument = target ? target : in_vector ? in_vector : in_deque ? in_deque : owned;
   if (builder->depth == MAX_TYPE_NESTING) return type_builtin(info, "void");
-  builder->depth++;
-  Type *inner = argument ? build_type(builder, argument) : type_builtin(info, spelling);
-  if (!inner && strcmp(spelling, "string") != 0) inner = build_layout(builder, spelling);
-  builder->depth--;
   if (strcmp(spelling, "string") == 0)
     return type_declare_string(info,
                                uses_new_strings(builder->module) ? STRING_GNU : STRING_GNU_OLD);
+  if (strcmp(spelling, "vtable") == 0) return type_pointer_to(type_builtin(info, "void"));
+  Wrapper wrapper;
+  g_autofree char *argument = unwrap(spelling, &wrapper);
+  builder->depth++;
+  Type *inner = argument ? build_type(builder, argument) : type_builtin(info, spelling);
+  if (!inner) inner = build_layout(builder, spelling);
+  builder->depth--;
   if (!inner) inner = type_builtin(info, "void");
-  if (target || strcmp(spelling, "vtable") == 0) return type_pointer_to(inner);
-  if (in_vector)
+  if (!argument) return inner;
+  if (wrapper == WRAP_VECTOR)
     return build_run(info, "std::vector<>", inner, type_pointer_to(inner),
                      (const char *[]){"__begin_", "__end_", "__cap_", NULL});
-  if (owned)
+  if (wrapper == WRAP_SHARED_PTR)
     return build_run(info, "std::shared_ptr<>", inner, type_pointer_to(inner),
                      (const char *[]){"_M_ptr", "_M_refcount", NULL});
-  return in_deque ? build_deque(info, inner) : inner;
+  return wrapper == WRAP_DEQUE ? build_deque(info, inner) : type_pointer_to(inner);
 }
 
 static Type *build_layout(Builder *builder, const char *name) {
@@ -158,18 +159,4 @@ Type *layout_type(Frameworks *frameworks, Framework *framework, Module *module, 
 
 const Block *layout_block_of(const Frameworks *frameworks, Type *type) {
   return g_hash_table_lookup(frameworks->layout_blocks, type);
-}
-
-bool module_has_class(Module *module, const char *class) {
-  /* Only thread-local state can be found without symbols, so no other module is searched. */
-  if (!module->file || !module_header(module, PT_TLS) ||
-      elf_file_section(module_debug_file(module), ".symtab"))
-    return false;
-  g_auto(GStrv) components = g_strsplit(class, "::", -1);
-  g_autoptr(GString) mangled = g_string_new(components[1] ? "N" : "");
-  for (char **component = components; *component; component++)
-    g_string_append_printf(mangled, "%zu%s", strlen(*component), *component);
-  if (components[1]) g_string_append_c(mangled, 'E');
-  Bytes constants = section_whole(elf_file_section(module->file, ".rodata"));
-  return constants.size && memmem(constants.data, constants.size, mangled->str, mangled->len + 1);
 }

@@ -15,6 +15,3 @@ Type *layout_type(Frameworks *frameworks, Framework *framework, Module *module, 
 const Block *layout_block_of(const Frameworks *frameworks, Type *type);
 
 extern const LayoutHooks layout_hooks;
-
-/* For detection: true if a stripped module has the RTTI name of this class. */
-bool module_has_class(Module *module, const char *class);

@@ -33,7 +33,9 @@ static const Block *head_of(const Profile *profile) { return profile->blocks->pd
 
 const char *profile_name(const Profile *profile) { return head_of(profile)->names[0]; }
 const char *profile_origin(const Profile *profile) { return profile->origin; }
-const char *profile_text(const Profile *profile) { return profile->text; }
+const char *profile_text(const Profile *profile) {
+  return profile->built_in_text ? profile->built_in_text : profile->text;
+}
 
 const char *profile_description(const Profile *profile) {
   const char *description = block_text(head_of(profile), "description");
@@ -52,14 +54,27 @@ GPtrArray *profiles_load(char *const *paths, GError **error) {
     g_ptr_array_add(profiles, profile);
   }
   for (const BuiltInProfile *source = built_in_profiles; source->text; source++) {
+    const char *second_block = strstr(strstr(source->text, "[profile"), "\n[");
     g_autoptr(Profile) profile =
-        profile_parse(source->origin, source->text, strlen(source->text), error);
+        profile_parse(source->origin, source->text, second_block - source->text, error);
     if (!profile) return NULL;
-    profile->is_built_in = true;
+    profile->built_in_text = source->text;
     if (!g_ptr_array_find_with_equal_func(profiles, profile, has_same_name, NULL))
       g_ptr_array_add(profiles, g_steal_pointer(&profile));
   }
   return g_steal_pointer(&profiles);
+}
+
+void profile_read_rest(Profile *profile) {
+  const char *text = profile->built_in_text;
+  if (!text || profile->blocks->len > 1) return;
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Profile) whole = profile_parse(profile->origin, text, strlen(text), &error);
+  g_assert_no_error(error);
+  Profile head = *profile;
+  *profile = *whole;
+  *whole = head;
+  profile->built_in_text = text;
 }
 
 const Entry *block_entry(const Block *block, const char *key) {
@@ -99,22 +114,4 @@ bool any_name_matches(char *const *patterns, const char *name) {
   for (; name && *patterns; patterns++)
     if (name_matches(*patterns, name)) return true;
   return false;
-}
-
-GPtrArray *profile_find_modules(const Profile *profile, const Process *process) {
-  const Entry *detect = block_entry(head_of(profile), "detect");
-  const Entry *classes = block_entry(head_of(profile), "detect-class");
-  GPtrArray *modules = g_ptr_array_new();
-  for (guint i = 0; i < process->modules->len; i++) {
-    Module *module = process->modules->pdata[i];
-    if (profile->is_built_in && module_is_runtime(module)) continue;
-    bool applies = !detect && !classes && !module_is_runtime(module);
-    Symbol symbol;
-    for (char **name = detect ? detect->words : NULL; name && *name && !applies; name++)
-      applies = module_find_demangled(module, *name, &symbol);
-    for (char **class = classes ? classes->words : NULL; class && *class && !applies; class ++)
-      applies = module_has_class(module, *class);
-    if (applies) g_ptr_array_add(modules, module);
-  }
-  return modules;
 }

@@ -37,10 +37,13 @@ typedef struct {
 
 struct Profile {
   char *origin, *text;
-  bool is_built_in;
-  GPtrArray *blocks;      /* the first is the [profile] */
-  GPtrArray *definitions; /* Binding; each sees those before it */
+  const char *built_in_text; /* NULL for a user's profile */
+  GPtrArray *blocks;         /* the first is the [profile] */
+  GPtrArray *definitions;    /* Binding; each sees those before it */
 };
+
+/* Of a built-in profile, only the first block is parsed until it is found to apply. */
+void profile_read_rest(Profile *profile);
 
 const Entry *block_entry(const Block *block, const char *key);
 const char *block_text(const Block *block, const char *key);

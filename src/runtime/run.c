@@ -273,7 +273,7 @@ static void note_undetected(const Frameworks *frameworks, GPtrArray *problems) {
     if (next < frameworks->detected->len &&
         g_array_index(frameworks->detected, Framework, next).profile == profile)
       next++;
-    else if (!profile->is_built_in)
+    else if (!profile->built_in_text)
       g_ptr_array_add(
           problems,
           g_strdup_printf("the profile %s does not apply: no module has what its `detect` names",
@@ -292,7 +292,7 @@ void frameworks_run(Frameworks *frameworks, const GPtrArray *stacks, const Forma
     Run run = {.frameworks = frameworks, .framework = framework, .format = format};
     bool has_resolved = run_framework(&run, stacks, sections);
     /* A built-in profile covers many versions, and no build has all that it names. */
-    if (has_resolved && (!framework->first_mistake || framework->profile->is_built_in)) continue;
+    if (has_resolved && (!framework->first_mistake || framework->profile->built_in_text)) continue;
     g_ptr_array_add(problems, g_strdup_printf("the profile %s applies to %s, but %s: %s",
                                               profile_name(framework->profile), module->name,
                                               has_resolved ? "not all of it resolves"

@@ -9,6 +9,8 @@ typedef struct {
   void (*run)(Bytes input);
   SearchPaths search;
   Process *process;
+  DebugInfo *info;
+  unsigned uses_of_info;
 } Fuzzer;
 
 /* libFuzzer passes no context. */
@@ -21,8 +23,15 @@ static void render_both_ways(Renderer render, const json_t *tree) {
   g_assert_true(g_utf8_validate(out->str, (gssize)out->len, NULL) && !strchr(out->str, '\033'));
 }
 
-static void report_on(const Process *process, const GPtrArray *profiles, const char *expression) {
-  g_autoptr(DebugInfo) info = debug_info_create(process);
+/* Reading the DWARF afresh would be nearly all of a run, but what is built from it adds up. */
+static DebugInfo *shared_info(void) {
+  enum { USES = 1000 };
+  if (fuzzer.uses_of_info++ % USES) return fuzzer.info;
+  g_clear_pointer(&fuzzer.info, debug_info_destroy);
+  return fuzzer.info = debug_info_create(fuzzer.process);
+}
+
+static void report_on(DebugInfo *info, const GPtrArray *profiles, const char *expression) {
   ReportOptions options = {.profiles = profiles, .shown = PRIVATE_ALL, .jobs = 1};
   Reporter *reporter = reporter_create(info, &options);
   reporter_unwind(reporter, expression ? UNWIND_ONE : UNWIND_ALL, NULL);
@@ -37,7 +46,8 @@ static void fuzz_core(Bytes input) {
   Core *core = core_from_bytes("core", input, NULL);
   g_autoptr(Process) process = core ? process_from_core(core, &fuzzer.search, NULL) : NULL;
   g_autoptr(GPtrArray) profiles = g_ptr_array_new();
-  if (process) report_on(process, profiles, NULL);
+  g_autoptr(DebugInfo) info = process ? debug_info_create(process) : NULL;
+  if (info) report_on(info, profiles, NULL);
 }
 
 static void fuzz_machine(Bytes input) {
@@ -61,7 +71,7 @@ static void fuzz_machine(Bytes input) {
 static void fuzz_expression(Bytes input) {
   g_autofree char *text = g_strndup((const char *)input.data, input.size);
   g_autoptr(GPtrArray) profiles = g_ptr_array_new();
-  report_on(fuzzer.process, profiles, text ? text : "");
+  report_on(shared_info(), profiles, text ? text : "");
 }
 
 static void fuzz_profile(Bytes input) {
@@ -69,9 +79,8 @@ static void fuzz_profile(Bytes input) {
   if (!profile) return;
   g_autoptr(GPtrArray) profiles = g_ptr_array_new();
   g_ptr_array_add(profiles, profile);
-  report_on(fuzzer.process, profiles, NULL);
-  g_autoptr(DebugInfo) info = debug_info_create(fuzzer.process);
-  g_autoptr(Inspector) inspector = inspector_create(info);
+  report_on(shared_info(), profiles, NULL);
+  g_autoptr(Inspector) inspector = inspector_create(shared_info());
   g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
   profile_check(profile, inspector, messages);
 }

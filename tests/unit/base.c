@@ -40,6 +40,27 @@ static void range_lookup_equals_a_scan(GRand *random) {
   g_assert_cmpuint(found ? found->end : 0, ==, expected.end);
 }
 
+static int compare_starts_then_ends(const void *a, const void *b) {
+  const Range *left = a;
+  const Range *right = b;
+  if (left->start != right->start) return left->start < right->start ? -1 : 1;
+  return (left->end > right->end) - (left->end < right->end);
+}
+
+static void sorting_ranges_is_stable(GRand *random) {
+  g_autoptr(GArray) table = g_array_new(FALSE, FALSE, sizeof(Range));
+  uint64_t shared_bits = random_word(random);
+  for (guint count = g_rand_int_range(random, 0, 50); table->len < count;) {
+    Range range = {shared_bits ^ random_word(random), table->len};
+    g_array_append_val(table, range);
+  }
+  g_autoptr(GArray) expected = g_array_copy(table);
+  g_array_sort(expected, compare_starts_then_ends);
+  ranges_sort(table);
+  g_assert_cmpmem(table->data, table->len * sizeof(Range), expected->data,
+                  expected->len * sizeof(Range));
+}
+
 static void escaped_text_is_printable_and_stable(GRand *random) {
   static const char *const parts[] = {"a",        "\033",         "\n",           "\xff",    "\xc3",
                                       "\xc3\xa9", "\xe2\x80\x8b", "\xe2\x80\xa8", "\xc2\x9b"};
@@ -67,6 +88,7 @@ static void words_cut_from_a_string_read_as_text(GRand *random) {
 
 void add_base_properties(void) {
   add_property("/cursor/leb128-round-trips", leb128_round_trips, ROUNDS);
+  add_property("/ranges/sorting-is-stable", sorting_ranges_is_stable, ROUNDS);
   add_property("/ranges/lookup-equals-a-scan", range_lookup_equals_a_scan, ROUNDS);
   add_property("/text/escaped-is-printable", escaped_text_is_printable_and_stable, ROUNDS);
   add_property("/text/words-read-as-text", words_cut_from_a_string_read_as_text, ROUNDS);

@@ -1,7 +1,9 @@
 #include <elf.h>
+#include <glib/gstdio.h>
 #include <zlib.h>
 #include <zstd.h>
 
+#include "image/cache_private.h"
 #include "image/section_private.h"
 #include "properties.h"
 
@@ -32,7 +34,7 @@ static void any_prefix_inflates_exactly(GRand *random) {
   Section *section = section_create((Bytes){stored->data, stored->len}, STORED_ELF_COMPRESSED);
   for (int i = 0; i < 4; i++) {
     int end = i == 3 ? (int)contents->len : g_rand_int_range(random, 0, (int)contents->len);
-    g_assert_true(section_require(section, end));
+    g_assert_true(section_require(section, 0, end));
     g_assert_cmpmem(section_bytes(section).data, end, contents->data, end);
   }
   section_destroy(section);
@@ -48,7 +50,46 @@ static void a_cut_stream_is_damaged(GRand *random) {
   section_destroy(section);
 }
 
+static void change_one_byte(GRand *random, const char *path) {
+  g_autofree char *bytes = NULL;
+  gsize size = 0;
+  g_assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+  bytes[g_rand_int_range(random, 0, (int)size)] ^= (char)g_rand_int_range(random, 1, 256);
+  g_assert_true(g_file_set_contents_full(path, bytes, (gssize)size, 0, 0600, NULL));
+}
+
+static void a_damaged_cache_gives_the_same_bytes(GRand *random) {
+  g_autoptr(GByteArray) contents = make_contents(random);
+  g_autoptr(GByteArray) stored = store(contents, g_rand_boolean(random));
+  g_autofree char *directory = g_dir_make_tmp(NULL, NULL);
+  g_autofree char *entry = g_build_filename(directory, "name" CACHE_SUFFIX, NULL);
+  g_autoptr(Cache) cache = cache_open(directory, UINT32_MAX, NULL);
+  Section *section = section_create((Bytes){stored->data, stored->len}, STORED_ELF_COMPRESSED);
+  section_require(section, 0, 1);
+  section_store(section, cache, "name");
+  section_destroy(section);
+  change_one_byte(random, entry);
+
+  section = section_create((Bytes){stored->data, stored->len}, STORED_ELF_COMPRESSED);
+  section_load(section, cache, "name");
+  int starts[4];
+  int ends[G_N_ELEMENTS(starts)];
+  for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
+    starts[i] = g_rand_int_range(random, 0, (int)contents->len);
+    ends[i] = g_rand_int_range(random, starts[i], (int)contents->len + 1);
+    g_assert_true(section_require(section, starts[i], ends[i]));
+    for (size_t j = 0; j <= i; j++)
+      g_assert_cmpmem(section_bytes(section).data + starts[j], ends[j] - starts[j],
+                      contents->data + starts[j], ends[j] - starts[j]);
+  }
+  section_destroy(section);
+  g_remove(entry);
+  g_assert_cmpint(g_rmdir(directory), ==, 0);
+}
+
 void add_section_properties(void) {
+  add_property("/section/a-damaged-cache-gives-the-same-bytes",
+               a_damaged_cache_gives_the_same_bytes, 40);
   add_property("/section/any-prefix-inflates-exactly", any_prefix_inflates_exactly, 20);
   add_property("/section/a-cut-stream-is-damaged", a_cut_stream_is_damaged, 20);
 }

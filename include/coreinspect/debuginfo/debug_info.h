@@ -49,6 +49,10 @@ uint64_t debug_info_unwind_entry(DebugInfo *info, uint64_t address);
 /* Describes all sites made so far, one module to a thread. */
 void debug_info_describe_all(DebugInfo *info, unsigned thread_count);
 
+/* Completes the sections and indexes that were begun, and puts them in the cache if there is one.
+ */
+void debug_info_store(DebugInfo *info);
+
 DebugLevel debug_info_level(DebugInfo *info, const Module *module);
 /* The most that the module's files offer: "dwarf", "symbols" (a full table) or "stripped". */
 const char *debug_info_tier(DebugInfo *info, Module *module);

@@ -3,18 +3,20 @@
 
 #include <libelf.h>
 
+#include "coreinspect/image/cache.h"
 #include "coreinspect/image/section.h"
 
-typedef struct FileCache FileCache;
+typedef struct OpenFiles OpenFiles;
 
 typedef struct {
-  unsigned extra_owners; /* closing it only lets go while a FileCache has it too */
+  unsigned extra_owners; /* closing it only lets go while OpenFiles has it too */
   char *path;            /* as opened, inside `root` */
   const char *root;      /* the sysroot it was found in, or NULL */
   Elf *elf;
   Bytes bytes;
   Bytes build_id;
   GHashTable *sections; /* by name; ".zdebug_x" is listed as ".debug_x" */
+  int64_t modified_at;  /* in nanoseconds */
   bool has_package;     /* a .dwp file lies beside it */
   int fd;               /* kept open only then, since libdw finds the package through it */
   void *copy;           /* of a file that came from memory */
@@ -30,3 +32,11 @@ Section *elf_file_section(ElfFile *file, const char *name);
 
 /* The lowest address of any code section. */
 uint64_t elf_file_code_start(const ElfFile *file);
+
+/* Take the compressed debug sections from the cache, and put there those that were inflated. */
+void elf_file_load_sections(ElfFile *file, const Cache *cache);
+void elf_file_store_sections(ElfFile *file, Cache *cache);
+
+/* The name in the cache of `what` is worked out from a section of this file. NULL for a file that
+ * has no build-id, or that came from a core. The caller frees it. */
+char *elf_file_cache_name(const ElfFile *file, Section *source, const char *what);

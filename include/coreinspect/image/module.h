@@ -12,7 +12,8 @@ typedef struct {
   const char *executable; /* named by the user, or NULL */
   const char *sysroot;    /* where the paths in the core start, or NULL for / */
   char **debug_dirs;      /* searched before /usr/lib/debug; may be NULL */
-  FileCache *cache;       /* may be NULL */
+  OpenFiles *open_files;  /* may be NULL */
+  Cache *cache;           /* may be NULL */
   bool may_fetch;         /* from debuginfod */
   Trust trust;
 } SearchPaths;

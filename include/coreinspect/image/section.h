@@ -1,5 +1,6 @@
 /* The contents of an ELF section. A compressed one is inflated from its start, and only as far as
- * someone asks: a stack needs the units of its frames, which seldom are the last ones. */
+ * someone asks: a stack needs the units of its frames, which seldom are the last ones. From the
+ * cache it comes whole, and is checked only where someone asks. */
 #pragma once
 
 #include <glib.h>
@@ -11,12 +12,12 @@ typedef struct Section Section;
 /* Zeros after an inflated section, for readers that look a little past its end. */
 enum { SECTION_SLACK = 64 };
 
-/* All of the section, at an address that never changes. Bytes not yet required read as zeros. */
+/* All of the section, at an address that never changes. Only what was required may be read. */
 Bytes section_bytes(const Section *section);
 
-/* Makes the first `end` bytes (or all) readable, and is false if the stream is damaged. Any thread
- * may call it. A NULL section is an empty one. */
-bool section_require(Section *section, uint64_t end);
+/* Makes the bytes from `start` up to `end` readable, and is false if the stream is damaged. Any
+ * thread may call it while the section is being inflated. A NULL section is an empty one. */
+bool section_require(Section *section, uint64_t start, uint64_t end);
 
 /* Requires the whole section and returns it, or nothing if it is damaged. */
 Bytes section_whole(Section *section);
@@ -25,4 +26,6 @@ Bytes section_whole(Section *section);
 const char *section_string(Section *section, uint64_t offset);
 
 bool section_is_compressed(const Section *section);
+/* True if it is compressed, and does not come from the cache. */
+bool section_needs_inflating(const Section *section);
 bool section_is_damaged(const Section *section);

@@ -23,4 +23,4 @@ GPtrArray *profiles_load(char *const *paths, GError **error);
 
 /* Resolves every name against a core or a binary. Appends one message for each that fails, and
  * returns how many expressions and patterns were checked. */
-unsigned profile_check(const Profile *profile, Inspector *inspector, GPtrArray *messages);
+unsigned profile_check(Profile *profile, Inspector *inspector, GPtrArray *messages);

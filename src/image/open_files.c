@@ -1,4 +1,4 @@
-#include "coreinspect/image/file_cache.h"
+#include "coreinspect/image/open_files.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,9 +7,9 @@
 
 enum { CORES_KEPT_FOR = 8 };
 
-struct FileCache {
+struct OpenFiles {
   GMutex lock;
-  GHashTable *files;
+  GHashTable *kept;
 };
 
 typedef struct {
@@ -22,44 +22,44 @@ static void kept_destroy(void *data) {
   g_free(data);
 }
 
-FileCache *file_cache_create(void) {
-  FileCache *cache = g_new0(FileCache, 1);
-  g_mutex_init(&cache->lock);
-  cache->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kept_destroy);
-  return cache;
+OpenFiles *open_files_create(void) {
+  OpenFiles *files = g_new0(OpenFiles, 1);
+  g_mutex_init(&files->lock);
+  files->kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kept_destroy);
+  return files;
 }
 
-void file_cache_destroy(FileCache *cache) {
-  g_hash_table_unref(cache->files);
-  g_mutex_clear(&cache->lock);
-  g_free(cache);
+void open_files_destroy(OpenFiles *files) {
+  g_hash_table_unref(files->kept);
+  g_mutex_clear(&files->lock);
+  g_free(files);
 }
 
 static gboolean has_aged_out(void *key G_GNUC_UNUSED, void *kept, void *data G_GNUC_UNUSED) {
   return ++((Kept *)kept)->age > CORES_KEPT_FOR;
 }
 
-void file_cache_age(FileCache *cache) {
-  g_hash_table_foreach_remove(cache->files, has_aged_out, NULL);
+void open_files_age(OpenFiles *files) {
+  g_hash_table_foreach_remove(files->kept, has_aged_out, NULL);
 }
 
-ElfFile *file_cache_open(FileCache *cache, const char *root, const char *path, GError **error) {
-  int fd = cache ? regular_file_open(root, path, NULL) : -1;
+ElfFile *open_files_get(OpenFiles *files, const char *root, const char *path, GError **error) {
+  int fd = files ? regular_file_open(root, path, NULL) : -1;
   struct stat status;
   bool is_known = fd >= 0 && fstat(fd, &status) == 0;
   if (fd >= 0) close(fd);
   if (!is_known) return elf_file_open(root, path, error);
   g_autofree char *key = g_strdup_printf("%lu %lu %ld.%ld %s", status.st_dev, status.st_ino,
                                          status.st_ctim.tv_sec, status.st_ctim.tv_nsec, path);
-  g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
-  Kept *kept = g_hash_table_lookup(cache->files, key);
+  g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&files->lock);
+  Kept *kept = g_hash_table_lookup(files->kept, key);
   /* Two modules must not share one handle, since different threads may use them. */
   if (kept && kept->file->extra_owners) return elf_file_open(root, path, error);
   if (!kept) {
     ElfFile *file = elf_file_open(root, path, error);
     if (!file) return NULL;
     kept = g_memdup2(&(Kept){file, 0}, sizeof *kept);
-    g_hash_table_insert(cache->files, g_steal_pointer(&key), kept);
+    g_hash_table_insert(files->kept, g_steal_pointer(&key), kept);
   }
   kept->age = 0;
   kept->file->extra_owners++;
