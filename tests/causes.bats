@@ -185,3 +185,32 @@ waits_are_as_printed() {
   inspect 0 core
   lacks "$(cat report.txt)" "return key"
 }
+
+@test "a namesake of the source file, or a later version of it, is not shown" {
+  for compiler in gcc clang; do
+    build $compiler router.c -O2 -g
+    crash
+    mkdir -p same other edited
+    cp "$TOP/testdata/router.c" same
+    cp "$TOP/testdata/stacks/calls.c" other/router.c
+    { echo && cat "$TOP/testdata/router.c"; } >edited/router.c
+    inspect 0 core --source-dir same
+    expect '[.warnings, (.crash.blame.source.lines | length)]' '[[],4]'
+    for folder in other edited; do
+      inspect 0 core --source-dir $folder
+      expect '[.warnings[].code, .crash.blame.source]' '["source-mismatch",null]'
+    done
+  done
+}
+
+@test "a long message is cut between words, to keep line one within 100 columns" {
+  echo '#include <vector>
+    int main(int argc, char **) { return std::vector<int>(1).at(argc); }' >a.cc
+  g++ -g a.cc -o app
+  crash 2>said
+  inspect 0
+  title=$(head -n 1 report.txt)
+  [ ${#title} -le 100 ]
+  message=${title#*): }
+  contains "$(cat said)" "${message%...} "
+}

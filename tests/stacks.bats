@@ -150,3 +150,25 @@ shop::Basket<double>::operator< shop::Checkout::run main::"
   inspect 0 core --show strings
   expect '.threads[0].bad_return_address' 0x5958544552434553
 }
+
+@test "a function that the linker folded into another is named beside it" {
+  for linker in gold lld mold; do
+    build gcc stacks/twins.c -O1 -g -ffunction-sections -fuse-ld=$linker -Wl,--icf=all
+    crash
+    inspect 0
+    expect '.threads[0].frames[0] | [.function, .same_code_as[]] | sort' '["height_of","width_of"]'
+    contains "$(head -n 1 report.txt)" "or a function with the same code"
+    contains "$(cat report.txt)" ", which has the same code"
+  done
+  build gcc stacks/twins.c -O1 -g
+  crash
+  inspect 0
+  expect '.threads[0].frames[0] | [.function, .same_code_as]' '["height_of",null]'
+}
+
+@test "the start-up frames of a stripped program are folded" {
+  build gcc stacks/calls.c -O2 -s
+  crash
+  inspect 0
+  contains "$(cat report.txt)" "3 start-up frames"
+}

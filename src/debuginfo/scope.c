@@ -1,6 +1,7 @@
 #include "scope.h"
 
 #include "coreinspect/debuginfo/demangle.h"
+#include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/image/symbols.h"
 #include "lines.h"
 
@@ -58,6 +59,34 @@ static void name_from_symbol(ModuleDebug *debug, Site *site, SourceFrame *frame,
     frame->function = module_debug_intern(debug, name);
 }
 
+typedef struct {
+  ModuleDebug *debug;
+  Site *site;
+  const char *own; /* the name that the site was given */
+  bool has_own_name;
+} TwinSearch;
+
+static bool note_twin(const Symbol *symbol, void *data) {
+  TwinSearch *search = data;
+  Site *site = search->site;
+  g_autofree char *name = demangle_symbol(symbol->name);
+  bool is_own = names_are_equal(name, search->own);
+  bool is_new = !is_own && site->twin_count < SITE_MOST_TWINS;
+  search->has_own_name |= is_own;
+  for (unsigned i = 0; i < site->twin_count; i++) is_new &= strcmp(site->twins[i], name) != 0;
+  if (is_new) site->twins[site->twin_count++] = module_debug_intern(search->debug, name);
+  return site->twin_count == SITE_MOST_TWINS && search->has_own_name;
+}
+
+/* Linkers and compilers fold functions whose code is the same, and keep the debug info of one. */
+static void find_twins(ModuleDebug *debug, Site *site) {
+  TwinSearch search = {debug, site, site->frames[site->frame_count - 1].function, false};
+  if (!search.own || !site->function_entry || module_is_runtime(site->module)) return;
+  module_visit_function_names(site->module, site->function_entry, note_twin, &search);
+  /* Otherwise the symbols only spell its name another way. */
+  if (!search.has_own_name) site->twin_count = 0;
+}
+
 void site_describe(ModuleDebug *debug, Site *site) {
   uint64_t file_address = site->address - site->module->bias;
   g_autoptr(GArray) frames = g_array_new(FALSE, TRUE, sizeof(SourceFrame));
@@ -76,4 +105,5 @@ void site_describe(ModuleDebug *debug, Site *site) {
     name_from_symbol(debug, site, outermost, &function);
   site->frame_count = frames->len;
   site->frames = module_debug_keep(debug, g_array_steal(frames, NULL));
+  find_twins(debug, site);
 }

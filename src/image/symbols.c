@@ -164,15 +164,24 @@ static bool is_same_name(const char *a, const char *b) {
   return plain_length(a) == plain_length(b) && memcmp(a, b, plain_length(a)) == 0;
 }
 
-bool module_function_is_named(Module *module, uint64_t address, const char *name) {
+bool module_visit_function_names(Module *module, uint64_t address, SymbolVisitor visit,
+                                 void *data) {
   SymbolTable *table = table_of(module, FULL);
   if (!table->count) return false;
   GArray *sorted = sorted_by_address(table, SYMBOL_CODE);
   const PlacedSymbol *alias = ranges_find(sorted, address - module->bias);
   if (!alias || alias->range.start != address - module->bias) return false;
-  for (; alias; alias = next_alias(sorted, alias))
-    if (is_same_name(name_of(table, alias->entry), name)) return true;
+  for (; alias; alias = next_alias(sorted, alias)) {
+    Symbol symbol = describe(module, table, alias->entry);
+    if (visit(&symbol, data)) return true;
+  }
   return false;
+}
+
+static bool has_name(const Symbol *symbol, void *name) { return is_same_name(symbol->name, name); }
+
+bool module_function_is_named(Module *module, uint64_t address, const char *name) {
+  return module_visit_function_names(module, address, has_name, (void *)name);
 }
 
 static uint32_t *chain_of(const SymbolTable *table, const char *name) {

@@ -141,6 +141,18 @@ void render_variables(Page *page, size_t indent, const json_t *frame, const char
   }
 }
 
+static void render_twins(Page *page, Columns columns, const json_t *frame) {
+  const json_t *name = NULL;
+  for (Items names = items_of(frame, "same_code_as");
+       next_item(&names, &name) && json_is_string(name);) {
+    g_autofree char *text =
+        g_strconcat("or ", json_string_value(name), ", which has the same code", NULL);
+    page_move_to(page, columns.call + 2 * GAP);
+    page_write_wrapped(page, STYLE_WARNING, columns.call + 3 * GAP, text);
+    page_end_line(page);
+  }
+}
+
 static void render_frame(Page *page, Columns columns, const json_t *frame) {
   g_autofree char *function = function_text(frame, columns.source - GAP - columns.call);
   if (is_python(frame))
@@ -161,6 +173,7 @@ static void render_frame(Page *page, Columns columns, const json_t *frame) {
   page_write(page, STYLE_FAINT, remark_on(frame));
   render_places(page, columns, frame);
   if (!fits && arguments->len) render_arguments_below(page, columns, arguments);
+  render_twins(page, columns, frame);
   render_source(page, columns.call + GAP, json_object_get(frame, "source"));
   render_variables(page, columns.call + 2 * GAP, frame, "locals");
 }

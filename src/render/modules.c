@@ -1,7 +1,7 @@
 #include "coreinspect/base/text.h"
 #include "layout.h"
 
-enum { BUILD_ID_WIDTH = 40, STATUS_WIDTH = 10, WIDEST_NAME = 32 };
+enum { BUILD_ID_WIDTH = 40, STATUS_WIDTH = 10, WIDEST_NAME = 42 };
 
 static const char *describe_debug_info(const json_t *module) {
   if (has_value(module, "debug", "dwarf")) return "DWARF";

@@ -5,7 +5,10 @@
 #include "python.h"
 #include "source.h"
 
-enum { LONGEST_MESSAGE = 200, LONGEST_IN_SUMMARY = 60, LINES_BEFORE = 2, LINES_AFTER = 1 };
+enum { LONGEST_MESSAGE = 200, LINES_BEFORE = 2, LINES_AFTER = 1 };
+
+/* A message gets what is left of the title's line, but never so little that it says nothing. */
+enum { TITLE_WIDTH = 100, SHORTEST_IN_TITLE = 30 };
 
 static bool may_show_number(void *builder, uint64_t number) {
   return builder_may_show_number(builder, number);
@@ -16,14 +19,18 @@ Facts builder_facts(Builder *builder) {
                  builder->stacks,    may_show_number,     builder};
 }
 
-/* One line, of at most so many characters. */
+/* One line, of at most so many characters; cut between words, unless that loses half of it. */
 static char *cap(const char *text, glong limit) {
-  g_autofree char *line = g_strndup(text, strcspn(text, "\r\n"));
-  g_autofree char *safe = text_escape(line);
-  bool is_cut = g_utf8_strlen(safe, -1) > limit;
-  if (is_cut) *g_utf8_offset_to_pointer(safe, limit) = '\0';
-  return g_strconcat(
-      safe, is_cut || text[strlen(line) + strspn(text + strlen(line), "\r\n")] ? "..." : "", NULL);
+  static const char more[] = "...";
+  size_t length = strcspn(text, "\r\n");
+  g_autoptr(GString) line = g_string_new(NULL);
+  text_append_escaped(line, text, length, 0);
+  if (text[length + strspn(text + length, "\r\n")]) g_string_append(line, more);
+  if (g_utf8_strlen(line->str, -1) <= limit) return g_strdup(line->str);
+  gssize kept = g_utf8_offset_to_pointer(line->str, limit - (glong)strlen(more)) - line->str;
+  const char *space = g_strrstr_len(line->str, kept + 1, " ");
+  if (space && space - line->str > kept / 2) kept = space - line->str;
+  return g_strconcat(g_string_truncate(line, kept)->str, more, NULL);
 }
 
 static char *summarize(const Cause *cause, const PythonSite *script, const char *message) {
@@ -37,6 +44,9 @@ static char *summarize(const Cause *cause, const PythonSite *script, const char 
   } else if (source->function) {
     g_autofree char *name = signature_name(source->function);
     g_string_append_printf(text, " in %s", name);
+    const Site *site = blamed.frame->site;
+    if (site->twin_count && source == &site->frames[site->frame_count - 1])
+      g_string_append(text, " or a function with the same code");
   } else if (module && !cause->file) {
     g_string_append_printf(text, " in %s+0x%" G_GINT64_MODIFIER "x", module->name,
                            blamed.frame->pc - module->bias);
@@ -47,11 +57,12 @@ static char *summarize(const Cause *cause, const PythonSite *script, const char 
     g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
   g_autofree char *caller = script ? python_site_text(script) : NULL;
   if (caller) g_string_append_printf(text, ", called from %s", caller);
+  if (message && strcmp(cause->kind, "assertion") == 0 && cause->identity)
+    message = cause->identity;
+  glong taken = (glong)(strlen(process_name(cause->stack->process)) + strlen(" crashed: ") +
+                        text->len + strlen(": "));
   g_autofree char *brief =
-      message ? cap(strcmp(cause->kind, "assertion") == 0 && cause->identity ? cause->identity
-                                                                             : message,
-                    LONGEST_IN_SUMMARY)
-              : NULL;
+      message ? cap(message, MAX(TITLE_WIDTH - taken, SHORTEST_IN_TITLE)) : NULL;
   if (brief && *brief) g_string_append_printf(text, ": %s", brief);
   return g_string_free(text, FALSE);
 }
@@ -98,7 +109,7 @@ static json_t *build_blame(Builder *builder) {
   int64_t column = (int64_t)source->column - 1;
   SourceSpan span = {(char *)source->file, source->line, column, source->line,
                      .end_column = column + 1};
-  if (span.file && span.line && builder->options->source_dirs)
+  if (span.file && span.line && builder->options->source_dirs && source_fits(builder, source))
     put(blame, "source", build_source(builder, &span, LINES_BEFORE, LINES_AFTER));
   return blame;
 }

@@ -7,6 +7,13 @@
 /* Shorter folds are for display only: JSON lists their frames. */
 enum { LONG_RECURSION = 1000, MOST_FUNCTIONS_NAMED = 4 };
 
+static json_t *build_twins(Builder *builder, const Site *site) {
+  json_t *names = json_array();
+  for (unsigned i = 0; i < site->twin_count; i++)
+    json_array_append_new(names, builder_name(builder, site->twins[i]));
+  return names;
+}
+
 json_t *build_frame(Builder *builder, Position position, bool with_locals) {
   const Frame *frame = position.frame;
   const Site *site = frame->site;
@@ -20,7 +27,9 @@ json_t *build_frame(Builder *builder, Position position, bool with_locals) {
   put(entry, "file", builder_name(builder, source->file));
   put(entry, "line", json_count_or_null(source->line));
   put(entry, "column", json_count_or_null(source->column));
-  put(entry, "inlined", json_boolean(source != &site->frames[site->frame_count - 1]));
+  bool is_inlined = source != &site->frames[site->frame_count - 1];
+  put(entry, "inlined", json_boolean(is_inlined));
+  if (site->twin_count && !is_inlined) put(entry, "same_code_as", build_twins(builder, site));
   put(entry, "found_by", builder_name(builder, found_by_name(frame->found_by)));
   if (frame->is_signal_stub) put(entry, "signal_handler_called", json_true());
   if (frame->found_by == FOUND_BY_SCAN) return entry;

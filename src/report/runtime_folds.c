@@ -1,4 +1,5 @@
 /* Folds the frames that every stack has: those that abort, throw, wait and start a thread. */
+#include "coreinspect/debuginfo/cfi.h"
 #include "coreinspect/diagnose/blame.h"
 #include "frames.h"
 
@@ -9,6 +10,9 @@ static bool is_foldable(Builder *builder, const Stack *stack, uint32_t number) {
   Position position = position_at(stack, number);
   /* A fault in memcpy is worth its line, and so is the place where a signal arrived. */
   bool is_fault = cause && stack == cause->stack && cause->has_address && number == cause->origin;
+  /* _start has no name in a stripped program. */
+  const CfiRow *row = position.frame->site->row;
+  if (!is_fault && !position.source->function && row && cfi_row_is_outermost(row)) return true;
   return !is_fault && !position.frame->is_signal_stub && position.frame->site->module &&
          position.frame->found_by != FOUND_BY_SCAN &&
          frame_owner(builder->frameworks, position) == CODE_RUNTIME;

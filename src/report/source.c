@@ -1,6 +1,7 @@
 #include "source.h"
 
 #include "coreinspect/base/text.h"
+#include "coreinspect/debuginfo/compilation.h"
 
 enum { TAB_WIDTH = 8, LONGEST_LINE = 400, MOST_LINES = 40 };
 
@@ -93,4 +94,26 @@ json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, i
   }
   put(source, "lines", lines);
   return source;
+}
+
+/* A function that a macro defines has the macro's name on its line, not its own. */
+static bool introduces(const char *line, const char *name) {
+  g_autofree char *word = g_strndup(name, strcspn(name, "<"));
+  return strstr(line, word) ||
+         g_regex_match_simple("^\\s*([A-Z][A-Z0-9_]+ *\\(|\\w+!)", line, G_REGEX_RAW, 0) ||
+         strstr(line, "##") || strchr(line, '$');
+}
+
+bool source_fits(Builder *builder, const SourceFrame *frame) {
+  GMappedFile *file = find_source(builder, frame->file);
+  if (!file || !frame->scope) return true;
+  Definition definition = scope_definition(frame->scope);
+  if (!definition.line || g_strcmp0(definition.file, frame->file) != 0) return true;
+  g_autofree char *line = line_of(file, definition.line);
+  if (line && introduces(line, definition.name)) return true;
+  builder_warn(builder, "source-mismatch",
+               "the %s under --source-dir is not shown: it does not have %s on line %u, as the "
+               "one that was compiled did",
+               path_basename(frame->file), definition.name, definition.line);
+  return false;
 }

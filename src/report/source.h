@@ -10,3 +10,7 @@ Bytes builder_read_source(void *builder, const char *path);
 
 /* The span with the lines from `before` above it to `after` below, as far as they can be had. */
 json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, int64_t after);
+
+/* False, with a warning, if the frame's file under --source-dir is another file of that name, or
+ * another version of it. */
+bool source_fits(Builder *builder, const SourceFrame *frame);

@@ -8,14 +8,14 @@ tool=$(realpath "${1:?give the path of coreinspect}")
 work=$(realpath -m "${BENCH_DIR:-bench-cores}")
 "$here/make-cores" "$work" "${@:2}"
 cd "$work"
-unset DEBUGINFOD_URLS
+unset DEBUGINFOD_URLS COREINSPECT_CACHE
 eu_stack=${EU_STACK:-eu-stack} gdb=${GDB:-gdb} lldb=${LLDB:-lldb-22} python=${DRGN_PYTHON:-/usr/bin/python3}
 limit=${BENCH_LIMIT:-30}
 
 # Sets $milliseconds (the median) and $megabytes; both are empty if the command fails or overruns.
 measure() {
   milliseconds='' megabytes=''
-  /usr/bin/time -o usage -f '%e %M' timeout "$limit" "$@" >output 2>errors || return 0
+  /usr/bin/time -o usage -f '%e %M' timeout "$limit" "$@" >output 2>errors </dev/null || return 0
   local seconds kilobytes
   read -r seconds kilobytes <usage
   megabytes=$((kilobytes / 1024))
@@ -41,17 +41,44 @@ start_row() {
   cell
 }
 
+# Like peer, without a column of its own; fastest_cell then names the best of them.
+try_peer() {
+  measure "${@:2}"
+  if [ -n "$milliseconds" ] && jq -en "$milliseconds < ${fastest:-infinite}" >/dev/null; then
+    fastest=$milliseconds fastest_name=$1 fastest_megabytes=$megabytes
+  fi
+}
+
 peer() {
-  measure "$@"
-  [ -z "$milliseconds" ] || fastest=$(jq -n "[$milliseconds, ${fastest:-infinite}] | min")
+  try_peer "" "$@"
   cell
 }
 
+fastest_cell() {
+  milliseconds=$fastest megabytes=${fastest_megabytes:-}
+  printf '%s' "${fastest:+ $fastest_name:}"
+  cell
+}
+
+ratio_cell() {
+  if [ -n "$fastest" ]; then printf ' %.1fx |' "$(jq -n "$fastest / $ours")"; else printf ' |'; fi
+}
+
 end_row() {
-  if [ -n "$fastest" ]; then printf ' %.1fx |\n' "$(jq -n "$fastest / $ours")"; else echo ' |'; fi
+  ratio_cell
+  echo
 }
 
 gdb_batch=("$gdb" -q -nx -batch -iex 'set debug-file-directory /usr/lib/debug')
+
+# stack_peers FUNCTION WORKLOAD: calls the function with each peer's name and its command for all stacks.
+stack_peers() {
+  local exe=$2/exe core=$2/core
+  "$1" eu-stack "$eu_stack" --debuginfo-path=/usr/lib/debug -n0 -i -s -e "$exe" --core "$core"
+  "$1" drgn "$python" "$here/drgn_stacks.py" "$core"
+  "$1" gdb "${gdb_batch[@]}" -ex 'set print frame-arguments none' -ex 'thread apply all bt' "$exe" "$core"
+  "$1" lldb "$lldb" --no-lldbinit --batch -o 'bt all' "$exe" --core "$core"
+}
 
 echo "$("$eu_stack" --version | head -n 1); drgn $("$python" -c 'import drgn; print(drgn.__version__)');" \
   "$("$gdb" --version | head -n 1); $("$lldb" --version | head -n 1)"

@@ -1,4 +1,4 @@
-"""drgn_stacks.py CORE: every thread's stack, as drgn prints it."""
+"""drgn_stacks.py CORE [locals]: every thread's stack as drgn prints it, perhaps with its variables."""
 import sys
 
 import drgn
@@ -14,3 +14,9 @@ for thread in program.threads():
     if len(trace) == 1024:
         sys.exit("drgn cut the stack at 1,024 frames")
     print(thread.tid, trace, sep="\n")
+    for frame in trace if sys.argv[2:] else ():
+        for name in frame.locals():
+            try:
+                print(name, frame[name].format_(dereference=False))
+            except Exception as error:
+                print(name, error)

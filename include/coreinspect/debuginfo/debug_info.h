@@ -16,6 +16,8 @@ typedef struct {
   Scope *scope;
 } SourceFrame;
 
+enum { SITE_MOST_TWINS = 3 };
+
 /* A code address that some stack passes through. */
 typedef struct {
   uint64_t address;
@@ -27,6 +29,10 @@ typedef struct {
   SourceFrame *frames; /* inlined calls first; the last is the function they are inlined into */
   unsigned frame_count;
   uint64_t function_entry; /* 0 if unknown */
+  /* Other functions that have this same code, and may be the ones that were called; the first few.
+   */
+  const char *twins[SITE_MOST_TWINS];
+  unsigned twin_count;
 } Site;
 
 typedef enum { DEBUG_NOT_READ, DEBUG_NONE, DEBUG_SYMBOLS, DEBUG_DWARF } DebugLevel;

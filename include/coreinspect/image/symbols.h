@@ -15,8 +15,14 @@ typedef struct {
   const Elf64_Sym *entry;
 } Symbol;
 
+/* Returns true to end the visits. */
+typedef bool (*SymbolVisitor)(const Symbol *symbol, void *data);
+
 /* The code or data symbol that covers `address`. One without a size covers only its own address. */
 bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol *symbol);
+
+/* Visits each name of the function that starts at `address`. */
+bool module_visit_function_names(Module *module, uint64_t address, SymbolVisitor visit, void *data);
 
 /* True if `name` is any of the names of the function that starts at `address`. */
 bool module_function_is_named(Module *module, uint64_t address, const char *name);
@@ -31,7 +37,6 @@ bool process_find_export(const Process *process, const char *name, Symbol *symbo
 bool process_find_runtime_symbol(const Process *process, const char *name, Symbol *symbol);
 
 /* Visits each definition whose mangled name contains `fragment`, until `visit` returns true. */
-typedef bool (*SymbolVisitor)(const Symbol *symbol, void *data);
 bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data);
 
 /* The address of the GOT slot through which the module refers to the variable `name`, or 0. */
