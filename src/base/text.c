@@ -108,3 +108,12 @@ char *text_size(uint64_t bytes) {
   g_string_replace(text, "\u00a0", " ", 0);
   return g_string_free(text, FALSE);
 }
+
+int text_compare_elements(const void *a, const void *b) {
+  return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+size_t text_mark_length(const void *text, size_t size) {
+  static const char mark[] = "\xef\xbb\xbf";
+  return size >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}

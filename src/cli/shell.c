@@ -254,7 +254,7 @@ ExitStatus command_shell(const Options *options, GError **error) {
     g_string_truncate(out, 0);
     g_autofree char *prompt = g_strdup_printf("%d #%" G_GINT64_FORMAT "> ", shell.tid, shell.frame);
     g_autofree char *read = line_reader_next(reader, prompt);
-    char *line = read ? g_strstrip(read + (g_str_has_prefix(read, "\xef\xbb\xbf") ? 3 : 0)) : NULL;
+    char *line = read ? g_strstrip(read + text_mark_length(read, strlen(read))) : NULL;
     if (!line || g_strv_contains((const char *[]){"quit", "exit", "q", NULL}, line)) {
       session_fill_cache(&session);
       return shell.has_failed && !isatty(STDIN_FILENO) ? EXIT_INCOMPLETE : EXIT_COMPLETE;

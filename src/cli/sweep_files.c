@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "coreinspect/base/text.h"
 #include "coreinspect/render/score.h"
 #include "coreinspect/render/tree.h"
 #include "output.h"
@@ -24,10 +25,6 @@ static void write_json(GString *out, const json_t *sweep) {
   render_bisection(out, sweep, &(RenderOptions){.format = FORMAT_JSON});
 }
 
-static int compare_paths(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* The paths of the files whose names match a regular expression, in order. */
 static GPtrArray *list_files(const char *directory, const char *pattern) {
   GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
@@ -38,7 +35,7 @@ static GPtrArray *list_files(const char *directory, const char *pattern) {
         g_file_test(path, G_FILE_TEST_IS_REGULAR))
       g_ptr_array_add(paths, g_steal_pointer(&path));
   }
-  g_ptr_array_sort(paths, compare_paths);
+  g_ptr_array_sort(paths, text_compare_elements);
   return paths;
 }
 

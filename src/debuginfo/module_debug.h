@@ -4,17 +4,8 @@
  * required: take units from units.h, and follow references and strings through die.h. */
 #pragma once
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
 #include "coreinspect/debuginfo/debug_info.h"
-
-typedef struct {
-  ElfFile *elf;
-  Dwarf *dwarf;
-  Section *info, *strings, *lines, *line_strings;
-  GArray *units; /* the Range of each unit so far, whose start libdw may read */
-} DwarfFile;
+#include "dwarf_file.h"
 
 typedef struct {
   DebugInfo *all;
@@ -56,28 +47,8 @@ void module_debug_clear(ModuleDebug *debug);
 /* The file that has the DWARF, or NULL. Nothing of it is inflated yet. */
 ElfFile *module_debug_source(ModuleDebug *debug);
 
-/* The sections that opening the DWARF requires whole; a NULL ends them. */
-extern const char *const sections_read_whole[];
-
 /* Opens the DWARF on first use; false if there is none. */
 bool module_debug_open(ModuleDebug *debug);
-
-/* Makes the unit that holds `offset` ready for libdw, and of those before it what it passes over.
- */
-bool dwarf_file_require_unit(DwarfFile *file, uint64_t offset);
-
-/* Requires the contribution to any section that starts at `offset` with its length, and returns
- * what follows that; a failed cursor if it is not all there. */
-Cursor section_contribution(Section *section, uint64_t offset, size_t *offset_size);
-
-/* An index of the module's DWARF, from the cache and into it. A change to what the elements of one
- * mean needs another name. */
-bool module_debug_load_index(ModuleDebug *debug, const char *what, GArray *elements);
-bool module_debug_may_store_index(ModuleDebug *debug);
-void module_debug_store_index(ModuleDebug *debug, const char *what, GArray *elements);
-
-/* Reads the length that starts a unit of any section, and gives the size of its offsets. */
-uint64_t cursor_unit_length(Cursor *cursor, size_t *offset_size);
 
 /* These hand a heap block or a string over to the module, which frees it with itself. */
 void *module_debug_keep(ModuleDebug *debug, void *block);

@@ -3,6 +3,7 @@
 #include <wchar.h>
 
 #include "coreinspect/debuginfo/spelling.h"
+#include "index_cache.h"
 
 /* One of a unit's entries. */
 typedef struct {
@@ -212,7 +213,7 @@ bool name_index_search(ModuleDebug *debug, IndexKind kind, const char *name, Die
     if (search_unit(index->asked->pdata[i], &search)) return true;
   if (!index->directory) {
     index->directory = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    index->is_in_cache = module_debug_load_index(debug, index_names[kind], index->directory);
+    index->is_in_cache = index_cache_load(debug, index_names[kind], index->directory);
     if (index->is_in_cache) index->next.source = UNIT_SOURCES;
   }
   return search_directory(debug, index->directory, &search);
@@ -221,8 +222,8 @@ bool name_index_search(ModuleDebug *debug, IndexKind kind, const char *name, Die
 void name_index_store(ModuleDebug *debug) {
   for (IndexKind kind = 0; debug->names && kind < INDEX_KINDS; kind++) {
     const NameIndex *index = &debug->names[kind];
-    if (!index->directory || index->is_in_cache || !module_debug_may_store_index(debug)) continue;
+    if (!index->directory || index->is_in_cache || !index_cache_may_store(debug)) continue;
     while (extend_directory(debug, kind)) continue;
-    module_debug_store_index(debug, index_names[kind], index->directory);
+    index_cache_store(debug, index_names[kind], index->directory);
   }
 }

@@ -1,5 +1,6 @@
 #include "units.h"
 
+#include "index_cache.h"
 #include "lines.h"
 #include "split_units.h"
 
@@ -124,7 +125,7 @@ bool unit_listed_at(ModuleDebug *debug, uint64_t file_address, uint64_t *offset)
 static void read_ranges_of_all_units(ModuleDebug *debug) {
   debug->unit_ranges_complete = true;
   g_array_set_size(debug->unit_ranges, 0);
-  if (module_debug_load_index(debug, RANGES_INDEX, debug->unit_ranges)) return;
+  if (index_cache_load(debug, RANGES_INDEX, debug->unit_ranges)) return;
   debug->unit_ranges_are_own = true;
   for (uint64_t next = 0;;) {
     uint64_t offset = next;
@@ -148,7 +149,7 @@ Unit *unit_at(ModuleDebug *debug, uint64_t file_address) {
 }
 
 void units_store_index(ModuleDebug *debug) {
-  if (debug->unit_ranges_are_own) module_debug_store_index(debug, RANGES_INDEX, debug->unit_ranges);
+  if (debug->unit_ranges_are_own) index_cache_store(debug, RANGES_INDEX, debug->unit_ranges);
 }
 
 static void collect_functions(Unit *unit, Die *parent, unsigned depth) {

@@ -44,10 +44,6 @@ static bool find_operand(Case *c, bool has_address) {
   return false;
 }
 
-static bool is_fault(int number) {
-  return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
-}
-
 /* Checks that the instruction would raise this signal, and works out what the kernel would say. */
 static bool deduce_fault(Case *c, int number) {
   SignalInfo before = c->signal;
@@ -56,8 +52,8 @@ static bool deduce_fault(Case *c, int number) {
   InstructionKind kind = c->has_instruction ? c->instruction.kind : INSTRUCTION_OTHER;
   c->is_deduced = number == SIGFPE   ? kind == INSTRUCTION_DIVIDE
                   : number == SIGILL ? kind == INSTRUCTION_TRAP
-                                     : is_fault(number) && (!c->frame->site->is_executable ||
-                                                            find_operand(c, false));
+                                     : signal_is_fault(number) && (!c->frame->site->is_executable ||
+                                                                   find_operand(c, false));
   if (!c->is_deduced) c->signal = before;
   return c->is_deduced;
 }
@@ -88,7 +84,7 @@ static bool read_handled_signal(Case *c, const Frame *stub) {
   if (trap.has_address &&
       (trap.address == c->frame->pc || find_operand(c, true) ||
        (!c->has_instruction && told.address == trap.address) ||
-       (!c->has_instruction && c->frame->site->is_executable && is_fault(final)))) {
+       (!c->has_instruction && c->frame->site->is_executable && signal_is_fault(final)))) {
     bool is_told = (told.number == SIGSEGV || told.number == SIGBUS) && told.code > 0 &&
                    told.address == trap.address;
     if (is_told) c->signal = told;
@@ -145,7 +141,7 @@ void find_origin(Case *c) {
   c->signal = *last;
   c->is_deduced = false;
   c->cause->signal = last->number;
-  if (!is_fault(last->number)) return;
+  if (!signal_is_fault(last->number)) return;
   if (last->has_details && last->code > 0) {
     decode(c);
     find_operand(c, signal_info_has_address(last));

@@ -1,5 +1,6 @@
 #include "coreinspect/diagnose/signature.h"
 
+#include "coreinspect/base/text.h"
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/diagnose/blame.h"
 #include "coreinspect/diagnose/python_blame.h"
@@ -69,10 +70,6 @@ static void add_recursion(const Facts *facts, const Cause *cause, GPtrArray *nam
   }
 }
 
-static int compare_names(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void collect_frames(const Facts *facts, const Cause *cause, GPtrArray *names) {
   if (strcmp(cause->kind, "stack-overflow") == 0) add_recursion(facts, cause, names);
   if (strcmp(cause->kind, "deadlock") == 0) {
@@ -82,7 +79,7 @@ static void collect_frames(const Facts *facts, const Cause *cause, GPtrArray *na
       add_once(names, name_of(position_at(stack, stack_blame(facts->frameworks, stack, 0))));
     }
   }
-  g_ptr_array_sort(names, compare_names);
+  g_ptr_array_sort(names, text_compare_elements);
   if (names->len) return;
   /* Past a smashed frame, the callers are whatever the overrun spared. */
   guint count = strcmp(cause->kind, "stack-corruption") == 0 ? 1 : FRAMES_NAMED;

@@ -60,7 +60,6 @@ Value apply_cast(Inspector *inspector, Type *type, Value value);
 
 /* evaluate.c */
 Absence value_truth(Inspector *inspector, Value value, bool *truth);
-Value value_element(Inspector *inspector, Value container, Value key);
 /* A value that says why `operand` gave no number, text or elements. */
 Value value_unusable(Inspector *inspector, Value operand, Absence absence, const char *wanted);
 

@@ -61,6 +61,12 @@ static bool is_loaded_as_laid_out(const Core *core, const Module *module, const 
   return has_other_mapping || (has_one_load && may_hold_code(core, first->range));
 }
 
+static void refuse_for_its_layout(Module *module) {
+  g_clear_pointer(&module->file, elf_file_close);
+  module->status = FILE_MISMATCH;
+  module->refusal = g_strdup_printf("%s has another layout", module->path);
+}
+
 static void add_mapped_module(Process *process, const SearchPaths *search, guint index) {
   const Core *core = process->core;
   const Mapping *mapping = mapping_at(core, index);
@@ -79,10 +85,8 @@ static void add_mapped_module(Process *process, const SearchPaths *search, guint
     if (module->file && module_read_headers(module, module->file->bytes)) {
       module_place(module, base - module_link_base(module));
       if (!is_loaded_as_laid_out(core, module, mapping)) {
-        g_clear_pointer(&module->file, elf_file_close);
+        refuse_for_its_layout(module);
         g_array_set_size(module->headers, 0);
-        module->status = FILE_MISMATCH;
-        module->refusal = g_strdup_printf("%s has another layout", module->path);
         module->range = run;
       }
     }
@@ -178,11 +182,7 @@ static Module *add_linked_module(Process *process, const SearchPaths *search,
   const Elf64_Phdr *dynamic = module_header(module, PT_DYNAMIC);
   if (!dynamic || module->bias + dynamic->p_vaddr != entry->dynamic) {
     if (in_core || entry->dynamic <= entry->bias) return NULL;
-    if (module->file) {
-      g_clear_pointer(&module->file, elf_file_close);
-      module->status = FILE_MISMATCH;
-      module->refusal = g_strdup_printf("%s has another layout", module->path);
-    }
+    if (module->file) refuse_for_its_layout(module);
     g_array_set_size(module->headers, 0);
     module->bias = entry->bias;
     module->range = (Range){entry->bias, entry->dynamic + 1};

@@ -6,11 +6,17 @@
 enum { STATUS_SIGNAL = 12, STATUS_TID = 32, STATUS_REGISTERS = 112 };
 enum { INFO_PID = 24, INFO_NAME = 40, INFO_NAME_SIZE = 16, INFO_ARGS = 56, INFO_ARGS_SIZE = 80 };
 
+typedef struct {
+  uint32_t type;
+  Bytes owner, data;
+} Note;
+
 static void skip_padding(Cursor *notes, uint64_t used, uint64_t alignment) {
   cursor_take(notes, MIN(-used & (alignment - 1), notes->left));
 }
 
-bool note_next(Cursor *notes, uint64_t alignment, Note *note) {
+/* Takes the next whole note of a PT_NOTE segment. */
+static bool note_next(Cursor *notes, uint64_t alignment, Note *note) {
   alignment = alignment == 8 ? 8 : 4;
   uint64_t owner_size = cursor_uint(notes, 4);
   uint64_t data_size = cursor_uint(notes, 4);
@@ -22,7 +28,7 @@ bool note_next(Cursor *notes, uint64_t alignment, Note *note) {
   return !notes->failed;
 }
 
-bool note_is_from(const Note *note, const char *owner) {
+static bool note_is_from(const Note *note, const char *owner) {
   return bytes_equal(note->owner, (Bytes){(const uint8_t *)owner, strlen(owner) + 1});
 }
 

@@ -2,15 +2,6 @@
 
 #include "coreinspect/image/core.h"
 
-typedef struct {
-  uint32_t type;
-  Bytes owner, data;
-} Note;
-
-/* Takes the next whole note of a PT_NOTE segment. */
-bool note_next(Cursor *notes, uint64_t alignment, Note *note);
-bool note_is_from(const Note *note, const char *owner);
-
 /* The data of the first such note, or nothing. */
 Bytes notes_find(Bytes notes, uint64_t alignment, const char *owner, uint32_t type);
 Bytes notes_find_build_id(Bytes notes, uint64_t alignment);

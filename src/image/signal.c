@@ -15,11 +15,14 @@ SignalInfo signal_info_parse(Bytes siginfo) {
   };
 }
 
+bool signal_is_fault(int number) {
+  return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
+}
+
 bool signal_info_has_address(const SignalInfo *signal) {
-  int number = signal->number;
-  bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
   /* A general protection fault has code SI_KERNEL and a zero that is no address. */
-  return is_fault && signal->has_details && signal->code > 0 && signal->code != SI_KERNEL;
+  return signal_is_fault(signal->number) && signal->has_details && signal->code > 0 &&
+         signal->code != SI_KERNEL;
 }
 
 char *signal_name(int number) {

@@ -3,7 +3,7 @@
 
 enum { MAX_FRAMES_LISTED = 12, DETAIL_INDENT = 10, WIDEST_NAME = 32 };
 
-char *frame_title(const json_t *frame) {
+static char *frame_title(const json_t *frame) {
   g_autofree char *place = source_place(frame);
   return g_strdup_printf("%s (%s)", get_string_or(frame, "function", "??"),
                          *place ? place : get_string_or(frame, "module", "no module"));

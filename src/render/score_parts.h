@@ -16,8 +16,7 @@ static inline bool has_score(const json_t *object) {
 void render_scored_frames(Page *page, const json_t *score, bool all);
 void render_checks(Page *page, const json_t *score);
 
-/* The caller frees these. "f (a.c:3)"; "SROAPass on f"; "DexExpectWatchValue n = 3". */
-char *frame_title(const json_t *frame);
+/* The caller frees these. "SROAPass on f"; "DexExpectWatchValue n = 3". */
 char *pass_title(const json_t *pass);
 char *check_title(const json_t *check);
 

@@ -45,7 +45,6 @@ bool builder_may_show(Builder *builder, PrivateData data);
 json_t *builder_text(Builder *builder, const char *text);
 /* The same for text that outlives the builder, which is converted once. */
 json_t *builder_name(Builder *builder, const char *name);
-json_t *builder_textf(Builder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* False for a number or wild address whose bytes read as text. */
 bool builder_may_show_number(Builder *builder, uint64_t number);
 json_t *builder_address(Builder *builder, uint64_t address);

@@ -34,14 +34,6 @@ json_t *builder_name(Builder *builder, const char *name) {
   return json_incref(string);
 }
 
-json_t *builder_textf(Builder *builder, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_autofree char *text = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
-  return builder_text(builder, text);
-}
-
 bool builder_may_show_number(Builder *builder, uint64_t number) {
   /* An address that the process had mapped reads as text only by chance. */
   return !bytes_read_as_text(&number, sizeof number) ||

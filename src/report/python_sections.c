@@ -18,21 +18,15 @@ static ReportSection *add_section(Builder *builder, const char *name, const char
 
 /* Takes `text`. */
 static Row *add_row(ReportSection *section, char *text) {
-  Row *row = row_create();
+  Row *row = report_section_add_row(section);
   row->text = text;
-  g_ptr_array_add(section->rows, row);
   return row;
-}
-
-static void add_number(Row *row, const char *name, int64_t number) {
-  g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, number);
-  row_add_field(row, name, text);
 }
 
 static void add_site_fields(Row *row, const PythonSite *site) {
   row_add_field(row, "function", site->function);
   row_add_field(row, "file", site->file);
-  if (site->span.line) add_number(row, "line", site->span.line);
+  if (site->span.line) row_add_fieldf(row, "line", "%d", site->span.line);
 }
 
 static void add_source(Builder *builder, Row *row, const PythonSite *site) {
@@ -63,8 +57,8 @@ static void add_stack(Builder *builder, const PythonThread *thread) {
   for (guint i = 0; i < count; i++) {
     if (omitted && i == ROWS_AT_EACH_END) {
       g_autofree char *number = text_count(omitted);
-      add_number(add_row(section, g_strdup_printf("... %s more frames", number)), "omitted",
-                 omitted);
+      row_add_fieldf(add_row(section, g_strdup_printf("... %s more frames", number)), "omitted",
+                     "%u", omitted);
       i += omitted;
     }
     const PythonFrame *frame = &g_array_index(thread->frames, PythonFrame, i);

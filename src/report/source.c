@@ -26,7 +26,7 @@ Bytes builder_read_source(void *builder, const char *path) {
 static char *line_of(GMappedFile *file, int64_t number) {
   const char *at = g_mapped_file_get_contents(file);
   const char *end = at + g_mapped_file_get_length(file);
-  if (end - at >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0) at += 3;
+  at += text_mark_length(at, end - at);
   for (; at < end; number--) {
     const char *line_end = memchr(at, '\n', end - at);
     if (!line_end) line_end = end;

@@ -176,7 +176,7 @@ void opencl_list_records(Inspector *inspector, GArray *records, Absence absence,
   g_autoptr(GHashTable) holders = group_by_handle(variables);
   for (guint i = 0; i < MIN(records->len, OPENCL_DEFAULT_CAPACITY); i++) {
     const OpenclRecord *record = &g_array_index(records, OpenclRecord, i);
-    Row *row = opencl_add_row(buffers);
+    Row *row = report_section_add_row(buffers);
     describe_record(row, record, site_of->pdata[i]);
     const GPtrArray *group = g_hash_table_lookup(holders, &record->handle);
     if (group) describe_holders(row, group, site_of->pdata[i]);
@@ -189,7 +189,7 @@ void opencl_list_records(Inspector *inspector, GArray *records, Absence absence,
   uint64_t bytes = 0;
   for (guint i = 0; i < sites->len; i++) {
     const CreationSite *site = sites->pdata[i];
-    describe_site(opencl_add_row(totals), site);
+    describe_site(report_section_add_row(totals), site);
     bytes += MIN(site->bytes, UINT64_MAX - bytes);
   }
   append_counted(g_string_append(status, " with "), bytes, "byte");

@@ -92,5 +92,3 @@ void opencl_list_records(Inspector *inspector, GArray *records, Absence absence,
 /* opencl_report.c */
 
 ReportSection *opencl_add_section(GPtrArray *sections, const char *name, const char *title);
-Row *opencl_add_row(ReportSection *section);
-void row_add_fieldf(Row *row, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -11,20 +11,6 @@ ReportSection *opencl_add_section(GPtrArray *sections, const char *name, const c
   return section;
 }
 
-Row *opencl_add_row(ReportSection *section) {
-  Row *row = row_create();
-  g_ptr_array_add(section->rows, row);
-  return row;
-}
-
-void row_add_fieldf(Row *row, const char *name, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_autofree char *value = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
-  row_add_field(row, name, value);
-}
-
 static void add_kernel(const Stack *stack, GPtrArray *sections) {
   g_autofree char *kernel = opencl_running_kernel(stack);
   if (!kernel) return;
@@ -32,7 +18,7 @@ static void add_kernel(const Stack *stack, GPtrArray *sections) {
   section->place = PLACE_SUMMARY;
   section->stack = stack;
   section->tier = "symbols";
-  Row *row = opencl_add_row(section);
+  Row *row = report_section_add_row(section);
   row->text = g_strdup_printf("%s, an OpenCL kernel run by PoCL", kernel);
   row_add_field(row, "kernel", kernel);
 }
@@ -74,7 +60,7 @@ static void list_variables(Inspector *inspector, const FormatOptions *format,
   section->rows_displayed = VARIABLES_DISPLAYED;
   section->absence = absence ? absence : variables->len ? PRESENT : ABSENT_EMPTY;
   for (guint i = 0; i < variables->len; i++)
-    describe_variable(inspector, format, opencl_add_row(section),
+    describe_variable(inspector, format, report_section_add_row(section),
                       &g_array_index(variables, HandleVariable, i));
 }
 
@@ -131,7 +117,7 @@ void opencl_run(Inspector *inspector, const GPtrArray *stacks, const FormatOptio
   }
   ReportSection *summary = opencl_add_section(sections, "status", "OpenCL");
   summary->place = PLACE_SUMMARY;
-  Row *row = opencl_add_row(summary);
+  Row *row = report_section_add_row(summary);
   row->text = g_strdup(status->str);
   row_add_field(row, "from", is_recorded ? "layer" : "variables");
   if (is_recorded) row_add_fieldf(row, "dropped", "%" G_GUINT64_FORMAT, table.dropped);

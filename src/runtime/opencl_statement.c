@@ -1,3 +1,4 @@
+#include "coreinspect/base/text.h"
 #include "opencl_tokens.h"
 
 Language language_of(const char *path) {
@@ -19,9 +20,7 @@ void statement_destroy(Statement *statement) {
 
 Statement *statement_find(Bytes source, Language language, unsigned line, unsigned column,
                           const char *callee) {
-  static const Bytes byte_order_mark = {(const uint8_t *)"\xef\xbb\xbf", 3};
-  if (bytes_equal(bytes_slice(source, 0, 3), byte_order_mark))
-    source = bytes_slice(source, 3, UINT64_MAX);
+  source = bytes_slice(source, text_mark_length(source.data, source.size), UINT64_MAX);
   if (!source.size || !line) return NULL;
   return language == LANGUAGE_C ? statement_find_c(source, line, column, callee)
                                 : statement_find_fortran(source, language, line, callee);

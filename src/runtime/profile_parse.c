@@ -291,7 +291,7 @@ static bool read_text(Reader *reader, const char *text, size_t size) {
     return refuse(reader, NULL, "this is not UTF-8 text; save the file as UTF-8");
   }
   g_autofree char *copy = g_strndup(text, size);
-  char *line = copy + (g_str_has_prefix(copy, "\xef\xbb\xbf") ? 3 : 0);
+  char *line = copy + text_mark_length(copy, size);
   reader->profile->text = g_strdup(line);
   for (char *next = NULL; *line; line = next) {
     char *end = line + strcspn(line, "\r\n");

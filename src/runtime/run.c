@@ -110,12 +110,11 @@ static Row *add_row(Run *run) {
   if (run->block->kind == BLOCK_VALUE && (!is_resolved || failure.absence == ABSENT_NOT_ALLOCATED ||
                                           failure.absence == ABSENT_NO_DEBUG_INFO))
     return NULL;
-  Row *row = row_create();
+  Row *row = report_section_add_row(run->section);
   row->text = g_strdup(g_strstrip(text->str));
   read_fields(run, row);
   read_details(run, row);
   read_span(run, &row->span);
-  g_ptr_array_add(run->section->rows, row);
   return row;
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "coreinspect/base/error.h"
+#include "coreinspect/image/core.h"
 #include "write_core.h"
 
 static void prepare_child(void *unused G_GNUC_UNUSED) {
@@ -82,9 +83,7 @@ static bool is_in_mask(const char *status, const char *field, int number) {
 }
 
 static bool would_dump_core(pid_t tid, int number) {
-  static const char dumping[] = {SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,
-                                 SIGFPE,  SIGSEGV, SIGXCPU, SIGXFSZ, SIGSYS};
-  if (!memchr(dumping, number, sizeof dumping)) return false;
+  if (!signal_dumps_core(number)) return false;
   g_autofree char *status = read_proc_file(tid, "status", NULL);
   return status && !is_in_mask(status, "\nSigCgt:", number) &&
          !is_in_mask(status, "\nSigIgn:", number);

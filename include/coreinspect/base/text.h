@@ -31,3 +31,9 @@ char *text_count(uint64_t count);
 /* How many characters must be added, removed, changed or swapped; letter case aside. Names that
  * differ much in length are given as far apart without being compared. */
 size_t text_edit_distance(const char *a, const char *b);
+
+/* For sorting an array of strings. */
+int text_compare_elements(const void *a, const void *b);
+
+/* The length of the byte order mark that some editors put before UTF-8; 0 if there is none. */
+size_t text_mark_length(const void *text, size_t size);

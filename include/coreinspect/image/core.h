@@ -84,6 +84,9 @@ Bytes core_bytes_at(const Core *core, uint64_t address);
 SignalInfo signal_info_parse(Bytes siginfo);
 /* True if the CPU raised the signal at `address`, as opposed to a process sending it. */
 bool signal_info_has_address(const SignalInfo *signal);
+/* True for the signals that a CPU raises. */
+bool signal_is_fault(int number);
+
 /* True for the signals that end a process with a core. */
 bool signal_dumps_core(int number);
 /* "SIGSEGV"; the caller frees it. */

@@ -27,6 +27,9 @@ ElfFile *elf_file_from_memory(const char *name, Bytes bytes);
 void elf_file_close(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
 
+/* Each Section that has contents, by name. */
+GHashTable *elf_file_sections(ElfFile *file);
+
 /* NULL if there is no such section or it has no contents. */
 Section *elf_file_section(ElfFile *file, const char *name);
 

@@ -37,7 +37,6 @@ ReportSection *report_section_create(const char *profile, const char *name, cons
 void report_section_destroy(ReportSection *section);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportSection, report_section_destroy)
 
-Row *row_create(void);
-void row_destroy(Row *row);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Row, row_destroy)
+Row *report_section_add_row(ReportSection *section);
 void row_add_field(Row *row, const char *name, const char *value);
+void row_add_fieldf(Row *row, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,0 +1,41 @@
+/* What a file has in the cache, and under which names. */
+#include "coreinspect/image/elf_file.h"
+#include "section_private.h"
+
+/* dwz and strip change a file's sections and keep its build-id, so that alone is not enough. */
+char *elf_file_cache_name(const ElfFile *file, Section *source, const char *what) {
+  enum { LONGEST_ID = 64 };
+  if (file->copy || !file->build_id.size || file->build_id.size > LONGEST_ID) return NULL;
+  g_autofree char *id = bytes_to_hex(file->build_id);
+  return g_strdup_printf(
+      "%s-%s-%zx-%" G_GINT64_MODIFIER "x", id, what, section_bytes(source).size,
+      section_is_compressed(source) ? section_checksum(source) : (uint64_t)file->modified_at);
+}
+
+/* Steps through the sections that belong in the cache; `*name` is that of the entry. */
+static Section *next_cached_section(const ElfFile *file, GHashTableIter *sections, char **name) {
+  for (void *key, *section; g_hash_table_iter_next(sections, &key, &section);) {
+    const char *what = g_str_has_prefix(key, ".debug_") ? (const char *)key + 1 : NULL;
+    if (!what || what[strspn(what, G_CSET_a_2_z "_")] || !section_needs_inflating(section))
+      continue;
+    *name = elf_file_cache_name(file, section, what);
+    if (*name) return section;
+  }
+  return NULL;
+}
+
+void elf_file_load_sections(ElfFile *file, const Cache *cache) {
+  GHashTableIter sections;
+  g_hash_table_iter_init(&sections, elf_file_sections(file));
+  char *name = NULL;
+  for (Section *section; (section = next_cached_section(file, &sections, &name)); g_free(name))
+    section_load(section, cache, name);
+}
+
+void elf_file_store_sections(ElfFile *file, Cache *cache) {
+  GHashTableIter sections;
+  g_hash_table_iter_init(&sections, elf_file_sections(file));
+  char *name = NULL;
+  for (Section *section; (section = next_cached_section(file, &sections, &name)); g_free(name))
+    section_store(section, cache, name);
+}
