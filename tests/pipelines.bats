@@ -67,6 +67,11 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
   expect '.groups[-1].signature' "$(coreinspect crashes/plain_abort.1.core --format json | jq -r .signature.id)"
   equal "$output" "$(coreinspect batch crashes --jobs 1)"
   run -1 coreinspect batch crashes/pipe
+  contains "$output" "crashes/pipe: it is not a regular file"
+  touch crashes/empty.{10..29}
+  run -3 coreinspect batch crashes
+  contains "$output" "23 files could not be read"
+  equal "${lines[-1]}" "  ... 13 more; see --format json"
 }
 
 @test "batch finds a deadlock in the other threads" {

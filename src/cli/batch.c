@@ -1,5 +1,6 @@
 /* Groups many cores and stored reports. Workers are processes, so one bad file costs only itself.
  */
+#include <dirent.h>
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
@@ -136,15 +137,19 @@ static bool walk(Batch *batch, const char *path, bool is_named, GError **error) 
   if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
     return (!is_named && file_is_binary(path)) || hand_out(batch, path, error);
   if (!is_named && g_file_test(path, G_FILE_TEST_IS_SYMLINK)) return true;
-  g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-  if (!folder)
+  DIR *folder = opendir(path);
+  if (!folder) {
     tally_add_failure(batch->tally, path,
                       errno == ENOTDIR ? "it is not a regular file" : g_strerror(errno));
-  for (const char *name; folder && (name = g_dir_read_name(folder));) {
-    g_autofree char *inner = g_build_filename(path, name, NULL);
-    if (name[0] != '.' && !walk(batch, inner, false, error)) return false;
+    return true;
   }
-  return true;
+  bool may_go_on = true;
+  for (const struct dirent *entry; may_go_on && (entry = readdir(folder));) {
+    g_autofree char *inner = g_build_filename(path, entry->d_name, NULL);
+    may_go_on = entry->d_name[0] == '.' || walk(batch, inner, false, error);
+  }
+  closedir(folder);
+  return may_go_on;
 }
 
 ExitStatus command_batch(const Options *options, GError **error) {

@@ -1,7 +1,7 @@
 #include "coreinspect/base/text.h"
 #include "layout.h"
 
-enum { INDENT = 9 };
+enum { INDENT = 9, MOST_FAILURES_SHOWN = 10 };
 
 static void render_group(Page *page, const json_t *group) {
   g_autofree char *count = text_count(get_integer(group, "count"));
@@ -36,7 +36,8 @@ void render_groups(Page *page, const json_t *result) {
   g_autofree char *heading =
       g_strdup_printf("%lld file%s could not be read", failed, plural(failed));
   if (failed) page_heading(page, heading, BLOCK_ESSENTIAL);
-  for (Items items = items_of(result, "failures"); next_item(&items, &item);) {
+  for (Items items = items_of(result, "failures");
+       items.next < MOST_FAILURES_SHOWN && next_item(&items, &item);) {
     const char *reason = get_string_or(item, "reason", "");
     const char *path = get_string_or(item, "path", "");
     page_move_to(page, 2);
@@ -44,4 +45,8 @@ void render_groups(Page *page, const json_t *result) {
     page_write_wrapped(page, STYLE_PLAIN, 4, reason);
     page_end_line(page);
   }
+  if (failed <= MOST_FAILURES_SHOWN) return;
+  page_writef(page, STYLE_FAINT, "  ... %lld more; see --format json",
+              failed - MOST_FAILURES_SHOWN);
+  page_end_line(page);
 }
