@@ -34,29 +34,32 @@ PKG_CHECK_MODULES([LIBARCHIVE], [libarchive >= 3.4], [DEPS_CFLAGS="$DEPS_CFLAGS 
   [missing_packages="$missing_packages libarchive-dev"])
 AC_CHECK_LIB([iberty], [cplus_demangle], [DEPS_LIBS="$DEPS_LIBS -liberty"],
   [missing_packages="$missing_packages libiberty-dev"])
-AS_IF([test -n "$missing_packages"],
-  [AC_MSG_ERROR([libraries are missing or too old. On Debian and Ubuntu:
-  apt-get install$missing_packages])])
 
-AC_DEFUN([OPTIONAL_LIBRARY], [
+# An optional library is used if it is there. One that was asked for by name is required.
+features=features:
+AC_DEFUN([OPTIONAL_FEATURE], [
   AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out $4])])
-  AS_IF([test "$with_$2" != no],
-    [PKG_CHECK_MODULES([$1], [$2],
-      [AC_DEFINE([HAVE_$1], [1], [Define for $4.])
-       DEPS_CFLAGS="$DEPS_CFLAGS $$1_CFLAGS"; $5],
-      [AC_MSG_WARN([install $3 for $4])])])])
+  has_$2=no
+  AS_IF([test "$with_$2" != no], [$5])
+  AS_IF([test "$has_$2" = yes], [AC_DEFINE([HAVE_$1], [1], [Define for $4.])],
+    [test -z "$with_$2"], [AC_MSG_WARN([install $3 for $4])],
+    [test "$with_$2" != no], [missing_packages="$missing_packages $3"])
+  AS_IF([test "$has_$2" = yes], [features="$features +$2"], [features="$features -$2"])])
+AC_DEFUN([OPTIONAL_LIBRARY], [OPTIONAL_FEATURE([$1], [$2], [$3], [$4],
+  [PKG_CHECK_MODULES([$1], [$2], [has_$2=yes; DEPS_CFLAGS="$DEPS_CFLAGS $$1_CFLAGS"; $5], [:])])])
 OPTIONAL_LIBRARY([LIBEDIT], [libedit], [libedit-dev], [history and completion in the shell],
   [DEPS_LIBS="$DEPS_LIBS $LIBEDIT_LIBS"])
 OPTIONAL_LIBRARY([CAPSTONE], [capstone], [libcapstone-dev], [decoding the faulting instruction],
   [DEPS_LIBS="$DEPS_LIBS $CAPSTONE_LIBS"])
 OPTIONAL_LIBRARY([LIBDEBUGINFOD], [libdebuginfod], [libdebuginfod-dev], [--debuginfod], [:])
-AC_ARG_WITH([opencl], [AS_HELP_STRING([--without-opencl], [leave out the OpenCL layer])])
-AS_IF([test "$with_opencl" != no],
-  [AC_CHECK_HEADER([CL/cl_layer.h], [has_opencl=yes],
-    [AS_IF([test "$with_opencl" = yes], [AC_MSG_ERROR([the OpenCL layer needs opencl-c-headers])])
-     AC_MSG_WARN([install opencl-c-headers for the OpenCL layer])],
-    [#define CL_TARGET_OPENCL_VERSION 300])])
+OPTIONAL_FEATURE([OPENCL], [opencl], [opencl-c-headers], [the OpenCL layer],
+  [AC_CHECK_HEADER([CL/cl_layer.h], [has_opencl=yes], [], [#define CL_TARGET_OPENCL_VERSION 300])])
 AM_CONDITIONAL([OPENCL_LAYER], [test "$has_opencl" = yes])
+AC_DEFINE_UNQUOTED([OPTIONAL_FEATURES], ["$features"], [What was built in and left out, for --version.])
+
+AS_IF([test -n "$missing_packages"],
+  [AC_MSG_ERROR([libraries are missing or too old. On Debian and Ubuntu:
+  apt-get install$missing_packages])])
 AC_SUBST([DEPS_CFLAGS])
 AC_SUBST([DEPS_LIBS])
 

@@ -157,7 +157,9 @@ teardown() { [ -z "${server:-}" ] || kill "$server"; }
   rm calls.dwo
   crash
   inspect 0
-  if pkg-config --atleast-version=0.191 libdw; then
+  libdw=$(coreinspect --version | sed -n 's/^libdw 0\.//p')
+  [ "$libdw" -ge 188 ]
+  if [ "$libdw" -ge 191 ]; then
     top_frame "$WITH_LINES"
   else
     contains "$(query '.warnings[0].message')" "needs elfutils 0.191"

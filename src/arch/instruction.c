@@ -25,6 +25,8 @@ bool memory_operand_address(const MemoryOperand *operand, const Registers *regis
 
 #include "decoder.h"
 
+bool decoder_is_built_in(void) { return true; }
+
 Decoder *decoder_create(const Arch *arch) {
   g_autofree Decoder *decoder = g_new0(Decoder, 1);
   decoder->arch = arch;
@@ -68,6 +70,7 @@ bool decoder_decode(Decoder *decoder, MemoryReader memory, uint64_t address,
 
 #else
 
+bool decoder_is_built_in(void) { return false; }
 Decoder *decoder_create(const Arch *arch G_GNUC_UNUSED) { return NULL; }
 void decoder_destroy(Decoder *decoder) { g_free(decoder); }
 

@@ -86,7 +86,7 @@ static void stop_editor(LineReader *reader) {
 
 static void start_editor(LineReader *reader) {
   (void)reader;
-  fputs("This build has no history or completion: libedit was missing.\n", stderr);
+  fputs("No history or completion: coreinspect was built without libedit.\n", stderr);
 }
 #define edit_line(reader) NULL
 #define stop_editor(reader) ((void)0)

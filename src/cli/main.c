@@ -1,10 +1,9 @@
 #include <locale.h>
 #include <signal.h>
-#include <stdio.h>
 
 #include "commands.h"
-#include "config.h"
 #include "contain.h"
+#include "version.h"
 
 typedef struct {
   const char *name;
@@ -85,7 +84,7 @@ int main(int argc, char **argv) {
   g_auto(Options) options = {0};
   if (!options_parse(&options, &command->usage, argv + (command->name != NULL), &error))
     return complain(error);
-  if (options.wants_version) return puts(PACKAGE_STRING) < 0;
+  if (options.wants_version) return print_version() ? EXIT_COMPLETE : EXIT_NO_RESULT;
   /* A file-size limit must give an error, as a full disk does. */
   signal(SIGXFSZ, SIG_IGN);
   bool is_contained = command->usage.sets & TAKES_CORE && command->usage.sets & TAKES_TIMEOUT;

@@ -1,7 +1,8 @@
 #include "split_units.h"
 
-#include <elfutils/version.h>
 #include <unistd.h>
+
+#include "coreinspect/debuginfo/libdw_version.h"
 
 static uint64_t unit_id(Dwarf_CU *unit) {
   uint64_t id = 0;
@@ -55,7 +56,7 @@ Die split_unit_open(Die *skeleton) {
   if (fd >= 0) close(fd);
   if (split.debug || debug->problem) return split;
   debug->problem =
-      debug->main.elf->has_package && !_ELFUTILS_PREREQ(0, 191)
+      debug->main.elf->has_package && strverscmp(libdw_version(), "0.191") < 0
           ? g_strdup("reading its .dwp package needs elfutils 0.191 or later")
           : g_strdup_printf("its split DWARF file %s is missing or of another build", name);
   return split;

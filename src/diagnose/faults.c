@@ -271,8 +271,9 @@ bool rule_instruction(Case *c) {
           "undefined");
     conclude(c, "illegal-instruction", "trap instruction");
   } else if (cause->signal == SIGILL) {
-    infer(c, c->has_instruction ? "this CPU does not have the instruction"
-                                : "the bytes there are no instruction that is known");
+    if (decoder_is_built_in())
+      infer(c, c->has_instruction ? "this CPU does not have the instruction"
+                                  : "the bytes there are no instruction that is known");
     conclude(c, "illegal-instruction", "illegal instruction");
   } else {
     return false;

@@ -45,6 +45,8 @@ typedef struct Instruction {
 
 typedef struct Decoder Decoder;
 
+bool decoder_is_built_in(void);
+
 /* NULL in a build without Capstone; decoding with that gives nothing. */
 Decoder *decoder_create(const Arch *arch);
 void decoder_destroy(Decoder *decoder);
