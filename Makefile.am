@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -DHAVE_DECL_BASENAME=1 -I$(abs_srcdir)/include $(DEPS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -DHAVE_DECL_BASENAME=1 -I$(srcdir)/include $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(CHECK_CFLAGS)
 ARFLAGS = cr
 AM_LDFLAGS = -Wl,--as-needed
@@ -49,10 +49,41 @@ BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = bats --tap
 
 dist_pkgdata_DATA = docs/report.schema.json
+dist_doc_DATA = CHANGELOG.md
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = completions/_coreinspect
+bashcompletiondir = $(datadir)/bash-completion/completions
 
-EXTRA_DIST = $(profiles) LICENSE CHANGELOG.md autogen.sh docs scripts testdata tests/bench tests/fuzz/run tests/lib \
-	tests/python-versions \
-	$(command_line_tests)
+# The manual pages are put together from the pages of docs.
+pages = $(wildcard $(srcdir)/docs/*.md)
+man_MANS = coreinspect.1 coreinspect-profile.5
+CLEANFILES += $(man_MANS)
+$(man_MANS): %: man/%.md man/to-roff.awk $(pages) Makefile
+	$(AM_V_GEN)srcdir="$(srcdir)" version="$(VERSION)" pkgdatadir="$(pkgdatadir)" libdir="$(libdir)" \
+	  docdir="$(docdir)" $(AWK) -f $(srcdir)/man/to-roff.awk $< >$@.new && mv $@.new $@
+
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(docdir)" "$(DESTDIR)$(bashcompletiondir)"
+	$(INSTALL_DATA) $(pages) "$(DESTDIR)$(docdir)"
+	$(INSTALL_DATA) $(srcdir)/completions/coreinspect.bash "$(DESTDIR)$(bashcompletiondir)/coreinspect"
+
+uninstall-local:
+	for page in $(notdir $(pages)); do rm -f "$(DESTDIR)$(docdir)/$$page"; done
+	rm -f "$(DESTDIR)$(bashcompletiondir)/coreinspect"
+
+EXTRA_DIST = $(profiles) $(command_line_tests) .ci .clang-format .clang-tidy LICENSE autogen.sh \
+	completions docs man packaging scripts testdata tests/bench tests/fuzz tests/lib \
+	tests/python-versions
+
+# Whole folders are taken, with whatever running or building in them left behind.
+dist-hook:
+	chmod -R u+w "$(distdir)"
+	find "$(distdir)" -type f \( -name '*.o' -o -name '*~' -o -name '.*.swp' -o -name '*.orig' \
+	  -o -name core -o -name 'core.[0-9]*' -o -name '*.core' -o -name .dirstamp \) -delete
+	find "$(distdir)" \( -name __pycache__ -o -name .deps -o -name .mypy_cache \) -prune -exec rm -r {} +
+
+deb: dist
+	$(srcdir)/scripts/build-deb $(distdir).tar.gz
 
 bench: coreinspect$(EXEEXT)
 	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
@@ -63,6 +94,6 @@ bench-all: bench all
 	done
 
 print-lint-flags:
-	@echo -std=gnu11 $(AM_CPPFLAGS) -I$(abs_builddir) -I$(abs_srcdir)/src
+	@echo -std=gnu11 -I$(abs_srcdir)/include $(AM_CPPFLAGS) -I$(abs_builddir) -I$(abs_srcdir)/src
 
-.PHONY: bench bench-all print-lint-flags
+.PHONY: bench bench-all deb print-lint-flags

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Markdown, stored reports and `batch`.
 load lib/common
+load lib/docs
 
 cores() {
   build gcc causes/faults.c -w -O1 -g
@@ -76,22 +77,29 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
   equal "$(counts)" '[["deadlock",1]]'
 }
 
-# command HEADING: the shell block under that heading of the manual.
-  # shellcheck disable=SC2016
-command_under() { sed -n "/^## $1/,/^## /p" "$TOP/docs/pipelines.md" | sed -n '/^```sh$/,/^```$/{/^```/d;p}'; }
-
 @test "the manual's commands: GNU parallel, a core_pattern handler and a CI step" {
   cores
   PATH=$(dirname "$COREINSPECT"):$PATH
-  bash -e <(command_under "Many machines") >printed
+  bash -e <(block_under docs/pipelines.md "Many machines") >printed
   contains "$(cat printed)" "6 crashes in 3 groups"
 
-  command_under "A core_pattern handler" | sed "s|/var/crash|$PWD|" >handler
+  block_under docs/pipelines.md "A core_pattern handler" | sed "s|/var/crash|$PWD|" >handler
   # shellcheck disable=SC2002
   cat crashes/divide.1.core | sh handler 1234 1700000000
   equal "$(jq -r .crash.kind 1700000000-1234.json)" division-by-zero
 
   cp crashes/divide.1.core core.77
-  GITHUB_STEP_SUMMARY=summary.md bash -e <(command_under "A CI step")
+  GITHUB_STEP_SUMMARY=summary.md bash -e <(block_under docs/pipelines.md "A CI step")
   contains "$(cat summary.md)" "division by zero in divide"
+}
+
+@test "the manual's commands for systemd-coredump's folder" {
+  cores
+  PATH=$(dirname "$COREINSPECT"):$PATH
+  mkdir stored
+  zstd -q crashes/divide.1.core -o stored/core.app.0.77.zst
+  block_under docs/pipelines.md "systemd-coredump" | sed "s|/var/lib/systemd/coredump|stored|" >commands
+  run -0 bash -e commands
+  contains "${lines[0]}" "app crashed: division by zero in divide"
+  contains "$output" "1 crash in 1 group"
 }

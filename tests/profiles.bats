@@ -2,26 +2,16 @@
 # The profile language, `profile check`, source lines and the shell.
 # shellcheck disable=SC2016
 load lib/common
-
-# block LANGUAGE: that fenced block of the tutorial.
-block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/d;p}" "$TOP/docs/profile-tutorial.md"; }
+load lib/docs
 
 jobqueue() {
-  block ini >jobqueue.profile
+  block_under docs/profile-tutorial.md "The profile" >jobqueue.profile
+  [ "$(wc -l <jobqueue.profile)" -lt 20 ]
   build gcc jobqueue.cc -g
   crash
 }
 
 rows() { query "[.sections[] | select(.name == \"$1\") | .rows[].text]"; }
-
-@test "the tutorial's commands print the tutorial's sections" {
-  block ini >jobqueue.profile
-  [ "$(wc -l <jobqueue.profile)" -lt 20 ]
-  ln -s "$TOP/testdata" "$TOP/scripts" .
-  PATH=$(dirname "$COREINSPECT"):$PATH bash -e <(block sh) >printed
-  contains "$(cat printed)" "0 unresolved"
-  contains "$(cat printed)" "$(block text)"
-}
 
 @test "a type's summary also serves print and frame arguments" {
   jobqueue

@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# docs/commands.md and the manual pages say what the program's --help does.
+# shellcheck disable=SC2016
+load lib/common
+load lib/docs
+
+# Each of these prints "OPTION<tab>COMMANDS", such as "-o, --output DIR<tab>bisect".
+rows_of_docs() {
+  sed -n '/^## Options/,/^## /p' "$TOP/docs/commands.md" |
+    sed -En '/^\| `-/{s/`//g; s/^\| //; s/ \| /\t/g; s/\\//g; p}' | cut -f 1,2
+}
+
+rows_of_man() {
+  man_section coreinspect.1 OPTIONS | awk '
+    /^       -/ { option = $0; sub(/^ +/, "", option); sub(/ +Commands: .*/, "", option) }
+    sub(/^.* Commands: /, "") { print option "\t" $0 }'
+}
+
+# Turns rows into a line such as "bisect -o --output DIR" for each command that takes the option.
+by_command() {
+  awk -F '\t' -v all="$(command_names | xargs)" '{
+    gsub(/,/, "")
+    count = split($2 ~ /^all/ ? all : $2, names, " ")
+    for (i = 1; i <= count; i++)
+      if ($2 !~ /^all but/ || !index($2 " ", " " names[i] " ")) print names[i], $1
+  }' | sort
+}
+
+# The same lines from --help, with a fixed set of values in place of its placeholder.
+from_help() {
+  for command in $(command_names); do help_options "$command" | sed "s/^/$command /"; done |
+    sed -E "$(all_choices | awk '{ printf "s/ %s .*/ %s ", $2, $2; $1 = $2 = ""; $0 = $0; $1 = $1; print $0 "/" }')" |
+    sort
+}
+
+with_sorted_choices() {
+  while read -r line; do
+    [[ $line != *'|'* ]] || line="${line% *} $(tr '|' '\n' <<<"${line##* }" | sort | xargs)"
+    echo "$line"
+  done | sort
+}
+
+@test "commands.md and coreinspect(1) have each command's options and choices, and no others" {
+  from_help >expected
+  contains "$(cat expected)" "bisect --find crash score"
+  rows_of_docs | by_command | with_sorted_choices | diff expected -
+  rows_of_man | by_command | with_sorted_choices | diff expected -
+}
+
+@test "they have each command, and no other" {
+  command_names | grep -vx report | sort >expected
+  sed -En 's/^\| `coreinspect ([a-z]+).*/\1/p' "$TOP/docs/commands.md" | sort -u | diff expected -
+  man_section coreinspect.1 COMMANDS | sed -En 's/^ {7}coreinspect ([a-z]+).*/\1/p' | sort -u | diff expected -
+}
+
+@test "coreinspect(1) has each environment variable that the sources read" {
+  grep -rhoP 'getenv\("\K\w+|"\KCOREINSPECT_\w+' "$TOP/src" | sort -u >names
+  contains "$(xargs <names)" "COREINSPECT_OPENCL_FRAMES DEBUGINFOD_URLS"
+  man_section coreinspect.1 ENVIRONMENT >section
+  while read -r name; do contains "$(cat section)" "$name"; done <names
+}
+
+@test "the manual pages format without a warning, and no Markdown is left in them" {
+  for page in coreinspect.1 coreinspect-profile.5; do
+    run -0 groff -man -Tutf8 -ww -z "$BUILD/$page"
+    equal "$output" ""
+    run -1 grep -E '\]\(|\*\*|^\||`|@[a-z]+@|^@|^#' "$BUILD/$page"
+  done
+}
+
+@test "a manual page is not made if the section that it takes from docs is gone" {
+  echo '@include commands.md Switches' >template
+  srcdir=$TOP run -1 awk -f "$TOP/man/to-roff.awk" template
+  contains "$output" 'has no section "Switches"'
+}
