@@ -33,12 +33,13 @@ function unlink(text,    before, after, parts) {
   return text
 }
 
-function inline(text,    done, fence, end) {
+function inline(text,    done, start, fence, end) {
   text = unlink(text)
   for (done = ""; match(text, /`` |`/); text = substr(text, end + length(fence))) {
     fence = RLENGTH == 1 ? "`" : " ``"
-    done = done emphasize(substr(text, 1, RSTART - 1))
-    text = substr(text, RSTART + length(fence))
+    start = RSTART
+    done = done emphasize(substr(text, 1, start - 1))
+    text = substr(text, start + length(fence))
     if (!(end = index(text, fence))) fail("a code span does not end on its line: " text)
     done = done "\\fB" literal(substr(text, 1, end - 1)) "\\fR"
   }
@@ -52,18 +53,18 @@ function fail(message) {
 
 function put(text) { print (text ~ /^[.']/ ? "\\&" : "") text }
 
-function table_row(line,    cells, count, i, is_plain) {
-  count = split(replace(line, "\\|", "\001"), cells, / *\| */)
+function cell(text) { return inline(replace(text, "\001", "|")) }
+
+# The first cell is the tag, and what it means comes next. Any other cell follows under its title.
+function table_row(line,    cells, count, i) {
+  count = split(replace(line, "\\|", "\001"), cells, / *\| */) - 1
   if (++rows == 1) split(line, titles, / *\| */)
   if (rows <= 2) return
   print ".TP"
-  put(inline(replace(cells[2], "\001", "|")))
-  for (i = 3; i < count; i++) {
-    if (cells[i] == "") continue
-    if (i > 3) print ".br"
-    is_plain = count == 4 || titles[i] ~ /^(Effect|Meaning)$/
-    put((is_plain ? "" : "\\fI" titles[i] ":\\fR ") inline(replace(cells[i], "\001", "|")))
-  }
+  put(cell(cells[2]))
+  if (count == 3 || titles[count] ~ /^(Effect|Meaning)$/) put(cell(cells[count--]))
+  for (i = 3; i <= count; i++)
+    if (cells[i] != "") print ".br\n\\fI" titles[i] ":\\fR " cell(cells[i])
 }
 
 function convert(line) {
@@ -111,7 +112,7 @@ function expand(line,    done) {
   return done line
 }
 
-/^@title / { print ".TH " $2 " " $3 " \"\" \"coreinspect " ENVIRON["version"] "\"\n.nh\n.ad l"; next }
+/^@title / { print ".nr HY 0\n.TH " $2 " " $3 " \"\" \"coreinspect " ENVIRON["version"] "\"\n.ad l"; next }
 /^@name / { print ".SH NAME\n" $2 " \\- " substr($0, length($1 $2) + 3); next }
 /^@include / { copy_section($2, substr($0, length($1 $2) + 3)); next }
 { convert(expand($0)) }

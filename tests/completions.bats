@@ -5,9 +5,10 @@ load lib/docs
 
 setup() {
   cd "$BATS_TEST_TMPDIR" || return
-  mkdir -p my.folder
+  mkdir my.folder .tools
   touch my.core
-  PATH=$BUILD:$PATH
+  ln -s "$(command -v clang)" .tools/my-clang
+  PATH=$BUILD:$PWD/.tools:$PATH
 }
 
 # bash_offers LINE...: a line of words for each. The words are split at = as readline splits them.
@@ -72,7 +73,7 @@ my.core m|my.core my.folder
 print -o my|my.core my.folder
 score --expect my|my.core my.folder
 bisect -o my|my.folder
-bisect -o out -- coreinspec|coreinspect
+bisect -o out -- my-|my-clang
 bisect -o out -- unknown-compiler my.c|my.core
 profile |check list show
 profile --jobs 2 sh|show

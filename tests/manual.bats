@@ -12,8 +12,8 @@ rows_of_docs() {
 
 rows_of_man() {
   man_section coreinspect.1 OPTIONS | awk '
-    /^       -/ { option = $0; sub(/^ +/, "", option); sub(/ +Commands: .*/, "", option) }
-    sub(/^.* Commands: /, "") { print option "\t" $0 }'
+    /^       -/ { option = substr($0, 8) }
+    sub(/^ +Commands: /, "") { print option "\t" $0 }'
 }
 
 # Turns rows into a line such as "bisect -o --output DIR" for each command that takes the option.
@@ -66,6 +66,27 @@ with_sorted_choices() {
     equal "$output" ""
     run -1 grep -E '\]\(|\*\*|^\||`|@[a-z]+@|^@|^#' "$BUILD/$page"
   done
+}
+
+@test "a manual page has the words of its template, with what roff would swallow" {
+  cat >template <<'END'
+@title SAMPLE 1
+# TEXT
+
+Give **this** `-e 'a\n'` or `` `b` ``, as in [the `page`](other.md#part).
+.starts with a dot
+
+| Key | Value | Meaning |
+|---|---|---|
+| `x\|y` | words | Either `*` |
+END
+  awk -f "$TOP/man/to-roff.awk" template >sample.1
+  BUILD=$PWD man_section sample.1 TEXT | grep . | diff -b - <(cat <<'END'
+ Give this -e 'a\n' or `b`, as in the page (other.md). .starts with a dot
+ x|y Either *
+ Value: words
+END
+  )
 }
 
 @test "a manual page is not made if the section that it takes from docs is gone" {
