@@ -27,7 +27,8 @@ REQUIRE_LIBRARY([ISAL], [libisal], [libisal-dev])
 REQUIRE_LIBRARY([ZSTD], [libzstd], [libzstd-dev])
 REQUIRE_LIBRARY([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
 REQUIRE_LIBRARY([JANSSON], [jansson >= 2.13], [libjansson-dev])
-AC_SEARCH_LIBS([fabsl], [m])
+# Not probed: a probe for a built-in function fails if CFLAGS has -Werror.
+DEPS_LIBS="$DEPS_LIBS -lm"
 AC_SEARCH_LIBS([dlopen], [dl])
 # libarchive is loaded when it is needed, so only its headers are used here.
 PKG_CHECK_MODULES([LIBARCHIVE], [libarchive >= 3.4], [DEPS_CFLAGS="$DEPS_CFLAGS $LIBARCHIVE_CFLAGS"],

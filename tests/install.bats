@@ -25,8 +25,8 @@ setup_file() {
   rm pkgconfig/{libedit,capstone,libdebuginfod}.pc
 
   block_under docs/install.md "From source" >commands
-  (cd source && HOME="$BATS_FILE_TMPDIR/my home" CFLAGS='-O0 -Werror' MAKEFLAGS=-j$(nproc) \
-    without_optional_libraries bash -e ../commands)
+  (cd source && HOME="$BATS_FILE_TMPDIR/my home" CFLAGS='-O0 -Werror' MAKEFLAGS="-s -j$(nproc)" \
+    without_optional_libraries bash -e ../commands >/dev/null)
   build gcc router.c -O2 -g
   crash
 }

@@ -3,6 +3,9 @@
 load lib/common
 load lib/docs
 
+# For the commands of the manual.
+PATH=$BUILD:$PATH
+
 cores() {
   build gcc causes/faults.c -w -O1 -g
   mkdir -p crashes/older
@@ -79,7 +82,6 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
 
 @test "the manual's commands: GNU parallel, a core_pattern handler and a CI step" {
   cores
-  PATH=$(dirname "$COREINSPECT"):$PATH
   bash -e <(block_under docs/pipelines.md "Many machines") >printed
   contains "$(cat printed)" "6 crashes in 3 groups"
 
@@ -95,7 +97,6 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
 
 @test "the manual's commands for systemd-coredump's folder" {
   cores
-  PATH=$(dirname "$COREINSPECT"):$PATH
   mkdir stored
   zstd -q crashes/divide.1.core -o stored/core.app.0.77.zst
   block_under docs/pipelines.md "systemd-coredump" | sed "s|/var/lib/systemd/coredump|stored|" >commands
