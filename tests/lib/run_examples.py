@@ -13,7 +13,9 @@ VARYING = [
     (r"0x[0-9a-f]{3,}", "ADDRESS"),
     (r"\b[0-9a-f]{40}\b", "BUILD-ID"),
     (r"\b([Tt]hread|pid) \d+", r"\1 ID"),
-    (r"threads: [\d, -]*\d", "threads: IDS"),
+    # On a busy machine thread ids have gaps, and their heading takes a second line.
+    (r"(threads: .*)\n {4}(?=\S)", r"\1 "),
+    (r"threads: [\d, -]*\d( and \d+ more)?", "threads: IDS"),
     (r"[ \t]+", " "),
 ]
 
