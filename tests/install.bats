@@ -109,8 +109,8 @@ files_in() {
   block_under docs/install.md "A Debian package" >commands
   (cd "$SOURCE" && DEB_BUILD_OPTIONS=noopt DEB_CFLAGS_STRIP=-g DEB_CFLAGS_APPEND=-Werror bash -e) <commands
   package=$(echo "$SOURCE"/coreinspect_*.deb)
-  for library in libdw1 libcapstone libarchive13 libdebuginfod1; do
-    contains "$(dpkg-deb -f "$package" Depends)" $library
+  for library in "libdw1 (>= 0.188)" libcapstone libarchive13 libdebuginfod1; do
+    contains "$(dpkg-deb -f "$package" Depends)" "$library"
   done
   dpkg-deb -x "$package" root
   equal "$(files_in root/usr)" "bin/coreinspect lib/$(gcc -print-multiarch)/libcoreinspect-opencl.so\
