@@ -35,6 +35,8 @@ built_in_profiles.c: $(profiles) scripts/embed-profiles Makefile
 
 check_PROGRAMS = tests/unit/properties_test
 tests_unit_properties_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
+# It reads its own debug info.
+tests_unit_properties_test_CFLAGS = $(AM_CFLAGS) -g
 
 EXTRA_PROGRAMS = fuzzer
 fuzzer_SOURCES = tests/fuzz/targets.c

@@ -14,6 +14,9 @@ function literal(text) {
   return replace(replace(replace(text, "`", "\\(ga"), "^", "\\(ha"), "~", "\\(ti")
 }
 
+# A path under a long prefix may be wider than the terminal.
+function breakable(code) { return code ~ /^\// ? replace(code, "/", "/\\:") : code }
+
 function emphasize(text) {
   text = replace(text, "\\", "\\e")
   while (match(text, /\*\*[^*]+\*\*/))
@@ -41,7 +44,7 @@ function inline(text,    done, start, fence, end) {
     done = done emphasize(substr(text, 1, start - 1))
     text = substr(text, start + length(fence))
     if (!(end = index(text, fence))) fail("a code span does not end on its line: " text)
-    done = done "\\fB" literal(substr(text, 1, end - 1)) "\\fR"
+    done = done "\\fB" breakable(literal(substr(text, 1, end - 1))) "\\fR"
   }
   return done emphasize(text)
 }

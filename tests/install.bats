@@ -55,7 +55,7 @@ files_in() {
   mv moved "$SOURCE"
   equal "$status ${lines[0]}" "0 app crashed: null pointer dereference in conn_key (router.c:24)"
   cmp shown "$TOP/profiles/megengine.profile"
-  contains "$(cat "$PREFIX/share/man/man1/coreinspect.1")" "my home/.local/share/coreinspect/report.schema.json"
+  contains "$(BUILD=$PREFIX/share/man/man1 man_section coreinspect.1 FILES)" "my home/.local/share/coreinspect/report.schema.json"
 }
 
 @test "make install takes DESTDIR, and make uninstall removes all" {
