@@ -87,15 +87,15 @@ dist-hook:
 deb: dist
 	$(srcdir)/scripts/build-deb $(distdir).tar.gz
 
-bench: coreinspect$(EXEEXT)
+bench-report: all
 	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
 
-bench-all: bench all
-	for name in values pipelines scale python opencl bisect; do \
+bench: bench-report
+	for name in commands pipelines scale python opencl bisect; do \
 	  $(srcdir)/tests/bench/$$name ./coreinspect$(EXEEXT) || exit; \
 	done
 
 print-lint-flags:
 	@echo -std=gnu11 -I$(abs_srcdir)/include $(AM_CPPFLAGS) -I$(abs_builddir) -I$(abs_srcdir)/src
 
-.PHONY: bench bench-all deb print-lint-flags
+.PHONY: bench bench-report deb print-lint-flags

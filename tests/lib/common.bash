@@ -6,7 +6,7 @@ COREINSPECT=${COREINSPECT:-$TOP/build/test/coreinspect}
 # A sanitizer's exit must not pass for one of the tool's own.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 G_SLICE=always-malloc
 export G_DEBUG=fatal-warnings
-unset DEBUGINFOD_URLS NO_COLOR
+unset DEBUGINFOD_URLS NO_COLOR COREINSPECT_CACHE
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
