@@ -13,3 +13,8 @@ const char *cursor_string(Cursor *cursor) {
   Bytes taken = cursor_take(cursor, length + 1);
   return taken.size ? (const char *)taken.data : "";
 }
+
+bool bytes_match(Bytes bytes, const GRegex *pattern) {
+  return bytes.size && g_regex_match_full(pattern, (const char *)bytes.data, (gssize)bytes.size, 0,
+                                          0, NULL, NULL);
+}

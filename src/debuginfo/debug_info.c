@@ -73,6 +73,7 @@ typedef struct {
   ModuleDebug *debug;
   GPtrArray *sites;
   Workers *workers;
+  const ModuleWork *work;
 } ModuleJob;
 
 static void add_prefetch(const ModuleJob *job, const char *name, double share) {
@@ -105,8 +106,7 @@ static void prefetch_sections(const ModuleJob *job) {
   section_require(info, 0, last);
 }
 
-static void describe_module(void *data) {
-  const ModuleJob *job = data;
+static void describe_module(const ModuleJob *job) {
   prefetch_sections(job);
   for (guint i = 0; i < job->sites->len; i++) {
     const Site *site = debug_info_describe(job->debug->all, job->sites->pdata[i]);
@@ -121,8 +121,14 @@ static void describe_module(void *data) {
   }
 }
 
+static void run_module_job(void *data) {
+  const ModuleJob *job = data;
+  if (job->sites->len) describe_module(job);
+  job->work->also(job->debug->module, job->work->data);
+}
+
 static size_t debug_file_size(const ModuleJob *job) {
-  const ElfFile *file = job->sites ? module_debug_file(job->debug->module) : NULL;
+  const ElfFile *file = job->sites->len ? module_debug_file(job->debug->module) : NULL;
   return file ? file->bytes.size : 0;
 }
 
@@ -130,28 +136,25 @@ static int compare_largest_first(const void *a, const void *b) {
   return (debug_file_size(a) < debug_file_size(b)) - (debug_file_size(a) > debug_file_size(b));
 }
 
-void debug_info_describe_all(DebugInfo *info, unsigned thread_count) {
+void debug_info_describe_all(DebugInfo *info, const ModuleWork *work) {
   guint module_count = info->process->modules->len;
   g_autofree ModuleJob *jobs = g_new0(ModuleJob, module_count + 1);
-  Workers *workers = workers_create(thread_count);
+  Workers *workers = workers_create(work->thread_count);
+  for (guint i = 0; i < module_count; i++)
+    jobs[i] = (ModuleJob){&info->modules[i], g_ptr_array_new(), workers, work};
   GHashTableIter sites;
   g_hash_table_iter_init(&sites, info->sites);
   for (void *value; g_hash_table_iter_next(&sites, NULL, &value);) {
     Site *site = value;
-    if (site->frames || !site->module) {
+    if (site->frames || !site->module)
       debug_info_describe(info, site);
-      continue;
-    }
-    ModuleJob *job = &jobs[site->module->index];
-    if (!job->sites)
-      *job = (ModuleJob){module_debug(info, site->module), g_ptr_array_new(), workers};
-    g_ptr_array_add(job->sites, site);
+    else
+      g_ptr_array_add(jobs[site->module->index].sites, site);
   }
   qsort(jobs, module_count, sizeof *jobs, compare_largest_first);
-  for (guint i = 0; i < module_count; i++)
-    if (jobs[i].sites) workers_add(workers, describe_module, &jobs[i]);
+  for (guint i = 0; i < module_count; i++) workers_add(workers, run_module_job, &jobs[i]);
   workers_finish(workers);
-  for (guint i = 0; i < module_count; i++) g_clear_pointer(&jobs[i].sites, g_ptr_array_unref);
+  for (guint i = 0; i < module_count; i++) g_ptr_array_unref(jobs[i].sites);
 }
 
 void debug_info_store(DebugInfo *info) {

@@ -12,11 +12,10 @@ struct SymbolTable {
   const Elf64_Sym *entries;
   size_t count;
   Bytes names;
-  Bytes versions;
+  Bytes versions, gnu_hash; /* of a dynamic table */
   /* Chains of the entries whose names hash alike, last entry first; made on first use. Entry 0 is
    * never a definition, so it ends them. */
   uint32_t *chain_starts, *chain_links;
-  GHashTable *absent_fragments;
   GArray *by_address[SYMBOL_DATA + 1]; /* PlacedSymbol, sorted on first use */
 };
 
@@ -32,6 +31,7 @@ static bool load_table(SymbolTable *table, const ElfFile *file, uint32_t type) {
     if (!gelf_getshdr(scn, &header)) continue;
     Bytes bytes = bytes_slice(file->bytes, header.sh_offset, header.sh_size);
     if (type == SHT_DYNSYM && header.sh_type == SHT_GNU_versym) table->versions = bytes;
+    if (type == SHT_DYNSYM && header.sh_type == SHT_GNU_HASH) table->gnu_hash = bytes;
     if (header.sh_type != type || header.sh_offset % _Alignof(Elf64_Sym) ||
         !gelf_getshdr(elf_getscn(file->elf, header.sh_link), &names))
       continue;
@@ -67,7 +67,6 @@ void symbol_table_destroy(SymbolTable *table) {
   if (!table) return;
   for (size_t i = 0; i < G_N_ELEMENTS(table->by_address); i++)
     if (table->by_address[i]) g_array_unref(table->by_address[i]);
-  g_clear_pointer(&table->absent_fragments, g_hash_table_unref);
   g_free(table->chain_starts);
   g_free(table->chain_links);
   g_free(table);
@@ -184,6 +183,11 @@ bool module_function_is_named(Module *module, uint64_t address, const char *name
   return module_visit_function_names(module, address, has_name, (void *)name);
 }
 
+static bool goes_by_name(const SymbolTable *table, uint32_t index) {
+  return is_definition(table, &table->entries[index]) &&
+         !(bytes_uint(table->versions, 2UL * index, 2) & VERSION_HIDDEN);
+}
+
 static uint32_t *chain_of(const SymbolTable *table, const char *name) {
   uint32_t hash = crc32_iscsi((unsigned char *)name, (int)plain_length(name), 0);
   return &table->chain_starts[hash % (uint32_t)table->count];
@@ -194,20 +198,42 @@ static void chain_by_name(SymbolTable *table) {
   table->chain_starts = g_new0(uint32_t, table->count);
   table->chain_links = g_new(uint32_t, table->count);
   for (uint32_t i = 1; i < table->count; i++) {
-    const Elf64_Sym *entry = &table->entries[i];
-    if (!is_definition(table, entry) || bytes_uint(table->versions, 2UL * i, 2) & VERSION_HIDDEN)
-      continue;
-    uint32_t *start = chain_of(table, name_of(table, entry));
+    if (!goes_by_name(table, i)) continue;
+    uint32_t *start = chain_of(table, name_of(table, &table->entries[i]));
     table->chain_links[i] = *start;
     *start = i;
   }
 }
 
-static bool find_in_table(Module *module, SymbolTable *table, const char *name, Symbol *symbol) {
-  if (!table->count) return false;
+static uint32_t find_in_own_chains(SymbolTable *table, const char *name) {
   if (!table->chain_starts) chain_by_name(table);
   uint32_t i = *chain_of(table, name);
   while (i && !is_same_name(name_of(table, &table->entries[i]), name)) i = table->chain_links[i];
+  return i;
+}
+
+/* The linker's table: a header, a Bloom filter, the first entry of each bucket, and for each entry
+ * a word whose low bit ends the bucket. */
+static uint32_t find_in_gnu_hash(const SymbolTable *table, const char *name) {
+  enum { BUCKET_COUNT = 0, FIRST_HASHED = 4, FILTER_WORDS = 8, HEADER_SIZE = 16 };
+  Bytes bytes = table->gnu_hash;
+  uint64_t bucket_count = bytes_uint(bytes, BUCKET_COUNT, 4);
+  if (!bucket_count) return 0;
+  uint64_t buckets = HEADER_SIZE + 8 * bytes_uint(bytes, FILTER_WORDS, 4);
+  uint64_t words = buckets + 4 * (bucket_count - bytes_uint(bytes, FIRST_HASHED, 4));
+  g_autofree char *plain = g_strndup(name, plain_length(name));
+  uint32_t i = bytes_uint(bytes, buckets + 4 * (elf_gnu_hash(plain) % bucket_count), 4);
+  for (; i && i < table->count; i++) {
+    if (goes_by_name(table, i) && is_same_name(name_of(table, &table->entries[i]), plain)) return i;
+    if (bytes_uint(bytes, words + 4UL * i, 4) & 1) break;
+  }
+  return 0;
+}
+
+static bool find_in_table(Module *module, SymbolTable *table, const char *name, Symbol *symbol) {
+  if (!table->count) return false;
+  uint32_t i =
+      table->gnu_hash.size ? find_in_gnu_hash(table, name) : find_in_own_chains(table, name);
   if (i) *symbol = describe(module, table, &table->entries[i]);
   return i;
 }
@@ -237,15 +263,13 @@ bool process_find_runtime_symbol(const Process *process, const char *name, Symbo
   return process->executable && module_find_symbol(process->executable, name, symbol);
 }
 
-/* Every profile asks every module for its names, which nearly always are not there. */
-static bool may_contain(SymbolTable *table, const char *fragment) {
-  if (!table->count) return false;
-  if (!table->absent_fragments)
-    table->absent_fragments = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  if (g_hash_table_contains(table->absent_fragments, fragment)) return false;
-  if (memmem(table->names.data, table->names.size, fragment, strlen(fragment))) return true;
-  g_hash_table_add(table->absent_fragments, g_strdup(fragment));
-  return false;
+static bool may_contain(const SymbolTable *table, const char *fragment) {
+  return table->count && memmem(table->names.data, table->names.size, fragment, strlen(fragment));
+}
+
+bool module_symbol_names_match(Module *module, const GRegex *pattern) {
+  return bytes_match(table_of(module, FULL)->names, pattern) ||
+         (module->embedded_symbols && bytes_match(table_of(module, EXPORTS)->names, pattern));
 }
 
 static bool search_table(Module *module, SymbolTable *table, const char *fragment,

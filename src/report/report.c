@@ -50,9 +50,11 @@ bool reporter_unwind(Builder *builder, UnwindScope scope, GError **error) {
                    ? core_find_thread(builder->process->core, options->only_thread, error)
                    : 0;
   if (thread < 0) return false;
-  builder->stacks = only_one ? stacks_unwind_one(builder->info, thread, options->jobs)
-                             : stacks_unwind(builder->info, options->jobs);
-  builder->frameworks = frameworks_detect(builder->inspector, options->profiles);
+  g_autoptr(Detection) detection = detection_create(options->profiles, builder->process);
+  ModuleWork work = {options->jobs, detection_examine, detection};
+  builder->stacks = only_one ? stacks_unwind_one(builder->info, thread, &work)
+                             : stacks_unwind(builder->info, &work);
+  builder->frameworks = frameworks_create(builder->inspector, options->profiles, detection);
   builder->python = python_open(builder->process, builder->stacks);
   return true;
 }

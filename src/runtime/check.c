@@ -85,9 +85,18 @@ static void check_block(Check *check, const Block *block) {
   check_entries(check, block, evaluation);
 }
 
+static GPtrArray *find_modules(Profile *profile, const Process *process) {
+  g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+  g_ptr_array_add(profiles, profile);
+  g_autoptr(Detection) detection = detection_create(profiles, process);
+  for (guint i = 0; i < process->modules->len; i++)
+    detection_examine(process->modules->pdata[i], detection);
+  return detection_modules(detection, 0);
+}
+
 unsigned profile_check(Profile *profile, Inspector *inspector, GPtrArray *messages) {
   profile_read_rest(profile);
-  g_autoptr(GPtrArray) modules = profile_find_modules(profile, inspector_process(inspector));
+  g_autoptr(GPtrArray) modules = find_modules(profile, inspector_process(inspector));
   const Entry *detect = block_entry(profile->blocks->pdata[0], "detect");
   if (!modules->len) {
     g_ptr_array_add(messages,

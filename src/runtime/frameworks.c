@@ -9,7 +9,8 @@ static void framework_clear(void *data) {
   g_free(framework->first_mistake);
 }
 
-Frameworks *frameworks_detect(Inspector *inspector, const GPtrArray *profiles) {
+Frameworks *frameworks_create(Inspector *inspector, const GPtrArray *profiles,
+                              const Detection *detection) {
   Frameworks *frameworks = g_new0(Frameworks, 1);
   frameworks->inspector = inspector;
   frameworks->profiles = profiles;
@@ -21,7 +22,7 @@ Frameworks *frameworks_detect(Inspector *inspector, const GPtrArray *profiles) {
   g_array_set_clear_func(frameworks->detected, framework_clear);
   for (guint i = 0; i < profiles->len; i++) {
     Framework framework = {.profile = profiles->pdata[i], .frameworks = frameworks};
-    framework.modules = profile_find_modules(framework.profile, inspector_process(inspector));
+    framework.modules = detection_modules(detection, i);
     if (!framework.modules->len) {
       framework_clear(&framework);
       continue;

@@ -58,10 +58,6 @@ const Binding *profile_bindings(const Profile *profile);
 
 bool any_name_matches(char *const *patterns, const char *name);
 
-/* The modules that show that the profile applies; all that are not the runtime's, if it has no
- * `detect`. The caller frees the array. */
-GPtrArray *profile_find_modules(const Profile *profile, const Process *process);
-
 /* True if the frame's function is one that the block lists. */
 bool frames_block_matches(const Block *block, const Evaluation *evaluation);
 

@@ -16,7 +16,7 @@ static void number_frames(Stack *stack) {
   }
 }
 
-static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, unsigned thread_count) {
+static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, const ModuleWork *work) {
   const Process *process = debug_info_process(info);
   GArray *threads = process->core->threads;
   GPtrArray *stacks = g_ptr_array_new_full(end - first, stack_destroy);
@@ -33,18 +33,18 @@ static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, unsign
     g_ptr_array_add(stacks, stack);
   }
   decoder_destroy(unwinder.decoder);
-  debug_info_describe_all(info, thread_count);
+  debug_info_describe_all(info, work);
   stacks_add_tail_calls(stacks, info);
   for (guint i = 0; i < stacks->len; i++) number_frames(stacks->pdata[i]);
   return stacks;
 }
 
-GPtrArray *stacks_unwind(DebugInfo *info, unsigned thread_count) {
-  return unwind_threads(info, 0, debug_info_process(info)->core->threads->len, thread_count);
+GPtrArray *stacks_unwind(DebugInfo *info, const ModuleWork *work) {
+  return unwind_threads(info, 0, debug_info_process(info)->core->threads->len, work);
 }
 
-GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, unsigned thread_count) {
-  return unwind_threads(info, thread, thread + 1, thread_count);
+GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, const ModuleWork *work) {
+  return unwind_threads(info, thread, thread + 1, work);
 }
 
 uint32_t stack_first_outside_runtime(const Stack *stack) {

@@ -2,6 +2,7 @@
  * failed, so that a parser checks once, after a whole record. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,6 +31,9 @@ static inline bool bytes_equal(Bytes a, Bytes b) {
 
 /* Lower-case hexadecimal; the caller frees it. */
 char *bytes_to_hex(Bytes bytes);
+
+/* The pattern must be made with G_REGEX_RAW. */
+bool bytes_match(Bytes bytes, const GRegex *pattern);
 
 static inline Cursor cursor_over(Bytes bytes) { return (Cursor){bytes.data, bytes.size, false}; }
 

@@ -52,8 +52,16 @@ const Site *debug_info_describe(DebugInfo *info, Site *site);
 /* Where the function that holds `address` starts, by its unwind table alone; or 0. */
 uint64_t debug_info_unwind_entry(DebugInfo *info, uint64_t address);
 
+typedef struct {
+  unsigned thread_count;
+  /* Called for every module, by the only thread that is using it. It fills the time that the other
+   * threads would spend waiting for one to inflate a section. */
+  void (*also)(Module *module, void *data);
+  void *data;
+} ModuleWork;
+
 /* Describes all sites made so far, one module to a thread. */
-void debug_info_describe_all(DebugInfo *info, unsigned thread_count);
+void debug_info_describe_all(DebugInfo *info, const ModuleWork *work);
 
 /* Completes the sections and indexes that were begun, and puts them in the cache if there is one.
  */

@@ -46,3 +46,6 @@ uint64_t module_find_got_slot(const Module *module, const char *name);
 uint64_t module_code_near_symbol(const Symbol *symbol);
 
 bool module_has_symbols(Module *module);
+
+/* True if the pattern is found among the mangled names, defined or not. */
+bool module_symbol_names_match(Module *module, const GRegex *pattern);

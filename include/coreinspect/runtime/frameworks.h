@@ -2,6 +2,7 @@
  * read, everywhere. */
 #pragma once
 
+#include "coreinspect/runtime/detection.h"
 #include "coreinspect/runtime/profile.h"
 #include "coreinspect/runtime/section.h"
 
@@ -10,7 +11,8 @@ enum { SECTION_MAX_ROWS = 1000 };
 typedef struct Frameworks Frameworks;
 
 /* `profiles` must outlive the result. */
-Frameworks *frameworks_detect(Inspector *inspector, const GPtrArray *profiles);
+Frameworks *frameworks_create(Inspector *inspector, const GPtrArray *profiles,
+                              const Detection *detection);
 void frameworks_destroy(Frameworks *frameworks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frameworks, frameworks_destroy)
 

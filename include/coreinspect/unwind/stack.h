@@ -51,10 +51,10 @@ typedef struct {
 } Stack;
 
 /* One Stack for each of the core's threads, in its order, with every site described. */
-GPtrArray *stacks_unwind(DebugInfo *info, unsigned thread_count);
+GPtrArray *stacks_unwind(DebugInfo *info, const ModuleWork *work);
 
 /* The same for only the thread with this index. */
-GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, unsigned thread_count);
+GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, const ModuleWork *work);
 
 static inline Frame *stack_frame(const Stack *stack, guint index) {
   return &g_array_index(stack->frames, Frame, index);
