@@ -11,9 +11,12 @@ void debug_info_keep_searches_short(DebugInfo *info, bool are_short) {
 
 bool debug_info_searches_are_short(const DebugInfo *info) { return info->searches_are_short; }
 
+static bool is_quick_to_search(const ModuleDebug *debug) {
+  return debug->main.dwarf && section_bytes(debug->main.info).size <= SHORT_SEARCH_BYTES;
+}
+
 static bool may_search(ModuleDebug *debug) {
-  return !debug->all->searches_are_short ||
-         (debug->main.dwarf && section_bytes(debug->main.info).size <= SHORT_SEARCH_BYTES);
+  return !debug->all->searches_are_short || is_quick_to_search(debug);
 }
 
 bool debug_info_may_search(DebugInfo *info, const Module *module) {
@@ -81,12 +84,30 @@ Die names_find_type_in(ModuleDebug *debug, Unit *only, const char *name) {
   return search_types(debug, only, name, false);
 }
 
+/* Compilers describe a class with virtual functions where its vtable is. For std::stringstream and
+ * its like that is the C++ library, and a program's own gigabytes would be searched in vain. */
+static ModuleDebug *find_runtime_with_class(DebugInfo *info, const char *name) {
+  Symbol symbol;
+  for (guint i = 0; g_str_has_prefix(name, "std::") && i < info->process->modules->len; i++) {
+    Module *module = info->modules[i].module;
+    if (module_is_runtime(module) && module_find_type_info(module, name, &symbol))
+      return &info->modules[i];
+  }
+  return NULL;
+}
+
 /* Looks in `first`, which may be NULL, and then in the other modules. */
 static Die search_modules(DebugInfo *info, ModuleDebug *first, const char *name, bool wants_class) {
-  Die found = first && may_search(first) ? search_types(first, NULL, name, wants_class) : (Die){0};
-  for (guint i = 0; i < info->process->modules->len && !found.debug; i++)
-    if (&info->modules[i] != first && !info->searches_are_short)
-      found = search_types(&info->modules[i], NULL, name, wants_class);
+  ModuleDebug *home =
+      wants_class && !info->searches_are_short ? find_runtime_with_class(info, name) : NULL;
+  bool tries_first = first && (home ? is_quick_to_search(first) : may_search(first));
+  Die found = tries_first ? search_types(first, NULL, name, wants_class) : (Die){0};
+  for (guint i = 0; i < info->process->modules->len && !found.debug; i++) {
+    ModuleDebug *debug = &info->modules[i];
+    if (info->searches_are_short || (debug == first && tries_first)) continue;
+    if (!home || debug == home || is_quick_to_search(debug))
+      found = search_types(debug, NULL, name, wants_class);
+  }
   return found;
 }
 
