@@ -30,6 +30,22 @@ rows() { query "[.sections[] | select(.name == \"$1\") | .rows[].text]"; }
   coreinspect core --profile saved.profile | cmp - expected
 }
 
+@test "detect finds a name however it is mangled, and no name that only resembles one" {
+  build gcc detected.cc
+  crash
+  sections_with() {
+    printf '[profile p]\ndetect = nothing::here | %s\n[value found]\nline = yes\n' "$1" >p.profile
+    coreinspect core --profile p.profile --format json | jq '.sections | length'
+  }
+  for name in plain_flag main outer::internal 'outer::Box<char>::count' '(anonymous namespace)::unnamed' \
+    'std::vector<int, std::allocator<int> >::push_back'; do
+    equal "$name $(sections_with "$name")" "$name 1"
+  done
+  for name in plain plain.flag outer::count 'outer::Box<int>::count' inner::internal; do
+    equal "$name $(sections_with "$name")" "$name 0"
+  done
+}
+
 @test "a mistake in the syntax has its line and column" {
   refused() {
     printf '%b' "$1" >bad.profile

@@ -190,8 +190,6 @@ static void render_fold(Page *page, Columns columns, const json_t *fold) {
   g_autofree char *count = text_count(get_integer(fold, "count"));
   g_autoptr(GString) text = g_string_new(NULL);
   g_autofree char *function = elide_nesting(get_string_or(fold, "function", ""), 0);
-  /* glibc's own names for pthread_cond_wait and its like have underscores before them. */
-  if (g_str_has_prefix(function, "___")) memmove(function, function + 3, strlen(function + 3) + 1);
   if (has_value(fold, "kind", "start-up"))
     g_string_printf(text, "%s start-up frame%s", count, plural(get_integer(fold, "count")));
   else if (has_value(fold, "kind", "runtime"))

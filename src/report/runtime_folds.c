@@ -1,6 +1,8 @@
 /* Folds the frames that every stack has: those that abort, throw, wait and start a thread. */
 #include "coreinspect/debuginfo/cfi.h"
+#include "coreinspect/debuginfo/demangle.h"
 #include "coreinspect/diagnose/blame.h"
+#include "coreinspect/image/symbols.h"
 #include "frames.h"
 
 enum { FEWEST_IN_THE_MIDDLE = 3 };
@@ -18,13 +20,25 @@ static bool is_foldable(Builder *builder, const Stack *stack, uint32_t number) {
          frame_owner(builder->frameworks, position) == CODE_RUNTIME;
 }
 
+/* People know __new_sem_wait by the name that they called: sem_wait. */
+static json_t *build_public_name(Builder *builder, Position position) {
+  const Site *site = position.frame->site;
+  const char *own = position.source->function;
+  Symbol symbol;
+  if (!own || own[0] != '_' || position.source != &site->frames[site->frame_count - 1] ||
+      !module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol) || !symbol.is_exported)
+    return builder_name(builder, own);
+  g_autofree char *name = demangle_symbol(symbol.name);
+  return builder_text(builder, name);
+}
+
 static json_t *build_fold(Builder *builder, const Stack *stack, uint32_t first, uint32_t end) {
   Position outermost = position_at(stack, end - 1);
   bool is_start = end == stack_depth(stack) && stack->end == END_OUTERMOST;
   json_t *fold = json_pack("{ss sI sI sb}", "kind", is_start ? "start-up" : "runtime", "first",
                            (json_int_t)first, "count", (json_int_t)(end - first), "listed", true);
   if (!is_start) {
-    put(fold, "function", builder_name(builder, outermost.source->function));
+    put(fold, "function", build_public_name(builder, outermost));
     put(fold, "module", builder_name(builder, outermost.frame->site->module->name));
   }
   return fold;
