@@ -85,6 +85,43 @@ cache_bytes() { find cache -name '*.coreinspect1' -printf '%s\n' | awk '{ sum +=
   equal "$(entries | grep -c "$(build_id_of app)-debug_info-")" 2
 }
 
+@test "an index is not used once another section than .debug_info has changed" {
+  echo 'int main(void) { __builtin_trap(); }' >a.c
+  echo 'struct zebra { int x, y; } one;' >b.c
+  gcc -g a.c b.c -o plain
+  objcopy --compress-debug-sections plain app
+  crash
+  cp app sound
+  perl -0777 -i -pe 's/zebra/zebrA/' plain
+  objcopy --compress-debug-sections plain app
+  touch -r sound app
+  run -1 coreinspect print app core -e 'sizeof(struct zebra)' --cache cache
+  cp -p sound app
+  equal "$(coreinspect print app core -e 'sizeof(struct zebra)' --cache cache)" 8
+}
+
+@test "a core with false program headers does not spoil the entries of its build" {
+  echo 'void far(void); int main(void) { far(); }' >near.c
+  echo '__attribute__((aligned(8192))) void far(void) { __builtin_trap(); }' >far.c
+  clang -g near.c far.c -o app
+  crash
+  coreinspect app core >expected
+  contains "$(head -n 1 expected)" "far.c:1"
+  # In the core's copy of the program's first page, every segment is made to end in the second.
+  python3 - <<'PYTHON'
+import struct
+program, core = open("app", "rb").read(), bytearray(open("core", "rb").read())
+start = core.index(program[:64]) + struct.unpack_from("<Q", program, 32)[0]
+for at in range(start, start + 56 * struct.unpack_from("<H", program, 56)[0], 56):
+    kind, _, _, address = struct.unpack_from("<IIQQ", core, at)
+    if kind == 1 and address:
+        struct.pack_into("<QQQQ", core, at + 16, min(address, 8192), 0, 16, 16)
+open("damaged", "wb").write(core)
+PYTHON
+  run coreinspect app damaged --cache cache
+  coreinspect app core --cache cache | cmp - expected
+}
+
 @test "an index is not kept while split DWARF is missing" {
   build gcc values/containers.cc -O1 -g -gsplit-dwarf
   crash
@@ -165,7 +202,7 @@ cache_bytes() { find cache -name '*.coreinspect1' -printf '%s\n' | awk '{ sum +=
   coreinspect app core --show all --locals --cache second >/dev/null
   [ -s "$(own_entry debug_info)" ]
   diff -r cache second
-  equal "$(stat -c %a cache)" 700
+  equal "$(stat -c %a cache "$(own_entry debug_info)" | xargs)" "700 600"
 }
 
 @test "batch and the shell fill the cache too" {
@@ -175,4 +212,13 @@ cache_bytes() { find cache -name '*.coreinspect1' -printf '%s\n' | awk '{ sum +=
   rm -r cache
   coreinspect shell app core --cache cache <<<bt | cmp - <(coreinspect shell app core <<<bt)
   [ -s "$(own_entry debug_info)" ]
+}
+
+@test "batch loses no crash to a cache that it cannot fill in time" {
+  compressed_sample
+  mkdir cache
+  cp core second
+  run -0 --separate-stderr flock cache "$COREINSPECT" batch core second --cache cache --timeout 7 --jobs 2
+  equal "$output" "$(coreinspect batch core second)"
+  contains "$stderr" "filling the cache reached its time limit"
 }

@@ -203,6 +203,18 @@ waits_are_as_printed() {
   done
 }
 
+@test "the source of a function that a macro names or renames is shown" {
+  echo '#define deflate z_deflate' >prefix.h
+  for case in '#define FN(x) lib_##x:FN(boom)' '#define yyparse config_read:yyparse' '#include "prefix.h":deflate'; do
+    printf '%s\n' "${case%:*}" "static int ${case#*:}(int *p) {" '  return *p;' '}' \
+      "int main(void) { return ${case#*:}(0); }" >a.c
+    gcc -g a.c -o app
+    crash
+    inspect 0 core --source-dir .
+    expect '[.warnings, .crash.blame.source.line]' '[[],3]'
+  done
+}
+
 @test "a long message is cut between words, to keep line one within 100 columns" {
   echo '#include <vector>
     int main(int argc, char **) { return std::vector<int>(1).at(argc); }' >a.cc

@@ -23,6 +23,21 @@ install_by_build_id() {
 
 has_source_lines() { expect '.threads[0].frames[0] | [.function, .line]' "[\"store\",$(line_of stacks/calls.c '*nowhere = value')]"; }
 
+@test "without a build-id, a debug link is checked against the file as it is on disk" {
+  for variant in "gold none" "bfd zlib"; do
+    build gcc stacks/calls.c -g "-fuse-ld=${variant% *}" -Wl,--build-id=none
+    crash
+    expected=$(coreinspect app core | head -n 1)
+    contains "$expected" calls.c
+    objcopy --only-keep-debug "--compress-debug-sections=${variant#* }" app app.debug
+    objcopy --strip-all --add-gnu-debuglink=app.debug app
+    crash
+    equal "$(coreinspect app core | head -n 1)" "$expected"
+    echo >>app.debug
+    lacks "$(coreinspect app core | head -n 1)" calls.c
+  done
+}
+
 @test "every module is listed with the build-id of its file, and EXE is optional" {
   plugin
   crash_in_plugin

@@ -16,7 +16,8 @@
 
 typedef struct {
   Child child;
-  char *path; /* that it is working on, or NULL */
+  bool is_busy;
+  char *path; /* that it has yet to answer for, or NULL */
 } Worker;
 
 typedef struct {
@@ -36,31 +37,34 @@ static bool looks_like_json(const char *path) {
   return start[strspn(start, " \t\r\n\xef\xbb\xbf")] == '{';
 }
 
-static json_t *read_crash(Options options, const char *path, GError **error) {
-  if (looks_like_json(path)) return stored_report_load(path, error);
+static json_t *read_crash(Session *session, const Options *options, GError **error) {
+  if (looks_like_json(options->core_path)) return stored_report_load(options->core_path, error);
+  return session_open(session, options, error) &&
+                 reporter_unwind(session->reporter, UNWIND_FOR_CAUSE, error)
+             ? reporter_cause(session->reporter)
+             : NULL;
+}
+
+/* With a cache, an empty message follows the answer once that is filled. */
+static void answer_for(int socket, Options options, const char *path) {
+  g_autoptr(GError) error = NULL;
   g_auto(Session) session = {0};
   options.core_path = path;
-  options.report.jobs = 1;
-  if (!session_open(&session, &options, error) ||
-      !reporter_unwind(session.reporter, UNWIND_FOR_CAUSE, error))
-    return NULL;
-  json_t *crash = reporter_cause(session.reporter);
+  g_autoptr(json_t) report = read_crash(&session, &options, &error);
+  g_autoptr(json_t) digest = report ? tally_digest(report, path) : NULL;
+  g_autofree char *answer = digest ? json_dumps(digest, JSON_COMPACT)
+                                   : g_strconcat("!", error ? error->message : "", NULL);
+  message_send(socket, answer, strlen(answer));
   session_fill_cache(&session);
-  return crash;
+  if (options.search.cache) message_send(socket, "", 0);
 }
 
 static int serve(int socket, void *data) {
   Options options = *((Batch *)data)->options;
+  options.report.jobs = 1;
   options.search.open_files = open_files_create();
-  for (;;) {
-    g_autoptr(GString) path = message_receive(socket);
-    if (!path) break;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) report = read_crash(options, path->str, &error);
-    g_autoptr(json_t) digest = report ? tally_digest(report, path->str) : NULL;
-    g_autofree char *answer = digest ? json_dumps(digest, JSON_COMPACT)
-                                     : g_strconcat("!", error ? error->message : "", NULL);
-    message_send(socket, answer, strlen(answer));
+  for (GString *path; (path = message_receive(socket)); g_string_free(path, TRUE)) {
+    answer_for(socket, options, path->str);
     open_files_age(options.search.open_files);
   }
   open_files_destroy(options.search.open_files);
@@ -78,8 +82,12 @@ static void show_progress(Batch *batch, bool is_last) {
 static void collect(Batch *batch, Worker *worker) {
   g_autofree char *path = g_steal_pointer(&worker->path);
   g_autoptr(GString) answer = child_receive(&worker->child);
-  g_autoptr(json_t) digest = answer ? json_loadb(answer->str, answer->len, 0, NULL) : NULL;
   g_autofree char *fate = answer ? NULL : child_stop(&worker->child);
+  worker->is_busy = path && answer && batch->options->search.cache;
+  worker->child.deadline = child_limits(batch->options).deadline;
+  if (!path && fate) fprintf(stderr, "coreinspect: filling the cache %s\n", fate);
+  if (!path) return;
+  g_autoptr(json_t) digest = answer ? json_loadb(answer->str, answer->len, 0, NULL) : NULL;
   g_autofree char *reason =
       answer ? g_strdup(answer->str + 1) : g_strconcat("the analysis ", fate, NULL);
   if (digest)
@@ -96,8 +104,8 @@ static Worker *await_any(Batch *batch) {
   g_autofree struct pollfd *sockets = g_new(struct pollfd, count);
   bool is_any_at_work = false;
   for (unsigned i = 0; i < count; i++) {
-    sockets[i] = (struct pollfd){.fd = batch->workers[i].path ? batch->workers[i].child.socket : -1,
-                                 .events = POLLIN};
+    sockets[i] = (struct pollfd){
+        .fd = batch->workers[i].is_busy ? batch->workers[i].child.socket : -1, .events = POLLIN};
     is_any_at_work |= sockets[i].fd >= 0;
   }
   while (is_any_at_work) {
@@ -121,11 +129,12 @@ static Worker *await_any(Batch *batch) {
 static bool hand_out(Batch *batch, const char *path, GError **error) {
   Worker *worker = batch->workers;
   Worker *end = worker + batch->options->report.jobs;
-  while (worker < end && worker->path) worker++;
-  if (worker == end) worker = await_any(batch);
+  while (worker < end && worker->is_busy) worker++;
+  while (worker == end || worker->is_busy) worker = await_any(batch);
   if (!worker->child.pid) worker->child = child_limits(batch->options);
   if (!worker->child.pid && !child_start(&worker->child, serve, batch, error)) return false;
   worker->path = g_strdup(path);
+  worker->is_busy = true;
   worker->child.deadline = child_limits(batch->options).deadline;
   message_send(worker->child.socket, path, strlen(path));
   return true;

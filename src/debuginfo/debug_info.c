@@ -162,8 +162,9 @@ void debug_info_store(DebugInfo *info) {
     ModuleDebug *debug = &info->modules[i];
     Cache *cache = debug->module->search->cache;
     if (!cache || !debug->main.dwarf) continue;
-    elf_file_store_sections(debug->main.elf, cache);
-    if (debug->supplement.elf) elf_file_store_sections(debug->supplement.elf, cache);
+    if (!elf_file_store_sections(debug->main.elf, cache) ||
+        (debug->supplement.elf && !elf_file_store_sections(debug->supplement.elf, cache)))
+      continue;
     units_store_index(debug);
     name_index_store(debug);
   }

@@ -3,7 +3,7 @@
 bool index_cache_load(ModuleDebug *debug, const char *what, GArray *elements) {
   const Cache *cache = debug->module->search->cache;
   g_autofree char *name =
-      cache ? elf_file_cache_name(debug->main.elf, debug->main.info, what) : NULL;
+      cache ? elf_file_index_name(debug->main.elf, debug->supplement.elf, what) : NULL;
   return name && cache_load(cache, name, elements);
 }
 
@@ -20,7 +20,7 @@ bool index_cache_may_store(ModuleDebug *debug) {
 }
 
 void index_cache_store(ModuleDebug *debug, const char *what, GArray *elements) {
-  g_autofree char *name = elf_file_cache_name(debug->main.elf, debug->main.info, what);
+  g_autofree char *name = elf_file_index_name(debug->main.elf, debug->supplement.elf, what);
   if (name && index_cache_may_store(debug))
     cache_store(debug->module->search->cache, name, bytes_of_array(elements).size, bytes_of_array,
                 elements);

@@ -161,7 +161,7 @@ static void place_checkpoints(LineTable *table, Cursor program) {
   Row row = start_of_sequence(program);
   while (next_row(table, &row)) {
     Checkpoint checkpoint = {{row.address, row.address}, row};
-    bool is_kept = row.address >= table->debug->code_start;
+    bool is_kept = row.address >= table->debug->code.start;
     for (unsigned rows = 0; !row.ends_sequence && next_row(table, &row); rows++) {
       bool has_moved = row.address != checkpoint.range.end;
       checkpoint.range.end = row.address;

@@ -20,7 +20,7 @@ ElfFile *module_debug_source(ModuleDebug *debug) {
   if (!elf || !(elf_file_section(elf, ".debug_info") || elf_file_section(elf, ".debug_frame")))
     return NULL;
   if (search->cache) elf_file_load_sections(elf, search->cache);
-  debug->code_start = elf_file_code_start(elf);
+  debug->code = elf_file_code_range(elf);
   return debug->main.elf = elf;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
   bool dwarf_sought;
   DwarfFile main, supplement;
   char *problem;
-  uint64_t code_start;
+  Range code; /* by the file alone, since what is made with it goes into the cache */
 
   bool eh_frame_sought;
   Dwarf_CFI *eh_frame;
@@ -56,6 +56,6 @@ const char *module_debug_intern(ModuleDebug *debug, const char *text);
 
 /* False for the ranges that linkers leave behind for code they discarded. */
 static inline bool module_debug_is_code(const ModuleDebug *debug, Range range) {
-  return range.start >= debug->code_start && range.start < range.end &&
-         range.end <= debug->module->range.end - debug->module->bias;
+  return range.start >= debug->code.start && range.start < range.end &&
+         range.end <= debug->code.end;
 }

@@ -101,7 +101,9 @@ static bool make_room(const Cache *cache, uint64_t room) {
 
 static bool write_entry(const char *path, const char *name, Bytes contents) {
   static const uint8_t zeros[CACHE_PAGE];
-  FILE *file = fopen(path, "wxe");
+  /* The binary that it comes from may be private. */
+  int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
   if (!file) return false;
   fwrite(contents.data, 1, contents.size, file);
   fwrite(zeros, 1, -contents.size % CACHE_PAGE, file);

@@ -3,6 +3,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "coreinspect/base/error.h"
 #include "notes.h"
@@ -147,11 +148,22 @@ Section *elf_file_section(ElfFile *file, const char *name) {
   return g_hash_table_lookup(elf_file_sections(file), name);
 }
 
-uint64_t elf_file_code_start(const ElfFile *file) {
-  uint64_t start = UINT64_MAX;
+Range elf_file_code_range(const ElfFile *file) {
+  Range code = {UINT64_MAX, 0};
   GElf_Shdr header;
   for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
     if (gelf_getshdr(scn, &header) && header.sh_flags & SHF_EXECINSTR)
-      start = MIN(start, header.sh_addr);
-  return start;
+      code =
+          (Range){MIN(code.start, header.sh_addr), MAX(code.end, header.sh_addr + header.sh_size)};
+  return code;
+}
+
+/* The file is mapped anew, since the section headers in `bytes` may have been rewritten. */
+bool elf_file_has_crc(const ElfFile *file, uint32_t crc) {
+  int fd = regular_file_open(file->root, file->path, NULL);
+  if (fd < 0) return false;
+  g_autoptr(GMappedFile) stored = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+  close(fd);
+  return stored && crc32_z(0, (const uint8_t *)g_mapped_file_get_contents(stored),
+                           g_mapped_file_get_length(stored)) == crc;
 }

@@ -1,5 +1,4 @@
 /* Where a module's binary and debug files may be, and the proof that they are the right ones. */
-#include <zlib.h>
 
 #include "coreinspect/base/error.h"
 #include "coreinspect/image/open_files.h"
@@ -82,7 +81,7 @@ static FileStatus verify(const Module *module, const Core *core, const ElfFile *
 
 /* A separate debug file has the binary's build-id, but none of its code. */
 static bool holds_code(ElfFile *file) {
-  return elf_file_code_start(file) == UINT64_MAX || elf_file_section(file, ".text") ||
+  return !elf_file_code_range(file).end || elf_file_section(file, ".text") ||
          elf_file_section(file, ".eh_frame") || elf_file_section(file, ".dynsym");
 }
 
@@ -167,8 +166,7 @@ static ElfFile *find_separate_debug_file(Module *module) {
     if (!file || !(elf_file_section(file, ".debug_info") || elf_file_section(file, ".symtab")))
       continue;
     bool matches = id.size ? bytes_equal(id, file->build_id)
-                           : crc32_z(0, file->bytes.data, file->bytes.size) ==
-                                 bytes_uint(link, link.size - 4, 4);
+                           : elf_file_has_crc(file, bytes_uint(link, link.size - 4, 4));
     g_clear_pointer(&module->debug_refusal, g_free);
     if (matches) return g_steal_pointer(&file);
     module->debug_refusal = describe_other_build(file);

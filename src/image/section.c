@@ -190,9 +190,9 @@ void section_load(Section *section, const Cache *cache, const char *name) {
 static Bytes inflate_and_verify(void *data) {
   Section *section = data;
   Bytes whole = section_whole(section);
-  return section->is_zstd || isal_adler32(1, whole.data, whole.size) == section_checksum(section)
-             ? whole
-             : (Bytes){NULL, 0};
+  if (!section->is_zstd && isal_adler32(1, whole.data, whole.size) != section_checksum(section))
+    section->damaged = true;
+  return section->damaged ? (Bytes){NULL, 0} : whole;
 }
 
 void section_store(Section *section, Cache *cache, const char *name) {

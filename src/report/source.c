@@ -17,10 +17,13 @@ static GMappedFile *find_source(Builder *builder, const char *path) {
   return found;
 }
 
+static Bytes bytes_of(GMappedFile *file) {
+  return (Bytes){(const uint8_t *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
+}
+
 Bytes builder_read_source(void *builder, const char *path) {
   GMappedFile *file = find_source(builder, path);
-  if (!file) return (Bytes){NULL, 0};
-  return (Bytes){(const uint8_t *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
+  return file ? bytes_of(file) : (Bytes){NULL, 0};
 }
 
 static char *line_of(GMappedFile *file, int64_t number) {
@@ -100,8 +103,20 @@ json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, i
 static bool introduces(const char *line, const char *name) {
   g_autofree char *word = g_strndup(name, strcspn(name, "<"));
   return strstr(line, word) ||
-         g_regex_match_simple("^\\s*([A-Z][A-Z0-9_]+ *\\(|\\w+!)", line, G_REGEX_RAW, 0) ||
+         g_regex_match_simple("\\b[A-Z][A-Z0-9_]+ *\\(|^\\s*\\w+!", line, G_REGEX_RAW, 0) ||
          strstr(line, "##") || strchr(line, '$');
+}
+
+/* Macros also rename functions: by a prefix or suffix, as zlib's do, or wholly, as bison's do. */
+static bool is_renamed(GMappedFile *file, const char *line, const char *name) {
+  g_autoptr(GRegex) first_call = g_regex_new("(\\w{3,}) *\\(", G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  if (!g_regex_match(first_call, line, 0, &match)) return false;
+  g_autofree char *written = g_match_info_fetch(match, 1);
+  if (g_str_has_prefix(name, written) || g_str_has_suffix(name, written)) return true;
+  g_autofree char *pattern = g_strdup_printf("# *define\\s+%s\\s", written);
+  g_autoptr(GRegex) definition = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+  return definition && bytes_match(bytes_of(file), definition);
 }
 
 bool source_fits(Builder *builder, const SourceFrame *frame) {
@@ -110,10 +125,11 @@ bool source_fits(Builder *builder, const SourceFrame *frame) {
   Definition definition = scope_definition(frame->scope);
   if (!definition.line || g_strcmp0(definition.file, frame->file) != 0) return true;
   g_autofree char *line = line_of(file, definition.line);
-  if (line && introduces(line, definition.name)) return true;
+  if (line && (introduces(line, definition.name) || is_renamed(file, line, definition.name)))
+    return true;
   builder_warn(builder, "source-mismatch",
-               "the %s under --source-dir is not shown: it does not have %s on line %u, as the "
-               "one that was compiled did",
+               "the %s under --source-dir is not shown: it does not have %s on line %u, where "
+               "the debug info puts it",
                path_basename(frame->file), definition.name, definition.line);
   return false;
 }

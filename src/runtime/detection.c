@@ -44,7 +44,10 @@ static GRegex *match_any(const Entry *entry, char *(*spell)(const char *word)) {
   for (char **word = entry->words; word && *word; word++) g_ptr_array_add(choices, spell(*word));
   g_ptr_array_add(choices, NULL);
   g_autofree char *pattern = g_strjoinv("|", (char **)choices->pdata);
-  return *pattern ? g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL) : NULL;
+  GRegex *regex = *pattern ? g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL) : NULL;
+  /* Newer GLibs finish compiling at the first match, which two threads must not share. */
+  if (regex) g_regex_match(regex, " ", 0, NULL);
+  return regex;
 }
 
 Detection *detection_create(const GPtrArray *profiles, const Process *process) {

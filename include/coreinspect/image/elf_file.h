@@ -3,6 +3,7 @@
 
 #include <libelf.h>
 
+#include "coreinspect/base/ranges.h"
 #include "coreinspect/image/cache.h"
 #include "coreinspect/image/section.h"
 
@@ -33,13 +34,17 @@ GHashTable *elf_file_sections(ElfFile *file);
 /* NULL if there is no such section or it has no contents. */
 Section *elf_file_section(ElfFile *file, const char *name);
 
-/* The lowest address of any code section. */
-uint64_t elf_file_code_start(const ElfFile *file);
+/* From the lowest address of any code section to the highest. */
+Range elf_file_code_range(const ElfFile *file);
 
-/* Take the compressed debug sections from the cache, and put there those that were inflated. */
+/* True if this is the checksum of the file on disk, as .gnu_debuglink gives it. */
+bool elf_file_has_crc(const ElfFile *file, uint32_t crc);
+
+/* Take the compressed debug sections from the cache, and put there those that were inflated. The
+ * second returns false if one proves to be damaged. */
 void elf_file_load_sections(ElfFile *file, const Cache *cache);
-void elf_file_store_sections(ElfFile *file, Cache *cache);
+bool elf_file_store_sections(ElfFile *file, Cache *cache);
 
-/* The name in the cache of `what` is worked out from a section of this file. NULL for a file that
- * has no build-id, or that came from a core. The caller frees it. */
-char *elf_file_cache_name(const ElfFile *file, Section *source, const char *what);
+/* The name in the cache of an index of this file's DWARF and that of its supplement, which may be
+ * NULL. NULL for a file that has no build-id, or that came from a core. The caller frees it. */
+char *elf_file_index_name(ElfFile *file, ElfFile *supplement, const char *what);
