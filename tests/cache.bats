@@ -94,9 +94,8 @@ cache_bytes() { find cache -name '*.coreinspect1' -printf '%s\n' | awk '{ sum +=
   cp app sound
   perl -0777 -i -pe 's/zebra/zebrA/' plain
   objcopy --compress-debug-sections plain app
-  touch -r sound app
   run -1 coreinspect print app core -e 'sizeof(struct zebra)' --cache cache
-  cp -p sound app
+  cp sound app
   equal "$(coreinspect print app core -e 'sizeof(struct zebra)' --cache cache)" 8
 }
 
