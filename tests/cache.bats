@@ -192,7 +192,7 @@ PYTHON
 @test "the cache is off unless asked for, and holds nothing from a core" {
   build gcc values/secrets.cc -O0 -g -gz
   mkdir home
-  HOME=$PWD/home XDG_CACHE_HOME=$PWD/home
+  export HOME=$PWD/home XDG_CACHE_HOME=$PWD/home
   crash first-secret-value
   coreinspect app core >/dev/null
   equal "$(ls -A home)" ""

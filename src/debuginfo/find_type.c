@@ -96,16 +96,20 @@ static ModuleDebug *find_runtime_with_class(DebugInfo *info, const char *name) {
   return NULL;
 }
 
+static bool is_worth_searching(const ModuleDebug *debug, const ModuleDebug *home) {
+  return !home || debug == home || is_quick_to_search(debug);
+}
+
 /* Looks in `first`, which may be NULL, and then in the other modules. */
 static Die search_modules(DebugInfo *info, ModuleDebug *first, const char *name, bool wants_class) {
   ModuleDebug *home =
       wants_class && !info->searches_are_short ? find_runtime_with_class(info, name) : NULL;
-  bool tries_first = first && (home ? is_quick_to_search(first) : may_search(first));
-  Die found = tries_first ? search_types(first, NULL, name, wants_class) : (Die){0};
+  Die found = {0};
+  if (first && may_search(first) && is_worth_searching(first, home))
+    found = search_types(first, NULL, name, wants_class);
   for (guint i = 0; i < info->process->modules->len && !found.debug; i++) {
     ModuleDebug *debug = &info->modules[i];
-    if (info->searches_are_short || (debug == first && tries_first)) continue;
-    if (!home || debug == home || is_quick_to_search(debug))
+    if (debug != first && !info->searches_are_short && is_worth_searching(debug, home))
       found = search_types(debug, NULL, name, wants_class);
   }
   return found;
