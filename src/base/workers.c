@@ -39,9 +39,17 @@ Workers *workers_create(unsigned thread_count) {
   return workers;
 }
 
-void workers_add(Workers *workers, void (*run)(void *data), void *data) {
+static Job *count_as_pending(Workers *workers, Job job) {
   g_atomic_int_inc(&workers->pending);
-  g_async_queue_push(workers->jobs, g_memdup2(&(Job){run, data}, sizeof(Job)));
+  return g_memdup2(&job, sizeof job);
+}
+
+void workers_add(Workers *workers, void (*run)(void *data), void *data) {
+  g_async_queue_push(workers->jobs, count_as_pending(workers, (Job){run, data}));
+}
+
+void workers_add_first(Workers *workers, void (*run)(void *data), void *data) {
+  g_async_queue_push_front(workers->jobs, count_as_pending(workers, (Job){run, data}));
 }
 
 void workers_finish(Workers *workers) {

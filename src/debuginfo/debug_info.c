@@ -80,7 +80,7 @@ static void add_prefetch(const ModuleJob *job, const char *name, double share) {
   Section *section = elf_file_section(job->debug->main.elf, name);
   Prefetch request = {section, (uint64_t)(share * (double)section_bytes(section).size)};
   if (section_needs_inflating(section))
-    workers_add(job->workers, prefetch, g_memdup2(&request, sizeof request));
+    workers_add_first(job->workers, prefetch, g_memdup2(&request, sizeof request));
 }
 
 /* Sections are in link order, so the last unit that is needed tells about how much of the others
@@ -127,13 +127,13 @@ static void run_module_job(void *data) {
   job->work->also(job->debug->module, job->work->data);
 }
 
-static size_t debug_file_size(const ModuleJob *job) {
-  const ElfFile *file = job->sites->len ? module_debug_file(job->debug->module) : NULL;
-  return file ? file->bytes.size : 0;
+static size_t debug_info_size(const ModuleJob *job) {
+  ElfFile *file = job->sites->len ? module_debug_file(job->debug->module) : NULL;
+  return file ? section_bytes(elf_file_section(file, ".debug_info")).size : 0;
 }
 
 static int compare_largest_first(const void *a, const void *b) {
-  return (debug_file_size(a) < debug_file_size(b)) - (debug_file_size(a) > debug_file_size(b));
+  return (debug_info_size(a) < debug_info_size(b)) - (debug_info_size(a) > debug_info_size(b));
 }
 
 void debug_info_describe_all(DebugInfo *info, const ModuleWork *work) {
