@@ -128,6 +128,12 @@ shop::Basket<double>::operator< shop::Checkout::run main::"
   contains "$(functions_in app)" "main _start"
 }
 
+@test "an interpreter's generated code, which pushes a return address and jumps" {
+  odd interpreted -O0
+  contains "$(query '[.threads[0].frames[] | .function // "?"] | join(" ")')" "fault dispatch ? ? call_generated_code main"
+  expect '.threads[0].end' outermost
+}
+
 @test "a coroutine's stack ends at its entry" {
   odd coroutine
   equal "$(functions_in app)" "fault dispatch"

@@ -47,6 +47,18 @@ static bool step_by_link(const Process *process, const Frame *frame, uint64_t fu
   return false;
 }
 
+static bool is_generated_code(const Process *process, uint64_t address) {
+  return process_is_executable(process, address) && !process_module_at(process, address);
+}
+
+/* A JVM's interpreter pushes its return addresses and jumps, so no call stands before them. */
+static bool may_return_to(const Process *process, const Frame *frame, const Registers *caller) {
+  uint64_t target = 0;
+  return call_that_led_here(process, caller, &target) != CALL_NONE ||
+         (is_generated_code(process, frame->pc) &&
+          is_generated_code(process, caller->value[process->arch->pc]));
+}
+
 static bool step_by_frame_pointer(const Process *process, const Frame *frame,
                                   const Registers *registers, Registers *caller) {
   const Arch *arch = process->arch;
@@ -55,10 +67,9 @@ static bool step_by_frame_pointer(const Process *process, const Frame *frame,
   /* After an overflow the stack pointer is just below its segment. */
   const Segment *own = core_segment_at(process->core, frame->sp);
   bool is_on_stack = !own || !(own->flags & PF_W) || range_contains(own->range, fp);
-  uint64_t target = 0;
   return fp >= frame->sp && fp % WORD_SIZE == 0 && is_on_stack &&
          arch->step_by_frame_pointer(process_memory(process), registers, caller) &&
-         call_that_led_here(process, caller, &target) != CALL_NONE;
+         may_return_to(process, frame, caller);
 }
 
 bool step_without_cfi(const Process *process, Unwinder *unwinder, Frame *frame,

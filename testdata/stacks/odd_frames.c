@@ -65,11 +65,14 @@ NOINLINE void smash(void) {
   sink++;
 }
 
-static void call_generated_code(void) {
-  /* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
-  static const char code[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
+/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
+#define COMPILED "\x55\x48\x89\xe5\xff\xd7\x5d\xc3"
+/* push %rbp; mov %rsp,%rbp; lea back(%rip),%rax; push %rax; jmp over; back: pop %rbp; ret; over: */
+#define INTERPRETED "\x55\x48\x89\xe5\x48\x8d\x05\x03\x00\x00\x00\x50\xeb\x02\x5d\xc3" COMPILED
+
+static void call_generated_code(const char *code, size_t size) {
   char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  memcpy(page, code, sizeof code);
+  memcpy(page, code, size);
   mprotect(page, 4096, PROT_READ | PROT_EXEC);
   ((void (*)(void (*)(void)))page)(dispatch);
 }
@@ -100,7 +103,8 @@ int main(int argc, char **argv) {
     raise(SIGUSR1);
   }
   if (strstr(mode, "wander")) wander(argc, 5000);
-  if (strstr(mode, "generated")) call_generated_code();
+  if (strstr(mode, "generated")) call_generated_code(COMPILED, sizeof COMPILED);
+  if (strstr(mode, "interpreted")) call_generated_code(INTERPRETED, sizeof INTERPRETED);
   if (strstr(mode, "coroutine")) switch_to_coroutine();
   if (strstr(mode, "vdso")) clock_gettime(CLOCK_MONOTONIC_COARSE, (struct timespec *)nowhere);
   dispatch();
