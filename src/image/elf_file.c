@@ -28,23 +28,24 @@ static Bytes find_build_id(const ElfFile *file) {
   return (Bytes){NULL, 0};
 }
 
-/* libdw uses the search table only if its section is listed first, which gold's is not. Without it,
- * it reads and sorts every entry up to the one that it wants. */
-static void list_unwind_table_first(Elf *elf) {
+/* libdw uses the search table only if its section is listed first, which gold's is not; it then
+ * reads and sorts every entry up to the one that it wants. With .eh_frame unnamed, it goes by the
+ * segment, which does have the table. */
+static void expose_unwind_table(Elf *elf) {
   size_t names = 0;
   if (elf_getshdrstrndx(elf, &names) != 0) return;
   Elf_Scn *frames = NULL;
   GElf_Shdr header;
-  GElf_Shdr frames_header;
+  GElf_Shdr unnamed;
   for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &header);) {
     const char *name = elf_strptr(elf, names, header.sh_name);
     if (g_strcmp0(name, ".eh_frame") == 0) {
       frames = scn;
-      frames_header = header;
-    } else if (frames && g_strcmp0(name, ".eh_frame_hdr") == 0) {
-      gelf_update_shdr(frames, &header);
-      gelf_update_shdr(scn, &frames_header);
-      return;
+      unnamed = header;
+      unnamed.sh_name = 0;
+    } else if (frames && g_strcmp0(name, ".eh_frame_hdr") == 0 &&
+               header.sh_addr - header.sh_offset == unnamed.sh_addr - unnamed.sh_offset) {
+      gelf_update_shdr(frames, &unnamed);
     }
   }
 }
@@ -58,7 +59,7 @@ static bool adopt(ElfFile *file, Elf *elf, GError **error) {
   if (header->e_type == ET_CORE) return fail(error, "%s is a core, not a program", file->path);
   file->bytes.data = (const uint8_t *)elf_rawfile(elf, &file->bytes.size);
   file->build_id = find_build_id(file);
-  list_unwind_table_first(elf);
+  expose_unwind_table(elf);
   return true;
 }
 
