@@ -182,7 +182,8 @@ uint32_t section_checksum(Section *section) {
 void section_load(Section *section, const Cache *cache, const char *name) {
   if (!section_needs_inflating(section) || section->ready) return;
   section->cached = cache_entry_open(cache, name, section->bytes);
-  /* libdw looks for the end of the last string as it opens a file. */
+  /* As it opens a file, libdw looks for a .zdebug header and for the end of the last string. */
+  if (section->cached) section_require(section, 0, GNU_HEADER_SIZE);
   if (section->cached) section_require(section, section->bytes.size - 1, UINT64_MAX);
 }
 
