@@ -66,7 +66,7 @@ static bool visit_function(const Symbol *symbol, void *data) {
   if (!name || !name_matches(search->pattern, name)) return false;
   const Site *site =
       debug_info_describe(search->info, debug_info_site(search->info, symbol->address));
-  return search->visit(&site->frames[site->frame_count - 1], search->data);
+  return search->visit(site_outermost(site), search->data);
 }
 
 bool debug_info_find_functions(DebugInfo *info, Module *module, const char *pattern,

@@ -80,7 +80,7 @@ static bool note_twin(const Symbol *symbol, void *data) {
 
 /* Linkers and compilers fold functions whose code is the same, and keep the debug info of one. */
 static void find_twins(ModuleDebug *debug, Site *site) {
-  TwinSearch search = {debug, site, site->frames[site->frame_count - 1].function, false};
+  TwinSearch search = {debug, site, site_outermost(site)->function, false};
   if (!search.own || !site->function_entry || module_is_runtime(site->module)) return;
   module_visit_function_names(site->module, site->function_entry, note_twin, &search);
   /* Otherwise the symbols only spell its name another way. */

@@ -271,8 +271,7 @@ static Value call_caller(const Call *call) {
     if (function && name_matches(pattern->str, function))
       return expr_evaluate(operand(call->expr, 1), &outer);
     if (outer.position.frame > own.frame &&
-        outer.position.source ==
-            &outer.position.frame->site->frames[outer.position.frame->site->frame_count - 1])
+        outer.position.source == site_outermost(outer.position.frame->site))
       break;
   }
   return value_absent(NULL, ABSENT_OPTIMIZED_OUT);

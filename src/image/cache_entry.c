@@ -37,8 +37,7 @@ uint32_t cache_page_checksum(uint32_t seed, Bytes contents, uint64_t page) {
 static bool map_entry(CacheEntry *entry, int fd, Bytes place) {
   entry->file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
   if (!entry->file) return false;
-  Bytes file = {(const uint8_t *)g_mapped_file_get_contents(entry->file),
-                g_mapped_file_get_length(entry->file)};
+  Bytes file = bytes_of_mapping(entry->file);
   uint64_t size = bytes_uint(file, file.size - sizeof size, sizeof size);
   if (!size || size > file.size || cache_file_size(size) != file.size ||
       (place.size && place.size != size))

@@ -147,8 +147,7 @@ Core *core_open(const char *path, UnpackProgress progress, GError **error) {
   g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
   close(fd);
   if (!mapped) return NULL;
-  Bytes file = {(const uint8_t *)g_mapped_file_get_contents(mapped),
-                g_mapped_file_get_length(mapped)};
+  Bytes file = bytes_of_mapping(mapped);
   /* Reading ahead would fill the page cache with heap and holes that no stack needs. */
   madvise((void *)file.data, file.size, MADV_RANDOM);
   Core *core = core_from_bytes(name, file, error);

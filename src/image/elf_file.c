@@ -165,6 +165,7 @@ bool elf_file_has_crc(const ElfFile *file, uint32_t crc) {
   if (fd < 0) return false;
   g_autoptr(GMappedFile) stored = g_mapped_file_new_from_fd(fd, FALSE, NULL);
   close(fd);
-  return stored && crc32_z(0, (const uint8_t *)g_mapped_file_get_contents(stored),
-                           g_mapped_file_get_length(stored)) == crc;
+  if (!stored) return false;
+  Bytes bytes = bytes_of_mapping(stored);
+  return crc32_z(0, bytes.data, bytes.size) == crc;
 }

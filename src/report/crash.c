@@ -45,7 +45,7 @@ static char *summarize(const Cause *cause, const PythonSite *script, const char 
     g_autofree char *name = signature_name(source->function);
     g_string_append_printf(text, " in %s", name);
     const Site *site = blamed.frame->site;
-    if (site->twin_count && source == &site->frames[site->frame_count - 1])
+    if (site->twin_count && source == site_outermost(site))
       g_string_append(text, " or a function with the same code");
   } else if (module && !cause->file) {
     g_string_append_printf(text, " in %s+0x%" G_GINT64_MODIFIER "x", module->name,

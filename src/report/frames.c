@@ -27,7 +27,7 @@ json_t *build_frame(Builder *builder, Position position, bool with_locals) {
   put(entry, "file", builder_name(builder, source->file));
   put(entry, "line", json_count_or_null(source->line));
   put(entry, "column", json_count_or_null(source->column));
-  bool is_inlined = source != &site->frames[site->frame_count - 1];
+  bool is_inlined = source != site_outermost(site);
   put(entry, "inlined", json_boolean(is_inlined));
   if (site->twin_count && !is_inlined) put(entry, "same_code_as", build_twins(builder, site));
   put(entry, "found_by", builder_name(builder, found_by_name(frame->found_by)));
@@ -52,7 +52,7 @@ static json_t *commonest_functions(Builder *builder, const Stack *stack, const R
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   for (guint i = fold->first; i < fold->end; i++) {
     const Site *site = stack_frame(stack, i)->site;
-    void *name = (void *)site->frames[site->frame_count - 1].function;
+    void *name = (void *)site_outermost(site)->function;
     guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name));
     if (name && !count) g_ptr_array_add(names, name);
     g_hash_table_insert(counts, name, GUINT_TO_POINTER(count + 1));

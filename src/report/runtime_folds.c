@@ -25,7 +25,7 @@ static json_t *build_public_name(Builder *builder, Position position) {
   const Site *site = position.frame->site;
   const char *own = position.source->function;
   Symbol symbol;
-  if (!own || own[0] != '_' || position.source != &site->frames[site->frame_count - 1] ||
+  if (!own || own[0] != '_' || position.source != site_outermost(site) ||
       !module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol) || !symbol.is_exported)
     return builder_name(builder, own);
   g_autofree char *name = demangle_symbol(symbol.name);

@@ -17,13 +17,9 @@ static GMappedFile *find_source(Builder *builder, const char *path) {
   return found;
 }
 
-static Bytes bytes_of(GMappedFile *file) {
-  return (Bytes){(const uint8_t *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
-}
-
 Bytes builder_read_source(void *builder, const char *path) {
   GMappedFile *file = find_source(builder, path);
-  return file ? bytes_of(file) : (Bytes){NULL, 0};
+  return file ? bytes_of_mapping(file) : (Bytes){NULL, 0};
 }
 
 static char *line_of(GMappedFile *file, int64_t number) {
@@ -116,7 +112,7 @@ static bool is_renamed(GMappedFile *file, const char *line, const char *name) {
   if (g_str_has_prefix(name, written) || g_str_has_suffix(name, written)) return true;
   g_autofree char *pattern = g_strdup_printf("# *define\\s+%s\\s", written);
   g_autoptr(GRegex) definition = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-  return definition && bytes_match(bytes_of(file), definition);
+  return definition && bytes_match(bytes_of_mapping(file), definition);
 }
 
 bool source_fits(Builder *builder, const SourceFrame *frame) {

@@ -5,9 +5,7 @@ static PythonFrame *frame_at(const PythonThread *thread, guint index) {
   return &g_array_index(thread->frames, PythonFrame, index);
 }
 
-static const char *function_of(const Frame *frame) {
-  return frame->site->frames[frame->site->frame_count - 1].function;
-}
+static const char *function_of(const Frame *frame) { return site_outermost(frame->site)->function; }
 
 /* A frame that was found by scanning may be stale. */
 static bool is_real_call_in(const Frame *frame, const Module *module) {

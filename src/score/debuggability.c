@@ -104,7 +104,7 @@ static bool is_in_runtime(const Frame *frame) {
 static guint count_without_start_up(const Stack *stack) {
   for (guint count = stack->frames->len; count > 0; count--) {
     const Site *site = stack_frame(stack, count - 1)->site;
-    if (g_strcmp0(site->frames[site->frame_count - 1].function, "main") == 0) return count;
+    if (g_strcmp0(site_outermost(site)->function, "main") == 0) return count;
   }
   if (stack->end != END_OUTERMOST) return stack->frames->len;
   guint count = stack->frames->len - 1;

@@ -30,6 +30,10 @@ static inline bool bytes_equal(Bytes a, Bytes b) {
 }
 
 /* Lower-case hexadecimal; the caller frees it. */
+static inline Bytes bytes_of_mapping(GMappedFile *file) {
+  return (Bytes){(const uint8_t *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
+}
+
 char *bytes_to_hex(Bytes bytes);
 
 /* The pattern must be made with G_REGEX_RAW. */

@@ -52,6 +52,11 @@ const Site *debug_info_describe(DebugInfo *info, Site *site);
 /* Where the function that holds `address` starts, by its unwind table alone; or 0. */
 uint64_t debug_info_unwind_entry(DebugInfo *info, uint64_t address);
 
+/* Of a described site: the function whose code it is, into which its other frames were inlined. */
+static inline const SourceFrame *site_outermost(const Site *site) {
+  return &site->frames[site->frame_count - 1];
+}
+
 typedef struct {
   unsigned thread_count;
   /* Called for every module, by the only thread that is using it. It fills the time that the other
