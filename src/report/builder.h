@@ -53,7 +53,7 @@ json_t *build_hidden(const Builder *builder);
 /* warnings.c */
 
 void builder_warn(Builder *builder, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void warn_about_truncation(Builder *builder);
+void warn_about_core(Builder *builder);
 void warn_about_inputs(Builder *builder);
 
 /* One file each. */

@@ -100,7 +100,7 @@ json_t *reporter_report(Builder *builder) {
 json_t *reporter_modules(Builder *builder) {
   json_t *report = start_report(builder);
   put(report, "modules", build_modules(builder));
-  warn_about_truncation(builder);
+  warn_about_core(builder);
   put(report, "warnings", json_incref(builder->warnings));
   return report;
 }

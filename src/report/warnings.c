@@ -13,17 +13,6 @@ void builder_warn(Builder *builder, const char *code, const char *format, ...) {
                                                      builder_text(builder, message)));
 }
 
-void warn_about_truncation(Builder *builder) {
-  const Core *core = builder->process->core;
-  if (core->size >= core->expected_size) return;
-  g_autofree char *missing = text_size(core->expected_size - core->size);
-  g_autofree char *whole = text_size(core->expected_size);
-  builder_warn(builder, "core-truncated",
-               "the core is truncated: %s of %s are missing; check `ulimit -c` and the free disk "
-               "space where it was written",
-               missing, whole);
-}
-
 static const char *code_for(FileStatus status) {
   return status == FILE_MISMATCH ? "module-mismatch" : "module-missing";
 }
@@ -62,13 +51,14 @@ void warn_about_inputs(Builder *builder) {
   if (options->setback)
     builder_warn(builder, options->setback_is_limit ? "limit-reached" : "analysis-crashed",
                  "the full analysis %s; this report was made without debug info", options->setback);
-  warn_about_truncation(builder);
+  warn_about_core(builder);
   warn_about_modules(builder);
 }
 
 bool report_is_complete(const json_t *report) {
-  static const char *const incomplete[] = {"core-truncated", "module-missing",   "module-mismatch",
-                                           "limit-reached",  "analysis-crashed", NULL};
+  static const char *const incomplete[] = {
+      "core-truncated", "core-damaged",  "module-missing",   "module-mismatch",
+      "file-damaged",   "limit-reached", "analysis-crashed", NULL};
   const json_t *warnings = json_object_get(report, "warnings");
   for (size_t i = 0; i < json_array_size(warnings); i++) {
     const char *code = json_string_value(json_object_get(json_array_get(warnings, i), "code"));

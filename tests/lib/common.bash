@@ -46,7 +46,9 @@ contains() {
   [[ $1 == *"$2"* ]] || { printf 'got:      %s\nexpected to contain: %s\n' "$1" "$2" && return 1; }
 }
 
+# Nothing at all lacks everything, so a command that printed nothing does not pass.
 lacks() {
+  [ -n "$1" ] || { printf 'got nothing to search for: %s\n' "$2" && return 1; }
   [[ $1 != *"$2"* ]] || { printf 'got:      %s\nexpected to lack: %s\n' "$1" "$2" && return 1; }
 }
 
