@@ -154,7 +154,8 @@ crashed() { query .crash.tid; }
   equal "$(rows exception "$(told .reader)" .text)" "handling FileNotFoundError: 2, No such file or directory"
   contains "$(rows exception "$(told .encoder)" .text)" hunter2-secret
   inspect 0 core
-  contains "$(cat report.txt)" "no such layer"
+  equal "$(rows exception "$(crashed)" .text)" "raising ValueError: shapes differ...; handling KeyError"
+  lacks "$(cat report.txt report.json)" "no such layer"
   lacks "$(cat report.txt report.json)" hunter2
   inspect 0 core --hide messages
   equal "$(rows exception "$(crashed)" .text)" "raising ValueError; handling KeyError"

@@ -14,6 +14,9 @@
 #include "output.h"
 #include "session.h"
 
+/* An answer is a digest, or one of these before a reason. */
+enum { UNREADABLE = '!', SET_APART = '?' };
+
 typedef struct {
   Child child;
   bool is_busy;
@@ -25,6 +28,7 @@ typedef struct {
   Worker *workers;
   Tally *tally;
   unsigned long done;
+  bool has_set_apart; /* a core that is too cut to sign is a result, though it is in no group */
   int64_t progress_shown_at, watched_at;
 } Batch;
 
@@ -38,11 +42,15 @@ static bool looks_like_json(const char *path) {
 }
 
 static json_t *read_crash(Session *session, const Options *options, GError **error) {
-  if (looks_like_json(options->core_path)) return stored_report_load(options->core_path, error);
-  return session_open(session, options, error) &&
-                 reporter_unwind(session->reporter, UNWIND_FOR_CAUSE, error)
-             ? reporter_cause(session->reporter)
-             : NULL;
+  g_autoptr(json_t) report = NULL;
+  if (looks_like_json(options->core_path)) {
+    report = stored_report_load(options->core_path, error);
+    if (report) stored_report_withhold(report, options->report.shown);
+  } else if (session_open(session, options, error) &&
+             reporter_unwind(session->reporter, UNWIND_FOR_CAUSE, error)) {
+    report = reporter_for_tally(session->reporter);
+  }
+  return g_steal_pointer(&report);
 }
 
 /* With a cache, an empty message follows the answer once that is filled. */
@@ -51,9 +59,11 @@ static void answer_for(int socket, Options options, const char *path) {
   g_auto(Session) session = {0};
   options.core_path = path;
   g_autoptr(json_t) report = read_crash(&session, &options, &error);
-  g_autoptr(json_t) digest = report ? tally_digest(report, path) : NULL;
-  g_autofree char *answer = digest ? json_dumps(digest, JSON_COMPACT)
-                                   : g_strconcat("!", error ? error->message : "", NULL);
+  const char *objection = tally_objection(report);
+  g_autoptr(json_t) digest = report && !objection ? tally_digest(report, path) : NULL;
+  g_autofree char *answer = digest      ? json_dumps(digest, JSON_COMPACT)
+                            : objection ? g_strdup_printf("%c%s", SET_APART, objection)
+                                        : g_strdup_printf("%c%s", UNREADABLE, error ? error->message : "");
   message_send(socket, answer, strlen(answer));
   session_fill_cache(&session);
   if (options.search.cache) message_send(socket, "", 0);
@@ -62,6 +72,7 @@ static void answer_for(int socket, Options options, const char *path) {
 static int serve(int socket, void *data) {
   Options options = *((Batch *)data)->options;
   options.report.jobs = 1;
+  options.report.only_what_is_displayed = false;
   options.search.open_files = open_files_create();
   for (GString *path; (path = message_receive(socket)); g_string_free(path, TRUE)) {
     answer_for(socket, options, path->str);
@@ -94,6 +105,7 @@ static void collect(Batch *batch, Worker *worker) {
     tally_add(batch->tally, digest);
   else
     tally_add_failure(batch->tally, path, reason);
+  batch->has_set_apart |= answer && *answer->str == SET_APART;
   batch->done++;
   show_progress(batch, false);
 }
@@ -175,8 +187,9 @@ ExitStatus command_batch(const Options *options, GError **error) {
   show_progress(&batch, true);
 
   g_autoptr(json_t) result = tally_report(tally);
+  tally_report_withhold(result, options->report.shown);
   const json_t *failure = json_array_get(json_object_get(result, "failures"), 0);
-  if (!*error && !json_array_size(json_object_get(result, "groups")))
+  if (!*error && !json_array_size(json_object_get(result, "groups")) && !batch.has_set_apart)
     (void)fail(error, "there is no core or report to group%s%s%s%s", failure ? "; " : "",
                failure ? json_string_value(json_object_get(failure, "path")) : "",
                failure ? ": " : "",

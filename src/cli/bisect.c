@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "commands.h"
 #include "config.h"
@@ -148,6 +149,8 @@ ExitStatus command_bisect(const Options *options, GError **error) {
   g_autoptr(GPtrArray) annotations =
       name && own->expect ? annotations_load(own->expect, error) : NULL;
   if (*error) return EXIT_NO_RESULT;
+  /* The journal holds what the reports do. */
+  if (options->show) umask(S_IRWXG | S_IRWXO);
   g_autofree char *inspection_id = identify_inspection(options);
   job.annotations = annotations;
   job.name = bisect.name = name;

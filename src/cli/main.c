@@ -47,7 +47,7 @@ static const Command commands[] = {
       TAKES_SEARCH | TAKES_OUTPUT | TAKES_PROFILES | TAKES_TIMEOUT | TAKES_HIDE}},
     {"render",
      {.run = command_render},
-     {"REPORT.json", "Prints a stored report as text or Markdown.", NULL, TAKES_OUTPUT}},
+     {"REPORT.json", "Prints a stored report as text or Markdown.", NULL, TAKES_OUTPUT | TAKES_HIDE}},
     {"profile",
      {.run = command_profile},
      {"list | show NAME | check FILE [[EXE] CORE | BINARY]",

@@ -69,7 +69,7 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
       {TAKES_REPORT,
        {"no-fold", 0, 0, G_OPTION_ARG_NONE, &options->no_fold, "List every thread and every frame",
         NULL}},
-      {TAKES_REPORT | TAKES_SCORE | TAKES_BISECT,
+      {TAKES_REPORT | TAKES_HIDE | TAKES_SCORE | TAKES_BISECT,
        {"show", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->show,
         "Include private data: args, env, strings, registers or all", "LIST"}},
       {TAKES_CORE | TAKES_SEARCH,
@@ -126,20 +126,24 @@ static bool check_output(Options *options, GError **error) {
          fail_usage(error, "--max-chars takes 0, or a number from %d", FEWEST_CHARACTERS);
 }
 
+/* User names come only with "all". */
+static bool read_shown(const char *name, unsigned *shown, GError **error) {
+  g_autoptr(GString) choices = g_string_new(NULL);
+  const PrivateKind *kind = private_kinds;
+  for (; kind->data != PRIVATE_HOME; kind++) g_string_append_printf(choices, "%s, ", kind->name);
+  unsigned chosen = 0;
+  if (!choose("--show", name, g_string_append(choices, "all")->str, &chosen, error)) return false;
+  *shown |= private_kinds + chosen == kind ? PRIVATE_ALL : private_kinds[chosen].data;
+  return true;
+}
+
 static bool check_report(Options *options, GError **error) {
-  static const unsigned shown[] = {PRIVATE_ARGS, PRIVATE_ENV, PRIVATE_STRINGS, PRIVATE_REGISTERS,
-                                   PRIVATE_ALL};
   ReportOptions *report = &options->report;
-  report->shown = PRIVATE_MESSAGES;
+  report->shown = SHOWN_BY_DEFAULT;
   for (char **list = options->show; list && *list; list++) {
     g_auto(GStrv) names = g_strsplit(*list, ",", -1);
-    for (char **name = names; *name; name++) {
-      unsigned chosen = 0;
-      if (!choose("--show", g_strstrip(*name), "args, env, strings, registers, all", &chosen,
-                  error))
-        return false;
-      report->shown |= shown[chosen];
-    }
+    for (char **name = names; *name; name++)
+      if (!read_shown(g_strstrip(*name), &report->shown, error)) return false;
   }
   for (char **name = options->hide; name && *name; name++) {
     unsigned chosen = 0;

@@ -51,6 +51,7 @@ ExitStatus command_render(const Options *options, GError **error) {
     return fail_usage(error, "name one stored report");
   g_autoptr(json_t) report = stored_report_load(options->operands[0], error);
   if (!report) return EXIT_NO_RESULT;
+  stored_report_withhold(report, options->report.shown);
   return deliver(options, json_object_get(report, "groups") ? render_batch : render_report, report,
                  error);
 }

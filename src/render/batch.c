@@ -34,7 +34,7 @@ void render_groups(Page *page, const json_t *result) {
     render_group(page, item);
   }
   g_autofree char *heading =
-      g_strdup_printf("%lld file%s could not be read", failed, plural(failed));
+      g_strdup_printf("%lld file%s could not be read or signed", failed, plural(failed));
   if (failed) page_heading(page, heading, BLOCK_ESSENTIAL);
   for (Items items = items_of(result, "failures");
        items.next < MOST_FAILURES_SHOWN && next_item(&items, &item);) {

@@ -232,7 +232,7 @@ static void render_end(Page *page, Columns columns, const json_t *thread) {
   g_string_printf(text, "The stack stops here: %s", reason);
   if (json_object_get(thread, "bad_return_address"))
     g_string_append_printf(text, " (%s)",
-                           get_string_or(thread, "bad_return_address", "it reads as text"));
+                           get_string_or(thread, "bad_return_address", "it may be private data"));
   render_remark(page, columns, STYLE_WARNING, text->str);
 }
 

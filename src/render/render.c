@@ -1,3 +1,4 @@
+#include "coreinspect/report/privacy.h"
 #include "layout.h"
 
 static int append_bytes(const char *bytes, size_t size, void *out) {
@@ -11,15 +12,12 @@ static void render_json(GString *out, const json_t *tree) {
 }
 
 void render_hidden(Page *page, const json_t *report) {
-  static const char *const descriptions[][2] = {
-      {"args", "command line"},   {"env", "environment"}, {"strings", "strings"},
-      {"registers", "registers"}, {"home", "user names"}, {"messages", "messages"}};
   g_autoptr(GString) text = g_string_new(NULL);
   const json_t *name = NULL;
   for (Items names = items_of(report, "hidden"); next_item(&names, &name);)
-    for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++)
-      if (g_strcmp0(json_string_value(name), descriptions[i][0]) == 0)
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "Hidden: ", descriptions[i][1]);
+    for (const PrivateKind *kind = private_kinds; kind->name; kind++)
+      if (g_strcmp0(json_string_value(name), kind->name) == 0)
+        g_string_append_printf(text, "%s%s", text->len ? ", " : "Hidden: ", kind->description);
   if (text->len) page_note(page, g_string_append(text, ". Use `--show all`.")->str);
 }
 

@@ -118,5 +118,7 @@ json_t *report_bisection(const Bisection *bisection, const ReportOptions *report
   put(tree, "warnings", build_warnings(&builder, bisection));
   put(tree, "all_passes", build_outcome(&builder, bisection, bisection->passes->len, false));
   if (options->sweeps) put(tree, "steps", build_steps(&builder, bisection));
+  builder_finish(&builder, tree);
+  g_clear_pointer(&builder.masker, masker_destroy);
   return tree;
 }

@@ -3,6 +3,7 @@
 
 #include "coreinspect/diagnose/cause.h"
 #include "coreinspect/report/report.h"
+#include "masker.h"
 
 typedef struct Builder {
   DebugInfo *info;
@@ -20,12 +21,18 @@ typedef struct Builder {
   GHashTable *variables; /* their entries, by what they say */
   bool *is_on_stack;     /* by Module.index */
   json_t *warnings;
+  Masker *masker; /* made on first use */
 } Builder;
 
 const Stack *builder_stack(const Builder *builder, int32_t tid);
 
 static inline void put(json_t *object, const char *key, json_t *value) {
   json_object_set_new_nocheck(object, key, value);
+}
+
+static inline const char *text_at(const json_t *object, const char *key) {
+  const char *text = json_string_value(json_object_get(object, key));
+  return text ? text : "";
 }
 
 static inline json_t *json_hex(uint64_t number) {
@@ -45,10 +52,14 @@ bool builder_may_show(Builder *builder, PrivateData data);
 json_t *builder_text(Builder *builder, const char *text);
 /* The same for text that outlives the builder, which is converted once. */
 json_t *builder_name(Builder *builder, const char *name);
-/* False for a number or wild address whose bytes read as text. */
+/* False for a number or wild address that may be a piece of text or of a key. */
 bool builder_may_show_number(Builder *builder, uint64_t number);
 json_t *builder_address(Builder *builder, uint64_t address);
-json_t *build_hidden(const Builder *builder);
+const Masker *builder_masker(Builder *builder);
+/* Applies the rules that need the whole tree, and returns it. */
+json_t *builder_finish(Builder *builder, json_t *tree);
+/* Lists what is hidden, and the version of the rules that the tree has been through. */
+void put_hidden(json_t *report, unsigned shown);
 
 /* warnings.c */
 
@@ -59,8 +70,13 @@ void warn_about_inputs(Builder *builder);
 /* One file each. */
 
 json_t *build_process(Builder *builder);
+/* The arguments and the environment, as far as they are not shown. */
+void add_hidden_words(Builder *builder, Masker *masker);
 Facts builder_facts(Builder *builder);
 json_t *build_crash(Builder *builder);
+/* What kind of text the message of this kind of crash is. */
+TextKind message_kind(const char *crash_kind);
+void summary_append_message(GString *summary, const char *program, const char *message);
 json_t *build_signature(Builder *builder);
 json_t *build_wait(Builder *builder, const Wait *wait);
 json_t *build_threads(Builder *builder);

@@ -30,7 +30,26 @@ static char *cap(const char *text, glong limit) {
   gssize kept = g_utf8_offset_to_pointer(line->str, limit - (glong)strlen(more)) - line->str;
   const char *space = g_strrstr_len(line->str, kept + 1, " ");
   if (space && space - line->str > kept / 2) kept = space - line->str;
+  const char *mark = g_strrstr_len(line->str, kept + (gssize)strlen(HIDDEN_MARK) - 1, HIDDEN_MARK);
+  if (mark && mark + strlen(HIDDEN_MARK) > line->str + kept) kept = mark - line->str;
   return g_strconcat(g_string_truncate(line, kept)->str, more, NULL);
+}
+
+TextKind message_kind(const char *crash_kind) {
+  return strcmp(crash_kind, "assertion") == 0 ? TEXT_CODE : TEXT_PROSE;
+}
+
+/* Masked before it is cut, since half a credential is harder to recognise. */
+static char *mask_message(Builder *builder, const char *message) {
+  if (!message || !builder_may_show(builder, PRIVATE_MESSAGES)) return NULL;
+  char *masked = masker_apply(builder_masker(builder), message, message_kind(builder->cause->kind));
+  return masked ? masked : g_strdup(message);
+}
+
+void summary_append_message(GString *summary, const char *program, const char *message) {
+  glong taken = (glong)(strlen(program) + strlen(" crashed: ") + summary->len + strlen(": "));
+  g_autofree char *brief = cap(message, MAX(TITLE_WIDTH - taken, SHORTEST_IN_TITLE));
+  if (*brief) g_string_append_printf(summary, ": %s", brief);
 }
 
 static char *summarize(const Cause *cause, const PythonSite *script, const char *message) {
@@ -57,13 +76,7 @@ static char *summarize(const Cause *cause, const PythonSite *script, const char 
     g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
   g_autofree char *caller = script ? python_site_text(script) : NULL;
   if (caller) g_string_append_printf(text, ", called from %s", caller);
-  if (message && strcmp(cause->kind, "assertion") == 0 && cause->identity)
-    message = cause->identity;
-  glong taken = (glong)(strlen(process_name(cause->stack->process)) + strlen(" crashed: ") +
-                        text->len + strlen(": "));
-  g_autofree char *brief =
-      message ? cap(message, MAX(TITLE_WIDTH - taken, SHORTEST_IN_TITLE)) : NULL;
-  if (brief && *brief) g_string_append_printf(text, ": %s", brief);
+  if (message) summary_append_message(text, process_name(cause->stack->process), message);
   return g_string_free(text, FALSE);
 }
 
@@ -116,11 +129,12 @@ static json_t *build_blame(Builder *builder) {
 
 json_t *build_crash(Builder *builder) {
   const Cause *cause = builder->cause;
-  const char *message =
-      cause->message && builder_may_show(builder, PRIVATE_MESSAGES) ? cause->message : NULL;
+  g_autofree char *message = mask_message(builder, cause->message);
+  g_autofree char *asserted =
+      message && strcmp(cause->kind, "assertion") == 0 ? mask_message(builder, cause->identity) : NULL;
   Facts facts = builder_facts(builder);
   const PythonSite *script = python_blame(&facts, cause->stack);
-  g_autofree char *summary = summarize(cause, script, message);
+  g_autofree char *summary = summarize(cause, script, asserted ? asserted : message);
   g_autofree char *line = message ? cap(message, LONGEST_MESSAGE) : NULL;
   json_t *crash = json_object();
   put(crash, "signal", build_signal(cause->signal));

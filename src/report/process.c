@@ -1,63 +1,53 @@
 #include "builder.h"
+#include "start_words.h"
 
-enum { MAX_STRINGS = 1 << 16, MAX_STRING_LENGTH = 128 << 10 };
-
-/* At the top of the first stack lie argc, argv, envp and the auxiliary vector, in that order and
- * under the bytes that AT_RANDOM points to. Returns where the auxiliary vector starts, or 0. */
-static uint64_t find_auxiliary_vector(const Process *process) {
-  enum { REACH = 4096, COMPARED = 4 * WORD_SIZE };
-  const Core *core = process->core;
-  uint64_t top = core_auxv(core, AT_RANDOM) & ~(uint64_t)(WORD_SIZE - 1);
-  uint8_t bytes[COMPARED];
-  for (uint64_t at = top - COMPARED; core->auxv.size >= COMPARED && top - at < REACH;
-       at -= WORD_SIZE)
-    if (!process_read(process, at, bytes, COMPARED) && !memcmp(bytes, core->auxv.data, COMPARED))
-      return at;
-  return 0;
-}
-
-/* Reads backwards from the NULL that ends a list. argv starts after its count, envp after a NULL;
- * `*end` is left at that word. */
-static json_t *read_string_list(Builder *builder, uint64_t *end) {
+static json_t *build_words(Builder *builder, const GPtrArray *words) {
   json_t *list = json_array();
-  uint64_t start = *end;
-  uint64_t pointer = 0;
-  while (!process_read_word(builder->process, start - WORD_SIZE, &pointer) &&
-         pointer > MAX_STRINGS && *end - start < (uint64_t)MAX_STRINGS * WORD_SIZE)
-    start -= WORD_SIZE;
-  for (uint64_t at = start; at < *end; at += WORD_SIZE) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (!process_read_word(builder->process, at, &pointer) &&
-        !process_read_string(builder->process, pointer, MAX_STRING_LENGTH, text))
-      json_array_append_new(list, builder_text(builder, text->str));
-  }
-  *end = start - WORD_SIZE;
+  for (guint i = 0; i < words->len; i++)
+    json_array_append_new(list, builder_text(builder, words->pdata[i]));
   return list;
 }
 
 static void put_start_arguments(Builder *builder, json_t *entry) {
-  bool show_args = builder_may_show(builder, PRIVATE_ARGS);
-  bool show_env = builder_may_show(builder, PRIVATE_ENV);
-  uint64_t end = show_args || show_env ? find_auxiliary_vector(builder->process) : 0;
-  if (!end) {
-    const char *first_bytes = builder->process->core->command_line;
-    if (show_args) put(entry, "command_line", json_pack("[o]", builder_text(builder, first_bytes)));
-    return;
+  if (!builder_may_show(builder, PRIVATE_ARGS | PRIVATE_ENV)) return;
+  g_auto(StartWords) words = start_words_read(builder->process);
+  if (builder_may_show(builder, PRIVATE_ARGS))
+    put(entry, "command_line", build_words(builder, words.arguments));
+  if (builder_may_show(builder, PRIVATE_ENV) && words.is_read)
+    put(entry, "environment", build_words(builder, words.environment));
+}
+
+/* Programs wipe a password with NULs or with one character, so that `ps` does not show it. */
+static bool is_wiped(const char *word) {
+  enum { RUN = 4 };
+  size_t length = strlen(word);
+  return !length || (length >= RUN && strchr("xX*# ", word[length - 1]) &&
+                     memcmp(word + length - RUN, word + length - RUN + 1, RUN - 1) == 0);
+}
+
+/* Without a masker, the words are only noted as known. */
+static void add_new_words(Masker *masker, const GPtrArray *words, GHashTable *known) {
+  for (guint i = 0; words && i < words->len; i++) {
+    if (!g_hash_table_add(known, words->pdata[i]) || !masker) continue;
+    masker_add(masker, words->pdata[i], i ? words->pdata[i - 1] : NULL);
+    if (is_wiped(words->pdata[i])) masker_suspect_more(masker);
   }
-  end -= WORD_SIZE;
-  g_autoptr(json_t) environment = read_string_list(builder, &end);
-  /* unsetenv closes up the list and leaves more NULLs at its end. */
-  uint64_t word = 0;
-  while (!json_array_size(environment) && !process_read_word(builder->process, end, &word) &&
-         !word) {
-    uint64_t next = end;
-    g_autoptr(json_t) list = read_string_list(builder, &next);
-    if (process_read_word(builder->process, next, &word) || word) break;
-    json_array_extend(environment, list);
-    end = next;
-  }
-  if (show_args) put(entry, "command_line", read_string_list(builder, &end));
-  if (show_env) put(entry, "environment", json_incref(environment));
+}
+
+void add_hidden_words(Builder *builder, Masker *masker) {
+  Masker *for_arguments = builder_may_show(builder, PRIVATE_ARGS) ? NULL : masker;
+  Masker *for_environment = builder_may_show(builder, PRIVATE_ENV) ? NULL : masker;
+  if (!for_arguments && !for_environment) return;
+  g_auto(StartWords) words = start_words_read(builder->process);
+  g_autoptr(GPtrArray) in_place = start_words_in_place(builder->process);
+  g_autoptr(GPtrArray) set_later = start_words_set_later(builder->process);
+  g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+  g_hash_table_add(known, (void *)process_name(builder->process));
+  add_new_words(for_arguments, words.arguments, known);
+  add_new_words(for_environment, words.environment, known);
+  add_new_words(for_environment, set_later, known);
+  add_new_words(masker, in_place, known);
+  if (!words.is_read || !in_place) masker_suspect_more(masker);
 }
 
 json_t *build_process(Builder *builder) {

@@ -70,16 +70,11 @@ static void add_stack(Builder *builder, const PythonThread *thread) {
   }
 }
 
-static char *message_of(Builder *builder, const PythonException *exception) {
-  FormatOptions options = builder_format(builder, LIMITS_FOR_ARGUMENTS);
-  g_autofree char *message = python_exception_message(builder->python, exception, &options);
-  return message && builder_may_show(builder, PRIVATE_MESSAGES) ? g_steal_pointer(&message) : NULL;
-}
-
 static void add_exception(Builder *builder, ReportSection *section, const char *state,
                           const PythonException *exception) {
   if (!exception->type) return;
-  g_autofree char *message = message_of(builder, exception);
+  FormatOptions options = builder_format(builder, LIMITS_FOR_ARGUMENTS);
+  g_autofree char *message = python_exception_message(builder->python, exception, &options);
   Row *row = add_row(
       section, g_strconcat(state, " ", exception->type, message ? ": " : NULL, message, NULL));
   row_add_field(row, "state", state);

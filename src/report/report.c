@@ -39,6 +39,7 @@ void reporter_destroy(Builder *builder) {
   g_hash_table_unref(builder->sources);
   g_free(builder->is_on_stack);
   json_decref(builder->warnings);
+  g_clear_pointer(&builder->masker, masker_destroy);
   g_free(builder);
 }
 
@@ -71,7 +72,7 @@ static json_t *start_report(Builder *builder) {
   return json_pack("{si so}", "format", REPORT_FORMAT, "process", build_process(builder));
 }
 
-json_t *reporter_cause(Builder *builder) {
+static json_t *build_cause(Builder *builder) {
   Facts facts = builder_facts(builder);
   debug_info_keep_searches_short(builder->info, !builder->options->locals);
   if (!builder->cause) builder->cause = cause_diagnose(&facts);
@@ -81,10 +82,12 @@ json_t *reporter_cause(Builder *builder) {
   return report;
 }
 
+json_t *reporter_cause(Builder *builder) { return builder_finish(builder, build_cause(builder)); }
+
 json_t *reporter_report(Builder *builder) {
   static const char *const styles[] = {"carets", "plain", "brackets", "section"};
   const ReportOptions *options = builder->options;
-  json_t *report = reporter_cause(builder);
+  json_t *report = build_cause(builder);
   put(report, "folded", json_boolean(!options->no_fold));
   put(report, "source_style", json_string(styles[options->source_style]));
   put(report, "threads", build_threads(builder));
@@ -92,9 +95,15 @@ json_t *reporter_report(Builder *builder) {
   put(report, "modules", build_modules(builder));
   warn_about_inputs(builder);
   put(report, "warnings", json_incref(builder->warnings));
-  put(report, "hidden", build_hidden(builder));
+  put_hidden(report, options->shown);
   debug_info_keep_searches_short(builder->info, false);
-  return report;
+  return builder_finish(builder, report);
+}
+
+/* The stack tells whether the signature of a faulty core can be trusted. */
+json_t *reporter_for_tally(Builder *builder) {
+  warn_about_core(builder);
+  return json_array_size(builder->warnings) ? reporter_report(builder) : reporter_cause(builder);
 }
 
 json_t *reporter_modules(Builder *builder) {
@@ -102,7 +111,7 @@ json_t *reporter_modules(Builder *builder) {
   put(report, "modules", build_modules(builder));
   warn_about_core(builder);
   put(report, "warnings", json_incref(builder->warnings));
-  return report;
+  return builder_finish(builder, report);
 }
 
 bool reporter_check_frame(Builder *builder, int32_t tid, int64_t *frame, GError **error) {

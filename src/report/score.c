@@ -141,6 +141,6 @@ json_t *reporter_score(Builder *builder, const ScoreRequest *request, GError **e
   }
   warn_about_inputs(builder);
   put(tree, "warnings", json_incref(builder->warnings));
-  put(tree, "hidden", build_hidden(builder));
-  return g_steal_pointer(&tree);
+  put_hidden(tree, builder->options->shown);
+  return builder_finish(builder, g_steal_pointer(&tree));
 }

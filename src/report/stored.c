@@ -61,6 +61,26 @@ static json_t *printable(const char *text) {
   return json_string(safe);
 }
 
+/* The kernel writes the first thread's stack after all else, so a core that has it whole has all
+ * that a signature is made of. A damaged one may be wrong anywhere. */
+const char *tally_objection(const json_t *report) {
+  const json_t *warnings = json_object_get(report, "warnings");
+  for (size_t i = 0; i < json_array_size(warnings); i++)
+    if (strcmp(text_at(json_array_get(warnings, i), "code"), "core-damaged") == 0)
+      return "the core is damaged, so its signature may be wrong";
+  const json_t *process = json_object_get(report, "process");
+  if (!json_is_false(json_object_get(process, "core_complete"))) return NULL;
+  const json_t *thread = json_array_get(json_object_get(report, "threads"), 0);
+  const json_t *frames = json_object_get(thread, "frames");
+  const json_t *outermost = json_array_get(frames, json_array_size(frames) - 1);
+  const json_t *pid = json_object_get(process, "pid");
+  bool is_sound = json_equal(json_object_get(json_object_get(report, "crash"), "tid"), pid) &&
+                  json_equal(json_object_get(thread, "tid"), pid) &&
+                  strcmp(text_at(thread, "end"), "outermost") == 0 &&
+                  strcmp(text_at(outermost, "module"), text_at(process, "executable")) == 0;
+  return is_sound ? NULL : "the core is truncated, and too much is missing to sign the crash";
+}
+
 json_t *tally_digest(const json_t *report, const char *path) {
   if (json_object_get(report, "groups")) return json_incref(json_object_get(report, "groups"));
   const json_t *crash = json_object_get(report, "crash");
@@ -70,11 +90,6 @@ json_t *tally_digest(const json_t *report, const char *path) {
                    json_object_get(signature, "frames"), "executable",
                    json_object_get(json_object_get(report, "process"), "executable"), "summary",
                    json_object_get(crash, "summary"), "example", printable(path));
-}
-
-static const char *text_at(const json_t *object, const char *key) {
-  const char *text = json_string_value(json_object_get(object, key));
-  return text ? text : "";
 }
 
 static json_int_t count_of(const json_t *group) {

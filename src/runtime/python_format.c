@@ -16,15 +16,9 @@ typedef struct {
 
 static void format_object(Formatter *formatter, uint64_t object);
 
-static bool may_show_text(const Formatter *formatter) {
-  const FormatOptions *options = formatter->options;
-  return !options->may_show_text || options->may_show_text(options->data);
-}
-
 static bool hides_number(const Formatter *formatter, uint64_t bits) {
-  bool hides = bytes_read_as_text(&bits, sizeof bits) &&
-               !process_is_mapped(formatter->reader->python->process, bits) &&
-               !may_show_text(formatter);
+  bool hides = number_reads_as_text(formatter->reader->python->process, &bits, sizeof bits) &&
+               !format_may_show_text(formatter->options);
   if (hides) g_string_append(formatter->out, "<hidden>");
   return hides;
 }
@@ -91,13 +85,12 @@ static void format_float(Formatter *formatter, uint64_t object) {
   int exponent = (int)strtol(strchr(text, 'e') + 1, NULL, 10);
   if (exponent >= -4 && exponent < 16)
     snprintf(text, sizeof text, "%.*f", MAX(decimals - exponent, 1), number);
-  /* Text makes long fractions; a short one reads as text only by chance. */
-  bool is_round = decimals < 8 && exponent > -10 && exponent < 15;
-  if (is_round || !hides_number(formatter, bits)) g_string_append(formatter->out, text);
+  if (real_is_round(number, decimals + 1, sizeof number) || !hides_number(formatter, bits))
+    g_string_append(formatter->out, text);
 }
 
 static bool hides_text(const Formatter *formatter, uint64_t length, const char *unit) {
-  if (!length || may_show_text(formatter)) return false;
+  if (!length || format_may_show_text(formatter->options)) return false;
   append_count(g_string_append_c(formatter->out, '<'), length, unit);
   g_string_append(formatter->out, " hidden>");
   return true;

@@ -51,6 +51,8 @@ Journal *journal_open(const char *path, const char *identity, GError **error) {
   bool is_resumed =
       g_file_get_contents(path, &text, NULL, NULL) && g_str_has_prefix(text, identity);
   for (char *rest = text, *line; is_resumed && (line = strsep(&rest, "\n"));) replay(journal, line);
+  /* A new journal must not have the mode of an old one. */
+  if (!is_resumed) remove(path);
   journal->file = fopen(path, is_resumed ? "ae" : "we");
   if (journal->file && fprintf(journal->file, "%s\n", is_resumed ? "" : identity) > 0)
     return journal;

@@ -78,7 +78,7 @@ static Absence format_members(Formatter *formatter, Value object, unsigned depth
 
 /* Bytes are private, and so are wider numbers that spell text one character each. */
 static bool hide_elements(Formatter *formatter, Value value, Container *container) {
-  enum { SAMPLED = 64, SHORTEST_TEXT = 6 };
+  enum { SAMPLED = 64 };
   Type *element = container->element;
   TypeKind kind = element ? type_kind(element) : TYPE_VOID;
   if (!formatter->options->may_show_text || container->count == 0 ||
@@ -88,16 +88,10 @@ static bool hide_elements(Formatter *formatter, Value value, Container *containe
   bool is_text = type_size(element) == 1 || type_is_character(element);
   g_auto(Container) sample;
   container_open(&sample, formatter->inspector, value);
-  unsigned run = 0;
-  unsigned letters = 0;
+  CodeRun run = {0};
   uint64_t number = 0;
-  for (Value item; !is_text && sample.index < SAMPLED && container_next(&sample, &item, NULL);) {
-    bool is_letter = !value_integer(formatter->inspector, item, &number) && number < 0x7f &&
-                     g_ascii_isprint(number);
-    run = is_letter ? run + 1 : 0;
-    letters = is_letter ? letters + g_ascii_isalpha(number) : 0;
-    is_text = run >= SHORTEST_TEXT && 2 * letters >= run;
-  }
+  for (Value item; !is_text && sample.index < SAMPLED && container_next(&sample, &item, NULL);)
+    is_text = codes_read_as_text(&run, value_integer(formatter->inspector, item, &number) ? 0 : number);
   bool is_constant = container->is_contiguous && container->inner.form == VALUE_IN_MEMORY &&
                      process_is_constant(formatter->inspector->process, container->inner.address);
   if (!is_text || is_constant || formatter_may_show_text(formatter)) return false;

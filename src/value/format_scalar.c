@@ -9,6 +9,19 @@
 
 #define HIDDEN_NUMBER "<hidden>"
 
+bool number_is_address(const Process *process, uint64_t number) {
+  enum { ADDRESS_BITS = 48, TOP_BYTE = 40 };
+  if (process) return process_is_mapped(process, number & (((uint64_t)1 << ADDRESS_BITS) - 1));
+  uint64_t top = number >> TOP_BYTE;
+  return top == 0x55 || top == 0x56 || top == 0x7f || top == 0xaa || top == 0xff;
+}
+
+bool number_reads_as_text(const Process *process, const void *bytes, size_t size) {
+  return bytes_read_as_text(bytes, size) &&
+         !(size == WORD_SIZE &&
+           number_is_address(process, bytes_uint((Bytes){bytes, size}, 0, WORD_SIZE)));
+}
+
 /* One or two characters prove nothing by themselves, but do as part of a longer run. */
 static bool lies_in_text(Inspector *inspector, Value value, uint64_t size) {
   enum { RUN = 8 };
@@ -33,15 +46,15 @@ static bool must_hide(Formatter *formatter, Value value, WideWord bits) {
   const Process *process = formatter->inspector->process;
   bool has_character = false;
   for (uint64_t i = 0; i < size; i++) has_character |= (uint8_t)(bits >> 8 * i) >= ' ';
-  bool is_text = has_character && (bytes_read_as_text(&bits, size) ||
-                                   lies_in_text(formatter->inspector, value, size));
+  bool is_text = has_character &&
+                 (number_reads_as_text(process, &bits, size) ||
+                  (lies_in_text(formatter->inspector, value, size) &&
+                   !(size == WORD_SIZE && number_is_address(process, (uint64_t)bits))));
   /* Characters in an aggregate may spell a string, however far apart they lie. */
   is_text |= type_is_character(value.type) && bits >= ' ' && bits < 0x7f &&
              formatter->nesting > 1 &&
              !(value.form == VALUE_IN_MEMORY && process_is_constant(process, value.address));
-  if (!is_text || (size == WORD_SIZE && process_is_mapped(process, (uint64_t)bits)) ||
-      formatter_may_show_text(formatter))
-    return false;
+  if (!is_text || formatter_may_show_text(formatter)) return false;
   g_string_append(formatter->out, HIDDEN_NUMBER);
   return true;
 }
@@ -121,9 +134,8 @@ static Absence format_real(Formatter *formatter, Value value) {
   if (strchr(text, 'e') && fabsl(number) >= 1 &&
       fabsl(number) < (size == sizeof(float) ? 1e7 : 1e15))
     snprintf(text, sizeof text, "%.0Lf", number);
-  /* Text makes long fractions; 0.7 is "333?" only by chance. */
-  bool is_round = digits <= (int)size && fabsl(number) > 1e-9 && fabsl(number) < 1e15;
-  if (is_round || !must_hide(formatter, value, bits)) g_string_append(formatter->out, text);
+  if (real_is_round(number, digits, size) || !must_hide(formatter, value, bits))
+    g_string_append(formatter->out, text);
   return PRESENT;
 }
 
@@ -175,7 +187,7 @@ Absence format_scalar(Formatter *formatter, Value value) {
 }
 
 Absence format_text(Formatter *formatter, Value value) {
-  enum { LONGEST_MEASURED = 1 << 16 };
+  enum { LONGEST_MEASURED = 1 << 16, LONGEST_CHARACTER = 4 };
   Inspector *inspector = formatter->inspector;
   g_autoptr(GString) text = g_string_new(NULL);
   Range source;
@@ -183,6 +195,10 @@ Absence format_text(Formatter *formatter, Value value) {
   if (end && !text->len) return end;
   bool is_constant = process_is_constant(inspector->process, source.start) &&
                      process_is_constant(inspector->process, source.end - 1);
+  /* A constant that is not text may be a key. */
+  const char *invalid = NULL;
+  is_constant &= g_utf8_validate_len(text->str, text->len, &invalid) || !*invalid ||
+                 (end && strlen(invalid) < LONGEST_CHARACTER);
   if (text->len && !is_constant && !formatter_may_show_text(formatter)) {
     if (end)
       end = value_text(inspector, value, LONGEST_MEASURED, g_string_truncate(text, 0), &source);

@@ -13,8 +13,7 @@ typedef struct {
 } Formatter;
 
 static inline bool formatter_may_show_text(const Formatter *formatter) {
-  const FormatOptions *options = formatter->options;
-  return !options->may_show_text || options->may_show_text(options->data);
+  return format_may_show_text(formatter->options);
 }
 
 /* Each appends the value, or appends nothing and returns why. */

@@ -28,5 +28,6 @@ int main(int argc, char **argv) {
   add_opencl_source_properties();
   add_opencl_table_properties();
   add_score_properties();
+  add_privacy_properties();
   return g_test_run();
 }

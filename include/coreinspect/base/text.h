@@ -25,6 +25,13 @@ const char *path_basename(const char *path);
  * or the ends, or six in a row anywhere. */
 bool bytes_read_as_text(const void *bytes, size_t size);
 
+typedef struct {
+  unsigned length, letters;
+} CodeRun;
+
+/* Takes the next number of a list. True once the latest ones spell text, one character each. */
+bool codes_read_as_text(CodeRun *run, uint64_t code);
+
 /* "262,144"; the caller frees it. */
 char *text_count(uint64_t count);
 

@@ -4,21 +4,12 @@
 
 #include <jansson.h>
 
+#include "coreinspect/report/privacy.h"
 #include "coreinspect/unwind/stack.h"
 
 enum { REPORT_FORMAT = 1 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
-typedef enum {
-  PRIVATE_ARGS = 1 << 0,
-  PRIVATE_ENV = 1 << 1,
-  PRIVATE_STRINGS = 1 << 2, /* also byte arrays, and numbers that read as text */
-  PRIVATE_REGISTERS = 1 << 3,
-  PRIVATE_HOME = 1 << 4,
-  PRIVATE_MESSAGES = 1 << 5,
-  PRIVATE_ALL = (1 << 6) - 1,
-} PrivateData;
 
 typedef enum { SOURCE_CARETS, SOURCE_PLAIN, SOURCE_BRACKETS, SOURCE_SECTION } SourceStyle;
 
@@ -55,6 +46,8 @@ bool reporter_unwind(Reporter *reporter, UnwindScope scope, GError **error);
 /* The start of the report: the process, the crash and its signature. */
 json_t *reporter_cause(Reporter *reporter);
 json_t *reporter_report(Reporter *reporter);
+/* As much of the report as `batch` needs. */
+json_t *reporter_for_tally(Reporter *reporter);
 
 /* Checks a frame's number; one below 0 becomes the first outside the C and C++ runtimes. In all of
  * these, a `tid` that is not there means the first thread. */

@@ -13,6 +13,9 @@ Tally *tally_create(void);
 void tally_destroy(Tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_destroy)
 
+/* Why the report's signature may not be that of the whole core, or NULL. */
+const char *tally_objection(const json_t *report);
+
 /* What a tally keeps of a report, or of a result of `batch`: a list of groups. */
 json_t *tally_digest(const json_t *report, const char *path);
 void tally_add(Tally *tally, const json_t *digest);

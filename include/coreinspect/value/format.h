@@ -21,6 +21,23 @@ typedef struct {
   void *data;
 } FormatOptions;
 
+static inline bool format_may_show_text(const FormatOptions *options) {
+  return !options->may_show_text || options->may_show_text(options->data);
+}
+
+/* True if the process had this address mapped, with or without a tag in its top bits. Without a
+ * process, true for the ranges where Linux puts programs, libraries and stacks. */
+bool number_is_address(const Process *process, uint64_t number);
+
+/* True if the bytes of a number look like part of a string. An address does only by chance. */
+bool number_reads_as_text(const Process *process, const void *bytes, size_t size);
+
+/* Text makes long fractions; 0.7 is "333?" only by chance. `size` is in bytes. */
+static inline bool real_is_round(long double number, int digits, size_t size) {
+  long double magnitude = number < 0 ? -number : number;
+  return digits <= (int)size && magnitude > 1e-9 && magnitude < 1e15;
+}
+
 typedef struct {
   Absence absence;    /* if nothing of the value could be read; no text is appended then */
   bool is_incomplete; /* a part is absent, or a limit was reached */

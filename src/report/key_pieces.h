@@ -1,0 +1,22 @@
+/* Tells the pieces of a random key from ordinary numbers, by how many bits it takes to describe
+ * them. Ordinary numbers are small, round, sparse or near their neighbours; random ones are not. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+  uint64_t magnitude;
+  bool is_negative;
+  bool is_fraction; /* one of many digits, for which only `exponent` is set */
+  int exponent;     /* of ten */
+  bool is_hidden;
+} KeyPiece;
+
+/* True if the number is too long and irregular to be a quantity, an address or a set of flags. */
+bool number_is_random(uint64_t number);
+
+/* Hides those of `pieces` that could make up a key of 128 bits, in parts of at least
+ * `narrowest` bits. If some are missing from the list, half a key is enough. */
+void hide_key_pieces(KeyPiece *const *pieces, size_t count, unsigned narrowest, bool are_some_missing);

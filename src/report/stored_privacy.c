@@ -1,0 +1,117 @@
+/* A stored report may have been made with --show, or before a rule existed. */
+#include "builder.h"
+#include "coreinspect/value/format.h"
+#include "key_pieces.h"
+#include "withhold.h"
+
+static unsigned shown_in(const json_t *report) {
+  const json_t *hidden = json_object_get(report, "hidden");
+  unsigned shown = PRIVATE_ALL;
+  for (size_t i = 0; i < json_array_size(hidden); i++)
+    for (const PrivateKind *kind = private_kinds; kind->name; kind++)
+      if (g_strcmp0(json_string_value(json_array_get(hidden, i)), kind->name) == 0)
+        shown &= ~kind->data;
+  return shown;
+}
+
+static void move_to_masker(json_t *process, const char *key, size_t first, Masker *masker) {
+  const json_t *words = json_object_get(process, key);
+  for (size_t i = first; i < json_array_size(words); i++) {
+    const char *word = json_string_value(json_array_get(words, i));
+    if (word) masker_add(masker, word, json_string_value(json_array_get(words, i - 1)));
+  }
+  json_object_del(process, key);
+}
+
+static void cut_message_off(json_t *crash) {
+  g_auto(GStrv) parts = g_strsplit(text_at(crash, "summary"), ": ", 2);
+  if (parts[0]) put(crash, "summary", json_string(parts[0]));
+  if (json_object_get(crash, "message")) put(crash, "message", json_null());
+}
+
+/* The first release gave the message of a caught exception, and guessed it from a member. */
+static void drop_unproven_message(json_t *crash) {
+  json_t *evidence = json_object_get(crash, "evidence");
+  for (size_t i = json_array_size(evidence); i-- > 0;) {
+    if (!strstr(text_at(json_array_get(evidence, i), "text"), "is the string that it holds"))
+      continue;
+    json_array_remove(evidence, i);
+    cut_message_off(crash);
+  }
+  if (g_str_has_prefix(text_at(crash, "summary"), "abort") ||
+      (json_object_get(crash, "exception") &&
+       strcmp(text_at(crash, "kind"), "uncaught-exception") != 0))
+    cut_message_off(crash);
+}
+
+/* The summary may end in the middle of a credential, where that can no longer be recognised. */
+static void retell_message(json_t *report, const Masker *masker) {
+  json_t *crash = json_object_get(report, "crash");
+  g_autofree char *message =
+      masker_apply(masker, text_at(crash, "message"), message_kind(text_at(crash, "kind")));
+  if (!message || g_str_has_prefix(message, "Assertion `")) return;
+  cut_message_off(crash);
+  g_autoptr(GString) summary = g_string_new(text_at(crash, "summary"));
+  summary_append_message(summary, text_at(json_object_get(report, "process"), "executable"),
+                         message);
+  put(crash, "summary", json_string(summary->str));
+  put(crash, "message", json_string(message));
+}
+
+static void screen_address(json_t *object, const char *key, const ScreenRules *rules) {
+  uint64_t address = g_ascii_strtoull(text_at(object, key), NULL, 16);
+  if (number_is_random(address) ||
+      (rules->hides_text && number_reads_as_text(NULL, &address, sizeof address)))
+    put(object, key, json_null());
+}
+
+static void screen_addresses(json_t *report, const ScreenRules *rules) {
+  screen_address(json_object_get(report, "crash"), "address", rules);
+  size_t i = 0;
+  json_t *thread = NULL;
+  json_array_foreach(json_object_get(report, "threads"), i, thread) {
+    screen_address(thread, "bad_return_address", rules);
+    screen_address(json_object_get(thread, "wait"), "address", rules);
+    for (const char *const *key = (const char *[]){"frames", "woven", NULL}; *key; key++) {
+      const json_t *frames = json_object_get(thread, *key);
+      for (size_t j = 0; j < json_array_size(frames); j++)
+        screen_address(json_array_get(frames, j), "pc", rules);
+    }
+  }
+}
+
+void tally_report_withhold(json_t *result, unsigned shown) {
+  g_autoptr(Masker) masker = masker_create(shown);
+  tree_withhold(result, shown, &(ScreenRules){.masker = masker});
+  put_hidden(result, shown);
+}
+
+void stored_report_withhold(json_t *report, unsigned shown) {
+  if (shown == PRIVATE_ALL) return;
+  unsigned had = shown_in(report);
+  bool is_old = !json_object_get(report, "privacy_rules");
+  shown &= had;
+  if (shown == had && !is_old) return;
+  g_autoptr(Masker) masker = masker_create(shown);
+  json_t *process = json_object_get(report, "process");
+  if (!(shown & PRIVATE_ARGS)) move_to_masker(process, "command_line", 1, masker);
+  if (!(shown & PRIVATE_ENV)) move_to_masker(process, "environment", 0, masker);
+  /* A result of `batch` does not list the values that it showed. */
+  if (!process && !is_old && had & ~shown & (PRIVATE_ARGS | PRIVATE_ENV))
+    masker_suspect_more(masker);
+  size_t i = 0;
+  json_t *item = NULL;
+  json_array_foreach(json_object_get(report, "threads"), i, item) {
+    if (!(shown & PRIVATE_REGISTERS)) json_object_del(item, "registers");
+  }
+  if (is_old) {
+    drop_unproven_message(json_object_get(report, "crash"));
+    json_array_foreach(json_object_get(report, "groups"), i, item) drop_unproven_message(item);
+  }
+  retell_message(report, masker);
+  ScreenRules rules = {masker, .hides_text = had & ~shown & PRIVATE_STRINGS};
+  rules.hides_keys = rules.hides_text || (is_old && !(shown & PRIVATE_STRINGS));
+  if (rules.hides_keys) screen_addresses(report, &rules);
+  tree_withhold(report, shown, &rules);
+  put_hidden(report, shown);
+}

@@ -1,0 +1,69 @@
+#include "word_shape.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum { LONGEST_NUMBER = 5, LONGEST_WORD = 19, SHORTEST_SCRAMBLED = 8, LONG_RUN = 16 };
+
+typedef struct {
+  size_t lower, upper, digits;
+} Census;
+
+/* Counts the letters and digits at the start. */
+static size_t count_run(const char *word, size_t length, Census *census) {
+  size_t at = 0;
+  for (; at < length && g_ascii_isalnum(word[at]); at++) {
+    census->lower += g_ascii_islower(word[at]);
+    census->upper += g_ascii_isupper(word[at]);
+    census->digits += g_ascii_isdigit(word[at]);
+  }
+  return at;
+}
+
+bool word_is_plain(const char *word, size_t length) {
+  for (size_t at = 0, start = 0; at < length; at++) {
+    Census run = {0};
+    size_t size = count_run(word + at, length - at, &run);
+    bool is_capitalized = run.upper == 1 && g_ascii_isupper(word[at]);
+    if (run.digits ? run.digits < size || at + size - start > LONGEST_NUMBER
+                   : run.lower && run.upper && !is_capitalized)
+      return false;
+    at += size;
+    if (at - start > LONGEST_WORD || (at < length && !strchr(" -_.,:'", word[at]))) return false;
+    if (at < length && word[at] == ' ') start = at + 1;
+  }
+  return true;
+}
+
+bool word_is_path(const char *word, size_t length) {
+  enum { LONGEST_EXTENSION = 6 };
+  const char *dot = memrchr(word, '.', length);
+  size_t rest = dot ? (size_t)(word + length - dot) - 1 : 0;
+  Census extension = {0};
+  Census all = {0};
+  bool has_extension = rest && rest <= LONGEST_EXTENSION &&
+                       count_run(dot + 1, rest, &extension) == rest && g_ascii_islower(dot[1]) &&
+                       !extension.upper;
+  bool is_rooted = length && strchr("/.~", *word) && memchr(word, '/', MIN(length, 3));
+  for (size_t at = 0; at < length; at++) {
+    /* Base64 has slashes too. */
+    Census run = {0};
+    size_t size = count_run(word + at, length - at, &run);
+    if (size >= LONG_RUN && run.upper > size / 4 && run.lower && !has_extension) return false;
+    all.upper += run.upper;
+    at += size;
+    if (at < length && strchr(is_rooted ? "=?" : "=?:@!#$%&* ", word[at])) return false;
+  }
+  return is_rooted || has_extension || (memchr(word, '/', length) && all.upper <= length / 4);
+}
+
+bool word_is_scrambled(const char *word, size_t length) {
+  Census all = {0};
+  for (size_t at = 0; at < length; at++) {
+    size_t digits = all.digits;
+    size_t size = count_run(word + at, length - at, &all);
+    if (size >= LONG_RUN && all.digits > digits && !g_str_has_prefix(word + at, "0x")) return true;
+    at += size;
+  }
+  return length >= SHORTEST_SCRAMBLED && all.lower && all.upper && all.digits;
+}
