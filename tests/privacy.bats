@@ -28,7 +28,10 @@ message_is() {
 
 seeded_key() { python3 -c "import random; open('key', 'wb').write(random.Random($1).randbytes(16))"; }
 
-finds_key() { run "-$1" python3 "$TOP/tests/lib/find_key.py" key report.json; }
+finds_key() {
+  run python3 "$TOP/tests/lib/find_key.py" key report.json
+  equal "$status${output:+ $output}" "$1${output:+ $output}"
+}
 
 variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .locals)[]? | select(.name == \"$1\").value)"; }
 
@@ -100,11 +103,18 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
     contains "$(variable schedule)" "rounds = 10"
   done
   inspect 0 core --locals --show strings
-  finds_key 1
+  finds_key 3
   coreinspect render report.json --format json -o later.json
   mv later.json report.json
   finds_key 0
   equal "$(variable rows)" 1234567
+}
+
+@test "a key that a message lists is hidden, and a number that it complains of is not" {
+  seeded_key 6
+  says "bad Key($(python3 -c 'print(list(open("key", "rb").read()))')) at index 12345678901234567891" throw
+  message_is "bad Key([<16 numbers hidden>]) at index 12345678901234567891"
+  contains "$(query .crash.summary)" "bad Key([<16 numbers hidden>])"
 }
 
 @test "Python: no key or text as numbers, and a caught exception is its type alone" {
@@ -116,7 +126,7 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
   equal "$(variable shape) $(variable indexes)" "(64, 3, 224, 224) $(python3 -c 'print(list(range(16)))')"
   expect '.sections[] | select(.name == "exception").rows[].text' "handling ValueError"
   inspect 0 core --locals --show strings
-  finds_key 1
+  finds_key 3
   run -0 coreinspect render report.json
   lacks "$output" Swordfish
 }
@@ -133,6 +143,7 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
   for command in "render all.json" "batch $PWD/all.json $PWD/absent"; do
     # shellcheck disable=SC2086
     run coreinspect $command --format json
+    [[ $status == [03] ]]
     contains "$output" "no user <hidden>, pwd=<hidden>"
     for private in FAKE other-Secret1 env-Value9 someone '"registers":'; do lacks "$output" "$private"; done
     # shellcheck disable=SC2086
@@ -157,7 +168,7 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
     seeded_key 1
     finds_key 0
   done
-  run -1 python3 "$TOP/tests/lib/find_key.py" key "$STORED/keys.json"
+  run -3 python3 "$TOP/tests/lib/find_key.py" key "$STORED/keys.json"
   contains "$(coreinspect render "$STORED/url.json")" "cannot connect postgres://app:<hidden>@db/prod"
   run -0 coreinspect batch "$STORED"/*.json
   contains "$output" "7 crashes in 5 groups"

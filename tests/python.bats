@@ -253,7 +253,7 @@ crashed() { query .crash.tid; }
   at_home scene simple ./python3
   cp core whole
   python3 "$TOP/tests/lib/edit_core.py" core drop-writable-pages
-  run coreinspect core
+  run -0 coreinspect core
   contains "$output" "no Python stacks: <not dumped>"
 
   # The native stack ends at once, so the Python stack stands by itself.

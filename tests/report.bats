@@ -56,6 +56,7 @@ sample() {
   for format in text json; do
     coreinspect core --format $format --jobs 1 >one
     coreinspect core --format $format --jobs 4 >four
+    contains "$(cat one)" conn_key
     cmp one four
   done
 }
@@ -63,11 +64,12 @@ sample() {
 @test "colour is for terminals" {
   sample
   on_terminal() { python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$COREINSPECT" "$@" </dev/null; }
-  lacks "$(coreinspect core)" $'\033'
+  is_plain() { contains "$1" "crashed: null pointer read" && lacks "$1" $'\033'; }
+  is_plain "$(coreinspect core)"
   contains "$(coreinspect core --color always)" $'\033[1'
   contains "$(TERM=xterm on_terminal core)" $'\033[1'
-  lacks "$(TERM=xterm NO_COLOR=1 on_terminal core)" $'\033'
-  lacks "$(TERM=xterm on_terminal core --color never)" $'\033'
+  is_plain "$(TERM=xterm NO_COLOR=1 on_terminal core)"
+  is_plain "$(TERM=xterm on_terminal core --color never)"
 }
 
 @test "the command line, environment and registers are shown only when asked for" {
@@ -90,7 +92,10 @@ sample() {
   inspect 0 core
   contains "$(head -n 1 report.txt)" 'a\x1b[2J\xff\rb crashed'
   lacks "$(cat report.txt; query '.. | strings')" $'\033'
-  lacks "$(cat report.txt report.json; coreinspect modules core)" alice
+  lacks "$(cat report.txt report.json)" alice
+  run -0 coreinspect modules core
+  contains "$output" home/USER/
+  lacks "$output" alice
 }
 
 @test "a file that is not a core gets an error that names the cause" {
@@ -144,4 +149,5 @@ sample() {
   "$TOP/scripts/check-layers" .
   echo '#include "coreinspect/image/core.h"' >src/base/a.c
   run -1 "$TOP/scripts/check-layers" .
+  contains "$output" "base uses a layer after it"
 }

@@ -221,6 +221,7 @@ END
   cp "$TOP/testdata/score/annotated.c" original
   cp original annotated.c
   expected=$(coreinspect score core --expect annotated.c)
+  contains "$expected" annotated.c
   { printf '\xef\xbb\xbf' && sed 's/$/\r/' original; } >annotated.c
   equal "$(coreinspect score core --expect annotated.c)" "$expected"
   tr '\n' '\r' <original >annotated.c

@@ -161,6 +161,6 @@ library() { build gcc values/tls_library.c -g -O2 -shared -fPIC -DNAME="$1" -o "
       expect '[.threads[0].frames[1].arguments[-2:][].value]' '["\"a constant\"","1234567"]'
     contains "$(cat report.txt)" "<19 bytes hidden>"
     inspect 0 core --locals --show strings
-    run -1 python3 "$TOP/tests/lib/find_secret.py" SwordfishTrustNoOne report.txt
+    run -3 python3 "$TOP/tests/lib/find_secret.py" SwordfishTrustNoOne report.txt
   done
 }

@@ -9,7 +9,7 @@
 #define QUOTES "\"'`"
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"
 
-enum { SHORTEST_TOKEN = 6 };
+enum { SHORTEST_TOKEN = 6, SHORTEST_KEY = 22 };
 
 /* How surely a name says that its value is secret. A lexer has tokens too, and a map has keys. */
 typedef enum { NEVER, PERHAPS, LIKELY, SURELY } Secrecy;
@@ -101,7 +101,7 @@ static Span quoted_value(const char *opening, size_t quote) {
 
 /* "null", "expired" or the report's own <hidden>: it says what became of the value. */
 static bool is_remark(Span value) {
-  static const char *const words[] = {"null",    "nullptr",  "(null",     "none",    "nil",
+  static const char *const words[] = {"%s", "{", "null",    "nullptr",  "(null",     "none",    "nil",
                                       "true",    "false",    "empty",     "missing", "invalid",
                                       "expired", "required", "incorrect", "denied",  "mismatch",
                                       "wrong",   "unset",    "unknown",   "failed",  "rejected"};
@@ -174,7 +174,8 @@ static bool is_secret(Secrecy secrecy, Link link, Span value, bool is_quoted) {
   if (link == LINK_TIGHT && secrecy >= LIKELY) return secrecy == SURELY || !is_number(value);
   if (secrecy == SURELY && is_quoted) return true;
   if (word_is_path(value.start, length) && memchr(value.start, '/', length)) return false;
-  if (word_is_scrambled(value.start, length)) return secrecy > PERHAPS || link != LINK_SPACE;
+  if (word_is_scrambled(value.start, length)) 
+    return secrecy > PERHAPS || link != LINK_SPACE || length >= SHORTEST_KEY;
   if (secrecy == PERHAPS || (secrecy == LIKELY && link == LINK_SPACE)) return false;
   bool is_odd = !word_is_plain(value.start, length) && !is_number(value) &&
                 (length >= SHORTEST_TOKEN || (secrecy == SURELY && link == LINK_LOOSE));

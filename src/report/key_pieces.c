@@ -1,6 +1,6 @@
 #include "key_pieces.h"
 
-#include <stdlib.h>
+#include <float.h>
 
 enum { KEY_BITS = 128, ADDRESS_BITS = 48, BITS_TO_NAME_A_PATTERN = 3 };
 
@@ -60,7 +60,7 @@ typedef struct {
 } Cut;
 
 static bool fits(const KeyPiece *piece, const Cut *cut) {
-  return !piece->is_hidden && !piece->is_fraction &&
+  return !piece->is_hidden && !piece->digits &&
          width_of(piece->magnitude - piece->is_negative) + piece->is_negative <= cut->width;
 }
 
@@ -94,18 +94,25 @@ static void hide_integers(KeyPiece *const *pieces, size_t count, const Cut *cut,
         fits(pieces[i], cut) && bits_to_describe(pieces[i]->magnitude) >= cut->narrowest_hidden;
 }
 
-/* Random bits make long fractions of every size; measurements lie near 1 and near each other. */
+/* Random bits make long fractions of every size; measurements lie near 1. A float's exponent often
+ * does so by chance, but seldom do several lie near each other too. */
 static void hide_fractions(KeyPiece *const *pieces, size_t count) {
-  enum { FARTHEST_ORDINARY = 11, WIDEST_SPREAD = 7 };
+  enum { FARTHEST_ORDINARY = 11, WIDEST_SPREAD = 7, DIGITS_IN_HALF_A_KEY = 14, SEVERAL = 3 };
   int least = G_MAXINT / 2;
   int most = G_MININT / 2;
+  size_t digits = 0;
+  size_t floats = 0;
   for (size_t i = 0; i < count; i++) {
-    if (!pieces[i]->is_fraction) continue;
+    if (!pieces[i]->digits) continue;
     least = MIN(least, pieces[i]->exponent);
     most = MAX(most, pieces[i]->exponent);
+    digits += pieces[i]->digits;
+    floats += pieces[i]->digits <= FLT_DECIMAL_DIG;
   }
-  if (MAX(most, -least) <= FARTHEST_ORDINARY && most - least <= WIDEST_SPREAD) return;
-  for (size_t i = 0; i < count; i++) pieces[i]->is_hidden |= pieces[i]->is_fraction;
+  bool is_wild =
+      MAX(most, -least) > FARTHEST_ORDINARY || (floats >= SEVERAL && most - least > WIDEST_SPREAD);
+  for (size_t i = 0; i < count && is_wild && digits >= DIGITS_IN_HALF_A_KEY; i++)
+    pieces[i]->is_hidden |= pieces[i]->digits > 0;
 }
 
 void hide_key_pieces(KeyPiece *const *pieces, size_t count, unsigned narrowest,

@@ -9,8 +9,8 @@
 typedef struct {
   uint64_t magnitude;
   bool is_negative;
-  bool is_fraction; /* one of many digits, for which only `exponent` is set */
-  int exponent;     /* of ten */
+  unsigned digits; /* of a long fraction, which has no magnitude; else 0 */
+  int exponent;    /* of that, in powers of ten */
   bool is_hidden;
 } KeyPiece;
 

@@ -23,12 +23,6 @@ static void move_to_masker(json_t *process, const char *key, size_t first, Maske
   json_object_del(process, key);
 }
 
-static void cut_message_off(json_t *crash) {
-  g_auto(GStrv) parts = g_strsplit(text_at(crash, "summary"), ": ", 2);
-  if (parts[0]) put(crash, "summary", json_string(parts[0]));
-  if (json_object_get(crash, "message")) put(crash, "message", json_null());
-}
-
 /* The first release gave the message of a caught exception, and guessed it from a member. */
 static void drop_unproven_message(json_t *crash) {
   json_t *evidence = json_object_get(crash, "evidence");
@@ -42,20 +36,6 @@ static void drop_unproven_message(json_t *crash) {
       (json_object_get(crash, "exception") &&
        strcmp(text_at(crash, "kind"), "uncaught-exception") != 0))
     cut_message_off(crash);
-}
-
-/* The summary may end in the middle of a credential, where that can no longer be recognised. */
-static void retell_message(json_t *report, const Masker *masker) {
-  json_t *crash = json_object_get(report, "crash");
-  g_autofree char *message =
-      masker_apply(masker, text_at(crash, "message"), message_kind(text_at(crash, "kind")));
-  if (!message || g_str_has_prefix(message, "Assertion `")) return;
-  cut_message_off(crash);
-  g_autoptr(GString) summary = g_string_new(text_at(crash, "summary"));
-  summary_append_message(summary, text_at(json_object_get(report, "process"), "executable"),
-                         message);
-  put(crash, "summary", json_string(summary->str));
-  put(crash, "message", json_string(message));
 }
 
 static void screen_address(json_t *object, const char *key, const ScreenRules *rules) {
@@ -108,7 +88,6 @@ void stored_report_withhold(json_t *report, unsigned shown) {
     drop_unproven_message(json_object_get(report, "crash"));
     json_array_foreach(json_object_get(report, "groups"), i, item) drop_unproven_message(item);
   }
-  retell_message(report, masker);
   ScreenRules rules = {masker, .hides_text = had & ~shown & PRIVATE_STRINGS};
   rules.hides_keys = rules.hides_text || (is_old && !(shown & PRIVATE_STRINGS));
   if (rules.hides_keys) screen_addresses(report, &rules);

@@ -1,5 +1,6 @@
 #include "value_screen.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "coreinspect/base/text.h"
@@ -61,18 +62,19 @@ static const char *skip_string(const char *quote) {
 
 /* Four large sizes look like a key, unless their names or types say what they are. */
 static bool names_quantity(const char *name, size_t length) {
-  static const char *const words[] = {"size", "len", "count", "off", "index", "time", "flag"};
-  for (size_t at = 0; at < length; at++)
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-      if (g_ascii_tolower(name[at]) == *words[i] &&
-          !g_ascii_strncasecmp(name + at, words[i], strlen(words[i])))
+  static const char *const words[] = {"size",   "len",   "length", "count", "off",
+                                      "offset", "index", "time",   "flags"};
+  for (size_t end = 1; end <= length; end++)
+    for (size_t i = 0; i < G_N_ELEMENTS(words) && !g_ascii_islower(name[end]); i++)
+      if (end >= strlen(words[i]) &&
+          !g_ascii_strncasecmp(name + end - strlen(words[i]), words[i], strlen(words[i])))
         return true;
   return false;
 }
 
 /* The limits of the types, such as DBL_MAX and FLT_EPSILON, have many digits but plain bits. */
 static bool read_fraction(Token *token) {
-  enum { FEWEST_DIGITS = 5, DIGITS_OF_FLOAT = 9 };
+  enum { FEWEST_DIGITS = 5 };
   char *end = NULL;
   long double number = fabsl(strtold(token->start, &end));
   token->end = end;
@@ -84,12 +86,12 @@ static bool read_fraction(Token *token) {
   size_t length = strspn(first, G_CSET_DIGITS ".");
   size_t digits = length - (memchr(first, '.', length) != NULL);
   int exponent = 0;
-  long double mantissa = digits > DIGITS_OF_FLOAT ? frexpl(number, &exponent)
+  long double mantissa = digits > FLT_DECIMAL_DIG ? frexpl(number, &exponent)
                                                   : frexpf((float)number, &exponent);
   token->piece.exponent = exponent * 3 / 10;
-  token->piece.is_fraction = digits >= FEWEST_DIGITS && mantissa > 0.5L + 1e-15L &&
-                             mantissa < 1 - (digits > DIGITS_OF_FLOAT ? 1e-15L : 1e-7L);
-  return token->piece.is_fraction;
+  bool is_limit = mantissa < 0.5L + 1e-15L || mantissa > 1 - (digits > FLT_DECIMAL_DIG ? 1e-15L : 1e-7L);
+  token->piece.digits = digits < FEWEST_DIGITS || is_limit ? 0 : digits;
+  return token->piece.digits;
 }
 
 static void read_number(const ValueScreen *screen, Token *token) {
@@ -104,7 +106,7 @@ static void read_number(const ValueScreen *screen, Token *token) {
   *piece = (KeyPiece){(uint64_t)number, .is_negative = *token->start == '-' && number};
   if (base == 10 && ((*at == '.' && g_ascii_isdigit(at[1])) || (*at == 'e' && strspn(at + 1, "+-")))) {
     token->is_pooled = read_fraction(token);
-    piece->is_hidden = rules->hides_text && piece->is_fraction;
+    piece->is_hidden = rules->hides_text && piece->digits;
     return;
   }
   bool is_character = g_str_has_prefix(at, " '");
@@ -123,10 +125,11 @@ static void read_number(const ValueScreen *screen, Token *token) {
 static void add_number(ValueScreen *screen, Token *token, const char *member) {
   read_number(screen, token);
   const ScreenedValue *value = &entry_at(screen, token->value)->given;
-  if (token->is_pooled && token->piece.magnitude >= BYTE_BITS)
+  if (value->is_message && !token->list) return;
+  if (token->is_pooled && token->piece.magnitude >= BYTE_BITS && !token->list)
     token->is_pooled = member ? !names_quantity(member, strcspn(member, " "))
                               : !names_quantity(value->name, strlen(value->name)) &&
-                                    !names_quantity(value->type, strcspn(value->type, "<"));
+                                    !names_quantity(value->type, strlen(value->type));
   if (token->is_pooled || token->piece.is_hidden) g_array_append_val(screen->tokens, *token);
 }
 
@@ -138,12 +141,13 @@ void value_screen_add(ValueScreen *screen, ScreenedValue value) {
   const char *member = NULL;
   for (const char *at = value.text; at && *at;) {
     Token token = {.start = at, .end = at + 1, .value = screen->entries->len - 1};
-    if (*at == '"' || *at == '\'' || g_str_has_prefix(at, "b'")) {
+    if (!value.is_message && (*at == '"' || *at == '\'' || g_str_has_prefix(at, "b'"))) {
       token.end = skip_string(at + (*at == 'b'));
       token.is_string = true;
       g_array_append_val(screen->tokens, token);
     } else if (g_ascii_isdigit(at[*at == '-']) && screen->rules.hides_keys) {
-      token.list = member ? NULL : list;
+      bool is_element = list && (at == list + 1 || at[-2] == ',' || (at[-2] == '=' && !member));
+      token.list = is_element ? list : NULL;
       add_number(screen, &token, member);
     } else if (is_in_name(*at)) {
       while (is_in_name(*token.end) || *token.end == '\'') token.end++;
@@ -152,8 +156,10 @@ void value_screen_add(ValueScreen *screen, ScreenedValue value) {
       /* <12 bytes hidden> and "... 12 more" count what is not there. */
       token.end = at + 1 + strspn(at + 1, ". " G_CSET_DIGITS);
       entry->has_gap = true;
-    } else if (strchr("{[(", *at)) {
+    } else if (strchr(value.is_message ? "{[" : "{[(", *at)) {
       list = at;
+      member = NULL;
+    } else if (*at == ',') {
       member = NULL;
     }
     at = token.end;
@@ -186,7 +192,7 @@ static void judge_each_type(ValueScreen *screen, guint first, guint end, unsigne
   for (guint t = entry_at(screen, first)->first_token; t < end_of_tokens(screen, end - 1); t++) {
     const Token *token = token_at(screen, t);
     if (!token->is_pooled || token->piece.is_hidden ||
-        (!token->piece.is_fraction && !(token->piece.magnitude >> (narrowest - 4 - narrowest / 8))))
+        (!token->piece.digits && !(token->piece.magnitude >> (narrowest / 2 - 1))))
       continue;
     const char *type = entry_at(screen, token->value)->given.type;
     if (!done) done = g_hash_table_new(g_str_hash, g_str_equal);

@@ -25,6 +25,7 @@ typedef struct {
   unsigned frame;   /* the values of a frame are added one after the other */
   void *owner;
   size_t index;
+  bool is_message; /* only the numbers in its lists are judged */
 } ScreenedValue;
 
 void value_screen_add(ValueScreen *screen, ScreenedValue value);

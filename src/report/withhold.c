@@ -58,7 +58,7 @@ static void add_variables(const Walk *walk, json_t *list, unsigned frame) {
     value_screen_add(walk->screen,
                      (ScreenedValue){text_at(entry, "name"), text_at(entry, "type"),
                                      json_string_value(json_object_get(entry, "value")), frame,
-                                     list, i});
+ list, i, false});
   }
 }
 
@@ -114,13 +114,33 @@ static void withhold_row(const Walk *walk, const json_t *section, json_t *row) {
   }
 }
 
+void cut_message_off(json_t *crash) {
+  g_auto(GStrv) parts = g_strsplit(text_at(crash, "summary"), ": ", 2);
+  if (parts[0]) put(crash, "summary", json_string(parts[0]));
+  if (json_object_get(crash, "message")) put(crash, "message", json_null());
+}
+
+/* The summary may end in the middle of a secret, where that can no longer be recognised. */
+static void withhold_message(const Walk *walk, json_t *crash, const char *program) {
+  g_autoptr(json_t) message = json_copy(json_object_get(crash, "message"));
+  if (!json_is_string(message)) return;
+  mask(walk, message, message_kind(text_at(crash, "kind")));
+  value_screen_add(walk->screen, (ScreenedValue){"", "", json_string_value(message),
+                                                 .owner = message, .is_message = true});
+  value_screen_finish(walk->screen, replace_string);
+  if (json_equal(message, json_object_get(crash, "message"))) return;
+  cut_message_off(crash);
+  g_autoptr(GString) summary = g_string_new(text_at(crash, "summary"));
+  summary_append_message(summary, program, json_string_value(message));
+  put(crash, "summary", json_string(summary->str));
+  put(crash, "message", json_incref(message));
+}
+
 /* `crash` may also be a group of `batch`. */
-static void withhold_crash(const Walk *walk, json_t *crash) {
-  bool keeps = walk->shown & PRIVATE_MESSAGES;
-  if (!keeps && json_object_get(crash, "message")) put(crash, "message", json_null());
-  TextKind kind = message_kind(text_at(crash, "kind"));
-  mask(walk, json_object_get(crash, "message"), kind);
-  mask_headline(walk, json_object_get(crash, "summary"), kind, keeps);
+static void withhold_crash(const Walk *walk, json_t *crash, const char *program) {
+  if (!(walk->shown & PRIVATE_MESSAGES)) cut_message_off(crash);
+  withhold_message(walk, crash, program);
+  mask_headline(walk, json_object_get(crash, "summary"), message_kind(text_at(crash, "kind")), true);
   screen_strings(walk, json_object_get(crash, "detail"));
   const json_t *evidence = json_object_get(crash, "evidence");
   for (size_t i = 0; i < json_array_size(evidence); i++)
@@ -154,8 +174,9 @@ void tree_withhold(json_t *tree, unsigned shown, const ScreenRules *rules) {
   Walk walk = {shown, rules->masker, screen, seen};
   size_t i = 0;
   json_t *item = NULL;
-  withhold_crash(&walk, json_object_get(tree, "crash"));
-  json_array_foreach(json_object_get(tree, "groups"), i, item) withhold_crash(&walk, item);
+  withhold_crash(&walk, json_object_get(tree, "crash"),
+ text_at(json_object_get(tree, "process"), "executable"));
+  json_array_foreach(json_object_get(tree, "groups"), i, item) withhold_crash(&walk, item, "");
   json_array_foreach(json_object_get(tree, "failures"), i, item) {
     mask(&walk, json_object_get(item, "reason"), TEXT_CODE);
   }

@@ -1,4 +1,4 @@
-"""find_key.py KEY-FILE REPORT.json: fails if the report's values give away pieces of the key."""
+"""find_key.py KEY-FILE REPORT.json: exits with 3 if the report's values give away pieces of the key."""
 import json
 import re
 import struct
@@ -36,4 +36,4 @@ for text in texts(json.load(open(sys.argv[2]))):
     if int.from_bytes(key, "little") in integers:
         found.append(("wide", text))
 print(*found, sep="\n")
-sys.exit(bool(found))
+sys.exit(3 if found else 0)

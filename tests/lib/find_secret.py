@@ -1,4 +1,4 @@
-"""find_secret.py SECRET FILE...: fails if any part of the secret is in a file, in any spelling."""
+"""find_secret.py SECRET FILE...: exits with 3 if any part of the secret is in a file, in any spelling."""
 import re
 import struct
 import sys
@@ -21,6 +21,7 @@ def spellings():
         yield r"\b%d,\s+%d\b" % struct.unpack("<HH", codes)
 
 
+assert all(open(path).read() for path in sys.argv[2:]), "there is nothing to search"
 found = [
     (path, match.group())
     for path in sys.argv[2:]
@@ -28,4 +29,4 @@ found = [
     for match in re.finditer(pattern, open(path).read())
 ]
 print(*found[:10], sep="\n")
-sys.exit(bool(found))
+sys.exit(3 if found else 0)

@@ -88,6 +88,7 @@ static void ordinary_messages_stay(GRand *random G_GNUC_UNUSED) {
       "bad token: expired",
       "unexpected token: '}' at line 3",
       "unexpected token: identifier",
+      "password=%s secret={}",
       "token=42 key=name pass: 3",
       "missing key: layer1.weight",
       "Token::next: basic_string::_M_create",
@@ -147,7 +148,7 @@ static char *screened(const char *values) {
   g_autoptr(ValueScreen) screen = value_screen_create(&(ScreenRules){masker, .hides_keys = true});
   g_auto(GStrv) texts = g_strsplit(values, "|", -1);
   for (size_t i = 0; texts[i]; i++)
-    value_screen_add(screen, (ScreenedValue){"v", "T", texts[i], 0, texts, i});
+    value_screen_add(screen, (ScreenedValue){"v", "T", texts[i], 0, texts, i, false});
   value_screen_finish(screen, keep_text);
   return g_strjoinv("|", texts);
 }
@@ -200,7 +201,9 @@ static void ordinary_numbers_stay(GRand *random) {
       "{1920, 1080, 1280, 720, 3840, 2160, 8080, 443}",
       "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, ... 84 more]",
       "{130, 137, 144, 151, 158, 165, 172, 179, 186, 193, 200, 207, 214, 221, 228, 235}",
+      "6.02214076e+23",
       "(64, 3, 224, 224)|[128, 128, 256, 256, 512, 512, 1024, 1024, 2048, 2048, 4096, 1000]",
+      "1798891099.123456|0.0002345678901234|{[0] = 5, [1] = 70000}",
       "3.141592653589793|0.001|1e-30|0.33333334|1.7976931348623157e+308|2.220446049250313e-16",
       "\"a constant 12345678901234567891\"|<12345678 bytes hidden>|{token = 0x0, password = 3}"};
   for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
