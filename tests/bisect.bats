@@ -199,3 +199,10 @@ interrupt_sweep() {
   expect '[.pass.file, .pass.function, .name]' '["che cked.txt","measure","che cked"]'
   [ ! -e deps.d ]
 }
+
+@test "with --show, the results are for their owner alone" {
+  umask 022
+  bisect 0 --sweep --show strings -- clang -O1 -g single.c
+  equal "$(stat -c %a report.json out/single-sweep.json | xargs)" "600 600"
+  equal "$(find out -type f -perm /077)" ""
+}

@@ -162,5 +162,7 @@ library() { build gcc values/tls_library.c -g -O2 -shared -fPIC -DNAME="$1" -o "
     contains "$(cat report.txt)" "<19 bytes hidden>"
     inspect 0 core --locals --show strings
     run -3 python3 "$TOP/tests/lib/find_secret.py" SwordfishTrustNoOne report.txt
+    coreinspect render report.json --json-out later.json >later.txt
+    python3 "$TOP/tests/lib/find_secret.py" SwordfishTrustNoOne later.txt later.json
   done
 }

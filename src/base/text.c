@@ -78,7 +78,8 @@ bool bytes_read_as_text(const void *bytes, size_t size) {
 bool codes_read_as_text(CodeRun *run, uint64_t code) {
   enum { SHORTEST_TEXT = 6 };
   bool is_printable = code < 0x7f && g_ascii_isprint(code);
-  *run = is_printable ? (CodeRun){run->length + 1, run->letters + g_ascii_isalpha(code)} : (CodeRun){0};
+  *run = is_printable ? (CodeRun){run->length + 1, run->letters + g_ascii_isalpha(code)}
+                      : (CodeRun){0};
   return run->length >= SHORTEST_TEXT && 2 * run->letters >= run->length;
 }
 

@@ -61,9 +61,10 @@ static void answer_for(int socket, Options options, const char *path) {
   g_autoptr(json_t) report = read_crash(&session, &options, &error);
   const char *objection = tally_objection(report);
   g_autoptr(json_t) digest = report && !objection ? tally_digest(report, path) : NULL;
-  g_autofree char *answer = digest      ? json_dumps(digest, JSON_COMPACT)
-                            : objection ? g_strdup_printf("%c%s", SET_APART, objection)
-                                        : g_strdup_printf("%c%s", UNREADABLE, error ? error->message : "");
+  g_autofree char *answer = digest ? json_dumps(digest, JSON_COMPACT)
+                            : objection
+                                ? g_strdup_printf("%c%s", SET_APART, objection)
+                                : g_strdup_printf("%c%s", UNREADABLE, error ? error->message : "");
   message_send(socket, answer, strlen(answer));
   session_fill_cache(&session);
   if (options.search.cache) message_send(socket, "", 0);

@@ -39,8 +39,8 @@ static bool may_be_core(const char *path) {
 /* The file may be there already, or the shell may have made it. */
 static bool keep_private(int fd, const char *name, GError **error) {
   struct stat file;
-  return fstat(fd, &file) != 0 || !S_ISREG(file.st_mode) ||
-         !(file.st_mode & (S_IRWXG | S_IRWXO)) || fchmod(fd, file.st_mode & S_IRWXU) == 0 ||
+  return fstat(fd, &file) != 0 || !S_ISREG(file.st_mode) || !(file.st_mode & (S_IRWXG | S_IRWXO)) ||
+         fchmod(fd, file.st_mode & S_IRWXU) == 0 ||
          fail(error, "cannot make %s private, as --show requires: %s", name, g_strerror(errno));
 }
 
@@ -64,8 +64,7 @@ bool output_write(const Options *options, const char *path, const GString *text,
   /* Later versions of GLib keep the mode of the file that they replace. */
   if (exists && options->show) chmod(path, mode);
   return g_file_set_contents_full(real ? real : path, text->str, (gssize)text->len,
-                                  G_FILE_SET_CONTENTS_CONSISTENT,
-                                  (int)mode, error);
+                                  G_FILE_SET_CONTENTS_CONSISTENT, (int)mode, error);
 }
 
 bool output_deliver(const Options *options, Renderer render, const json_t *tree, GError **error) {

@@ -130,8 +130,9 @@ static json_t *build_blame(Builder *builder) {
 json_t *build_crash(Builder *builder) {
   const Cause *cause = builder->cause;
   g_autofree char *message = mask_message(builder, cause->message);
-  g_autofree char *asserted =
-      message && strcmp(cause->kind, "assertion") == 0 ? mask_message(builder, cause->identity) : NULL;
+  g_autofree char *asserted = message && strcmp(cause->kind, "assertion") == 0
+                                  ? mask_message(builder, cause->identity)
+                                  : NULL;
   Facts facts = builder_facts(builder);
   const PythonSite *script = python_blame(&facts, cause->stack);
   g_autofree char *summary = summarize(cause, script, asserted ? asserted : message);

@@ -86,7 +86,7 @@ static Span bare_value(const char *start) {
     size_t name = is_one_of(*at, "&;,") ? strspn(at + 1, NAME_CHARACTERS ".") : 0;
     size_t quote = quote_length(at);
     if ((name && is_one_of(at[1 + name], "=:")) || g_str_has_prefix(at, "</") ||
-        (quote && is_one_of(at[quote], ",:)]}")))
+        g_str_has_prefix(at, "%26") || (quote && is_one_of(at[quote], ",:)]}")))
       break;
   }
   while (at > start && is_one_of(at[-1], ".,;:)]}\\" QUOTES)) at--;
@@ -101,10 +101,10 @@ static Span quoted_value(const char *opening, size_t quote) {
 
 /* "null", "expired" or the report's own <hidden>: it says what became of the value. */
 static bool is_remark(Span value) {
-  static const char *const words[] = {"%s", "{", "null",    "nullptr",  "(null",     "none",    "nil",
-                                      "true",    "false",    "empty",     "missing", "invalid",
-                                      "expired", "required", "incorrect", "denied",  "mismatch",
-                                      "wrong",   "unset",    "unknown",   "failed",  "rejected"};
+  static const char *const words[] = {
+      "%s",       "{",     "null",    "nullptr", "(null",   "none",     "nil",       "true",
+      "false",    "empty", "missing", "invalid", "expired", "required", "incorrect", "denied",
+      "mismatch", "wrong", "unset",   "unknown", "failed",  "rejected"};
   for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
     if (is_word(value, words[i])) return true;
   if (*value.start != '<') return false;
@@ -122,17 +122,19 @@ static bool is_number(Span value) {
 /* The word after "Bearer" or "Basic". In a header, any word there is a credential. */
 static bool mark_after_scheme(const Search *search, Span scheme, bool is_header) {
   bool is_basic = is_word(scheme, "basic");
-  if (*scheme.end != ' ' || !(is_basic || is_word(scheme, "bearer") ||
-                              (is_header && (is_word(scheme, "token") || is_word(scheme, "ntlm") ||
-                                             is_word(scheme, "negotiate")))))
+  if (*scheme.end != ' ' ||
+      !(is_basic || is_word(scheme, "bearer") ||
+        (is_header && (is_word(scheme, "token") || is_word(scheme, "ntlm") ||
+                       is_word(scheme, "digest") || is_word(scheme, "negotiate")))))
     return false;
   const char *start = scheme.end + strspn(scheme.end, " ");
   Span value = bare_value(start + quote_length(start));
   g_autofree char *decoded = g_strndup(value.start, length_of(value));
   gsize size = 0;
   if (is_basic && length_of(value) >= SHORTEST_TOKEN) g_base64_decode_inplace(decoded, &size);
-  bool is_token = is_basic ? memchr(decoded, ':', size) || word_is_scrambled(start, length_of(value))
-                           : length_of(value) >= SHORTEST_TOKEN;
+  bool is_token = is_basic
+                      ? memchr(decoded, ':', size) || word_is_scrambled(start, length_of(value))
+                      : length_of(value) >= SHORTEST_TOKEN;
   if (!is_remark(value) &&
       (is_header || (is_token && !word_is_plain(value.start, length_of(value)))))
     mark(search, value);
@@ -151,11 +153,18 @@ static Link read_link(const Search *search, Span name, const char **value) {
   char before = name.start > search->text ? name.start[-1] : '\0';
   size_t quote = quote_length(name.end);
   const char *at = name.end + quote + (quote && name.end[quote] == ']');
-  const char *sign = at + strspn(at, " ");
-  size_t size = g_str_has_prefix(sign, "=>") || g_str_has_prefix(sign, ":=") ? 2 : 1;
-  *value = *sign ? sign + size + strspn(sign + size, " ") : sign;
+  const char *sign = at + strspn(at, " \t");
+  size_t size = g_str_has_prefix(sign, "%3D")                                  ? 3
+                : g_str_has_prefix(sign, "=>") || g_str_has_prefix(sign, ":=") ? 2
+                                                                               : 1;
+  *value = *sign ? sign + size + strspn(sign + size, " \t") : sign;
   if (*sign == '=' && sign == name.end && *value == sign + 1 && sign[1] != '=') return LINK_TIGHT;
-  if (search->kind != TEXT_PROSE) return LINK_NONE;
+  if (size == strlen("%3D")) return LINK_TIGHT;
+  /* In "password= user=bob", it is empty. */
+  if (search->kind != TEXT_PROSE ||
+      (*sign == '=' && sign == name.end &&
+       g_str_has_prefix(*value + strspn(*value, G_CSET_a_2_z "_"), "=")))
+    return LINK_NONE;
   if (is_one_of(*sign, "=:")) {
     /* == and :: are operators, and /etc/passwd: is a file. */
     if (sign[1] == *sign || (*sign == ':' && before == '/')) return LINK_NONE;
@@ -163,7 +172,7 @@ static Link read_link(const Search *search, Span name, const char **value) {
   }
   if (*sign == '>' && before == '<') return LINK_TIGHT;
   if (*sign == ',' && quote && *name.start == '-') return LINK_LOOSE;
-  *value = sign;
+  *value = g_str_has_prefix(sign, "is ") ? sign + strlen("is ") : sign;
   if (sign == at || quote || *sign == '-') return LINK_NONE;
   return *name.start == '-' ? LINK_LOOSE : LINK_SPACE;
 }
@@ -174,9 +183,12 @@ static bool is_secret(Secrecy secrecy, Link link, Span value, bool is_quoted) {
   if (link == LINK_TIGHT && secrecy >= LIKELY) return secrecy == SURELY || !is_number(value);
   if (secrecy == SURELY && is_quoted) return true;
   if (word_is_path(value.start, length) && memchr(value.start, '/', length)) return false;
-  if (word_is_scrambled(value.start, length)) 
+  if (word_is_scrambled(value.start, length))
     return secrecy > PERHAPS || link != LINK_SPACE || length >= SHORTEST_KEY;
-  if (secrecy == PERHAPS || (secrecy == LIKELY && link == LINK_SPACE)) return false;
+  if (secrecy == PERHAPS)
+    return link == LINK_TIGHT && length > SHORTEST_TOKEN && strcspn(value.start, "._") >= length &&
+           strcspn(value.start, G_CSET_DIGITS) < length && g_ascii_isalpha(*value.start);
+  if (secrecy == LIKELY && link == LINK_SPACE) return false;
   bool is_odd = !word_is_plain(value.start, length) && !is_number(value) &&
                 (length >= SHORTEST_TOKEN || (secrecy == SURELY && link == LINK_LOOSE));
   if (link == LINK_SPACE) return is_odd && strcspn(value.start, G_CSET_DIGITS) < length;
@@ -186,21 +198,32 @@ static bool is_secret(Secrecy secrecy, Link link, Span value, bool is_quoted) {
   return is_odd || (secrecy == SURELY && !starts_sentence && !g_str_has_prefix(value.start, "0x"));
 }
 
+static Secrecy secrecy_in_context(const Search *search, Span name, Link link) {
+  Secrecy secrecy = secrecy_of(name);
+  if (link == LINK_TIGHT && name.start > search->text && is_one_of(name.start[-1], "?&"))
+    return secrecy ? SURELY : is_word(name, "code") ? LIKELY : NEVER;
+  /* --token, and "API key". */
+  return (secrecy == LIKELY && *name.start == '-') ||
+                 (secrecy && secrecy_of((Span){search->text, name.end}) == SURELY)
+             ? SURELY
+             : secrecy;
+}
+
 static void mark_value_of(const Search *search, Span name) {
   const char *start = NULL;
   Link link = read_link(search, name, &start);
-  Secrecy secrecy = link ? secrecy_of(name) : NEVER;
+  Secrecy secrecy = link ? secrecy_in_context(search, name, link) : NEVER;
   if (!secrecy) return;
-  bool is_parameter =
-      link == LINK_TIGHT && name.start > search->text && is_one_of(name.start[-1], "?&");
-  if (is_parameter || (secrecy == LIKELY && *name.start == '-')) secrecy = SURELY;
-  start += *start == 'b' && quote_length(start + 1);
+  start += is_one_of(*start, "b[") && quote_length(start + 1);
   size_t quote = quote_length(start);
   Span value = quote ? quoted_value(start, quote) : bare_value(start);
   /* The quote may close the text around the pair. */
   if (quote && !*value.end && !g_ascii_isalnum(*value.start)) return;
   const char *slash = memchr(value.start, '/', length_of(value));
   if (slash && name.start > search->text && name.start[-1] == '/') value.end = slash;
+  while (!quote && name_ends_in(name, "cookie") && g_str_has_prefix(value.end, "; ") &&
+         value.end[2 + strspn(value.end + 2, NAME_CHARACTERS)] == '=')
+    value.end = bare_value(value.end + 2).end;
   Span scheme = {value.start, value.start + strspn(value.start, NAME_CHARACTERS)};
   if (!mark_after_scheme(search, scheme, link != LINK_SPACE && secrecy >= LIKELY) &&
       is_secret(secrecy, link, value, quote))
@@ -214,8 +237,8 @@ static void mark_user_info(const Search *search, const char *start, bool has_sch
   const char *colon = start + strcspn(start, ":/?#[");
   bool has_colon = colon < end && *colon == ':';
   const char *past_port = has_colon ? colon + 1 + strspn(colon + 1, G_CSET_DIGITS) : NULL;
-  bool has_password = has_colon && past_port < end &&
-                      !(past_port > colon + 1 && is_one_of(*past_port, "/?,;:.)'"));
+  bool has_password =
+      has_colon && past_port < end && !(past_port > colon + 1 && is_one_of(*past_port, "/?,;:.)'"));
   const char *sign = memchr(start, '@', (has_password ? end : MIN(colon, end)) - start);
   for (const char *at = sign; at && at < end && !strchr(has_password ? "?," : "/?,", *at); at++)
     if (*at == '@' && at[-1] != '/') sign = at;

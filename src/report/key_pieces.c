@@ -6,6 +6,8 @@ enum { KEY_BITS = 128, ADDRESS_BITS = 48, BITS_TO_NAME_A_PATTERN = 3 };
 
 static unsigned width_of(uint64_t number) { return number ? g_bit_storage(number) : 0; }
 
+static uint64_t distance(uint64_t a, uint64_t b) { return MIN(a - b, b - a); }
+
 /* What it takes to say which of its bits are set. */
 static unsigned bits_as_flags(uint64_t number) {
   unsigned width = width_of(number);
@@ -21,9 +23,10 @@ static unsigned bits_to_describe(uint64_t number) {
   while (leading % 10 == 0) leading /= 10;
   unsigned as_round = MIN(width_of(leading), width_of(number >> __builtin_ctzll(number)));
   unsigned as_pattern = MIN(as_round, bits_as_flags(number));
-  /* Small negative numbers, and poison such as 0xdeadbeefdeadbeef. */
+  /* Small negative numbers, and poison such as 0xdeadbeefdeadbeef plus an offset. */
   as_pattern = MIN(as_pattern, width_of(-number));
-  if (number >> 32 == (uint32_t)number) as_pattern = MIN(as_pattern, width_of(number >> 32));
+  unsigned as_halves = width_of(number >> 32) + width_of(distance(number >> 32, (uint32_t)number));
+  as_pattern = MIN(as_pattern, as_halves);
   return MIN(width_of(number), as_pattern + BITS_TO_NAME_A_PATTERN);
 }
 
@@ -35,8 +38,6 @@ bool number_is_random(uint64_t number) {
 static uint64_t value_of(const KeyPiece *piece) {
   return piece->is_negative ? -piece->magnitude : piece->magnitude;
 }
-
-static uint64_t distance(uint64_t a, uint64_t b) { return MIN(a - b, b - a); }
 
 /* A repeat, a number near the one before it and a constant step add little. */
 static unsigned bits_added_by(KeyPiece *const *pieces, size_t index, bool has_sign) {
@@ -78,7 +79,8 @@ static void hide_integers(KeyPiece *const *pieces, size_t count, const Cut *cut,
   unsigned needed = (KEY_BITS + cut->width - 1) / cut->width;
   if (count < (needed + 1) / 2) return;
   size_t negatives = 0;
-  for (size_t i = 0; i < count; i++) negatives += pieces[i]->is_negative && pieces[i]->magnitude > 1;
+  for (size_t i = 0; i < count; i++)
+    negatives += pieces[i]->is_negative && pieces[i]->magnitude > 1;
   unsigned histogram[ADDRESS_BITS + 1] = {0};
   for (size_t i = 0; i < count; i++) {
     if (!fits(pieces[i], cut)) continue;

@@ -19,4 +19,5 @@ bool number_is_random(uint64_t number);
 
 /* Hides those of `pieces` that could make up a key of 128 bits, in parts of at least
  * `narrowest` bits. If some are missing from the list, half a key is enough. */
-void hide_key_pieces(KeyPiece *const *pieces, size_t count, unsigned narrowest, bool are_some_missing);
+void hide_key_pieces(KeyPiece *const *pieces, size_t count, unsigned narrowest,
+                     bool are_some_missing);

@@ -22,7 +22,9 @@ struct Masker {
   Reach widest;
 };
 
-Masker *masker_create(unsigned shown) { return g_memdup2(&(Masker){.shown = shown}, sizeof(Masker)); }
+Masker *masker_create(unsigned shown) {
+  return g_memdup2(&(Masker){.shown = shown}, sizeof(Masker));
+}
 
 void masker_destroy(Masker *masker) {
   for (size_t i = 0; i < G_N_ELEMENTS(masker->values); i++)
@@ -82,11 +84,11 @@ void masker_add(Masker *masker, const char *word, const char *before) {
 
 /* The byte that C, JSON or a URL spells at `text`. Returns the length of the spelling, or 0. */
 static size_t read_escape(const char *text, char *byte) {
-  size_t lead = *text == '%'                       ? 1
-                : *text != '\\'                    ? 0
-                : text[1] == 'x'                   ? 2
+  size_t lead = *text == '%'                      ? 1
+                : *text != '\\'                   ? 0
+                : text[1] == 'x'                  ? 2
                 : g_str_has_prefix(text, "\\u00") ? 4
-                                                   : 0;
+                                                  : 0;
   if (lead && g_ascii_isxdigit(text[lead]) && g_ascii_isxdigit(text[lead + 1])) {
     *byte = (char)(g_ascii_xdigit_value(text[lead]) << 4 | g_ascii_xdigit_value(text[lead + 1]));
     return lead + 2;
@@ -125,7 +127,8 @@ static void mark_values(const Masker *masker, const char *text, TextKind kind, b
     for (const GSList *item = masker->values[(unsigned char)first]; item; item = item->next) {
       const HiddenValue *value = item->data;
       if (value->reach < needed) continue;
-      bool starts_word = at == text || !g_ascii_isalnum(at[-1]) || (at > text + 1 && at[-2] == '\\');
+      bool starts_word =
+          at == text || !g_ascii_isalnum(at[-1]) || (at > text + 1 && at[-2] == '\\');
       memset(marks + (at - text), true, match(at, value, starts_word));
     }
   }
@@ -139,6 +142,18 @@ static void mark_scrambled_words(const char *text, bool *marks) {
   }
 }
 
+static size_t user_name_length(const char *name) {
+  enum { SHORTEST_SURNAME = 3 };
+  static const char ends[] = "/ \t\r\n\"'`:,;()[]{}<>|";
+  size_t length = strcspn(name, ends);
+  size_t surname = length && name[length] == ' ' ? strcspn(name + length + 1, ends) : 0;
+  if (surname >= SHORTEST_SURNAME && name[length + 1 + surname] == '/') length += 1 + surname;
+  const char *escape = memchr(name, '\\', length);
+  if (escape && strchr("nrt\"'", escape[1])) length = escape - name;
+  while (length && strchr(".!?", name[length - 1])) length--;
+  return length;
+}
+
 void hide_user_names(GString *text) {
   static const char *const homes[] = {"/home/", "/Users/"};
   for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
@@ -146,11 +161,8 @@ void hide_user_names(GString *text) {
     const char *home = g_str_has_prefix(text->str, homes[i] + 1) ? text->str : NULL;
     for (gssize name = 0; home || (home = strstr(text->str + name, homes[i])); home = NULL) {
       name = strchr(home + 1, '/') + 1 - text->str;
-      size_t length = strcspn(text->str + name, "/ \t\r\n\"'`:,;()[]{}<>|");
-      const char *escape = memchr(text->str + name, '\\', length);
-      if (escape && strchr("nrt\"'", escape[1])) length = escape - (text->str + name);
-      while (length && strchr(".!?", text->str[name + length - 1])) length--;
-      if (length) g_string_insert(g_string_erase(text, name, (gssize)length), name, "USER");
+      gssize length = (gssize)user_name_length(text->str + name);
+      if (length) g_string_insert(g_string_erase(text, name, length), name, "USER");
     }
   }
 }

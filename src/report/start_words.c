@@ -93,6 +93,7 @@ GPtrArray *start_words_set_later(const Process *process) {
       core_segment_at(process->core, slot) ==
           core_segment_at(process->core, core_auxv(process->core, AT_RANDOM)))
     return list;
-  for (unsigned i = 0; i < MAX_STRINGS && add_string_at(process, slot, list); i++) slot += WORD_SIZE;
+  for (unsigned i = 0; i < MAX_STRINGS && add_string_at(process, slot, list); i++)
+    slot += WORD_SIZE;
   return list;
 }

@@ -78,7 +78,8 @@ static bool read_fraction(Token *token) {
   char *end = NULL;
   long double number = fabsl(strtold(token->start, &end));
   token->end = end;
-  if (number < 0x1p64L && number == (uint64_t)number && !memchr(token->start, 'e', end - token->start)) {
+  if (number < 0x1p64L && number == (uint64_t)number &&
+      !memchr(token->start, 'e', end - token->start)) {
     token->piece.magnitude = (uint64_t)number;
     return number < 1e15L;
   }
@@ -86,11 +87,12 @@ static bool read_fraction(Token *token) {
   size_t length = strspn(first, G_CSET_DIGITS ".");
   size_t digits = length - (memchr(first, '.', length) != NULL);
   int exponent = 0;
-  long double mantissa = digits > FLT_DECIMAL_DIG ? frexpl(number, &exponent)
-                                                  : frexpf((float)number, &exponent);
+  long double mantissa =
+      digits > FLT_DECIMAL_DIG ? frexpl(number, &exponent) : frexpf((float)number, &exponent);
   token->piece.exponent = exponent * 3 / 10;
-  bool is_limit = mantissa < 0.5L + 1e-15L || mantissa > 1 - (digits > FLT_DECIMAL_DIG ? 1e-15L : 1e-7L);
-  token->piece.digits = digits < FEWEST_DIGITS || is_limit ? 0 : digits;
+  bool is_limit =
+      mantissa < 0.5L + 1e-15L || mantissa > 1 - (digits > FLT_DECIMAL_DIG ? 1e-15L : 1e-7L);
+  token->piece.digits = digits < FEWEST_DIGITS || (is_limit && mantissa > 0) ? 0 : digits;
   return token->piece.digits;
 }
 
@@ -104,7 +106,8 @@ static void read_number(const ValueScreen *screen, Token *token) {
     number = number * base + g_ascii_xdigit_value(*at);
   token->end = at;
   *piece = (KeyPiece){(uint64_t)number, .is_negative = *token->start == '-' && number};
-  if (base == 10 && ((*at == '.' && g_ascii_isdigit(at[1])) || (*at == 'e' && strspn(at + 1, "+-")))) {
+  if (base == 10 &&
+      ((*at == '.' && g_ascii_isdigit(at[1])) || (*at == 'e' && strspn(at + 1, "+-")))) {
     token->is_pooled = read_fraction(token);
     piece->is_hidden = rules->hides_text && piece->digits;
     return;
@@ -118,8 +121,8 @@ static void read_number(const ValueScreen *screen, Token *token) {
   token->is_pooled = !is_short_address || rules->process;
   piece->is_hidden = number_is_random(piece->magnitude) || number_is_random(number >> 64);
   if (rules->hides_text)
-    piece->is_hidden |= token->list || is_character ||
-                        number_reads_as_text(NULL, &bits, sizeof bits);
+    piece->is_hidden |=
+        token->list || is_character || number_reads_as_text(NULL, &bits, sizeof bits);
 }
 
 static void add_number(ValueScreen *screen, Token *token, const char *member) {

@@ -55,34 +55,33 @@ static void replace_variable(const ScreenedValue *value, const char *text) {
 static void add_variables(const Walk *walk, json_t *list, unsigned frame) {
   for (size_t i = 0; i < json_array_size(list); i++) {
     const json_t *entry = json_array_get(list, i);
-    value_screen_add(walk->screen,
-                     (ScreenedValue){text_at(entry, "name"), text_at(entry, "type"),
-                                     json_string_value(json_object_get(entry, "value")), frame,
- list, i, false});
+    value_screen_add(
+        walk->screen,
+        (ScreenedValue){text_at(entry, "name"), text_at(entry, "type"),
+                        json_string_value(json_object_get(entry, "value")), frame, list, i, false});
   }
 }
 
-static bool is_folded(const json_t *frame, const json_t *folds) {
-  uint64_t index = json_integer_value(json_object_get(frame, "index"));
+static GArray *read_folds(const json_t *folds) {
+  GArray *ranges = g_array_new(FALSE, FALSE, sizeof(Range));
   for (size_t i = 0; i < json_array_size(folds); i++) {
-    const json_t *fold = json_array_get(folds, i);
-    if (index - json_integer_value(json_object_get(fold, "first")) <
-        (uint64_t)json_integer_value(json_object_get(fold, "count")))
-      return true;
+    uint64_t first = json_integer_value(json_object_get(json_array_get(folds, i), "first"));
+    uint64_t count = json_integer_value(json_object_get(json_array_get(folds, i), "count"));
+    g_array_append_val(ranges, ((Range){first, first + count}));
   }
-  return false;
+  return ranges;
 }
 
 /* Only JSON has the folded frames, so they must not bear on what text shows of the others. */
 static void screen_frames(const Walk *walk, const json_t *frames, const json_t *folds) {
+  g_autoptr(GArray) ranges = read_folds(folds);
   for (int folded = false; folded <= (json_array_size(folds) > 0); folded++) {
     for (size_t i = 0; i < json_array_size(frames); i++) {
       const json_t *frame = json_array_get(frames, i);
-      json_t *arguments = json_object_get(frame, "arguments");
-      json_t *locals = json_object_get(frame, "locals");
-      if ((!arguments && !locals) || is_folded(frame, folds) != folded) continue;
-      add_variables(walk, arguments, i);
-      add_variables(walk, locals, i);
+      uint64_t index = json_integer_value(json_object_get(frame, "index"));
+      if ((ranges_find(ranges, index) != NULL) != folded) continue;
+      add_variables(walk, json_object_get(frame, "arguments"), i);
+      add_variables(walk, json_object_get(frame, "locals"), i);
     }
     value_screen_finish(walk->screen, replace_variable);
   }
@@ -140,27 +139,35 @@ static void withhold_message(const Walk *walk, json_t *crash, const char *progra
 static void withhold_crash(const Walk *walk, json_t *crash, const char *program) {
   if (!(walk->shown & PRIVATE_MESSAGES)) cut_message_off(crash);
   withhold_message(walk, crash, program);
-  mask_headline(walk, json_object_get(crash, "summary"), message_kind(text_at(crash, "kind")), true);
+  mask_headline(walk, json_object_get(crash, "summary"), message_kind(text_at(crash, "kind")),
+                true);
   screen_strings(walk, json_object_get(crash, "detail"));
   const json_t *evidence = json_object_get(crash, "evidence");
   for (size_t i = 0; i < json_array_size(evidence); i++)
     screen_strings(walk, json_object_get(json_array_get(evidence, i), "text"));
 }
 
-/* What the compiler or the user wrote, and what has a rule of its own. */
+/* Function names are the compiler's; the others have a rule of their own. */
 static bool is_left_alone(const char *key) {
-  static const char *const keys[] = {"arguments",    "locals",      "function", "lines",
-                                     "command_line", "environment", "pc",       "offset",
-                                     "value",        "same_code_as"};
-  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-    if (*key == *keys[i] && strcmp(key, keys[i]) == 0) return true;
-  return false;
+  static const char *const keys[] = {"function",    "locals", "lines", "command_line",
+                                     "environment", "value",  NULL};
+  return g_strv_contains(keys, key);
+}
+
+static void mask_name(const Walk *walk, json_t *name) {
+  if (json_is_string(name) && (name->refcount == 1 || g_hash_table_add(walk->seen, name)))
+    mask(walk, name, TEXT_NAME);
 }
 
 static void mask_names(const Walk *walk, json_t *node) {
-  if (json_is_string(node) && (node->refcount == 1 || g_hash_table_add(walk->seen, node)))
-    mask(walk, node, TEXT_NAME);
+  mask_name(walk, node);
   for (size_t i = 0; i < json_array_size(node); i++) mask_names(walk, json_array_get(node, i));
+  /* Frames are most of a large report. */
+  if (json_object_get(node, "pc")) {
+    mask_name(walk, json_object_get(node, "module"));
+    mask_name(walk, json_object_get(node, "file"));
+    return;
+  }
   const char *key = NULL;
   json_t *value = NULL;
   json_object_foreach(node, key, value) {
@@ -175,7 +182,7 @@ void tree_withhold(json_t *tree, unsigned shown, const ScreenRules *rules) {
   size_t i = 0;
   json_t *item = NULL;
   withhold_crash(&walk, json_object_get(tree, "crash"),
- text_at(json_object_get(tree, "process"), "executable"));
+                 text_at(json_object_get(tree, "process"), "executable"));
   json_array_foreach(json_object_get(tree, "groups"), i, item) withhold_crash(&walk, item, "");
   json_array_foreach(json_object_get(tree, "failures"), i, item) {
     mask(&walk, json_object_get(item, "reason"), TEXT_CODE);

@@ -3,16 +3,27 @@
 #include <glib.h>
 #include <string.h>
 
-enum { LONGEST_NUMBER = 5, LONGEST_WORD = 19, SHORTEST_SCRAMBLED = 8, LONG_RUN = 16 };
+enum {
+  LONGEST_NUMBER = 5,
+  LONGEST_WORD = 19,
+  SHORTEST_SCRAMBLED = 8,
+  LONG_RUN = 16,
+  MOST_CONSONANTS = 6
+};
 
 typedef struct {
   size_t lower, upper, digits;
+  bool has_inner_digit;    /* as in s3cret */
+  bool is_unpronounceable; /* as in xkcdqz */
 } Census;
 
 /* Counts the letters and digits at the start. */
 static size_t count_run(const char *word, size_t length, Census *census) {
   size_t at = 0;
-  for (; at < length && g_ascii_isalnum(word[at]); at++) {
+  for (size_t consonants = 0; at < length && g_ascii_isalnum(word[at]); at++) {
+    consonants = strchr("aeiouy" G_CSET_DIGITS, g_ascii_tolower(word[at])) ? 0 : consonants + 1;
+    census->is_unpronounceable |= consonants > MOST_CONSONANTS;
+    census->has_inner_digit |= at && g_ascii_isdigit(word[at - 1]) && g_ascii_isalpha(word[at]);
     census->lower += g_ascii_islower(word[at]);
     census->upper += g_ascii_isupper(word[at]);
     census->digits += g_ascii_isdigit(word[at]);
@@ -26,7 +37,7 @@ bool word_is_plain(const char *word, size_t length) {
     size_t size = count_run(word + at, length - at, &run);
     bool is_capitalized = run.upper == 1 && g_ascii_isupper(word[at]);
     if (run.digits ? run.digits < size || at + size - start > LONGEST_NUMBER
-                   : run.lower && run.upper && !is_capitalized)
+                   : (run.lower && run.upper && !is_capitalized) || run.is_unpronounceable)
       return false;
     at += size;
     if (at - start > LONGEST_WORD || (at < length && !strchr(" -_.,:'", word[at]))) return false;
@@ -50,6 +61,7 @@ bool word_is_path(const char *word, size_t length) {
     Census run = {0};
     size_t size = count_run(word + at, length - at, &run);
     if (size >= LONG_RUN && run.upper > size / 4 && run.lower && !has_extension) return false;
+    if (run.has_inner_digit && !is_rooted && (!has_extension || word + at > dot)) return false;
     all.upper += run.upper;
     at += size;
     if (at < length && strchr(is_rooted ? "=?" : "=?:@!#$%&* ", word[at])) return false;

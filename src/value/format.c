@@ -91,7 +91,8 @@ static bool hide_elements(Formatter *formatter, Value value, Container *containe
   CodeRun run = {0};
   uint64_t number = 0;
   for (Value item; !is_text && sample.index < SAMPLED && container_next(&sample, &item, NULL);)
-    is_text = codes_read_as_text(&run, value_integer(formatter->inspector, item, &number) ? 0 : number);
+    is_text =
+        codes_read_as_text(&run, value_integer(formatter->inspector, item, &number) ? 0 : number);
   bool is_constant = container->is_contiguous && container->inner.form == VALUE_IN_MEMORY &&
                      process_is_constant(formatter->inspector->process, container->inner.address);
   if (!is_text || is_constant || formatter_may_show_text(formatter)) return false;

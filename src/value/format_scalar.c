@@ -46,10 +46,10 @@ static bool must_hide(Formatter *formatter, Value value, WideWord bits) {
   const Process *process = formatter->inspector->process;
   bool has_character = false;
   for (uint64_t i = 0; i < size; i++) has_character |= (uint8_t)(bits >> 8 * i) >= ' ';
-  bool is_text = has_character &&
-                 (number_reads_as_text(process, &bits, size) ||
-                  (lies_in_text(formatter->inspector, value, size) &&
-                   !(size == WORD_SIZE && number_is_address(process, (uint64_t)bits))));
+  bool is_text =
+      has_character && (number_reads_as_text(process, &bits, size) ||
+                        (lies_in_text(formatter->inspector, value, size) &&
+                         !(size == WORD_SIZE && number_is_address(process, (uint64_t)bits))));
   /* Characters in an aggregate may spell a string, however far apart they lie. */
   is_text |= type_is_character(value.type) && bits >= ' ' && bits < 0x7f &&
              formatter->nesting > 1 &&

@@ -52,7 +52,9 @@ static void second_half(int32_t c, int32_t d) {
   as_ints(key.ints[0], key.ints[1], key.ints[2], key.ints[3], 1234567, 987654321);
 }
 
-static void first_half(int32_t a, int32_t b) { second_half(key.signed_ints[2], key.signed_ints[3]); }
+static void first_half(int32_t a, int32_t b) {
+  second_half(key.signed_ints[2], key.signed_ints[3]);
+}
 
 static void as_objects(Block block, const Schedule &schedule, uint64_t low, uint64_t high) {
   std::vector<int> codes(key.bytes, key.bytes + 16);

@@ -19,7 +19,8 @@ int main(int argc, char **argv) {
   std::getline(std::cin, input, '\0');
   char *token = argc > 2 ? argv[argc - 1] : nullptr;
   if (how == "assert") assert(token != NULL && argc == 3);
-  if (how == "mapping") *static_cast<char *>(mmap(0, 1, PROT_READ, MAP_SHARED, open(input.c_str(), O_RDONLY), 0)) = 1;
+  if (how == "mapping")
+    *static_cast<char *>(mmap(0, 1, PROT_READ, MAP_SHARED, open(input.c_str(), O_RDONLY), 0)) = 1;
   if (how == "unsetenv") unsetenv("LOGIN");
   if (how == "setenv") setenv("LATER", input.substr(input.rfind(' ') + 1).c_str(), 1);
   if (how == "wipe") memset(token, 'x', strlen(token));

@@ -49,6 +49,12 @@ static void only_the_credential_is_masked(GRand *random) {
       "Authorization: Bearer %s\\r\\nHost: a",
       "authorization: basic %s",
       "sent bearer %s, got 403",
+      "bad API key: %s (401)",
+      "the password is %s now",
+      "next=a%3Fpassword%3D%s%26b",
+      "{\"secret\": [\"%s\"]}",
+      "https://example.org/back?code=%s&state=1",
+      "Cookie: %s",
       "X-Auth-Token: %s rejected"};
   g_autofree char *password = random_password(random);
   for (size_t i = 0; i < G_N_ELEMENTS(templates); i++) {
@@ -70,8 +76,12 @@ static void odd_credentials_are_masked(GRand *random G_GNUC_UNUSED) {
       {"amqp://app:p/s#s@mq/x for a@b", "amqp://app:<hidden>@mq/x for a@b"},
       {"amqp://app:123456@mq/x", "amqp://app:<hidden>@mq/x"},
       {"amqp://app:hunt...", "amqp://app:<hidden>..."},
+      {"Cookie: a=b1; csrf=c2; and so on", "Cookie: <hidden>; and so on"},
+      {"key=hunter22 len=8", "key=<hidden> len=8"},
+      {"/home/John Smith/x, /home/bob I/O", "/home/USER/x, /home/USER I/O"},
       {"got Basic Ym9iOnB3 twice", "got Basic <hidden> twice"},
-      {"cannot enter /home/someone: permission denied", "cannot enter /home/USER: permission denied"},
+      {"cannot enter /home/someone: permission denied",
+       "cannot enter /home/USER: permission denied"},
       {"'/Users/a.b' or /home/c/x or /home/d.", "'/Users/USER' or /home/USER/x or /home/USER."}};
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autofree char *got = masked(cases[i][0], NULL);
@@ -89,6 +99,7 @@ static void ordinary_messages_stay(GRand *random G_GNUC_UNUSED) {
       "unexpected token: '}' at line 3",
       "unexpected token: identifier",
       "password=%s secret={}",
+      "password= host=db, the password is wrong",
       "token=42 key=name pass: 3",
       "missing key: layer1.weight",
       "Token::next: basic_string::_M_create",
@@ -109,8 +120,8 @@ static void ordinary_messages_stay(GRand *random G_GNUC_UNUSED) {
 }
 
 static void hidden_values_are_masked_in_any_spelling(GRand *random) {
-  static const char *const sources[] = {"%s", "--login=%s", "-p%s", "NAME=%s", "URL=a://b:%s@c/d",
-                                        "server --login %s"};
+  static const char *const sources[] = {"%s",      "--login=%s",       "-p%s",
+                                        "NAME=%s", "URL=a://b:%s@c/d", "server --login %s"};
   g_autofree char *password = random_password(random);
   g_autofree char *encoded = g_uri_escape_string(password, NULL, FALSE);
   g_autofree char *whole = g_strdup_printf("no user %s here, nor '%s'", password, encoded);
@@ -122,14 +133,17 @@ static void hidden_values_are_masked_in_any_spelling(GRand *random) {
     g_autofree char *got_cut = masked(cut, argument);
     g_assert_cmpstr(got_cut, ==, "no user <hidden>");
   }
-  g_autofree char *escaped = masked("no \"a\\\"b\\\\c\\td\\xff1\".", "a\"b\\c\td\xff" "1");
+  g_autofree char *escaped = masked("no \"a\\\"b\\\\c\\td\\xff1\".",
+                                    "a\"b\\c\td\xff"
+                                    "1");
   g_assert_cmpstr(escaped, ==, "no \"<hidden>\".");
 }
 
 static void paths_and_plain_words_stay(GRand *random G_GNUC_UNUSED) {
-  static const char *const values[] = {"/srv/app2/a.db", "data/run2",     "model_v2.onnx", "8080",
-                                       "production",     "--dry-run",     "two words",     "README",
-                                       "./a1",           "/bin:/usr/bin", "/tmp/tmp.eQRsm9LggY"};
+  static const char *const values[] = {
+      "/srv/app2/a.db", "data/run2",     "model_v2.onnx",      "8080",
+      "production",     "--dry-run",     "two words",          "README",
+      "./a1",           "/bin:/usr/bin", "/tmp/tmp.eQRsm9LggY"};
   for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
     g_autofree char *text = fill("cannot use %s now", values[i]);
     g_autofree char *got = masked(text, values[i]);
@@ -162,9 +176,13 @@ static unsigned bits_leaked(GRand *random, unsigned width, char form) {
       double wide;
       float narrow;
     } piece = {(uint64_t)g_rand_int(random) << 32 | g_rand_int(random)};
-    if (form == 'u') g_string_append_printf(values, "%" G_GUINT64_FORMAT "|", piece.word >> (64 - width));
-    if (form == 'i') g_string_append_printf(values, "%" G_GINT64_FORMAT "|", (int64_t)piece.word >> (64 - width));
-    if (form == 'f') g_string_append_printf(values, "%.*g|", width == 64 ? 17 : 9, width == 64 ? piece.wide : piece.narrow);
+    if (form == 'u')
+      g_string_append_printf(values, "%" G_GUINT64_FORMAT "|", piece.word >> (64 - width));
+    if (form == 'i')
+      g_string_append_printf(values, "%" G_GINT64_FORMAT "|", (int64_t)piece.word >> (64 - width));
+    if (form == 'f')
+      g_string_append_printf(values, "%.*g|", width == 64 ? 17 : 9,
+                             width == 64 ? piece.wide : piece.narrow);
   }
   g_autofree char *text = screened(values->str);
   g_auto(GStrv) pieces = g_strsplit(text, "|", -1);
@@ -195,7 +213,7 @@ static void ordinary_numbers_stay(GRand *random) {
       "3|4096|1234567|-1|123456789|4294967295|2147483648|1798891099",
       "18446744073709551615|18446744073709551104|9223372036854775807|-9223372036854775808",
       "1000000000000000000|9223372036854775809|5368709123|1099511627776",
-      "0x7ffd480245e0|0x55d0c8a412a0|0xdeadbeefdeadbeef|0xdead000000000100|0xffff8881234567a8",
+      "0x7ffd480245e0|0x55d0c8a412a0|0xdeadbeefdeadbf08|0xdead000000000100|0xffff8881234567a8",
       "1798891099|1798891342|1798891777|1798892001|1798899999",
       "{size = 123456789, offset = 987654321, count = 555444333, length = 2718281829}",
       "{1920, 1080, 1280, 720, 3840, 2160, 8080, 443}",
@@ -214,7 +232,8 @@ static void ordinary_numbers_stay(GRand *random) {
     g_autofree char *frame = g_strdup_printf(
         "%d|%d|%u|%" G_GUINT64_FORMAT "|%" G_GUINT64_FORMAT, g_rand_int_range(random, 0, 1024),
         g_rand_int_range(random, 0, 65536), g_rand_int(random), random_word(random) >> 16,
-        (guint64)1 << g_rand_int_range(random, 0, 64) | (guint64)1 << g_rand_int_range(random, 0, 64));
+        (guint64)1 << g_rand_int_range(random, 0, 64) | (guint64)1
+                                                            << g_rand_int_range(random, 0, 64));
     g_autofree char *got = screened(frame);
     g_assert_cmpstr(got, ==, frame);
   }
