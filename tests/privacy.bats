@@ -110,6 +110,16 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
   equal "$(variable rows)" 1234567
 }
 
+@test "a key is no address, however much memory a sanitizer maps" {
+  seeded_key 1
+  printf '%s\n' '#include <sys/mman.h>' '__attribute__((constructor)) static void reserve(void) {' \
+    'mmap((void *)0x10000000, 1L << 45, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0); }' >reserve.cc
+  build gcc privacy/keys.cc -O0 -g reserve.cc
+  crash <key
+  inspect 0 core --locals
+  finds_key 0
+}
+
 @test "a key that a message lists is hidden, and a number that it complains of is not" {
   seeded_key 6
   says "bad Key($(python3 -c 'print(list(open("key", "rb").read()))')) at index 12345678901234567891" throw

@@ -158,8 +158,9 @@ void hide_user_names(GString *text) {
   static const char *const homes[] = {"/home/", "/Users/"};
   for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
     /* A relative path may start with one. */
-    const char *home = g_str_has_prefix(text->str, homes[i] + 1) ? text->str : NULL;
-    for (gssize name = 0; home || (home = strstr(text->str + name, homes[i])); home = NULL) {
+    const char *home =
+        g_str_has_prefix(text->str, homes[i] + 1) ? text->str : strstr(text->str, homes[i]);
+    for (gssize name = 0; home; home = strstr(text->str + name, homes[i])) {
       name = strchr(home + 1, '/') + 1 - text->str;
       gssize length = (gssize)user_name_length(text->str + name);
       if (length) g_string_insert(g_string_erase(text, name, length), name, "USER");

@@ -117,7 +117,8 @@ static void read_number(const ValueScreen *screen, Token *token) {
   uint64_t bits = piece->is_negative ? -piece->magnitude : piece->magnitude;
   bool is_short_address = base == 16 && !(bits >> ADDRESS_BITS);
   if (is_short_address && (bits >> INT_BITS || !rules->process) && !rules->hides_text) return;
-  if (bits > UINT16_MAX && number_is_address(rules->process, bits)) return;
+  /* Sanitizers and virtual machines map much of the first 4 GiB. */
+  if ((base == 16 || bits >> INT_BITS) && number_is_address(rules->process, bits)) return;
   token->is_pooled = !is_short_address || rules->process;
   piece->is_hidden = number_is_random(piece->magnitude) || number_is_random(number >> 64);
   if (rules->hides_text)

@@ -10,8 +10,8 @@
 #define HIDDEN_NUMBER "<hidden>"
 
 bool number_is_address(const Process *process, uint64_t number) {
-  enum { ADDRESS_BITS = 48, TOP_BYTE = 40 };
-  if (process) return process_is_mapped(process, number & (((uint64_t)1 << ADDRESS_BITS) - 1));
+  enum { UNDER_TAG = 56, TOP_BYTE = 40 };
+  if (process) return process_is_mapped(process, number & (((uint64_t)1 << UNDER_TAG) - 1));
   uint64_t top = number >> TOP_BYTE;
   return top == 0x55 || top == 0x56 || top == 0x7f || top == 0xaa || top == 0xff;
 }

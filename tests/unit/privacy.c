@@ -229,11 +229,11 @@ static void ordinary_numbers_stay(GRand *random) {
     g_assert_cmpstr(got, ==, values[i]);
   }
   for (int round = 0; round < ROUNDS; round++) {
+    guint64 flags = 0;
+    for (int set = 0; set < 6; set++) flags |= (guint64)1 << g_rand_int_range(random, 0, 64);
     g_autofree char *frame = g_strdup_printf(
         "%d|%d|%u|%" G_GUINT64_FORMAT "|%" G_GUINT64_FORMAT, g_rand_int_range(random, 0, 1024),
-        g_rand_int_range(random, 0, 65536), g_rand_int(random), random_word(random) >> 16,
-        (guint64)1 << g_rand_int_range(random, 0, 64) | (guint64)1
-                                                            << g_rand_int_range(random, 0, 64));
+        g_rand_int_range(random, 0, 65536), g_rand_int(random), random_word(random) >> 16, flags);
     g_autofree char *got = screened(frame);
     g_assert_cmpstr(got, ==, frame);
   }

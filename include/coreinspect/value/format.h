@@ -25,7 +25,7 @@ static inline bool format_may_show_text(const FormatOptions *options) {
   return !options->may_show_text || options->may_show_text(options->data);
 }
 
-/* True if the process had this address mapped, with or without a tag in its top bits. Without a
+/* True if the process had this address mapped, with or without a tag in its top byte. Without a
  * process, true for the ranges where Linux puts programs, libraries and stacks. */
 bool number_is_address(const Process *process, uint64_t number);
 
