@@ -33,6 +33,8 @@ AC_SEARCH_LIBS([dlopen], [dl])
 # libarchive is loaded when it is needed, so only its headers are used here.
 PKG_CHECK_MODULES([LIBARCHIVE], [libarchive >= 3.4], [DEPS_CFLAGS="$DEPS_CFLAGS $LIBARCHIVE_CFLAGS"],
   [missing_packages="$missing_packages libarchive-dev"])
+AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [DEPS_LIBS="$DEPS_LIBS -lZydis"],
+  [missing_packages="$missing_packages libzydis-dev"])
 AC_CHECK_LIB([iberty], [cplus_demangle], [DEPS_LIBS="$DEPS_LIBS -liberty"],
   [missing_packages="$missing_packages libiberty-dev"])
 
@@ -50,8 +52,7 @@ AC_DEFUN([OPTIONAL_LIBRARY], [OPTIONAL_FEATURE([$1], [$2], [$3], [$4],
   [PKG_CHECK_MODULES([$1], [$2], [has_$2=yes; DEPS_CFLAGS="$DEPS_CFLAGS $$1_CFLAGS"; $5], [:])])])
 OPTIONAL_LIBRARY([LIBEDIT], [libedit], [libedit-dev], [history and completion in the shell],
   [DEPS_LIBS="$DEPS_LIBS $LIBEDIT_LIBS"])
-OPTIONAL_LIBRARY([CAPSTONE], [capstone], [libcapstone-dev], [decoding the faulting instruction],
-  [DEPS_LIBS="$DEPS_LIBS $CAPSTONE_LIBS"])
+OPTIONAL_LIBRARY([CAPSTONE], [capstone], [libcapstone-dev], [decoding aarch64 instructions], [:])
 OPTIONAL_LIBRARY([LIBDEBUGINFOD], [libdebuginfod], [libdebuginfod-dev], [--debuginfod], [:])
 OPTIONAL_FEATURE([OPENCL], [opencl], [opencl-c-headers], [the OpenCL layer],
   [AC_CHECK_HEADER([CL/cl_layer.h], [has_opencl=yes], [], [#define CL_TARGET_OPENCL_VERSION 300])])

@@ -53,7 +53,7 @@ files_in() {
   run installed "$BATS_FILE_TMPDIR/core"
   installed profile show megengine >shown || true
   mv moved "$SOURCE"
-  equal "$status ${lines[0]}" "0 app crashed: null pointer dereference in conn_key (router.c:24)"
+  equal "$status ${lines[0]}" "0 app crashed: null pointer read in conn_key (router.c:24)"
   cmp shown "$TOP/profiles/megengine.profile"
   contains "$(BUILD=$PREFIX/share/man/man1 man_section coreinspect.1 FILES)" "my home/.local/share/coreinspect/report.schema.json"
 }
@@ -78,22 +78,18 @@ files_in() {
   run -0 python3 "$TOP/tests/lib/type_into.py" '> ' $'print waiting\n' $'quit\n' -- "$PREFIX/bin/coreinspect" shell core
   contains "$output" "No history or completion: coreinspect was built without libedit"
   contains "$output" $'\n16\r'
-
-  COREINSPECT=$PREFIX/bin/coreinspect inspect 0
-  expect '[.crash.evidence[].text]' '["the instruction is not decoded: coreinspect was built without capstone"]'
-  lacks "$(coreinspect core)" capstone
 }
 
-@test "without capstone, nothing is concluded from an instruction that was not decoded" {
-  build gcc causes/faults.c -w -O1 -g
-  for bug in trap "divide raise"; do
-    # shellcheck disable=SC2086
-    crash $bug
-    installed core --format json >report.json
+@test "without capstone, nothing is concluded from an aarch64 instruction that was not decoded" {
+  build aarch64-linux-gnu-gcc causes/faults.c -w -O1 -g -static
+  for bug in trap null_member; do
+    emulate $bug
+    installed app core --format json >report.json
     expect '[.crash.kind != "killed", [.crash.evidence[] | select(.inferred)]]' '[true,[]]'
   done
-  crash assertion 2>/dev/null
-  run -0 installed core
+  contains "$(query '.crash.evidence[].text')" "needs capstone"
+  emulate assertion
+  run -0 installed app core
   lacks "$output" capstone
 }
 
@@ -109,7 +105,7 @@ files_in() {
   block_under docs/install.md "A Debian package" >commands
   (cd "$SOURCE" && DEB_BUILD_OPTIONS=noopt DEB_CFLAGS_STRIP=-g DEB_CFLAGS_APPEND=-Werror bash -e) <commands
   package=$(echo "$SOURCE"/coreinspect_*.deb)
-  for library in "libdw1 (>= 0.188)" libcapstone libarchive13 libdebuginfod1; do
+  for library in "libdw1 (>= 0.188)" libzydis libcapstone libarchive13 libdebuginfod1; do
     contains "$(dpkg-deb -f "$package" Depends)" "$library"
   done
   dpkg-deb -x "$package" root

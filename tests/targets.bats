@@ -2,20 +2,13 @@
 # aarch64 under qemu-user, and musl.
 load lib/common
 
-ROOT=/usr/aarch64-linux-gnu
+ROOT=$AARCH64_ROOT
 
 cross() {
   local source=$1 compiler=aarch64-linux-gnu-gcc
   shift
   [[ $source != *.cc ]] || compiler="aarch64-linux-gnu-g++ -std=c++20"
   $compiler -w -D_GNU_SOURCE -g -pthread -o app "$TOP/testdata/$source" "$@"
-}
-
-# qemu writes the guest's core itself; the filter keeps the kernel's core of qemu small.
-emulate() {
-  rm -f qemu_*.core
-  (ulimit -c unlimited && echo 0 >/proc/self/coredump_filter && exec qemu-aarch64 -cpu max -L $ROOT ./app "$@" >printed 2>/dev/null) || true
-  mv qemu_*.core core
 }
 
 emulated() {

@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <signal.h>
 
+#include "decoder.h"
 #include "tables.h"
 
 enum { X0, X8 = 8, X19 = 19, FP = 29, LR, SP, PC, COUNT };
@@ -149,30 +150,6 @@ static Trap read_trap(MemoryReader memory, uint64_t sp) {
   return trap.has_address ? trap : (Trap){0};
 }
 
-static GetterKind read_getter(MemoryReader memory, uint64_t function, uint64_t *operand) {
-  enum { LONGEST = 8 };
-  GetterKind kind = GETTER_NONE;
-  for (uint64_t at = function; at < function + LONGEST * INSTRUCTION_SIZE; at += INSTRUCTION_SIZE) {
-    uint32_t word = instruction_at(memory, at);
-    if (word == RET) return kind;
-    if ((word & 0x9f00001f) == 0x90000000 && !kind) { /* adrp x0 */
-      kind = GETTER_OF_CONSTANT;
-      *operand = (at & ~(uint64_t)0xfff) +
-                 sign_extend((word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3), 21) * 4096;
-    } else if ((word & 0xffc003ff) == 0x91000000 &&
-               kind == GETTER_OF_CONSTANT) { /* add x0, x0, #N */
-      *operand += word >> 10 & 0xfff;
-    } else if ((word & 0xffc003ff) == 0xf9400000 && !kind) { /* ldr x0, [x0, #N] */
-      kind = GETTER_OF_MEMBER;
-      *operand = (word >> 10 & 0xfff) * WORD_SIZE;
-    } else if ((word & 0xfffff01f) != 0xd503201f &&
-               (word >> 5 & 31) != SP) { /* no hint, and not on sp */
-      break;
-    }
-  }
-  return GETTER_NONE;
-}
-
 const Arch arch_aarch64 = {
     .name = "aarch64",
     .machine = EM_AARCH64,
@@ -182,6 +159,7 @@ const Arch arch_aarch64 = {
     .sp = SP,
     .fp = FP,
     .first_argument = X0,
+    .result = X0,
     .callee_saved = CALLEE_SAVED,
     /* Pointer authentication signs return addresses in the bits above these. */
     .code_address_mask = ((uint64_t)1 << 48) - 1,
@@ -198,6 +176,6 @@ const Arch arch_aarch64 = {
     .step_over_signal = step_over_signal,
     .signal_vector_area = signal_vector_area,
     .read_trap = read_trap,
-    .read_getter = read_getter,
+    .instructions = &instructions_aarch64,
     .system_call_name = system_call_name,
 };

@@ -1,15 +1,26 @@
+/* What each CPU supplies to decode its instructions, and to run simple ones. */
 #pragma once
 
-#include <capstone/capstone.h>
-
 #include "coreinspect/arch/instruction.h"
+#include "emulator.h"
 
-struct Decoder {
-  const Arch *arch;
-  csh handle;
-  void (*describe)(const Decoder *decoder, const cs_insn *decoded, Instruction *instruction);
-  int (*register_number)(unsigned capstone_register);
-};
+enum { LONGEST_INSTRUCTION = 16 };
 
-bool decoder_open_x86_64(Decoder *decoder);
-bool decoder_open_aarch64(Decoder *decoder);
+typedef struct InstructionSet {
+  /* Returns the state that the others are given, or NULL if its library is not to be had. */
+  void *(*open)(void);
+  void (*close)(void *state);
+  /* The instruction comes with its address, and with no register in any role. */
+  bool (*decode)(void *state, Bytes code, Instruction *instruction);
+  char *(*spell)(void *state, Bytes code, uint64_t address);
+  /* Runs the instruction at the pc; false if the emulator does not have it. */
+  bool (*emulate)(Emulator *emulator, Bytes code);
+} InstructionSet;
+
+extern const InstructionSet instructions_x86_64, instructions_aarch64;
+
+bool emulate_x86_64(Emulator *emulator, Bytes code);
+bool emulate_aarch64(Emulator *emulator, Bytes code);
+
+/* As much as can be read of the longest instruction at `address`. */
+Bytes fetch_code(MemoryReader memory, uint64_t address, uint8_t buffer[LONGEST_INSTRUCTION]);

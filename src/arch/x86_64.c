@@ -3,9 +3,10 @@
 #include <glib.h>
 #include <signal.h>
 
+#include "x86_64.h"
+
 #include "tables.h"
 
-enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP, COUNT };
 enum {
   CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
   FXSAVE_XMM_OFFSET = 160,
@@ -151,34 +152,6 @@ static Trap read_trap(MemoryReader memory, uint64_t sp) {
   }
 }
 
-static bool take(Cursor *code, const char *bytes) {
-  return code->left >= strlen(bytes) && memcmp(code->at, bytes, strlen(bytes)) == 0 &&
-         cursor_take(code, strlen(bytes)).size;
-}
-
-static GetterKind read_getter(MemoryReader memory, uint64_t function, uint64_t *operand) {
-  uint8_t bytes[40];
-  if (memory_read(memory, function, bytes, sizeof bytes)) return GETTER_NONE;
-  Cursor code = cursor_over((Bytes){bytes, sizeof bytes});
-  take(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
-  take(&code, "\x55\x48\x89\xe5"); /* push %rbp; mov %rsp,%rbp */
-  take(&code, "\x48\x89\x7d\xf8"); /* mov %rdi,-8(%rbp) */
-  GetterKind kind = GETTER_OF_CONSTANT;
-  if (take(&code, "\x48\x8d\x05")) { /* lea N(%rip),%rax */
-    *operand = sign_extend(cursor_uint(&code, 4), 32);
-    *operand += function + sizeof bytes - code.left;
-  } else if (take(&code, "\xb8")) { /* mov $N,%eax */
-    *operand = cursor_uint(&code, 4);
-  } else if (take(&code, "\x48\x8b\x47")) { /* mov N(%rdi),%rax */
-    *operand = sign_extend(cursor_uint(&code, 1), 8);
-    kind = GETTER_OF_MEMBER;
-  } else {
-    return GETTER_NONE;
-  }
-  take(&code, "\x5d"); /* pop %rbp */
-  return take(&code, "\xc3") ? kind : GETTER_NONE;
-}
-
 static const char *system_call_name(int64_t number) {
   static const char *const names[] = {[0] = "read",
                                       [1] = "write",
@@ -232,6 +205,7 @@ const Arch arch_x86_64 = {
     .sp = RSP,
     .fp = RBP,
     .first_argument = RDI,
+    .result = RAX,
     .code_address_mask = UINT64_MAX,
     .callee_saved = CALLEE_SAVED,
     .misreported_by_libdw = 1 << RBX,
@@ -242,7 +216,7 @@ const Arch arch_x86_64 = {
     .dtv_pointer_offset = WORD_SIZE,
     .siginfo_offset = UCONTEXT_SIZE,
     .read_trap = read_trap,
-    .read_getter = read_getter,
+    .instructions = &instructions_x86_64,
     .system_call_name = system_call_name,
     .read_status = read_status,
     .call_before = call_before,

@@ -1,157 +1,172 @@
-#include <glib.h>
+#include "x86_64.h"
 
-#include "config.h"
-
-#ifdef HAVE_CAPSTONE
-
-#include "decoder.h"
-
-/* The 64, 32, 16 and 8-bit names, in DWARF order. */
-static const uint16_t registers[][4] = {
-    {X86_REG_RAX, X86_REG_EAX, X86_REG_AX, X86_REG_AL},
-    {X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL},
-    {X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL},
-    {X86_REG_RBX, X86_REG_EBX, X86_REG_BX, X86_REG_BL},
-    {X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL},
-    {X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL},
-    {X86_REG_RBP, X86_REG_EBP, X86_REG_BP, X86_REG_BPL},
-    {X86_REG_RSP, X86_REG_ESP, X86_REG_SP, X86_REG_SPL},
-    {X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B},
-    {X86_REG_R9, X86_REG_R9D, X86_REG_R9W, X86_REG_R9B},
-    {X86_REG_R10, X86_REG_R10D, X86_REG_R10W, X86_REG_R10B},
-    {X86_REG_R11, X86_REG_R11D, X86_REG_R11W, X86_REG_R11B},
-    {X86_REG_R12, X86_REG_R12D, X86_REG_R12W, X86_REG_R12B},
-    {X86_REG_R13, X86_REG_R13D, X86_REG_R13W, X86_REG_R13B},
-    {X86_REG_R14, X86_REG_R14D, X86_REG_R14W, X86_REG_R14B},
-    {X86_REG_R15, X86_REG_R15D, X86_REG_R15W, X86_REG_R15B},
-};
-
-static int register_number(unsigned name) {
-  for (size_t i = 0; i < G_N_ELEMENTS(registers); i++)
-    for (size_t width = 0; width < 4; width++)
-      if (registers[i][width] == name) return (int)i;
-  return NO_REGISTER;
+bool x86_decode(Bytes code, X86Instruction *decoded) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  return code.size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size,
+                                                          &decoded->head, decoded->operands));
 }
 
-static bool is_plain_base(unsigned name) {
-  return name == X86_REG_INVALID ||
-         (register_number(name) != NO_REGISTER && registers[register_number(name)][0] == name);
+int x86_register_number(ZydisRegister name) {
+  static const int by_encoding[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
+                                    R8,  R9,  R10, R11, R12, R13, R14, R15};
+  ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+  return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
+             ? by_encoding[whole - ZYDIS_REGISTER_RAX]
+             : NO_REGISTER;
 }
 
-/* Capstone's own access flags are wrong for many stores, so the position decides. */
-static bool only_reads_destination(const char *name) {
-  static const char *const readers[] = {"cmp", "test", "bt",  "push", "call",    "jmp",
-                                        "div", "idiv", "mul", "imul", "ldmxcsr", NULL};
-  static const char *const x87_stores[] = {"fst", "fist", "fnst", "fbstp", "fxsave", "fnsave"};
-  for (size_t i = 0; i < G_N_ELEMENTS(x87_stores); i++)
-    if (g_str_has_prefix(name, x87_stores[i])) return false;
-  return name[0] == 'f' || g_str_has_prefix(name, "cmps") || g_str_has_prefix(name, "xrstor") ||
-         g_strv_contains(readers, name);
+static bool is_plain_base(ZydisRegister name) {
+  return name == ZYDIS_REGISTER_NONE || (name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15);
 }
 
-static void add_memory(const cs_insn *decoded, const cs_x86_op *operand, bool is_write,
-                       Instruction *instruction) {
-  const x86_op_mem *memory = &operand->mem;
-  bool is_relative = memory->base == X86_REG_RIP;
-  if (instruction->memory_count == G_N_ELEMENTS(instruction->memory)) return;
-  instruction->memory[instruction->memory_count++] = (MemoryOperand){
-      .base = register_number(memory->base),
-      .index = register_number(memory->index),
+MemoryOperand x86_memory_operand(const ZydisDecodedOperand *operand, uint64_t end) {
+  const ZydisDecodedOperandMem *memory = &operand->mem;
+  bool is_relative = memory->base == ZYDIS_REGISTER_RIP;
+  bool is_write = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+  bool is_pushed = is_write && memory->base == ZYDIS_REGISTER_RSP &&
+                   operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+  unsigned size = operand->size / 8;
+  return (MemoryOperand){
+      .base = x86_register_number(memory->base),
+      .index = x86_register_number(memory->index),
       .scale = memory->scale,
-      .displacement = memory->disp + (is_relative ? decoded->address + decoded->size : 0),
-      .size = operand->size,
+      .displacement = memory->disp.value + (is_relative ? end : 0) - (is_pushed ? size : 0),
+      .size = size,
       .is_write = is_write,
-      .is_thread_relative = memory->segment == X86_REG_FS,
-      .is_opaque = memory->segment == X86_REG_GS || !(is_relative || is_plain_base(memory->base)) ||
-                   !is_plain_base(memory->index),
+      .is_thread_relative = memory->segment == ZYDIS_REGISTER_FS,
+      .is_opaque = memory->segment == ZYDIS_REGISTER_GS ||
+                   !(is_relative || is_plain_base(memory->base)) || !is_plain_base(memory->index),
   };
 }
 
-static void add_stack_access(Instruction *instruction, unsigned base, bool is_push) {
-  instruction->memory_count = MIN(instruction->memory_count, 1);
-  instruction->memory[instruction->memory_count++] =
-      (MemoryOperand){register_number(base), NO_REGISTER, .displacement = is_push ? -WORD_SIZE : 0,
-                      .size = WORD_SIZE, .is_write = is_push};
+/* Where these reach depends on more than their operand says. */
+static bool reaches_past_operand(const X86Instruction *decoded) {
+  switch (decoded->head.meta.category) {
+    case ZYDIS_CATEGORY_AMX_TILE:
+    case ZYDIS_CATEGORY_BITBYTE:
+    case ZYDIS_CATEGORY_CLZERO:
+    case ZYDIS_CATEGORY_MISC:
+    case ZYDIS_CATEGORY_SYSTEM:
+    case ZYDIS_CATEGORY_WAITPKG:
+    case ZYDIS_CATEGORY_XSAVE:
+    case ZYDIS_CATEGORY_XSAVEOPT: return decoded->head.mnemonic != ZYDIS_MNEMONIC_LEA;
+    default: return false;
+  }
 }
 
-static void describe_move(const cs_insn *decoded, const cs_x86_op *from, const cs_x86_op *to,
-                          Instruction *instruction) {
-  if (to->type != X86_OP_REG || to->size != WORD_SIZE) return;
-  instruction->destination = register_number(to->reg);
-  const MemoryOperand *memory = instruction->memory;
-  if (decoded->id == X86_INS_MOV && from->type != X86_OP_IMM) {
-    instruction->kind = from->type == X86_OP_MEM ? INSTRUCTION_LOAD : INSTRUCTION_OFFSET;
-  } else if (decoded->id == X86_INS_ADD && from->type == X86_OP_IMM) {
+static void describe_operands(const X86Instruction *decoded, Instruction *instruction) {
+  ZydisInstructionCategory category = decoded->head.meta.category;
+  bool cannot_fault = category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
+                      category == ZYDIS_CATEGORY_PREFETCH;
+  for (unsigned i = 0; i < decoded->head.operand_count; i++) {
+    const ZydisDecodedOperand *operand = &decoded->operands[i];
+    int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+                     ? x86_register_number(operand->reg.value)
+                     : NO_REGISTER;
+    if (number != NO_REGISTER && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+      instruction->written |= register_bit(number);
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN &&
+        !cannot_fault && instruction->memory_count < G_N_ELEMENTS(instruction->memory))
+      instruction->memory[instruction->memory_count++] =
+          x86_memory_operand(operand, instruction->address + instruction->length);
+  }
+  instruction->may_access_more = reaches_past_operand(decoded);
+}
+
+static void describe_move(const X86Instruction *decoded, Instruction *instruction) {
+  const ZydisDecodedOperand *to = &decoded->operands[0];
+  const ZydisDecodedOperand *from = &decoded->operands[1];
+  ZydisMnemonic mnemonic = decoded->head.mnemonic;
+  if (to->type != ZYDIS_OPERAND_TYPE_REGISTER || !is_plain_base(to->reg.value)) return;
+  instruction->destination = x86_register_number(to->reg.value);
+  bool is_constant = from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+  if (mnemonic == ZYDIS_MNEMONIC_MOV && from->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+    instruction->kind = INSTRUCTION_LOAD;
+  } else if (mnemonic == ZYDIS_MNEMONIC_MOV && !is_constant && is_plain_base(from->reg.value)) {
+    instruction->kind = INSTRUCTION_OFFSET;
+  } else if (mnemonic == ZYDIS_MNEMONIC_ADD && is_constant) {
     instruction->kind = INSTRUCTION_OFFSET;
     instruction->source = instruction->destination;
-    instruction->constant = from->imm;
-  } else if (decoded->id == X86_INS_LEA && memory->index == NO_REGISTER && !memory->is_opaque) {
+    instruction->constant = from->imm.value.u;
+  } else if (mnemonic == ZYDIS_MNEMONIC_LEA) {
+    MemoryOperand place = x86_memory_operand(from, instruction->address + instruction->length);
+    if (place.index != NO_REGISTER || place.is_opaque) return;
     instruction->kind = INSTRUCTION_OFFSET;
-    instruction->source = memory->base;
-    instruction->constant = memory->displacement;
+    instruction->source = place.base;
+    instruction->constant = place.displacement;
+  }
+  if (instruction->destination == RSP && is_constant)
+    instruction->stack_change = mnemonic == ZYDIS_MNEMONIC_ADD   ? from->imm.value.s
+                                : mnemonic == ZYDIS_MNEMONIC_SUB ? -from->imm.value.s
+                                                                 : 0;
+}
+
+static InstructionKind kind_of(ZydisMnemonic mnemonic) {
+  switch (mnemonic) {
+    case ZYDIS_MNEMONIC_JMP: return INSTRUCTION_JUMP;
+    case ZYDIS_MNEMONIC_CALL: return INSTRUCTION_CALL;
+    case ZYDIS_MNEMONIC_RET: return INSTRUCTION_RETURN;
+    case ZYDIS_MNEMONIC_POP:
+    case ZYDIS_MNEMONIC_LEAVE: return INSTRUCTION_POP_FRAME;
+    case ZYDIS_MNEMONIC_DIV:
+    case ZYDIS_MNEMONIC_IDIV: return INSTRUCTION_DIVIDE;
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_INT3:
+    case ZYDIS_MNEMONIC_HLT: return INSTRUCTION_TRAP;
+    default: return INSTRUCTION_OTHER;
   }
 }
 
-static void describe_stack_and_branch(const Decoder *decoder, const cs_insn *decoded,
-                                      Instruction *instruction) {
-  const cs_x86_op *operands = decoded->detail->x86.operands;
-  bool has_constant = decoded->detail->x86.op_count && operands[0].type == X86_OP_IMM;
-  if (decoded->id == X86_INS_PUSH || decoded->id == X86_INS_POP) {
-    instruction->stack_change = decoded->id == X86_INS_PUSH ? -WORD_SIZE : WORD_SIZE;
+static bool decode(void *formatter G_GNUC_UNUSED, Bytes code, Instruction *instruction) {
+  X86Instruction decoded;
+  if (!x86_decode(code, &decoded)) return false;
+  ZydisMnemonic mnemonic = decoded.head.mnemonic;
+  unsigned count = decoded.head.operand_count_visible;
+  instruction->length = decoded.head.length;
+  instruction->kind = kind_of(mnemonic);
+  if (instruction->kind != INSTRUCTION_TRAP) describe_operands(&decoded, instruction);
+  if (!count) return true;
+  const ZydisDecodedOperand *source = &decoded.operands[count - 1];
+  instruction->source_size = source->size / 8;
+  if (source->type == ZYDIS_OPERAND_TYPE_REGISTER)
+    instruction->source = x86_register_number(source->reg.value);
+  if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && source->imm.is_relative)
+    *(instruction->kind == INSTRUCTION_CALL ? &instruction->call_target
+                                            : &instruction->branch_target) =
+        instruction->address + instruction->length + source->imm.value.u;
+  if (count == 2) describe_move(&decoded, instruction);
+  if (mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP) {
+    instruction->stack_change = mnemonic == ZYDIS_MNEMONIC_PUSH ? -WORD_SIZE : WORD_SIZE;
     instruction->stack_register = instruction->source;
-  } else if (has_constant && instruction->destination == register_number(X86_REG_RSP)) {
-    if (decoded->id == X86_INS_ADD || decoded->id == X86_INS_SUB)
-      instruction->stack_change = decoded->id == X86_INS_ADD ? operands[0].imm : -operands[0].imm;
-  } else if (has_constant && cs_insn_group(decoder->handle, decoded, X86_GRP_JUMP)) {
-    instruction->branch_target = operands[0].imm;
   }
+  return true;
 }
 
-static void describe(const Decoder *decoder, const cs_insn *decoded, Instruction *instruction) {
-  const cs_x86 *x86 = &decoded->detail->x86;
-  const cs_x86_op *operands = x86->operands;
-  /* In AT&T order the destination comes last. */
-  for (unsigned i = 0; i < x86->op_count; i++)
-    if (operands[i].type == X86_OP_MEM)
-      add_memory(decoded, &operands[i],
-                 i + 1 == x86->op_count &&
-                     !only_reads_destination(cs_insn_name(decoder->handle, decoded->id)),
-                 instruction);
-  if (x86->op_count && operands[0].type == X86_OP_REG)
-    instruction->source = register_number(operands[0].reg);
-  if (x86->op_count) instruction->source_size = operands[0].size;
-  if (x86->op_count == 2) describe_move(decoded, &operands[0], &operands[1], instruction);
-  describe_stack_and_branch(decoder, decoded, instruction);
-  switch (decoded->id) {
-    case X86_INS_LEA:
-    case X86_INS_NOP: instruction->memory_count = 0; break;
-    case X86_INS_JMP: instruction->kind = INSTRUCTION_JUMP; break;
-    case X86_INS_CALL:
-      instruction->kind = INSTRUCTION_CALL;
-      add_stack_access(instruction, X86_REG_RSP, true);
-      break;
-    case X86_INS_PUSH: add_stack_access(instruction, X86_REG_RSP, true); break;
-    case X86_INS_RET:
-    case X86_INS_POP:
-    case X86_INS_LEAVE:
-      instruction->kind = decoded->id == X86_INS_RET ? INSTRUCTION_RETURN : INSTRUCTION_POP_FRAME;
-      add_stack_access(instruction, decoded->id == X86_INS_LEAVE ? X86_REG_RBP : X86_REG_RSP,
-                       false);
-      break;
-    case X86_INS_DIV:
-    case X86_INS_IDIV: instruction->kind = INSTRUCTION_DIVIDE; break;
-    case X86_INS_UD2:
-    case X86_INS_INT3:
-    case X86_INS_HLT: instruction->kind = INSTRUCTION_TRAP; break;
-    default: break;
-  }
+static char *spell(void *formatter, Bytes code, uint64_t address) {
+  X86Instruction decoded;
+  char text[256];
+  return x86_decode(code, &decoded) &&
+                 ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+                     formatter, &decoded.head, decoded.operands, decoded.head.operand_count_visible,
+                     text, sizeof text, address, NULL))
+             ? g_strdup(text)
+             : NULL;
 }
 
-bool decoder_open_x86_64(Decoder *decoder) {
-  decoder->describe = describe;
-  decoder->register_number = register_number;
-  return cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle) == CS_ERR_OK &&
-         cs_option(decoder->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT) == CS_ERR_OK;
+static void *create_formatter(void) {
+  static const ZydisFormatterProperty switched_off[] = {
+      ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+      ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_FORMATTER_PROP_IMM_PADDING};
+  ZydisFormatter *formatter = g_new(ZydisFormatter, 1);
+  ZydisFormatterInit(formatter, ZYDIS_FORMATTER_STYLE_ATT);
+  for (size_t i = 0; i < G_N_ELEMENTS(switched_off); i++)
+    ZydisFormatterSetProperty(formatter, switched_off[i], 0);
+  ZydisFormatterSetProperty(formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, 1);
+  return formatter;
 }
 
-#endif
+const InstructionSet instructions_x86_64 = {create_formatter, g_free, decode, spell,
+                                            emulate_x86_64};

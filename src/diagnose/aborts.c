@@ -57,7 +57,31 @@ static bool rule_glibc_message(Case *c) {
       strstr(message, "*** ") ? "_FORTIFY_SOURCE check failed" : "fatal error in the C library");
 }
 
-/* An exception is also current inside a catch block, so std::terminate must be on the stack. */
+/* Needs no symbols: one of the innermost frames is in a call that the function's code leads to. */
+static bool is_under(Case *c, uint64_t function) {
+  enum { FRAMES = 6, MOST_INSTRUCTIONS = 200 };
+  const Stack *stack = c->cause->stack;
+  const Frame *end = MIN(c->frame + FRAMES, stack_last_sure_frame(stack) + 1);
+  g_autoptr(GPtrArray) reached = g_ptr_array_new();
+  g_ptr_array_add(reached, (void *)function);
+  for (guint i = 0; i < MIN(reached->len, MOST_INSTRUCTIONS); i++) {
+    Instruction next;
+    if (!decode_at(c, (uint64_t)reached->pdata[i], &next)) continue;
+    uint64_t after = next.address + next.length;
+    for (const Frame *frame = c->frame; next.kind == INSTRUCTION_CALL && frame < end; frame++)
+      if (frame->pc == after) return true;
+    bool goes_on = next.kind != INSTRUCTION_JUMP && next.kind != INSTRUCTION_RETURN &&
+                   next.kind != INSTRUCTION_TRAP;
+    const uint64_t successors[] = {goes_on ? after : 0, next.branch_target};
+    for (size_t j = 0; j < G_N_ELEMENTS(successors); j++)
+      if (successors[j] && !g_ptr_array_find(reached, (void *)successors[j], NULL))
+        g_ptr_array_add(reached, (void *)successors[j]);
+  }
+  return false;
+}
+
+/* An exception is also current inside a catch block, so std::terminate must be on the stack, or the
+ * exception must show that it was called. */
 static bool rule_exception(Case *c) {
   Cause *cause = c->cause;
   if (is_called_by_runtime(c, "__cxa_pure_virtual")) {
@@ -73,19 +97,20 @@ static bool rule_exception(Case *c) {
                                       is_called_by_runtime(c, "throw")
                                           ? "std::terminate, for an exception that cannot be read"
                                           : "std::terminate without an exception");
-  cause->message = exception.what;
   cause->exception = g_strdup(exception.type);
-  if (exception.what && exception.is_inferred)
-    infer(c, "the class has its own what(); the message is the string that it holds");
-  if (!is_terminating) {
+  /* The program dealt with a caught one, and never meant its text to be seen. */
+  if (!is_terminating && !exception.found_no_handler && !is_under(c, exception.terminate_handler)) {
+    g_free(exception.what);
     cite(c, "the thread was handling a %s", exception.type);
     return false;
   }
+  cause->message = exception.what;
   cause->identity = name_normalize(exception.type);
   g_string_append(cause->detail, ": std::terminate was called");
   if (exception.is_rethrown || is_called_by_runtime(c, "rethrow"))
     cite(c, "it was rethrown here; the frames that first threw it are gone");
-  else if (!is_called_by_runtime(c, "__cxa_throw") || is_called_by_runtime(c, "__gxx_personality"))
+  else if (is_terminating && (!is_called_by_runtime(c, "__cxa_throw") ||
+                              is_called_by_runtime(c, "__gxx_personality")))
     infer(c, "it reached a noexcept function or a destructor");
   return conclude(c, "uncaught-exception", "uncaught %s", exception.type);
 }

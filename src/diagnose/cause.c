@@ -40,8 +40,8 @@ const char *spell_address(Case *c, uint64_t address) {
 
 bool decode_at(Case *c, uint64_t address, Instruction *instruction) {
   if (!process_is_executable(c->process, address)) return false;
-  c->wanted_decoder = true;
-  if (!c->decoder) c->decoder = decoder_create(c->process->arch);
+  if (!c->decoder && !c->lacks_decoder) c->decoder = decoder_create(c->process->arch);
+  c->lacks_decoder = !c->decoder;
   return decoder_decode(c->decoder, process_memory(c->process), address, instruction);
 }
 
@@ -86,8 +86,8 @@ Cause *cause_diagnose(const Facts *facts) {
   if (!rule_panic(&c) && !rule_fault(&c) && !rule_instruction(&c) && !rule_abort(&c) &&
       !rule_sent_signal(&c))
     conclude(&c, "unknown", "%s", signal);
-  if (c.wanted_decoder && !decoder_is_built_in())
-    cite(&c, "the instruction is not decoded: coreinspect was built without capstone");
+  if (c.lacks_decoder)
+    cite(&c, "the instruction is not decoded: this CPU needs capstone, which coreinspect lacks");
   cite_handler(&c);
   rule_deadlock(&c);
   decoder_destroy(c.decoder);

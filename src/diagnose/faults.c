@@ -27,9 +27,11 @@ static void describe_access(Case *c) {
 
 static void cite_instruction(Case *c) {
   const Module *module = c->frame->site->module;
-  if (c->has_instruction && module)
-    cite(c, "%s+0x%" G_GINT64_MODIFIER "x  %s", module->name, c->frame->pc - module->bias,
-         c->instruction.text);
+  uint64_t address = c->instruction.address;
+  g_autofree char *text =
+      c->has_instruction ? decoder_spell(c->decoder, process_memory(c->process), address) : NULL;
+  if (text && module)
+    cite(c, "%s+0x%" G_GINT64_MODIFIER "x  %s", module->name, address - module->bias, text);
   if (c->is_deduced)
     infer(c,
           "the kernel's record of the fault is not in the core, but this instruction must fault");
@@ -271,7 +273,7 @@ bool rule_instruction(Case *c) {
           "undefined");
     conclude(c, "illegal-instruction", "trap instruction");
   } else if (cause->signal == SIGILL) {
-    if (decoder_is_built_in())
+    if (!c->lacks_decoder)
       infer(c, c->has_instruction ? "this CPU does not have the instruction"
                                   : "the bytes there are no instruction that is known");
     conclude(c, "illegal-instruction", "illegal instruction");

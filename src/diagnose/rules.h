@@ -18,7 +18,7 @@ typedef struct {
   Registers registers;
   SignalInfo signal;
   bool is_deduced; /* the kernel's own record of the fault is lost */
-  bool wanted_decoder;
+  bool lacks_decoder;
   bool has_instruction;
   Instruction instruction;
   const MemoryOperand *operand; /* the access that faulted, or NULL */

@@ -38,7 +38,7 @@ bool rule_sent_signal(Case *c) {
   } else if (reason && signal->has_details) {
     g_string_append_printf(cause->detail, ", sent by %s", reason);
   } else if (c->handler_stub || reason || cause->stack->thread->cpu.is_blocked) {
-    if (c->wanted_decoder && !decoder_is_built_in()) return false;
+    if (c->lacks_decoder) return false;
     infer(c, "it was sent, since the instruction that it interrupted cannot have raised it");
   } else {
     return false;

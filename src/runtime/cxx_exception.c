@@ -1,3 +1,4 @@
+#include "coreinspect/arch/instruction.h"
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/runtime/last_words.h"
 #include "coreinspect/value/container.h"
@@ -8,7 +9,10 @@ enum {
   LONGEST_TEXT = 4096,
   LARGEST_BLOCK = 1 << 16,
   THREAD_RECORD_SIZE = 2560,
-  UNWIND_HEADER_SIZE = 32
+  UNWIND_HEADER_SIZE = 32,
+  /* How far before the unwind header these lie. */
+  TERMINATE_HANDLER = 7 * WORD_SIZE,
+  LANDING_PAD = 2 * WORD_SIZE,
 };
 
 /* Offsets in __cxa_exception. The tag's last character is 1 in the header that rethrow_exception
@@ -23,6 +27,7 @@ static const struct Layout {
 
 typedef struct {
   uint64_t object, type_info;
+  uint64_t unwind_header;
   bool is_rethrown;
 } Thrown;
 
@@ -35,6 +40,7 @@ static bool read_header(const Process *process, uint64_t header, Thrown *thrown)
         (tag & ~(uint64_t)1) != layout->tag)
       continue;
     *thrown = (Thrown){header + size, .is_rethrown = tag & 1};
+    thrown->unwind_header = header + layout->unwind_header;
     return !(thrown->is_rethrown &&
              process_read_word(process, header + layout->original, &thrown->object)) &&
            !process_read_word(process, thrown->object - size + layout->type_info,
@@ -89,50 +95,21 @@ static char *text_pointed_to_at(Inspector *inspector, uint64_t address) {
   return text_of(inspector, value_at(type_pointer_to(builtin(inspector, "char")), address));
 }
 
-/* A what() that is no plain getter nearly always returns the class's one string. */
-static char *only_string_member(Inspector *inspector, const DynamicClass *class) {
-  Type *type = debug_info_find_class(inspector_debug_info(inspector), class->name, class->vtable);
-  size_t count = 0;
-  const Member *members = type ? type_members(type, &count) : NULL;
-  g_autofree char *only = NULL;
-  for (size_t i = 0; i < count; i++) {
-    g_autofree char *text =
-        text_of(inspector, value_of_member(inspector, value_at(type, class->address), &members[i]));
-    if (text && only) return NULL;
-    if (text) only = g_steal_pointer(&text);
-  }
-  return g_steal_pointer(&only);
-}
-
-static void read_what(Inspector *inspector, const Thrown *thrown, CxxException *exception) {
+/* A member that what() does not return may be anything, such as the password that was refused. */
+static char *read_what(Inspector *inspector, const Thread *thread, const Thrown *thrown) {
   enum { WHAT_SLOT = 2 };
   const Process *process = inspector_process(inspector);
   int64_t offset = 0;
   uint64_t what = 0;
-  DynamicClass class;
+  uint64_t text = 0;
   if (!type_info_base_offset(inspector, thrown->type_info, "std::exception", &offset) ||
-      dynamic_class_at(inspector, thrown->object + offset, &class) ||
       process_read_word(process, thrown->object + offset, &what) ||
-      process_read_word(process, what + WHAT_SLOT * WORD_SIZE, &what))
-    return;
-  uint64_t operand = 0;
-  switch (process->arch->read_getter(process_memory(process), what, &operand)) {
-    case GETTER_OF_CONSTANT:
-      exception->what = text_of(
-          inspector,
-          value_from_integer(inspector, type_pointer_to(builtin(inspector, "char")), operand));
-      break;
-    case GETTER_OF_MEMBER:
-      exception->what = text_pointed_to_at(inspector, thrown->object + offset + operand);
-      break;
-    case GETTER_NONE:
-      exception->what = only_string_member(inspector, &class);
-      exception->is_inferred = true;
-      for (int i = 0; i < 2 && !exception->what; i++)
-        if (type_info_base_offset(inspector, thrown->type_info,
-                                  i ? "std::logic_error" : "std::runtime_error", &offset))
-          exception->what = text_pointed_to_at(inspector, thrown->object + offset + WORD_SIZE);
-  }
+      process_read_word(process, what + WHAT_SLOT * WORD_SIZE, &what) ||
+      !emulate_call(process->arch, process_memory(process), thread->cpu.thread_pointer, what,
+                    thrown->object + offset, &text))
+    return NULL;
+  return text_of(inspector,
+                 value_from_integer(inspector, type_pointer_to(builtin(inspector, "char")), text));
 }
 
 bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxException *exception) {
@@ -142,6 +119,12 @@ bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxExcept
       type_info_name(inspector, thrown.type_info, &exception->type))
     return false;
   exception->is_rethrown = thrown.is_rethrown;
+  const Process *process = inspector_process(inspector);
+  uint64_t catch_block = 1;
+  process_read_word(process, thrown.unwind_header - LANDING_PAD, &catch_block);
+  process_read_word(process, thrown.unwind_header - TERMINATE_HANDLER,
+                    &exception->terminate_handler);
+  exception->found_no_handler = !catch_block;
   Type *number = builtin(inspector, exception->type);
   uint64_t value = 0;
   if (number && !value_integer(inspector, value_at(number, thrown.object), &value))
@@ -152,6 +135,6 @@ bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxExcept
            name_matches("std::__cxx11::basic_string<char,*", exception->type))
     exception->what = text_pointed_to_at(inspector, thrown.object);
   else
-    read_what(inspector, &thrown, exception);
+    exception->what = read_what(inspector, thread, &thrown);
   return true;
 }

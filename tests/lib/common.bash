@@ -78,3 +78,12 @@ same_stacks_as_gdb() {
 }
 
 build_id_of() { readelf -n "$1" | awk '/Build ID/ { print $3 }'; }
+
+AARCH64_ROOT=/usr/aarch64-linux-gnu
+
+# qemu writes the guest's core itself; the filter keeps the kernel's core of qemu small.
+emulate() {
+  rm -f qemu_*.core
+  (ulimit -c unlimited && echo 0 >/proc/self/coredump_filter && exec qemu-aarch64 -cpu max -L $AARCH64_ROOT ./app "$@" >printed 2>/dev/null) || true
+  mv qemu_*.core core
+}

@@ -27,6 +27,7 @@ int main(int argc, char **argv) {
   add_python_properties();
   add_opencl_source_properties();
   add_opencl_table_properties();
+  add_instruction_properties();
   add_score_properties();
   return g_test_run();
 }

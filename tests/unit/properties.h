@@ -23,3 +23,4 @@ void add_python_properties(void);
 void add_opencl_source_properties(void);
 void add_opencl_table_properties(void);
 void add_score_properties(void);
+void add_instruction_properties(void);

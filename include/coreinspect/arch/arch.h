@@ -36,9 +36,6 @@ typedef enum { CALL_NONE, CALL_DIRECT, CALL_INDIRECT, CALL_UNREADABLE } CallKind
 /* Whether a function has pointed the frame pointer at its own frame. */
 typedef enum { FRAME_LINKED, FRAME_NOT_LINKED, FRAME_UNKNOWN } FrameState;
 
-/* What a function that only returns one thing returns. */
-typedef enum { GETTER_NONE, GETTER_OF_CONSTANT, GETTER_OF_MEMBER } GetterKind;
-
 /* The thread's last CPU exception, as a signal frame records it. It may be stale. */
 typedef struct {
   int signal; /* that it leads to, or 0 */
@@ -51,7 +48,7 @@ typedef struct {
   uint16_t machine;
   unsigned register_count;
   const char *const *register_names;
-  unsigned pc, sp, fp, first_argument;
+  unsigned pc, sp, fp, first_argument, result;
   uint64_t callee_saved;
   uint64_t code_address_mask;
   bool has_link_register; /* calls push nothing, and a frame record may lie anywhere in its frame */
@@ -62,6 +59,8 @@ typedef struct {
   bool tls_below_thread_pointer;
   size_t dtv_pointer_offset;
   size_t siginfo_offset; /* from the stack pointer at the signal return stub */
+
+  const struct InstructionSet *instructions;
 
   /* Decodes the registers of NT_PRSTATUS. */
   bool (*read_status)(Bytes registers, CpuState *state);
@@ -80,8 +79,6 @@ typedef struct {
   /* Where that signal frame keeps the vector registers, or 0. */
   uint64_t (*signal_vector_area)(MemoryReader memory, uint64_t sp);
   Trap (*read_trap)(MemoryReader memory, uint64_t sp);
-  /* `*operand` is the constant, or the member's offset. */
-  GetterKind (*read_getter)(MemoryReader memory, uint64_t function, uint64_t *operand);
   /* NULL for a call that threads seldom block in. */
   const char *(*system_call_name)(int64_t number);
 } Arch;

@@ -29,10 +29,10 @@ typedef struct {
 typedef struct Instruction {
   uint64_t address;
   unsigned length;
-  char text[96];
   InstructionKind kind;
   MemoryOperand memory[2];
   unsigned memory_count;
+  bool may_access_more; /* than those operands say */
   int destination;
   int source; /* also the register that a call goes through, or a division is by */
   unsigned source_size;
@@ -40,18 +40,29 @@ typedef struct Instruction {
   int64_t stack_change;   /* by a push, a pop or a constant */
   int stack_register;     /* that is pushed or popped */
   uint64_t branch_target; /* of a direct jump, conditional or not */
+  uint64_t call_target;   /* of a direct call */
   uint64_t written;       /* one bit for each register */
 } Instruction;
 
 typedef struct Decoder Decoder;
 
-bool decoder_is_built_in(void);
-
-/* NULL in a build without Capstone; decoding with that gives nothing. */
+/* NULL if the library for this CPU is not to be had; decoding with that gives nothing. */
 Decoder *decoder_create(const Arch *arch);
 void decoder_destroy(Decoder *decoder);
 bool decoder_decode(Decoder *decoder, MemoryReader memory, uint64_t address,
                     Instruction *instruction);
+/* The assembly text of an instruction that was decoded. The caller frees it. */
+char *decoder_spell(Decoder *decoder, MemoryReader memory, uint64_t address);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_destroy)
+
+/* What a function of one argument returns, found by following its instructions. False if it does
+ * more than read memory and choose. Nothing is run on this machine's CPU. */
+bool emulate_call(const Arch *arch, MemoryReader memory, uint64_t thread_pointer, uint64_t function,
+                  uint64_t argument, uint64_t *result);
 
 bool memory_operand_address(const MemoryOperand *operand, const Registers *registers,
                             uint64_t thread_pointer, uint64_t *address);
+
+/* False only if it is sure that, with these registers, the instruction leaves `address` alone. */
+bool instruction_may_access(const Instruction *instruction, const Registers *registers,
+                            uint64_t thread_pointer, uint64_t address);

@@ -12,8 +12,9 @@ bool glibc_block_is_free(const Process *process, uint64_t address);
 
 typedef struct {
   const char *type;
-  char *what;       /* NULL if it cannot be told without running code; the caller frees it */
-  bool is_inferred; /* what() is the program's own, and this is the one string that it has */
+  char *what; /* NULL unless it is proven to be what what() returns; the caller frees it */
+  uint64_t terminate_handler;
+  bool found_no_handler; /* no catch block was ever chosen for it */
   bool is_rethrown;
 } CxxException;
 

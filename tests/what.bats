@@ -1,0 +1,35 @@
+#!/usr/bin/env bats
+# An exception's message is what its what() returns, or nothing.
+load lib/common
+
+# A plain word is masked nowhere, so only leaving the member unread keeps it out.
+SECRET=opensesame
+
+# messages RUNNER [OPTION...]
+messages() {
+  local runner=$1
+  shift
+  for class in denied overriding 401 404 503 two wrapping memory future files caught; do
+    "$runner" $class $SECRET 2>/dev/null
+    coreinspect app core "$@" --format json >report.json
+    echo "$class: $(query .crash)"
+    lacks "$(cat report.json)" $SECRET
+    case $class in
+      caught) expect '.crash | [.kind, .exception, .message]' '["abort","std::runtime_error",null]' ;;
+      # These call the C library, so there may be no message.
+      denied | overriding) expect ".crash.message // \"$(cat printed)\"" "$(cat printed)" ;;
+      *) expect '.crash | .kind + " " + .message' "uncaught-exception $(cat printed)" ;;
+    esac
+  done
+}
+
+@test "gcc -O0, with a canary" { build gcc causes/what.cc -O0 -g -fstack-protector-all && messages crash; }
+@test "gcc -O2, static and stripped" { build gcc causes/what.cc -O2 -s -static && messages crash; }
+@test "clang -O2, libc++" { build clang causes/what.cc -O2 -g -stdlib=libc++ && messages crash; }
+
+@test "aarch64" {
+  for level in -O0 -O2; do
+    build aarch64-linux-gnu-gcc causes/what.cc $level
+    messages emulate --sysroot "$AARCH64_ROOT"
+  done
+}
