@@ -213,3 +213,78 @@ has_source_lines() { expect '.threads[0].frames[0] | [.function, .line]' "[\"sto
   inspect 3
   contains "$(query '.warnings[0].message')" "not a regular file"
 }
+
+@test "a library inside an archive has its names, and without the archive its offset there" {
+  echo '__attribute__((noinline)) static int inner(int *p) { return *p; } int plug(int *p) { return inner(p) + 1; }' >l.c
+  gcc -g -O1 -shared -fPIC -nostdlib l.c -o l.so -Wl,-e,plug,-z,separate-code,-z,max-page-size=4096
+  { head -c 8192 /dev/zero && cat l.so; } >bundle
+  build gcc stacks/mapper.c -g
+  crash library "$PWD/bundle"
+  inspect 0 core
+  equal "$(functions_in bundle)" "inner plug"
+  rm bundle
+  inspect 3 core
+  contains "$(query .crash.summary)" "bundle+0x$(printf %x $((8192 + 0x$(nm l.so | awk '/ inner/ { print $1 }'))))"
+}
+
+@test "mappings of data, and copies of a module's code, are no modules" {
+  build gcc stacks/mapper.c -g
+  head -c 4096 /dev/urandom >data
+  for how in "many $PWD/data" "copy $PWD/app"; do
+    # shellcheck disable=SC2086
+    crash $how
+    inspect 0 core
+    expect '[.modules[].name] | sort' '["[vdso]","app","ld-linux-x86-64.so.2","libc.so.6"]'
+  done
+}
+
+@test "files are found, or named as missing, though their first mappings are not listed" {
+  build gcc stacks/calls.c -O2 -g
+  (echo 0x3 >/proc/self/coredump_filter && TAKE_CORE=gdb crash)
+  python3 - <<'PYTHON'
+import struct
+core = bytearray(open("core", "rb").read())
+note = core.index(b"ELIFCORE\0") + 12
+(size,), (count,) = struct.unpack_from("<I", core, note - 16), struct.unpack_from("<Q", core, note)
+rows = [core[note + 16 + 24 * i : note + 40 + 24 * i] for i in range(count)]
+kept = [pair for pair in zip(rows, core[note + 16 + 24 * count : note + size].split(b"\0")) if any(pair[0][16:])]
+body = b"".join(row for row, _ in kept) + b"".join(name + b"\0" for _, name in kept)
+core[note : note + size] = (struct.pack("<Q", len(kept)) + core[note + 8 : note + 16] + body).ljust(size, b"\0")
+open("core", "wb").write(core)
+PYTHON
+  inspect 0 core
+  has_source_lines
+  rm app
+  inspect 3 core
+  equal "$(module_field app file) $(query '.threads[0].frames[0].module')" "missing app"
+}
+
+@test "a symbol without a size names its function, and no function after it" {
+  cat >sum.s <<'ASSEMBLY'
+        .globl sum, bare, exported
+        .type sum, @function
+sum:    .cfi_startproc
+        xorl %eax, %eax
+again:  addl (%rdi), %eax
+        ret
+        .cfi_endproc
+bare:   nop
+        addl (%rdi), %eax
+        ret
+exported: .cfi_startproc
+        jmp .Lhidden
+        .cfi_endproc
+.Lhidden: .cfi_startproc
+        addl (%rdi), %eax
+        ret
+        .cfi_endproc
+        .section .note.GNU-stack,"",@progbits
+ASSEMBLY
+  for pair in sum:sum bare:bare exported:null; do
+    echo "int ${pair%:*}(int *); int main(void) { return ${pair%:*}(0) + 1; }" >main.c
+    gcc -g main.c sum.s -o app && objcopy --strip-debug app
+    crash
+    inspect 0
+    expect '.threads[0].frames[0].function' "${pair#*:}"
+  done
+}

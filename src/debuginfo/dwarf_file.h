@@ -11,7 +11,8 @@ typedef struct {
   ElfFile *elf;
   Dwarf *dwarf;
   Section *info, *strings, *lines, *line_strings;
-  GArray *units; /* the Range of each unit so far, whose start libdw may read */
+  GArray *units;   /* the Range of each unit so far, whose start libdw may read */
+  bool is_damaged; /* something that was read of it is not DWARF */
 } DwarfFile;
 
 /* The sections that opening the DWARF requires whole; a NULL ends them. */

@@ -32,7 +32,7 @@ bool module_debug_open(ModuleDebug *debug) {
   /* Left without its supplement, libdw would go and take any file that it finds at the path. */
   if (!open_supplement(debug, elf)) return false;
   if (!dwarf_file_open(&debug->main, elf)) {
-    debug->problem = g_strdup_printf("the DWARF in %s is damaged", elf->path);
+    debug->main.is_damaged = true;
     return false;
   }
   if (debug->supplement.dwarf) dwarf_setalt(debug->main.dwarf, debug->supplement.dwarf);

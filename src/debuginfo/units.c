@@ -42,6 +42,8 @@ static Die next_root(ModuleDebug *debug, DwarfFile *file, uint64_t *offset) {
                dwarf_next_unit(file->dwarf, start, offset, &header_size, NULL, NULL, NULL, NULL,
                                NULL, NULL) == 0 &&
                dwarf_offdie(file->dwarf, start + header_size, &root.raw);
+  file->is_damaged |= file->dwarf && start < section_bytes(file->info).size &&
+                      (!found || die_tag(&root) == DW_TAG_invalid);
   if (!found) *offset = start;
   return found ? root : (Die){0};
 }

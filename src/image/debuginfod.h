@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coreinspect/image/elf_file.h"
+#include "coreinspect/image/module.h"
 
-/* Asks the servers of DEBUGINFOD_URLS, through the standard client and its cache. The file is not
- * yet verified. */
-ElfFile *debuginfod_open(Bytes build_id, bool wants_debug_file);
+/* Fetches a file for the module, if that is allowed. An answer other than "not found" is kept in
+ * the module's `fetch_failure`. */
+ElfFile *debuginfod_open(Module *module, Bytes build_id, bool wants_debug_file);

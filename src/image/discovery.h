@@ -9,7 +9,9 @@ typedef struct {
 
 Module *process_add_module(Process *process, Module *module);
 
+void process_add_mapped_modules(Process *process);
+
 /* Finds the modules and their files. Fails only if the executable that the user named is unfit. */
-bool process_discover_modules(Process *process, const SearchPaths *search, GError **error);
+bool process_discover_modules(Process *process, GError **error);
 
 void process_complete_threads(Process *process);

@@ -5,7 +5,8 @@
 /* dwz and strip change a file's sections and keep its build-id, so that alone is not enough. */
 static char *entry_name(const ElfFile *file, const char *what, size_t size, uint64_t stamp) {
   enum { LONGEST_ID = 64 };
-  if (file->copy || !file->build_id.size || file->build_id.size > LONGEST_ID) return NULL;
+  if (file->copy || file->archive || !file->build_id.size || file->build_id.size > LONGEST_ID)
+    return NULL;
   g_autofree char *id = bytes_to_hex(file->build_id);
   return g_strdup_printf("%s-%s-%zx-%" G_GINT64_MODIFIER "x", id, what, size, stamp);
 }

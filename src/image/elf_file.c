@@ -50,15 +50,38 @@ static void expose_unwind_table(Elf *elf) {
   }
 }
 
+/* Linkers put the section table last, so it is the first thing that a cut file loses. */
+static char *find_damage(const ElfFile *file, const Elf64_Ehdr *header) {
+  uint64_t needed = header->e_shoff + (uint64_t)header->e_shnum * header->e_shentsize;
+  GElf_Phdr segment;
+  for (int i = 0; !header->e_shoff && gelf_getphdr(file->elf, i, &segment); i++)
+    needed = MAX(needed, segment.p_offset + segment.p_filesz);
+  GElf_Shdr section;
+  for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn)) && gelf_getshdr(scn, &section);)
+    if (section.sh_type != SHT_NOBITS) needed = MAX(needed, section.sh_offset + section.sh_size);
+  if (needed > file->bytes.size)
+    return g_strdup_printf("%s is cut short: it has %zu of %" G_GUINT64_FORMAT " bytes", file->path,
+                           file->bytes.size, needed);
+  size_t names = 0;
+  if (header->e_shoff &&
+      (elf_getshdrstrndx(file->elf, &names) != 0 || (names && !elf_strptr(file->elf, names, 0))))
+    return g_strdup_printf("the section table of %s is damaged", file->path);
+  return NULL;
+}
+
 static bool adopt(ElfFile *file, Elf *elf, GError **error) {
   file->elf = elf;
-  if (!elf || elf_kind(elf) != ELF_K_ELF) return fail(error, "%s is not an ELF file", file->path);
+  if (!elf || elf_kind(elf) != ELF_K_ELF) {
+    g_set_error(error, COREINSPECT_ERROR, ERROR_DAMAGED, "%s is not an ELF file", file->path);
+    return false;
+  }
   const Elf64_Ehdr *header = elf64_getehdr(elf);
   if (!header || header->e_ident[EI_DATA] != ELFDATA2LSB)
     return fail(error, "%s is not a 64-bit little-endian ELF file", file->path);
   if (header->e_type == ET_CORE) return fail(error, "%s is a core, not a program", file->path);
   file->bytes.data = (const uint8_t *)elf_rawfile(elf, &file->bytes.size);
   file->build_id = find_build_id(file);
+  file->damage = find_damage(file, header);
   expose_unwind_table(elf);
   return true;
 }
@@ -83,6 +106,23 @@ ElfFile *elf_file_open(const char *root, const char *path, GError **error) {
   return opened ? g_steal_pointer(&file) : NULL;
 }
 
+ElfFile *elf_file_open_inside(const char *root, const char *path, uint64_t offset) {
+  int fd = regular_file_open(root, path, NULL);
+  if (fd < 0) return NULL;
+  g_autoptr(ElfFile) file = g_new(ElfFile, 1);
+  *file = (ElfFile){.path = g_strdup(path),
+                    .root = root,
+                    .archive_offset = offset,
+                    .archive = g_mapped_file_new_from_fd(fd, TRUE, NULL)};
+  close(fd);
+  Bytes bytes = file->archive ? bytes_slice(bytes_of_mapping(file->archive), offset, UINT64_MAX)
+                              : (Bytes){NULL, 0};
+  elf_version(EV_CURRENT);
+  return bytes.size && adopt(file, elf_memory((char *)bytes.data, bytes.size), NULL)
+             ? g_steal_pointer(&file)
+             : NULL;
+}
+
 ElfFile *elf_file_from_memory(const char *name, Bytes bytes) {
   if (!bytes.size) return NULL;
   g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
@@ -97,6 +137,8 @@ void elf_file_close(ElfFile *file) {
   if (file->sections) g_hash_table_unref(file->sections);
   elf_end(file->elf);
   if (file->has_package) close(file->fd);
+  if (file->archive) g_mapped_file_unref(file->archive);
+  g_free(file->damage);
   g_free(file->copy);
   g_free(file->path);
   g_free(file);

@@ -1,5 +1,7 @@
 #include "coreinspect/image/process.h"
 
+enum { RED_ZONE = 128 };
+
 /* The module's segment at `address`, unless either the binary or the core calls it writable. */
 static const Elf64_Phdr *read_only_load(const Module *module, const Segment *segment,
                                         uint64_t address) {
@@ -12,10 +14,11 @@ Absence process_view(const Process *process, uint64_t address, Bytes *bytes) {
   const Segment *segment = core_segment_at(process->core, address);
   uint64_t offset = segment ? address - segment->range.start : 0;
   *bytes = segment ? bytes_slice(segment->bytes, offset, UINT64_MAX) : (Bytes){NULL, 0};
-  if (bytes->size) return PRESENT;
+  if (bytes->size && !process->is_minimised) return PRESENT;
 
   const Module *module = process_module_at(process, address);
   const Elf64_Phdr *load = read_only_load(module, segment, address);
+  if (bytes->size && !(load && module->file)) return PRESENT;
   if (load && !module->file) return module_absence(module);
   if (load) {
     Bytes stored = bytes_slice(module->file->bytes, load->p_offset, load->p_filesz);
@@ -28,6 +31,20 @@ Absence process_view(const Process *process, uint64_t address, Bytes *bytes) {
   return ranges_find(process->core->mappings, address) ? ABSENT_NOT_DUMPED : ABSENT_UNMAPPED;
 }
 
+/* A minimiser keeps the used part of each stack. Elsewhere, a zero may stand for anything. */
+static bool may_be_left_out(const Process *process, uint64_t address, Bytes bytes) {
+  const Core *core = process->core;
+  const Segment *segment = core_segment_at(core, address);
+  if (!bytes.size || !bytes_are_zero(bytes) || !segment ||
+      read_only_load(process_module_at(process, address), segment, address))
+    return false;
+  for (guint i = 0; i < core->threads->len; i++) {
+    uint64_t sp = g_array_index(core->threads, Thread, i).cpu.registers.value[core->arch->sp];
+    if (range_contains(segment->range, sp) && address + RED_ZONE >= sp) return false;
+  }
+  return true;
+}
+
 Absence process_read(const Process *process, uint64_t address, void *buffer, size_t size) {
   for (size_t done = 0; done < size;) {
     Bytes bytes;
@@ -37,10 +54,15 @@ Absence process_read(const Process *process, uint64_t address, void *buffer, siz
     memcpy((uint8_t *)buffer + done, bytes.data, part);
     done += part;
   }
-  return PRESENT;
+  return process->is_minimised && may_be_left_out(process, address, (Bytes){buffer, size})
+             ? ABSENT_NOT_DUMPED
+             : PRESENT;
 }
 
 Absence process_read_string(const Process *process, uint64_t address, size_t limit, GString *out) {
+  uint8_t first = 0;
+  Absence start = process->is_minimised ? process_read(process, address, &first, 1) : PRESENT;
+  if (start) return start;
   for (size_t done = 0;;) {
     Bytes bytes;
     Absence absence = process_view(process, address + done, &bytes);

@@ -24,6 +24,8 @@ void module_destroy(Module *module) {
   elf_file_close(module->file);
   g_array_unref(module->headers);
   g_free(module->debug_refusal);
+  g_free(module->debug_damage);
+  g_free(module->fetch_failure);
   g_free(module->refusal);
   g_free(module->name);
   g_free(module->path);
@@ -101,6 +103,7 @@ void module_place(Module *module, uint64_t bias) {
 bool module_read_from_core(Module *module, const Core *core, uint64_t base) {
   if (!module_read_headers(module, core_bytes_at(core, base))) return false;
   module_place(module, base - module_link_base(module));
+  module->has_dumped_headers = true;
   for (guint i = 0; i < module->headers->len; i++) {
     const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
     if (header->p_type != PT_NOTE) continue;
@@ -109,6 +112,12 @@ bool module_read_from_core(Module *module, const Core *core, uint64_t base) {
     if (!module->build_id.size) module->build_id = notes_find_build_id(notes, header->p_align);
     if (!module->package.size)
       module->package = notes_find(notes, header->p_align, "FDO", PACKAGE_NOTE);
+    module->is_minimised |= notes.size && bytes_are_zero(notes);
+  }
+  /* A minimiser leaves zeros where it dumped nothing. */
+  if (module->build_id.size && bytes_are_zero(module->build_id)) {
+    module->build_id = (Bytes){NULL, 0};
+    module->is_minimised = true;
   }
   return true;
 }

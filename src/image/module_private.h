@@ -1,7 +1,6 @@
 #pragma once
 
-#include "coreinspect/image/core.h"
-#include "coreinspect/image/module.h"
+#include "coreinspect/image/process.h"
 
 Module *module_create(const char *path, const SearchPaths *search);
 void module_destroy(Module *module);
@@ -20,9 +19,10 @@ void module_place(Module *module, uint64_t bias);
 bool module_read_from_core(Module *module, const Core *core, uint64_t base);
 
 /* Looks for the module's file and sets its status. */
-void module_find_file(Module *module, const Core *core);
+void module_find_file(Module *module, const Process *process);
 
-/* Checks `file` against what the core says of the module and takes it over, to use or to close. */
-void module_offer_file(Module *module, const Core *core, ElfFile *file);
+/* Checks a file, which may be NULL, against the core and takes it over, to use or to close. A mere
+ * namesake that does not fit leaves the module as it was; any other file makes it a mismatch. */
+void module_offer_file(Module *module, const Process *process, ElfFile *offered, bool is_namesake);
 
 void symbol_table_destroy(SymbolTable *table);

@@ -5,20 +5,30 @@
 #include "module_private.h"
 #include "regular_file.h"
 
-static Process *process_create(Core *core) {
+static Process *process_create(Core *core, const SearchPaths *search) {
   Process *process = g_new0(Process, 1);
   process->core = core;
   process->arch = core->arch;
+  process->search = search;
+  process->contradictions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   process->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_destroy);
   process->module_ranges = g_array_new(FALSE, FALSE, sizeof(ModuleRange));
   return process;
 }
 
 Process *process_from_core(Core *core, const SearchPaths *search, GError **error) {
-  g_autoptr(Process) process = process_create(core);
-  if (!process_discover_modules(process, search, error)) return NULL;
+  g_autoptr(Process) process = process_create(core, search);
+  if (!process_discover_modules(process, error)) return NULL;
   process_complete_threads(process);
   return g_steal_pointer(&process);
+}
+
+void process_refuse_file(Process *process, const ElfFile *file, const char *reason) {
+  g_hash_table_insert(process->contradictions, g_strdup(file->path), (void *)reason);
+  g_array_set_size(process->module_ranges, 0);
+  g_ptr_array_set_size(process->modules, 0);
+  process->executable = NULL;
+  process_discover_modules(process, NULL);
 }
 
 Process *process_open(const char *core_path, const SearchPaths *search, GError **error) {
@@ -54,7 +64,7 @@ Process *process_open_binary(const char *path, const SearchPaths *search, GError
   module->status = FILE_VERIFIED;
   Core *core = core_create(path);
   core->arch = arch;
-  Process *process = process_create(core);
+  Process *process = process_create(core, search);
   process->executable = process_add_module(process, g_steal_pointer(&module));
   return process;
 }
@@ -70,6 +80,7 @@ GMappedFile *source_file_open(const char *root, const char *path) {
 void process_close(Process *process) {
   g_array_unref(process->module_ranges);
   g_ptr_array_unref(process->modules);
+  g_hash_table_unref(process->contradictions);
   core_close(process->core);
   g_free(process);
 }

@@ -117,6 +117,11 @@ static bool continue_zstd(Section *section, ZSTD_outBuffer out) {
   return true;
 }
 
+static bool fits_checksum(Section *section) {
+  return section->is_zstd ||
+         isal_adler32(1, section->bytes.data, section->bytes.size) == section_checksum(section);
+}
+
 bool section_require(Section *section, uint64_t start, uint64_t end) {
   if (!section) return true;
   end = MIN(end, section->bytes.size);
@@ -136,7 +141,7 @@ bool section_require(Section *section, uint64_t start, uint64_t end) {
       uint8_t *out = section->buffer + ready;
       bool filled = section->is_zstd ? continue_zstd(section, (ZSTD_outBuffer){out, size, 0})
                                      : continue_deflate(section, out, size);
-      if (filled)
+      if (filled && (ready + size < section->bytes.size || fits_checksum(section)))
         section->ready = ready + size;
       else
         section->damaged = true;
@@ -187,17 +192,10 @@ void section_load(Section *section, const Cache *cache, const char *name) {
   if (section->cached) section_require(section, section->bytes.size - 1, UINT64_MAX);
 }
 
-/* A damaged stream may inflate, and the entry would outlive the repair of its file. */
-static Bytes inflate_and_verify(void *data) {
-  Section *section = data;
-  Bytes whole = section_whole(section);
-  if (!section->is_zstd && isal_adler32(1, whole.data, whole.size) != section_checksum(section))
-    section->damaged = true;
-  return section->damaged ? (Bytes){NULL, 0} : whole;
-}
+static Bytes inflate_whole(void *section) { return section_whole(section); }
 
 void section_store(Section *section, Cache *cache, const char *name) {
   if (!section_needs_inflating(section) || !section->ready || section->was_stored) return;
   section->was_stored = true;
-  cache_store(cache, name, section->bytes.size, inflate_and_verify, section);
+  cache_store(cache, name, section->bytes.size, inflate_whole, section);
 }

@@ -12,6 +12,8 @@ struct SymbolTable {
   const Elf64_Sym *entries;
   size_t count;
   Bytes names;
+  Elf *elf;
+  bool has_locals;          /* so no function is missing between two of its symbols */
   Bytes versions, gnu_hash; /* of a dynamic table */
   /* Chains of the entries whose names hash alike, last entry first; made on first use. Entry 0 is
    * never a definition, so it ends them. */
@@ -37,6 +39,8 @@ static bool load_table(SymbolTable *table, const ElfFile *file, uint32_t type) {
       continue;
     table->names = bytes_slice(file->bytes, names.sh_offset, names.sh_size);
     if (!table->names.size || table->names.data[table->names.size - 1]) continue;
+    table->elf = file->elf;
+    table->has_locals = type == SHT_SYMTAB;
     table->entries = (const Elf64_Sym *)(const void *)bytes.data;
     table->count = MIN(bytes.size / sizeof(Elf64_Sym), UINT32_MAX);
   }
@@ -110,8 +114,12 @@ static GArray *sorted_by_address(SymbolTable *table, SymbolKind kind) {
   GArray *sorted = table->by_address[kind] = g_array_new(FALSE, FALSE, sizeof(PlacedSymbol));
   for (const Elf64_Sym *entry = table->entries; entry != table->entries + table->count; entry++) {
     if (!is_definition(table, entry) || kind_of(entry) != kind) continue;
-    if (ELF64_ST_TYPE(entry->st_info) == STT_NOTYPE && !entry->st_size) continue;
-    PlacedSymbol placed = {{entry->st_value, entry->st_value + MAX(entry->st_size, 1)}, entry};
+    /* Arm marks where code and data begin with $x and $d. */
+    if (ELF64_ST_TYPE(entry->st_info) == STT_NOTYPE && *name_of(table, entry) == '$') continue;
+    PlacedSymbol placed = {
+        {entry->st_value,
+         entry->st_value + MAX(entry->st_size, ELF64_ST_TYPE(entry->st_info) != STT_NOTYPE)},
+        entry};
     g_array_append_val(sorted, placed);
   }
   ranges_sort(sorted);
@@ -133,14 +141,39 @@ static size_t obscurity(const SymbolTable *table, const Elf64_Sym *entry) {
   return (binding == STB_LOCAL) * 1000 + underscores * 10 + (binding == STB_WEAK);
 }
 
+/* Assembly often leaves out a function's size. Then the unwind table says how far it goes; without
+ * that, it goes to the next symbol, if the table has them all. */
+static const PlacedSymbol *find_without_size(const Module *module, const SymbolTable *table,
+                                             GArray *sorted, uint64_t address) {
+  uint64_t start = module_unwind_range(module, address).start;
+  guint after = ranges_after(sorted, (start ? start : address) - module->bias);
+  if (!after) return NULL;
+  const PlacedSymbol *placed = &g_array_index(sorted, PlacedSymbol, after - 1);
+  while (--after && placed[-1].range.start == placed->range.start) placed--;
+  GElf_Shdr section;
+  bool is_adjacent =
+      start ? placed->range.start == start - module->bias
+            : table->has_locals &&
+                  !module_unwind_range(module, module->bias + placed->range.start).start;
+  return is_adjacent && !placed->entry->st_size &&
+                 gelf_getshdr(elf_getscn(table->elf, placed->entry->st_shndx), &section) &&
+                 section.sh_flags & SHF_EXECINSTR &&
+                 address - module->bias - section.sh_addr < section.sh_size
+             ? placed
+             : NULL;
+}
+
 static bool find_at(Module *module, SymbolTable *table, uint64_t address, SymbolKind kind,
                     Symbol *symbol) {
   if (!table->count) return false;
   GArray *sorted = sorted_by_address(table, kind);
   const PlacedSymbol *best = ranges_find(sorted, address - module->bias);
+  bool has_size = best;
+  if (!best && kind == SYMBOL_CODE) best = find_without_size(module, table, sorted, address);
   if (!best) return false;
   for (const PlacedSymbol *alias = best; (alias = next_alias(sorted, alias));)
-    if (range_contains(alias->range, address - module->bias) &&
+    if ((has_size ? range_contains(alias->range, address - module->bias)
+                  : !alias->entry->st_size) &&
         obscurity(table, alias->entry) < obscurity(table, best->entry))
       best = alias;
   *symbol = describe(module, table, best->entry);
@@ -151,6 +184,15 @@ bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol 
   return find_at(module, table_of(module, FULL), address, kind, symbol) ||
          (module->embedded_symbols &&
           find_at(module, table_of(module, EXPORTS), address, kind, symbol));
+}
+
+Range module_function_range(Module *module, uint64_t address) {
+  Symbol symbol;
+  /* A static program may have no search table for its unwind information. */
+  if (module_header(module, PT_GNU_EH_FRAME)) return module_unwind_range(module, address);
+  return module_symbol_at(module, address, SYMBOL_CODE, &symbol) && symbol.size
+             ? (Range){symbol.address, symbol.address + symbol.size}
+             : (Range){0, 0};
 }
 
 /* A default version, "name@@VERSION", goes by its plain name. */
@@ -172,7 +214,7 @@ bool module_visit_function_names(Module *module, uint64_t address, SymbolVisitor
   if (!alias || alias->range.start != address - module->bias) return false;
   for (; alias; alias = next_alias(sorted, alias)) {
     Symbol symbol = describe(module, table, alias->entry);
-    if (visit(&symbol, data)) return true;
+    if (alias->range.end > alias->range.start && visit(&symbol, data)) return true;
   }
   return false;
 }

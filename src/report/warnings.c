@@ -1,5 +1,6 @@
 #include "builder.h"
 #include "coreinspect/base/text.h"
+#include "coreinspect/debuginfo/damage.h"
 
 /* Off the stacks, a module that is not there costs little, and a foreign core has hundreds. */
 enum { MAX_WARNINGS_OFF_STACK = 3 };
@@ -28,13 +29,23 @@ static void warn_about_file(Builder *builder, const Module *module) {
 static void warn_about_modules(Builder *builder) {
   const GPtrArray *modules = builder->process->modules;
   unsigned off_stack[FILE_MISMATCH + 1] = {0};
+  bool has_failed_fetch = false;
   for (guint i = 0; i < modules->len; i++) {
     const Module *module = modules->pdata[i];
     if (!module->file &&
         (builder->is_on_stack[i] || ++off_stack[module->status] <= MAX_WARNINGS_OFF_STACK))
       warn_about_file(builder, module);
+    if (module->fetch_failure && (builder->is_on_stack[i] || !has_failed_fetch))
+      builder_warn(builder, "debuginfod-failed", "debuginfod gave no file for %s: %s", module->name,
+                   module->fetch_failure);
+    has_failed_fetch |= module->fetch_failure != NULL;
+    const char *damage = module->file && !module->file->copy ? module->file->damage : NULL;
+    if (damage) builder_warn(builder, "file-damaged", "%s; only what is left was read", damage);
+    damage = module->debug_damage ? module->debug_damage : debug_info_damage(builder->info, module);
     const char *problem = debug_info_problem(builder->info, module);
-    if (problem)
+    if (damage)
+      builder_warn(builder, "file-damaged", "debug info for %s is lost: %s", module->name, damage);
+    else if (problem)
       builder_warn(builder, "debug-info-unusable", "debug info for %s was not used: %s",
                    module->name, problem);
   }
@@ -57,8 +68,9 @@ void warn_about_inputs(Builder *builder) {
 
 bool report_is_complete(const json_t *report) {
   static const char *const incomplete[] = {
-      "core-truncated", "core-damaged",  "module-missing",   "module-mismatch",
-      "file-damaged",   "limit-reached", "analysis-crashed", NULL};
+      "core-truncated",  "core-damaged",     "module-missing",
+      "module-mismatch", "file-damaged",     "debuginfod-failed",
+      "limit-reached",   "analysis-crashed", NULL};
   const json_t *warnings = json_object_get(report, "warnings");
   for (size_t i = 0; i < json_array_size(warnings); i++) {
     const char *code = json_string_value(json_object_get(json_array_get(warnings, i), "code"));

@@ -1,8 +1,17 @@
 #include "tail_calls.h"
 #include "walk.h"
 
-static void stack_destroy(void *data) {
-  Stack *stack = data;
+Stack *stack_walk_thread(Unwinder *unwinder, guint thread, guint limit) {
+  Stack *stack = g_new0(Stack, 1);
+  stack->process = debug_info_process(unwinder->info);
+  stack->thread = &g_array_index(stack->process->core->threads, Thread, thread);
+  stack->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
+  stack->register_pool = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+  stack_walk_from(stack, unwinder, &stack->thread->cpu.registers, FOUND_BY_CONTEXT, limit);
+  return stack;
+}
+
+void stack_destroy(Stack *stack) {
   g_array_unref(stack->frames);
   g_array_unref(stack->register_pool);
   g_free(stack);
@@ -17,18 +26,10 @@ static void number_frames(Stack *stack) {
 }
 
 static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, const ModuleWork *work) {
-  const Process *process = debug_info_process(info);
-  GArray *threads = process->core->threads;
-  GPtrArray *stacks = g_ptr_array_new_full(end - first, stack_destroy);
+  GPtrArray *stacks = g_ptr_array_new_full(end - first, (GDestroyNotify)stack_destroy);
   Unwinder unwinder = {.info = info};
   for (guint i = first; i < end; i++) {
-    Stack *stack = g_new0(Stack, 1);
-    stack->process = process;
-    stack->thread = &g_array_index(threads, Thread, i);
-    stack->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
-    stack->register_pool = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    stack_walk_from(stack, &unwinder, &stack->thread->cpu.registers, FOUND_BY_CONTEXT,
-                    STACK_MAX_FRAMES);
+    Stack *stack = stack_walk_thread(&unwinder, i, STACK_MAX_FRAMES);
     stack_scan(stack, &unwinder);
     g_ptr_array_add(stacks, stack);
   }

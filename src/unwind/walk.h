@@ -8,6 +8,10 @@ typedef struct {
   Decoder *decoder; /* opened on first use */
 } Unwinder;
 
+/* The frames of the thread with this index, not yet described or numbered. */
+Stack *stack_walk_thread(Unwinder *unwinder, guint thread, guint limit);
+void stack_destroy(Stack *stack);
+
 /* Appends frames until the stack has `limit`, and sets the reason for the end. */
 void stack_walk_from(Stack *stack, Unwinder *unwinder, const Registers *registers, FoundBy found_by,
                      guint limit);

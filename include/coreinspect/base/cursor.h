@@ -29,11 +29,15 @@ static inline bool bytes_equal(Bytes a, Bytes b) {
   return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
-/* Lower-case hexadecimal; the caller frees it. */
+static inline bool bytes_are_zero(Bytes bytes) {
+  return !bytes.size || (!*bytes.data && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
+}
+
 static inline Bytes bytes_of_mapping(GMappedFile *file) {
   return (Bytes){(const uint8_t *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
 }
 
+/* Lower-case hexadecimal; the caller frees it. */
 char *bytes_to_hex(Bytes bytes);
 
 /* The pattern must be made with G_REGEX_RAW. */

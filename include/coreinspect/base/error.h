@@ -6,7 +6,7 @@
 
 #define COREINSPECT_ERROR g_quark_from_static_string("coreinspect-error")
 
-typedef enum { ERROR_INPUT, ERROR_USAGE } ErrorCode;
+typedef enum { ERROR_INPUT, ERROR_USAGE, ERROR_DAMAGED } ErrorCode;
 
 /* Both set `error` and return false. */
 #define fail(error, ...) (g_set_error(error, COREINSPECT_ERROR, ERROR_INPUT, __VA_ARGS__), false)

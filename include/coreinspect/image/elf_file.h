@@ -21,9 +21,14 @@ typedef struct {
   bool has_package;     /* a .dwp file lies beside it */
   int fd;               /* kept open only then, since libdw finds the package through it */
   void *copy;           /* of a file that came from memory */
+  GMappedFile *archive; /* that it lies in, or NULL */
+  uint64_t archive_offset;
+  char *damage; /* says how it is cut or damaged, or NULL; what is left can be read */
 } ElfFile;
 
 ElfFile *elf_file_open(const char *root, const char *path, GError **error);
+/* The one that starts at `offset` of another file, or NULL. */
+ElfFile *elf_file_open_inside(const char *root, const char *path, uint64_t offset);
 ElfFile *elf_file_from_memory(const char *name, Bytes bytes);
 void elf_file_close(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)

@@ -3,6 +3,7 @@
 
 #include "coreinspect/base/absence.h"
 #include "coreinspect/base/ranges.h"
+#include "coreinspect/image/core.h"
 #include "coreinspect/image/elf_file.h"
 
 /* After a crash or an overrun, the analysis is tried again with less of what can cause one. */
@@ -34,8 +35,15 @@ typedef struct {
   Bytes build_id;
   Bytes package; /* the JSON of its .note.package */
   uint64_t entry;
-  GArray *headers;   /* Elf64_Phdr; empty if neither the core nor a file has them */
-  uint64_t link_map; /* the address of the dynamic linker's record, or 0 */
+  GArray *headers;         /* Elf64_Phdr; empty if neither the core nor a file has them */
+  uint64_t link_map;       /* the address of the dynamic linker's record, or 0 */
+  uint64_t dynamic;        /* where that record puts the dynamic section, if it led to the module */
+  uint64_t archive_offset; /* of its ELF header, in a file that holds more than the module */
+  bool is_minimised;       /* the core has zeros in place of some of its headers */
+
+  /* Without its headers in the core, a file's are placed by one of these, or else by the bias. */
+  bool has_dumped_headers, is_placed_by_entry;
+  const Mapping *first_mapping;
 
   FileStatus status;
   ElfFile *file; /* NULL if missing or mismatched: such a file is never read */
@@ -47,6 +55,8 @@ typedef struct {
   ElfFile *embedded_symbols; /* MiniDebugInfo */
   ElfFile *separate_debug_file;
   char *debug_refusal; /* why a debug file that was found is not in use */
+  char *debug_damage;  /* the same, if it is cut or damaged */
+  char *fetch_failure; /* why debuginfod could not say whether it has a file */
   SymbolTable *symbols[2];
 } Module;
 
@@ -57,6 +67,9 @@ const Elf64_Phdr *module_header(const Module *module, uint32_t type);
 
 /* The PT_LOAD header that covers `address`, or NULL. */
 const Elf64_Phdr *module_load_at(const Module *module, uint64_t address);
+
+/* The function that holds `address`, by the file's unwind table alone; empty if it has none. */
+Range module_unwind_range(const Module *module, uint64_t address);
 
 /* True for the C and C++ runtime libraries, the dynamic linker and the vdso. */
 bool module_is_runtime(const Module *module);
@@ -70,7 +83,7 @@ ElfFile *module_debug_file(Module *module);
 
 /* Opens the verified dwz file that `debug_file` refers to; the caller closes it. Sets `error` if
  * there is a reference that cannot be followed. */
-ElfFile *module_open_supplement(const Module *module, ElfFile *debug_file, GError **error);
+ElfFile *module_open_supplement(Module *module, ElfFile *debug_file, GError **error);
 
 /* A descriptor of the first .dwo file that `accepts`, wherever it lies in the search path; or -1.
  */

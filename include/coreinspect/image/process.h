@@ -10,6 +10,9 @@ typedef struct {
   GPtrArray *modules;    /* Module, in the dynamic linker's search order where that is known */
   GArray *module_ranges; /* ModuleRange */
   Module *executable;    /* NULL if the core does not say which it is */
+  const SearchPaths *search;
+  GHashTable *contradictions; /* why a file cannot be one that ran, by its path */
+  bool is_minimised;          /* the core has zeros for much that was not dumped */
 } Process;
 
 /* `search` must outlive the process. */
@@ -31,6 +34,10 @@ GMappedFile *source_file_open(const char *root, const char *path);
 
 void process_close(Process *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_close)
+
+/* Finds the modules again without this file, which ends all pointers to them. `reason` must outlive
+ * the process. */
+void process_refuse_file(Process *process, const ElfFile *file, const char *reason);
 
 Module *process_module_at(const Process *process, uint64_t address);
 

@@ -18,8 +18,11 @@ typedef struct {
 /* Returns true to end the visits. */
 typedef bool (*SymbolVisitor)(const Symbol *symbol, void *data);
 
-/* The code or data symbol that covers `address`. One without a size covers only its own address. */
+/* The code or data symbol that covers `address`. */
 bool module_symbol_at(Module *module, uint64_t address, SymbolKind kind, Symbol *symbol);
+
+/* The function, or cold part of one, that holds `address`; empty if that is not known. */
+Range module_function_range(Module *module, uint64_t address);
 
 /* Visits each name of the function that starts at `address`. */
 bool module_visit_function_names(Module *module, uint64_t address, SymbolVisitor visit, void *data);

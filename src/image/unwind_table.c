@@ -1,0 +1,31 @@
+#include "coreinspect/image/module.h"
+
+/* .eh_frame_hdr has a sorted table of each function's start and its entry in .eh_frame, both
+ * relative to the header. */
+Range module_unwind_range(const Module *module, uint64_t address) {
+  enum { USUAL_ENCODINGS = 0x3b031b01, COUNT = 8, TABLE = 12, ROW_SIZE = 8, START = 8, SIZE = 12 };
+  const Elf64_Phdr *header = module->file ? module_header(module, PT_GNU_EH_FRAME) : NULL;
+  if (!header) return (Range){0, 0};
+  Bytes table = bytes_slice(module->file->bytes, header->p_offset, header->p_filesz);
+  uint64_t base = module->bias + header->p_vaddr;
+  uint64_t low = 0;
+  uint64_t high = bytes_uint(table, 0, 4) == USUAL_ENCODINGS ? bytes_uint(table, COUNT, 4) : 0;
+  uint64_t start = 0;
+  uint64_t entry = 0;
+  while (low < high) {
+    uint64_t middle = (low + high) / 2;
+    Cursor row = cursor_at(table, TABLE + middle * ROW_SIZE);
+    uint64_t first = base + sign_extend(cursor_uint(&row, 4), 32);
+    *(first <= address ? &low : &high) = middle + (first <= address);
+    if (first > address) continue;
+    start = first;
+    entry = sign_extend(cursor_uint(&row, 4), 32);
+  }
+  /* The entry's own start shows that its fields have the usual four bytes. */
+  Bytes fields = bytes_slice(module->file->bytes, header->p_offset + entry, SIZE + 4);
+  Range range = {start, start + bytes_uint(fields, SIZE, 4)};
+  return base + entry + START + sign_extend(bytes_uint(fields, START, 4), 32) == start &&
+                 range_contains(range, address)
+             ? range
+             : (Range){0, 0};
+}
