@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "child.h"
+#include "core_input.h"
 #include "coreinspect/base/error.h"
 #include "coreinspect/base/text.h"
 
@@ -53,8 +53,7 @@ static int await_status(Child *child, bool *has_written) {
   return status ? *status->str : -1;
 }
 
-/* The result is out, but filling the cache reads debug info that the analysis did not. */
-static ExitStatus await_end(Child *child, const Options *options, ExitStatus status) {
+ExitStatus await_end(Child *child, const Options *options, ExitStatus status) {
   child->deadline = child_limits(options).deadline;
   g_autoptr(GString) nothing_more G_GNUC_UNUSED = child_receive(child);
   g_autofree char *fate = child_stop(child);
@@ -63,28 +62,22 @@ static ExitStatus await_end(Child *child, const Options *options, ExitStatus sta
   return status;
 }
 
-static void show_progress(uint64_t unpacked, bool is_done) {
-  enum { INTERVAL = 32 << 20 };
-  if (is_done && unpacked > INTERVAL) fputs("\r\033[K", stderr);
-  if (!is_done && unpacked % INTERVAL == 0)
-    fprintf(stderr, "\rUnpacking the core: %" G_GUINT64_FORMAT " MiB", unpacked >> 20);
+Child limits_with_less(Options *options, Trust trust) {
+  Child child = child_limits(options);
+  child.deadline = g_get_monotonic_time() + SECONDS_WITH_LESS * (int64_t)G_USEC_PER_SEC;
+  child.max_memory = MAX(child.max_memory, MEMORY_WITH_LESS);
+  options->report.no_fold = false;
+  options->search.trust = trust;
+  return child;
 }
 
 ExitStatus run_contained(Analysis analysis, Options *options, GError **error) {
-  /* A pipe can be read only once, so the core is opened here. */
-  options->core =
-      core_open(options->core_path, isatty(STDERR_FILENO) ? show_progress : NULL, error);
-  if (!options->core) return EXIT_NO_RESULT;
+  const Child limits = child_limits(options);
+  if (!core_input_open(options, limits, error)) return EXIT_NO_RESULT;
   g_autofree char *first_fate = NULL;
   Trust least = analysis == command_report ? TRUST_NO_LIBDW : TRUST_ALL;
   for (Trust trust = TRUST_ALL; trust <= least; trust++) {
-    Child child = child_limits(options);
-    if (trust != TRUST_ALL) {
-      child.deadline = g_get_monotonic_time() + SECONDS_WITH_LESS * (int64_t)G_USEC_PER_SEC;
-      child.max_memory = MAX(child.max_memory, MEMORY_WITH_LESS);
-      options->report.no_fold = false;
-    }
-    options->search.trust = trust;
+    Child child = trust == TRUST_ALL ? limits : limits_with_less(options, trust);
     if (!child_start(&child, work, &(Job){analysis, options}, error)) return EXIT_NO_RESULT;
     bool has_written = false;
     int status = await_status(&child, &has_written);

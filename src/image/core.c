@@ -1,19 +1,14 @@
 #include "coreinspect/image/core.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "coreinspect/base/error.h"
 #include "notes.h"
-#include "regular_file.h"
+#include "other_systems.h"
+#include "stream.h"
 #include "unpack.h"
-
-static bool starts_with(Bytes bytes, const char *magic) {
-  return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
 
 static bool refuse_foreign_format(const Core *core, Bytes file, GError **error) {
   static const struct {
@@ -22,16 +17,19 @@ static bool refuse_foreign_format(const Core *core, Bytes file, GError **error) 
       {"MDMP", "a minidump; minidump-stackwalk reads those"},
       {"KDUMP", "a kernel dump; crash and drgn read those"},
       {"makedumpfile", "a kernel dump; crash and drgn read those"},
+      {"\xcf\xfa\xed\xfe", "a Mach-O file, from macOS; lldb reads those"},
+      {"\xce\xfa\xed\xfe", "a Mach-O file, from macOS; lldb reads those"},
+      {"PAGEDU", "a Windows kernel dump; WinDbg reads those"},
       {"#!", "a script"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-    if (starts_with(file, formats[i].magic))
+    if (bytes_start_with(file, formats[i].magic))
       return fail(error, "%s is not a core file: it is %s", core->path, formats[i].description);
   return fail(error, "%s is not a core file: it has no ELF header", core->path);
 }
 
 static bool read_header(Core *core, Bytes file, Elf64_Ehdr *header, GError **error) {
-  if (!starts_with(file, ELFMAG)) return refuse_foreign_format(core, file, error);
+  if (!bytes_start_with(file, ELFMAG)) return refuse_foreign_format(core, file, error);
   if (file.size < sizeof *header)
     return fail(error, "%s is truncated: it ends inside its ELF header", core->path);
   memcpy(header, file.data, sizeof *header);
@@ -41,6 +39,10 @@ static bool read_header(Core *core, Bytes file, Elf64_Ehdr *header, GError **err
   if (type != ET_CORE)
     return fail(error, "%s is not a core file: it is %s", core->path,
                 type == ET_REL ? "an object file" : "an executable or a library");
+  const char *system = other_system_of(file);
+  if (system)
+    return fail(error, "%s is a core from %s, for %s; only Linux cores are supported", core->path,
+                system, arch_machine_name(machine));
   core->arch = arch_for_machine(machine);
   bool is_32_bit = header->e_ident[EI_CLASS] != ELFCLASS64;
   if (!core->arch || big_endian || is_32_bit)
@@ -89,6 +91,7 @@ static bool read_contents(Core *core, Bytes file, GError **error) {
     cursor_copy(&table, &segment, sizeof segment);
     add_segment(core, file, &segment);
   }
+  core_find_signalled_thread(core);
   ranges_sort(core->segments);
   ranges_sort(core->mappings);
   if (core->is_of_kernel)
@@ -117,41 +120,32 @@ Core *core_from_bytes(const char *name, Bytes bytes, GError **error) {
   return read_contents(core, bytes, error) ? g_steal_pointer(&core) : NULL;
 }
 
-static bool is_packed(int fd) {
-  static const char *const magics[] = {"\x28\xb5\x2f\xfd", "\x1f\x8b",         "\xfd\x37zXZ",
-                                       "\x04\x22\x4d\x18", "\x02\x21\x4c\x18", "\x50\x2a\x4d\x18",
-                                       "ProblemType:"};
-  uint8_t start[16];
-  ssize_t size = pread(fd, start, sizeof start, 0);
-  for (size_t i = 0; i < G_N_ELEMENTS(magics) && size > 0; i++)
-    if (starts_with((Bytes){start, size}, magics[i])) return true;
-  return size <= 0;
-}
-
-/* A pipe that the user names is read; one that a core names never is. */
-static int open_input(const char *path, GError **error) {
-  struct stat status;
-  if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
-    return fail(error, "standard input is a terminal, not a core") - 1;
-  if (strcmp(path, "-") == 0) return dup(STDIN_FILENO);
-  int fd =
-      stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-  return fd >= 0 ? fd : regular_file_open(NULL, path, error);
+Core *core_from_file(const char *path, int fd, StreamEnd end, GError **error) {
+  g_autoptr(Core) core = core_create(core_input_name(path));
+  core->file = g_mapped_file_new_from_fd(fd, FALSE, error);
+  if (!core->file) return NULL;
+  core->is_unchecked = end == STREAM_CUT;
+  Bytes file = bytes_of_mapping(core->file);
+  /* Reading ahead would fill the page cache with heap and holes that no stack needs. */
+  madvise((void *)file.data, file.size, MADV_RANDOM);
+  bool is_read = read_contents(core, file, error);
+  if (end == STREAM_BEFORE_JUNK && core->size < core->expected_size) {
+    g_clear_error(error);
+    is_read = fail(error, "%s is damaged: in the middle of the core, it stops being compressed data",
+                   core->path);
+  }
+  return is_read ? g_steal_pointer(&core) : NULL;
 }
 
 Core *core_open(const char *path, UnpackProgress progress, GError **error) {
-  const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-  int fd = open_input(path, error);
-  if (fd >= 0 && is_packed(fd)) fd = unpack_core(fd, name, progress, error);
+  bool is_packed = core_needs_unpacking(path);
+  int fd = is_packed ? core_create_scratch(error) : core_open_input(path, error);
   if (fd < 0) return NULL;
-  g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
+  StreamEnd end = STREAM_WHOLE;
+  Core *core = !is_packed || core_unpack(path, fd, progress, &end, error)
+                   ? core_from_file(path, fd, end, error)
+                   : NULL;
   close(fd);
-  if (!mapped) return NULL;
-  Bytes file = bytes_of_mapping(mapped);
-  /* Reading ahead would fill the page cache with heap and holes that no stack needs. */
-  madvise((void *)file.data, file.size, MADV_RANDOM);
-  Core *core = core_from_bytes(name, file, error);
-  if (core) core->file = g_steal_pointer(&mapped);
   return core;
 }
 

@@ -66,9 +66,34 @@ static void read_process_info(Core *core, Bytes info) {
 }
 
 static void read_signal(Core *core, Bytes siginfo) {
-  /* gcore writes one for each thread. */
-  SignalInfo signal = signal_info_parse(siginfo);
-  if (core->threads->len == 1 && signal.number == core->signal.number) core->signal = signal;
+  if (core->threads->len)
+    g_array_index(core->threads, Thread, core->threads->len - 1).siginfo = siginfo;
+}
+
+/* gcore gives all threads one signal number, and each its own siginfo. For those that gdb stopped
+ * itself, that is of SIGSTOP. */
+static int claim_to_signal(const SignalInfo *own, int shared) {
+  if (!own->has_details) return 0;
+  if (own->number == shared) return signal_dumps_core(shared) ? 3 : 1;
+  return !signal_dumps_core(shared) && signal_is_fault(own->number) && own->code > 0 ? 2 : 0;
+}
+
+void core_find_signalled_thread(Core *core) {
+  int shared = core->signal.number;
+  int best = 0;
+  guint chosen = 0;
+  for (guint i = 0; i < core->threads->len; i++) {
+    SignalInfo own = signal_info_parse(g_array_index(core->threads, Thread, i).siginfo);
+    int claim = claim_to_signal(&own, shared);
+    if (claim <= best) continue;
+    best = claim;
+    chosen = i;
+    core->signal = own;
+  }
+  if (!chosen) return;
+  Thread thread = g_array_index(core->threads, Thread, chosen);
+  g_array_remove_index(core->threads, chosen);
+  g_array_prepend_val(core->threads, thread);
 }
 
 static void read_mappings(Core *core, Bytes data) {

@@ -8,3 +8,6 @@ Bytes notes_find_build_id(Bytes notes, uint64_t alignment);
 
 /* Fills in the threads, signal, mappings and process facts of `core`. */
 void core_read_notes(Core *core, Bytes notes);
+
+/* Once all notes are read: puts first the thread that took the signal, and fills in the details. */
+void core_find_signalled_thread(Core *core);

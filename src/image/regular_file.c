@@ -2,23 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "coreinspect/base/error.h"
+#include "coreinspect/image/root.h"
 
 static int open_under(const char *root, const char *path, int flags) {
-  if (!root) return open(path, flags | O_CLOEXEC);
-  int directory = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-  if (directory < 0) return -1;
-  struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-  int fd = (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
-  int reason = errno;
-  close(directory);
-  errno = reason;
-  return fd;
+  return root ? root_open(root, path, flags | O_CLOEXEC) : open(path, flags | O_CLOEXEC);
 }
 
 static bool check_regular(const char *root, const char *path, GError **error) {

@@ -3,9 +3,8 @@
 
 #include "coreinspect/image/core.h"
 
-/* Unpacks what `fd` gives into a sparse file that has no name, and returns that or -1. A stream
- * that is cut short gives what it holds. It closes `fd`. */
-int unpack_core(int fd, const char *name, UnpackProgress progress, GError **error);
+/* Opens the file, the pipe or, for "-", standard input; or returns -1. */
+int core_open_input(const char *path, GError **error);
 
-/* All of a small compressed stream, or NULL. */
+/* All of a small compressed stream, or NULL if it is damaged or cut. */
 GByteArray *unpack_bytes(Bytes packed);

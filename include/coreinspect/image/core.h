@@ -24,6 +24,7 @@ typedef struct {
   int32_t tid;
   CpuState cpu;
   Bytes vector_registers;
+  Bytes siginfo; /* the kernel writes one for the first thread, and gcore for each */
 } Thread;
 
 typedef struct {
@@ -34,6 +35,13 @@ typedef struct {
   uint32_t sender_user;
   int32_t sender; /* for a signal that a process sent */
 } SignalInfo;
+
+/* How the stream that a core was unpacked from ended, from best to worst. */
+typedef enum {
+  STREAM_WHOLE,
+  STREAM_BEFORE_JUNK, /* it was sound, and then came bytes that are no part of one */
+  STREAM_CUT,         /* before its checksum */
+} StreamEnd;
 
 typedef struct {
   char *path;
@@ -50,6 +58,7 @@ typedef struct {
   Bytes auxv;
   bool is_of_kernel;
   uint64_t size, expected_size; /* they differ in a truncated core */
+  bool is_unchecked;            /* it is from a stream that was cut before its checksum */
 } Core;
 
 #define CORE_MAX_UNPACKED ((uint64_t)1 << 40)
@@ -58,6 +67,18 @@ typedef void (*UnpackProgress)(uint64_t bytes_unpacked, bool is_done);
 
 /* The path may be "-" or a pipe, and the core compressed. `progress` may be NULL. */
 Core *core_open(const char *path, UnpackProgress progress, GError **error);
+
+/* The steps of core_open, for a caller who limits core_unpack. No other step can block. */
+bool core_needs_unpacking(const char *path);
+/* A file that has no name, or -1. */
+int core_create_scratch(GError **error);
+/* Fails if the stream is damaged. One that is cut short gives what it holds. */
+bool core_unpack(const char *path, int scratch, UnpackProgress progress, StreamEnd *end,
+                 GError **error);
+Core *core_from_file(const char *path, int fd, StreamEnd end, GError **error);
+/* What messages call the core at `path`. */
+const char *core_input_name(const char *path);
+
 /* The bytes must outlive the core. */
 Core *core_from_bytes(const char *name, Bytes bytes, GError **error);
 /* Adds an owner, who closes it too. */

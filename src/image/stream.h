@@ -1,0 +1,26 @@
+/* A stream of bytes with its wrappings taken off: compression, and apport's base64. */
+#pragma once
+
+#include "coreinspect/image/core.h"
+
+typedef struct Stream Stream;
+
+static inline bool bytes_start_with(Bytes bytes, const char *magic) {
+  return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
+}
+
+/* True if a regular file has a wrapping. */
+bool stream_is_wrapped(int fd);
+
+/* Of what `fd` gives, which stays open; or else, if that is -1, of `bytes`. */
+Stream *stream_open(int fd, Bytes bytes);
+void stream_close(Stream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)
+
+/* Gives less than `size` only at the end. Nothing may be used before stream_finish has passed it.
+ */
+size_t stream_read(Stream *stream, uint8_t *buffer, size_t size);
+
+/* False if the stream is damaged or unreadable. Otherwise `size` is how much of it may be used. */
+bool stream_finish(const Stream *stream, const char *name, StreamEnd *end, uint64_t *size,
+                   GError **error);
