@@ -1,269 +1,202 @@
-/* Explores one core, a command at a time. Nothing is hidden. */
+/* Explores one core, a command at a time. This process only reads lines and keeps the place; a
+ * worker answers under the limits, and is replaced if it crashes or overruns. */
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "commands.h"
+#include "contain.h"
+#include "core_input.h"
 #include "coreinspect/base/error.h"
 #include "coreinspect/base/text.h"
 #include "coreinspect/render/tree.h"
 #include "line_reader.h"
 #include "output.h"
-#include "session.h"
+#include "shell_commands.h"
+
+/* Every message starts with this, and goes on with a line or with the answer to one. */
+typedef struct {
+  int64_t frame;
+  int32_t tid;
+  bool wants_words, is_incomplete;
+} Header;
 
 typedef struct {
-  const RenderOptions *render;
-  Reporter *reporter;
-  const json_t *report;
-  int32_t tid;
-  int64_t frame;
-  GString *out;
-  bool has_failed;
-} Shell;
+  Options options;
+  Child worker;
+  Header state;
+  bool has_greeted;
+  char *setback;
+} Supervisor;
 
-static bool parse_number(const char *text, int64_t otherwise, int64_t *number, GError **error) {
-  *number = otherwise;
-  return !*text ||
-         g_ascii_string_to_signed(text + (*text == '#'), 10, 0, INT32_MAX, number, NULL) ||
-         fail(error, "\"%s\" is not a number", text);
+static void send_text(int socket, const Header *header, const char *text) {
+  g_autoptr(GString) message = g_string_new_len((const char *)header, sizeof *header);
+  g_string_append(message, text);
+  message_send(socket, message->str, message->len);
 }
 
-static void show_frame(Shell *shell, FrameParts parts) {
-  g_autoptr(json_t) frame = reporter_frame(shell->reporter, shell->tid, shell->frame);
-  render_one_frame(shell->out, frame, parts, shell->render);
+/* Takes the header off a message, if there is one. */
+static GString *take_header(GString *message, Header *header) {
+  if (!message) return NULL;
+  memcpy(header, message->str, sizeof *header);
+  return g_string_erase(message, 0, sizeof *header);
 }
 
-static bool select_frame(Shell *shell, int64_t frame, GError **error) {
-  if (!reporter_check_frame(shell->reporter, shell->tid, &frame, error)) return false;
-  shell->frame = frame;
-  show_frame(shell, FRAME_CALL);
-  return true;
-}
-
-static bool run_threads(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "threads takes no argument");
-  render_thread_list(shell->out, shell->report, shell->tid, shell->render);
-  return true;
-}
-
-static bool run_thread(Shell *shell, const char *argument, GError **error) {
-  int64_t tid = 0;
-  if (!parse_number(argument, shell->tid, &tid, error)) return false;
-  const json_t *thread = NULL;
-  for (Items threads = items_of(shell->report, "threads"); next_item(&threads, &thread);) {
-    if (get_integer(thread, "tid") != tid) continue;
-    shell->tid = (int32_t)tid;
-    g_string_append_printf(shell->out, "Thread %d\n", shell->tid);
-    return select_frame(shell, *argument ? -1 : shell->frame, error);
+static void answer(Shell *shell, const Header *request, char *line) {
+  g_autoptr(GError) mistake = NULL;
+  shell->tid = request->tid;
+  shell->frame = request->frame;
+  shell->is_incomplete = request->is_incomplete;
+  if (request->wants_words) {
+    g_autoptr(GPtrArray) words = shell_complete(shell, line);
+    for (guint i = 0; i < words->len; i++)
+      g_string_append_printf(shell->out, "%s\n", (char *)words->pdata[i]);
+  } else if (!shell_run(shell, line, &mistake)) {
+    complain(mistake);
+    shell->is_incomplete = true;
   }
-  return fail(error, "there is no thread %s; `threads` lists them", argument);
 }
 
-static bool run_backtrace(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "bt takes no argument; choose a thread with `thread TID`");
-  g_autoptr(json_t) thread = reporter_thread(shell->reporter, shell->tid);
-  render_one_thread(shell->out, thread, shell->render);
-  return true;
-}
-
-static bool run_frame(Shell *shell, const char *argument, GError **error) {
-  int64_t frame = 0;
-  return parse_number(argument, shell->frame, &frame, error) && select_frame(shell, frame, error);
-}
-
-static bool run_up(Shell *shell, const char *argument, GError **error) {
-  int64_t count = 0;
-  return parse_number(argument, 1, &count, error) &&
-         select_frame(shell, shell->frame + count, error);
-}
-
-static bool run_down(Shell *shell, const char *argument, GError **error) {
-  int64_t count = 0;
-  if (!parse_number(argument, 1, &count, error)) return false;
-  return count <= shell->frame ? select_frame(shell, shell->frame - count, error)
-                               : fail(error, "there is no frame below 0");
-}
-
-static bool run_locals(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "locals takes no argument");
-  show_frame(shell, FRAME_VARIABLES);
-  return true;
-}
-
-static bool run_registers(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "registers takes no argument; try `print $%s`", argument);
-  show_frame(shell, FRAME_REGISTERS);
-  return true;
-}
-
-static bool has_mistake(Shell *shell, json_t *result) {
-  if (!json_object_get(json_array_get(json_object_get(result, "values"), 0), "error")) return false;
-  g_autoptr(GString) text = g_string_new(NULL);
-  json_object_del(result, "warnings");
-  render_mistakes(text, result);
-  fputs(text->str, stderr);
-  shell->has_failed = true;
-  return true;
-}
-
-static bool run_print(Shell *shell, const char *argument, GError **error) {
-  if (!*argument) return fail(error, "write print EXPR");
-  g_autoptr(json_t) result = reporter_values(shell->reporter, shell->tid, shell->frame,
-                                             (char *[]){(char *)argument, NULL});
-  if (!has_mistake(shell, result)) render_values(shell->out, result, shell->render);
-  return true;
-}
-
-static bool run_holders(Shell *shell, const char *argument, GError **error) {
-  if (!*argument) return fail(error, "write holders EXPR");
-  g_autoptr(json_t) result = reporter_holders(shell->reporter, shell->tid, shell->frame, argument);
-  if (!has_mistake(shell, result)) render_holders(shell->out, result, shell->render);
-  return true;
-}
-
-static bool run_report(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "report takes no argument");
-  render_report(shell->out, shell->report, shell->render);
-  return true;
-}
-
-static bool run_help(Shell *shell, const char *argument, GError **error);
-
-static const struct Command {
-  const char *name, *alias, *usage, *help;
-  bool (*run)(Shell *shell, const char *argument, GError **error);
-} commands[] = {
-    {"threads", NULL, "threads", "list the threads", run_threads},
-    {"thread", "t", "thread [TID]", "select a thread", run_thread},
-    {"bt", "backtrace", "bt", "the selected thread's stack", run_backtrace},
-    {"frame", "f", "frame [N]", "select a frame", run_frame},
-    {"up", NULL, "up [N]", "go to the caller", run_up},
-    {"down", NULL, "down [N]", "go to the callee", run_down},
-    {"locals", NULL, "locals", "the frame's arguments and locals", run_locals},
-    {"print", "p", "print EXPR", "the value of a C expression", run_print},
-    {"registers", NULL, "registers", "the registers that are known in the frame", run_registers},
-    {"holders", NULL, "holders EXPR", "the frames, variables and rows that hold this value",
-     run_holders},
-    {"report", NULL, "report", "the whole report", run_report},
-    {"help", "?", "help", "this list", run_help},
-};
-
-static bool run_help(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "help takes no argument");
-  for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-    g_string_append_printf(shell->out, "%-18s%s\n", commands[i].usage, commands[i].help);
-  g_string_append(shell->out,
-                  "SECTION           a profile's section by its name, such as dispatch\n"
-                  "SECTION up|down   go to the next frame that has a row in that section\n"
-                  "quit              leave\n");
-  return true;
-}
-
-static bool move_in_section(Shell *shell, const json_t *section, int direction, GError **error) {
-  const json_t *nearest = NULL;
-  const json_t *row = NULL;
-  for (Items rows = items_of(section, "rows"); next_item(&rows, &row);)
-    if (json_object_get(row, "frame") &&
-        direction * (get_integer(row, "frame") - shell->frame) > 0 &&
-        (!nearest || direction * (get_integer(nearest, "frame") - get_integer(row, "frame")) > 0))
-      nearest = row;
-  if (!nearest)
-    return fail(error, "there is no %s frame further %s", get_string(section, "name"),
-                direction > 0 ? "up" : "down");
-  if (!select_frame(shell, get_integer(nearest, "frame"), error)) return false;
-  g_autoptr(json_t) only = json_pack("{s[O]}", "rows", nearest);
-  render_one_section(shell->out, only, shell->render);
-  return true;
-}
-
-static bool run_section(Shell *shell, const char *name, const char *argument, GError **error) {
-  int direction = (strcmp(argument, "up") == 0) - (strcmp(argument, "down") == 0);
-  bool is_known = strcmp(name, "dispatch") == 0;
-  size_t start = shell->out->len;
-  const json_t *section = NULL;
-  for (Items sections = items_of(shell->report, "sections"); next_item(&sections, &section);) {
-    if (!has_value(section, "name", name) && !has_value(section, "profile", name)) continue;
-    is_known = true;
-    if (*argument && !direction) return fail(error, "write %s, %s up or %s down", name, name, name);
-    if (get_integer(section, "tid") && get_integer(section, "tid") != shell->tid) continue;
-    if (direction) return move_in_section(shell, section, direction, error);
-    render_one_section(shell->out, section, shell->render);
+static void greet(Shell *shell) {
+  if (isatty(STDIN_FILENO)) {
+    render_report_summary(shell->out, shell->report, shell->render);
+  } else if (shell->is_incomplete) {
+    g_autoptr(GString) warnings = g_string_new(NULL);
+    render_mistakes(warnings, shell->report);
+    fputs(warnings->str, stderr);
   }
-  if (!is_known) return fail(error, "there is no command or section \"%s\"; try `help`", name);
-  if (shell->out->len == start)
-    g_string_append_printf(shell->out, "Thread %d has no %s rows.\n", shell->tid, name);
-  return true;
 }
 
-static bool run_line(Shell *shell, char *line, GError **error) {
-  char *argument = line + strcspn(line, " \t");
-  if (*argument) *argument++ = '\0';
-  g_strchug(argument);
-  for (const struct Command *command = commands; command < commands + G_N_ELEMENTS(commands);
-       command++)
-    if (g_ascii_strcasecmp(line, command->name) == 0 || g_strcmp0(line, command->alias) == 0)
-      return command->run(shell, argument, error);
-  return run_section(shell, line, argument, error);
+/* Its first answer is the greeting. */
+static int serve(int socket, void *data) {
+  const Supervisor *supervisor = data;
+  g_autoptr(GError) error = NULL;
+  g_auto(Session) session = {0};
+  if (!session_open(&session, &supervisor->options, &error)) return complain(error);
+  session.report_options.shown = PRIVATE_ALL & ~(PRIVATE_ENV | PRIVATE_REGISTERS);
+  if (!reporter_unwind(session.reporter, UNWIND_ALL, &error)) return complain(error);
+  const json_t *report = session.result = reporter_report(session.reporter);
+  g_autoptr(GString) out = g_string_new(NULL);
+  Shell shell = {&supervisor->options.render,
+                 session.reporter,
+                 report,
+                 (int32_t)get_integer(json_object_get(report, "crash"), "tid"),
+                 .frame = -1,
+                 .out = out,
+                 .is_incomplete = !report_is_complete(report)};
+  reporter_check_frame(session.reporter, shell.tid, &shell.frame, NULL);
+  if (!supervisor->has_greeted) greet(&shell);
+  for (Header header = {0};;) {
+    header.tid = shell.tid;
+    header.frame = shell.frame;
+    header.is_incomplete = shell.is_incomplete;
+    send_text(socket, &header, out->str);
+    g_autoptr(GString) line = take_header(message_receive(socket), &header);
+    if (!line) break;
+    g_string_truncate(out, 0);
+    answer(&shell, &header, line->str);
+  }
+  session_fill_cache(&session);
+  return EXIT_COMPLETE;
 }
 
-static void add_names(GPtrArray *words, const json_t *object, const char *key) {
-  const json_t *item = NULL;
-  for (Items items = items_of(object, key); next_item(&items, &item);)
-    if (!g_ptr_array_find_with_equal_func(words, get_string(item, "name"), g_str_equal, NULL))
-      g_ptr_array_add(words, g_strdup(get_string(item, "name")));
+/* As for a report, an analysis that fails is tried again with less. Returns the greeting. */
+static GString *start_first_worker(Supervisor *supervisor, Child limits, GError **error) {
+  Options *options = &supervisor->options;
+  Child *worker = &supervisor->worker;
+  for (Trust trust = TRUST_ALL; trust <= TRUST_NO_LIBDW; trust++) {
+    *worker = trust == TRUST_ALL ? limits : limits_with_less(options, trust);
+    if (!child_start(worker, serve, supervisor, error)) return NULL;
+    GString *greeting = take_header(child_receive(worker), &supervisor->state);
+    if ((supervisor->has_greeted = greeting)) return greeting;
+    g_autofree char *fate = child_stop(worker);
+    /* It has said why. */
+    if (WIFEXITED(worker->status) && WEXITSTATUS(worker->status) == EXIT_NO_RESULT) return NULL;
+    if (supervisor->setback) continue;
+    options->report.setback_is_limit = worker->limit_reached;
+    options->report.setback = supervisor->setback = g_steal_pointer(&fate);
+  }
+  (void)fail(error, "the analysis %s", supervisor->setback);
+  return NULL;
 }
 
-static GPtrArray *complete(void *data, const char *line) {
-  Shell *shell = data;
+/* Another worker opens the core as the first did, so that frames keep their numbers. */
+static bool replace_worker(Supervisor *supervisor, GError **error) {
+  Options *options = &supervisor->options;
+  Trust trust = options->search.trust;
+  Child *worker = &supervisor->worker;
+  *worker = trust == TRUST_ALL ? child_limits(options) : limits_with_less(options, trust);
+  if (!child_start(worker, serve, supervisor, error)) return false;
+  g_autoptr(GString) greeting = child_receive(worker);
+  g_autofree char *fate = greeting ? NULL : child_stop(worker);
+  return greeting || fail(error, "opening the core again %s", fate);
+}
+
+static GString *ask(Supervisor *supervisor, const char *line, bool wants_words, GError **error) {
+  Child *worker = &supervisor->worker;
+  if (!worker->pid && !replace_worker(supervisor, error)) return NULL;
+  worker->deadline = child_limits(&supervisor->options).deadline;
+  supervisor->state.wants_words = wants_words;
+  send_text(worker->socket, &supervisor->state, line);
+  GString *text = take_header(child_receive(worker), &supervisor->state);
+  g_autofree char *fate = text ? NULL : child_stop(worker);
+  if (!text) (void)fail(error, "`%s` %s", line, fate);
+  return text;
+}
+
+static GPtrArray *complete(void *supervisor, const char *line) {
   GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
-  const json_t *thread = NULL;
-  if (!strchr(line, ' ')) {
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-      g_ptr_array_add(words, g_strdup(commands[i].name));
-    g_ptr_array_add(words, g_strdup("quit"));
-    add_names(words, shell->report, "sections");
-  } else if (g_str_has_prefix(line, "thread ")) {
-    for (Items threads = items_of(shell->report, "threads"); next_item(&threads, &thread);)
-      g_ptr_array_add(words, g_strdup_printf("%lld", get_integer(thread, "tid")));
-  } else {
-    g_autoptr(json_t) frame = reporter_frame(shell->reporter, shell->tid, shell->frame);
-    add_names(words, frame, "arguments");
-    add_names(words, frame, "locals");
-  }
+  g_autoptr(GString) text = ask(supervisor, line, true, NULL);
+  for (char *word = text ? text->str : "", *end; (end = strchr(word, '\n')); word = end + 1)
+    g_ptr_array_add(words, g_strndup(word, end - word));
   return words;
 }
 
+/* Until the input ends. False if the output cannot be written. */
+static bool converse(Supervisor *supervisor, GError **error) {
+  g_autoptr(LineReader) reader = line_reader_create(complete, supervisor);
+  Header *state = &supervisor->state;
+  while (true) {
+    g_autofree char *prompt =
+        g_strdup_printf("%d #%" G_GINT64_FORMAT "> ", state->tid, state->frame);
+    g_autofree char *read = line_reader_next(reader, prompt);
+    char *line = read ? g_strstrip(read + text_mark_length(read, strlen(read))) : NULL;
+    if (!line || g_strv_contains((const char *[]){"quit", "exit", "q", NULL}, line)) return true;
+    if (!*line || *line == '#') continue;
+    g_autoptr(GError) setback = NULL;
+    g_autoptr(GString) text = ask(supervisor, line, false, &setback);
+    if (text && !output_write(&supervisor->options, NULL, text, error)) return false;
+    if (text) continue;
+    complain(setback);
+    state->is_incomplete = true;
+  }
+}
+
+static ExitStatus supervise(Supervisor *supervisor, GError **error) {
+  Options *options = &supervisor->options;
+  const Child limits = child_limits(options);
+  if (!core_input_open(options, limits, error)) return EXIT_NO_RESULT;
+  g_autoptr(GString) greeting = start_first_worker(supervisor, limits, error);
+  if (!greeting) return EXIT_NO_RESULT;
+  bool is_written = output_write(options, NULL, greeting, error) && converse(supervisor, error);
+  ExitStatus status = EXIT_COMPLETE;
+  if (supervisor->worker.pid) {
+    shutdown(supervisor->worker.socket, SHUT_WR);
+    status = await_end(&supervisor->worker, options, status);
+  }
+  if (!is_written) return EXIT_NO_RESULT;
+  bool is_incomplete = supervisor->state.is_incomplete && !isatty(STDIN_FILENO);
+  return status == EXIT_COMPLETE && is_incomplete ? EXIT_INCOMPLETE : status;
+}
+
 ExitStatus command_shell(const Options *options, GError **error) {
-  g_auto(Session) session = {0};
   if (strcmp(options->core_path, "-") == 0) {
     (void)fail_usage(
         error, "the shell reads its commands from standard input, so the core must be a file");
     return EXIT_USAGE;
   }
-  if (!session_open(&session, options, error)) return EXIT_NO_RESULT;
-  session.report_options.shown = PRIVATE_ALL & ~(PRIVATE_ENV | PRIVATE_REGISTERS);
-  if (!reporter_unwind(session.reporter, UNWIND_ALL, error)) return EXIT_NO_RESULT;
-  g_autoptr(json_t) report = reporter_report(session.reporter);
-  g_autoptr(GString) out = g_string_new(NULL);
-  Shell shell = {&options->render, session.reporter,
-                 report,           (int32_t)get_integer(json_object_get(report, "crash"), "tid"),
-                 .frame = -1,      .out = out};
-  reporter_check_frame(session.reporter, shell.tid, &shell.frame, NULL);
-  if (isatty(STDIN_FILENO)) render_report_summary(out, report, shell.render);
-
-  g_autoptr(LineReader) reader = line_reader_create(complete, &shell);
-  while (output_write(options, NULL, out, error)) {
-    g_string_truncate(out, 0);
-    g_autofree char *prompt = g_strdup_printf("%d #%" G_GINT64_FORMAT "> ", shell.tid, shell.frame);
-    g_autofree char *read = line_reader_next(reader, prompt);
-    char *line = read ? g_strstrip(read + text_mark_length(read, strlen(read))) : NULL;
-    if (!line || g_strv_contains((const char *[]){"quit", "exit", "q", NULL}, line)) {
-      session_fill_cache(&session);
-      return shell.has_failed && !isatty(STDIN_FILENO) ? EXIT_INCOMPLETE : EXIT_COMPLETE;
-    }
-    g_autoptr(GError) mistake = NULL;
-    if (!*line || *line == '#' || run_line(&shell, line, &mistake)) continue;
-    g_autofree char *message = text_escape(mistake->message);
-    fprintf(stderr, "coreinspect: %s\n", message);
-    shell.has_failed = true;
-  }
-  return EXIT_NO_RESULT;
+  Supervisor supervisor = {.options = *options};
+  ExitStatus status = supervise(&supervisor, error);
+  g_clear_pointer(&supervisor.options.core, core_close);
+  g_free(supervisor.setback);
+  return status;
 }
