@@ -18,6 +18,7 @@ static bool find_frame(Stream *stream) {
   Stream *source = stream->source;
   while (stream_peek(source, 1).size && !*source->ahead.at) cursor_take(&source->ahead, 1);
   Bytes next = stream_peek(source, LONGEST_MAGIC);
+  stream->frame_start = stream->size;
   stream->is_in_frame = codec_for(next) == stream->codec;
   /* Less than a magic number may be the start of a frame that was cut. */
   if (!stream->is_in_frame)
@@ -43,8 +44,8 @@ static size_t decode_gzip(Stream *stream, uint8_t *buffer, size_t size) {
   int result = is_new ? isal_read_gzip_header(state, &header) : isal_inflate(state);
   cursor_take(&stream->source->ahead, state->next_in - input.data);
   if (result < 0)
-    return fail_as_damaged(stream, result == ISAL_INCORRECT_CHECKSUM ? "the checksum does not match"
-                                                                     : "invalid data");
+    return fail_as_damaged(
+        stream, result == ISAL_INCORRECT_CHECKSUM ? "the checksum does not match" : "invalid data");
   size_t got = size - state->avail_out;
   stream->is_in_frame = state->block_state != ISAL_BLOCK_FINISH;
   bool is_starved = is_new ? result != ISAL_DECOMP_OK : !got && !input.size;
@@ -194,11 +195,11 @@ static size_t decode_apport(Stream *stream, uint8_t *buffer, size_t size) {
 }
 
 const Codec *codec_for(Bytes start) {
-  static const Codec gzip = {"gzip", decode_gzip, g_free};
-  static const Codec zstd = {"zstd", decode_zstd, free_zstd};
-  static const Codec xz = {"xz", decode_archive, free_archive};
-  static const Codec lz4 = {"lz4", decode_archive, free_archive};
-  static const Codec apport = {"apport", decode_apport, g_free};
+  static const Codec gzip = {"gzip", decode_gzip, g_free, .ends_with_size = true};
+  static const Codec zstd = {"zstd", decode_zstd, .free_state = free_zstd};
+  static const Codec xz = {"xz", decode_archive, .free_state = free_archive};
+  static const Codec lz4 = {"lz4", decode_archive, .free_state = free_archive};
+  static const Codec apport = {"apport", decode_apport, .free_state = g_free};
   static const struct {
     const char *magic;
     const Codec *codec;

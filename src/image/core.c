@@ -63,6 +63,21 @@ static uint64_t count_segments(Bytes file, const Elf64_Ehdr *header) {
   return (notes - header->e_phoff) / sizeof(Elf64_Phdr);
 }
 
+uint64_t core_declared_size(Bytes file) {
+  Elf64_Ehdr header = {0};
+  Cursor start = cursor_over(file);
+  cursor_copy(&start, &header, sizeof header);
+  uint64_t size = header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize;
+  Cursor table = cursor_at(file, header.e_phoff);
+  for (uint64_t left = count_segments(file, &header); left && table.left >= sizeof(Elf64_Phdr);
+       left--) {
+    Elf64_Phdr segment;
+    cursor_copy(&table, &segment, sizeof segment);
+    if (segment.p_filesz) size = MAX(size, segment.p_offset + segment.p_filesz);
+  }
+  return size;
+}
+
 static void add_segment(Core *core, Bytes file, const Elf64_Phdr *header) {
   Bytes bytes = bytes_slice(file, header->p_offset, header->p_filesz);
   if (header->p_filesz)
@@ -131,8 +146,9 @@ Core *core_from_file(const char *path, int fd, StreamEnd end, GError **error) {
   bool is_read = read_contents(core, file, error);
   if (end == STREAM_BEFORE_JUNK && core->size < core->expected_size) {
     g_clear_error(error);
-    is_read = fail(error, "%s is damaged: in the middle of the core, it stops being compressed data",
-                   core->path);
+    is_read =
+        fail(error, "%s is damaged: in the middle of the core, it stops being compressed data",
+             core->path);
   }
   return is_read ? g_steal_pointer(&core) : NULL;
 }

@@ -14,11 +14,10 @@ static uint64_t number_at(const AnyElf *elf, uint64_t offset, size_t size) {
   return elf->is_big_endian ? GUINT64_SWAP_LE_BE(number) >> (64 - 8 * size) : number;
 }
 
-#define FIELD(elf, start, type, field)                                                     \
-  ((elf)->is_64_bit ? number_at(elf, (start) + offsetof(Elf64_##type, field),              \
-                                sizeof((Elf64_##type){0}.field))                           \
-                    : number_at(elf, (start) + offsetof(Elf32_##type, field),              \
-                                sizeof((Elf32_##type){0}.field)))
+#define FIELD(elf, start, type, field)                                                            \
+  ((elf)->is_64_bit                                                                               \
+       ? number_at(elf, (start) + offsetof(Elf64_##type, field), sizeof((Elf64_##type){0}.field)) \
+       : number_at(elf, (start) + offsetof(Elf32_##type, field), sizeof((Elf32_##type){0}.field)))
 
 static const char *system_of_note(Bytes owner, uint64_t type) {
   static const struct {

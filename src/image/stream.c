@@ -34,14 +34,26 @@ static size_t decode(Stream *stream, uint8_t *buffer, size_t size) {
   return got;
 }
 
+static void note_ending(Stream *stream, const uint8_t *bytes, size_t size) {
+  size_t end = size;
+  while (end && !bytes[end - 1]) end--;
+  if (end) stream->ending = stream->zeros < 4 ? stream->ending >> 8 * stream->zeros : 0;
+  for (size_t i = end - MIN(end, 4); i < end; i++)
+    stream->ending = stream->ending >> 8 | (uint32_t)bytes[i] << 24;
+  stream->zeros = (end ? 0 : stream->zeros) + size - end;
+}
+
 Bytes stream_peek(Stream *stream, size_t least) {
   Cursor *ahead = &stream->ahead;
   if (ahead->left < least && !stream->has_ended) {
     uint8_t *start = stream->buffer->data;
     if (ahead->left) memmove(start, ahead->at, ahead->left);
     ahead->at = start;
-    while (ahead->left < MIN(least, READ_AHEAD - LEAST_ROOM) && !stream->has_ended)
-      ahead->left += decode(stream, start + ahead->left, READ_AHEAD - ahead->left);
+    while (ahead->left < MIN(least, READ_AHEAD - LEAST_ROOM) && !stream->has_ended) {
+      size_t got = decode(stream, start + ahead->left, READ_AHEAD - ahead->left);
+      note_ending(stream, start + ahead->left, got);
+      ahead->left += got;
+    }
   }
   return (Bytes){ahead->at, ahead->left};
 }
@@ -49,8 +61,7 @@ Bytes stream_peek(Stream *stream, size_t least) {
 /* A file whose end was never written may have zeros there, and those decode to anything. */
 Bytes stream_input(Stream *stream) {
   Bytes input = stream_peek(stream->source, 1);
-  size_t size = input.size;
-  while (size && !input.data[size - 1]) size--;
+  size_t size = input.size - MIN(input.size, stream->source->zeros);
   if (input.size) stream->is_in_zeros = !size;
   return size ? (Bytes){input.data, size} : input;
 }
@@ -101,6 +112,14 @@ void stream_close(Stream *stream) {
     g_free(stream->problem);
     g_free(stream);
   }
+}
+
+bool stream_has_gone_astray(const Stream *stream, uint64_t true_size) {
+  uint32_t recorded = (uint32_t)(true_size - stream->frame_start);
+  if (!stream->codec->ends_with_size || !recorded || stream->size == true_size) return false;
+  /* Its high zeros cannot be told from padding. */
+  int zero_bits = __builtin_clz(recorded) / 8 * 8;
+  return stream->source->ending >> zero_bits == recorded;
 }
 
 bool stream_finish(const Stream *stream, const char *name, StreamEnd *end, uint64_t *size,

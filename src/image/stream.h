@@ -24,3 +24,7 @@ size_t stream_read(Stream *stream, uint8_t *buffer, size_t size);
 /* False if the stream is damaged or unreadable. Otherwise `size` is how much of it may be used. */
 bool stream_finish(const Stream *stream, const char *name, StreamEnd *end, uint64_t *size,
                    GError **error);
+
+/* Damage can make a decoder run past the checksum, which looks like a cut. True if a stream that
+ * seems cut ends as a whole one of `true_size` would. */
+bool stream_has_gone_astray(const Stream *stream, uint64_t true_size);

@@ -136,6 +136,11 @@ bool core_needs_unpacking(const char *path) {
   return is_wrapped;
 }
 
+static uint64_t declared_size(int fd) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+  return file ? core_declared_size(bytes_of_mapping(file)) : 0;
+}
+
 bool core_unpack(const char *path, int scratch, UnpackProgress progress, StreamEnd *end,
                  GError **error) {
   const char *name = core_input_name(path);
@@ -148,6 +153,9 @@ bool core_unpack(const char *path, int scratch, UnpackProgress progress, StreamE
   if (size > CORE_MAX_UNPACKED)
     return fail(error, "%s unpacks to more than the limit of 1 TiB", name);
   if (!stream_finish(stream, name, end, &size, error)) return false;
+  if (*end == STREAM_CUT && stream_has_gone_astray(stream, declared_size(scratch)))
+    return fail(
+        error, "%s is damaged, so no value in it can be trusted: it unpacks to a wrong size", name);
   if (!writer.failure && ftruncate(scratch, (off_t)size) != 0) writer.failure = errno;
   return !writer.failure ||
          fail(error, "cannot unpack %s into %s: %s; set TMPDIR to a folder with more room", name,

@@ -76,6 +76,8 @@ int core_create_scratch(GError **error);
 bool core_unpack(const char *path, int scratch, UnpackProgress progress, StreamEnd *end,
                  GError **error);
 Core *core_from_file(const char *path, int fd, StreamEnd end, GError **error);
+/* The size of the whole core that starts with these bytes, by its headers. */
+uint64_t core_declared_size(Bytes file);
 /* What messages call the core at `path`. */
 const char *core_input_name(const char *path);
 
