@@ -1,6 +1,5 @@
 #include "coreinspect/debuginfo/compilation.h"
 
-#include "lines.h"
 #include "scope.h"
 
 /* Nothing records the -g level, but line tables come without a single type or prototype. */
@@ -22,20 +21,4 @@ Compilation scope_compilation(Scope *scope) {
   const char *producer = die_string(&unit, DW_AT_producer);
   bool is_assembly = die_number(&unit, DW_AT_language, 0) == DW_LANG_Mips_Assembler;
   return (Compilation){producer ? producer : "", !is_assembly && !mentions_types(&described_in, 0)};
-}
-
-Definition scope_definition(Scope *scope) {
-  Die *function = &scope->call;
-  const char *name = die_name(function);
-  Dwarf_Attribute file;
-  Die unit = {.debug = function->debug};
-  if (!name || !g_ascii_isalpha(*name) || g_str_has_prefix(name, "operator") ||
-      die_flag(function, DW_AT_artificial) || die_is_fortran(function) ||
-      !die_attribute(function, DW_AT_decl_file, &file) ||
-      !dwarf_cu_die(file.cu, &unit.raw, NULL, NULL, NULL, NULL, NULL, NULL) ||
-      dwarf_cu_getdwarf(file.cu) == unit.debug->supplement.dwarf)
-    return (Definition){0};
-  return (Definition){name,
-                      unit_file_name(unit_of(&unit), die_number(function, DW_AT_decl_file, 0)),
-                      die_number(function, DW_AT_decl_line, 0)};
 }

@@ -1,10 +1,11 @@
 #include "lines.h"
 
-enum { ROWS_PER_CHECKPOINT = 128, MAX_ENTRY_FIELDS = 16 };
+enum { ROWS_PER_CHECKPOINT = 128, MAX_ENTRY_FIELDS = 16, MD5_SIZE = 16 };
 
 typedef struct {
   const char *name;
   uint64_t directory;
+  const uint8_t *md5; /* NULL if there is none */
 } FileEntry;
 
 typedef struct {
@@ -67,7 +68,10 @@ static void read_entries(LineTable *table, Cursor *header, GArray *entries) {
     FileEntry entry = {0};
     for (uint64_t i = 0; i < field_count; i++) {
       const char *string = NULL;
+      const uint8_t *field = header->at;
       uint64_t number = read_field(table, header, forms[i], &string);
+      /* Assemblers write zeros for a file that was given none. */
+      if (contents[i] == DW_LNCT_MD5 && forms[i] == DW_FORM_data16 && number) entry.md5 = field;
       if (contents[i] == DW_LNCT_path) entry.name = string;
       if (contents[i] == DW_LNCT_directory_index) entry.directory = number;
     }
@@ -207,6 +211,32 @@ const char *unit_file_name(Unit *unit, uint64_t number) {
   return module_debug_intern(table->debug, path);
 }
 
+Bytes unit_file_md5(Unit *unit, const char *path) {
+  const GArray *files = table_of(unit)->files;
+  for (guint i = 0; i < files->len; i++) {
+    const uint8_t *md5 = g_array_index(files, FileEntry, i).md5;
+    if (md5 && g_strcmp0(unit_file_name(unit, i), path) == 0) return (Bytes){md5, MD5_SIZE};
+  }
+  return (Bytes){NULL, 0};
+}
+
+void unit_visit_rows(Unit *unit, Range code, const char *path, RowVisitor visit, void *data) {
+  LineTable *table = table_of(unit);
+  g_autofree bool *is_wanted = g_new(bool, table->files->len);
+  for (guint i = 0; i < table->files->len; i++)
+    is_wanted[i] = g_strcmp0(unit_file_name(unit, i), path) == 0;
+  for (guint i = 0; i < table->checkpoints->len; i++) {
+    const Checkpoint *checkpoint = &g_array_index(table->checkpoints, Checkpoint, i);
+    uint64_t end = MIN(checkpoint->range.end, code.end);
+    if (checkpoint->range.end <= code.start) continue;
+    for (Row row = checkpoint->first; !row.ends_sequence && row.address < end;) {
+      if (row.address >= code.start && row.file < table->files->len && is_wanted[row.file])
+        visit(row.line, row.column, data);
+      if (!next_row(table, &row)) break;
+    }
+  }
+}
+
 void unit_locate(Unit *unit, uint64_t file_address, SourceFrame *frame) {
   LineTable *table = table_of(unit);
   const Checkpoint *checkpoint = ranges_find(table->checkpoints, file_address);
@@ -216,6 +246,7 @@ void unit_locate(Unit *unit, uint64_t file_address, SourceFrame *frame) {
   for (Row row = found; next_row(table, &row) && !row.ends_sequence && row.address <= file_address;)
     found = row;
   frame->file = unit_file_name(unit, found.file);
+  frame->unit = unit;
   frame->line = found.line;
   frame->column = found.column;
 }

@@ -10,6 +10,13 @@ void unit_locate(Unit *unit, uint64_t file_address, SourceFrame *frame);
 /* The file with this number, as the compiler was given it; NULL if there is none. */
 const char *unit_file_name(Unit *unit, uint64_t number);
 
+/* Of the file with this name, if the table has it. */
+Bytes unit_file_md5(Unit *unit, const char *path);
+
+/* Visits the rows that put some of this code in the file with this name. */
+typedef void (*RowVisitor)(unsigned line, unsigned column, void *data);
+void unit_visit_rows(Unit *unit, Range code, const char *path, RowVisitor visit, void *data);
+
 /* Where the function at `entry` has set up its frame and stored its arguments. */
 uint64_t unit_prologue_end(Unit *unit, uint64_t entry);
 

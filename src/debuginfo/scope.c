@@ -44,6 +44,7 @@ static void describe_calls(Unit *unit, Die *function, uint64_t file_address, GAr
         .file = unit_file_name(unit, die_number(&dies[i], DW_AT_call_file, UINT64_MAX)),
         .line = die_number(&dies[i], DW_AT_call_line, 0),
         .column = die_number(&dies[i], DW_AT_call_column, 0),
+        .unit = unit,
     };
     g_array_append_val(frames, caller);
   }

@@ -1,7 +1,7 @@
 #include "source.h"
 
 #include "coreinspect/base/text.h"
-#include "coreinspect/debuginfo/compilation.h"
+#include "source_fit.h"
 
 enum { TAB_WIDTH = 8, LONGEST_LINE = 400, MOST_LINES = 40 };
 
@@ -95,37 +95,11 @@ json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, i
   return source;
 }
 
-/* A function that a macro defines has the macro's name on its line, not its own. */
-static bool introduces(const char *line, const char *name) {
-  g_autofree char *word = g_strndup(name, strcspn(name, "<"));
-  return strstr(line, word) ||
-         g_regex_match_simple("\\b[A-Z][A-Z0-9_]+ *\\(|^\\s*\\w+!", line, G_REGEX_RAW, 0) ||
-         strstr(line, "##") || strchr(line, '$');
-}
-
-/* Macros also rename functions: by a prefix or suffix, as zlib's do, or wholly, as bison's do. */
-static bool is_renamed(GMappedFile *file, const char *line, const char *name) {
-  g_autoptr(GRegex) first_call = g_regex_new("(\\w{3,}) *\\(", G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  if (!g_regex_match(first_call, line, 0, &match)) return false;
-  g_autofree char *written = g_match_info_fetch(match, 1);
-  if (g_str_has_prefix(name, written) || g_str_has_suffix(name, written)) return true;
-  g_autofree char *pattern = g_strdup_printf("# *define\\s+%s\\s", written);
-  g_autoptr(GRegex) definition = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-  return definition && bytes_match(bytes_of_mapping(file), definition);
-}
-
 bool source_fits(Builder *builder, const SourceFrame *frame) {
   GMappedFile *file = find_source(builder, frame->file);
-  if (!file || !frame->scope) return true;
-  Definition definition = scope_definition(frame->scope);
-  if (!definition.line || g_strcmp0(definition.file, frame->file) != 0) return true;
-  g_autofree char *line = line_of(file, definition.line);
-  if (line && (introduces(line, definition.name) || is_renamed(file, line, definition.name)))
-    return true;
-  builder_warn(builder, "source-mismatch",
-               "the %s under --source-dir is not shown: it does not have %s on line %u, where "
-               "the debug info puts it",
-               path_basename(frame->file), definition.name, definition.line);
-  return false;
+  g_autofree char *misfit = file ? source_misfit(bytes_of_mapping(file), frame) : NULL;
+  if (misfit)
+    builder_warn(builder, "source-mismatch", "the %s under --source-dir is not shown: it %s",
+                 path_basename(frame->file), misfit);
+  return !misfit;
 }

@@ -9,12 +9,3 @@ typedef struct {
 } Compilation;
 
 Compilation scope_compilation(Scope *scope);
-
-/* Where the source spells the name of a scope's function. The line is 0 if that is not known, or
- * if the compiler made the name up. */
-typedef struct {
-  const char *name, *file;
-  unsigned line;
-} Definition;
-
-Definition scope_definition(Scope *scope);

@@ -14,6 +14,7 @@ typedef struct {
   const char *file;
   unsigned line, column;
   Scope *scope;
+  struct Unit *unit; /* whose line table names the file */
 } SourceFrame;
 
 enum { SITE_MOST_TWINS = 3 };

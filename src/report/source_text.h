@@ -1,0 +1,20 @@
+/* A source file as a compiler sees it: lines, and the places where tokens start. */
+#pragma once
+
+#include "coreinspect/base/cursor.h"
+
+typedef struct {
+  GString *text;       /* without a byte order mark or carriage returns */
+  GArray *line_starts; /* size_t */
+  bool *starts_token;  /* by offset; NULL if the language is not known */
+} SourceText;
+
+SourceText source_text_read(Bytes file, bool is_c_family);
+void source_text_clear(SourceText *source);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceText, source_text_clear)
+
+/* Without its end; the data is NULL if there is no such line. */
+Bytes source_text_line(const SourceText *source, int64_t number);
+
+/* How many bytes of a name or a number start here. */
+size_t word_length(const char *text);
