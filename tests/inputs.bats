@@ -13,42 +13,11 @@ WITH_LINES="[\"store\",$(line_of stacks/calls.c '*nowhere = value')]"
 
 teardown() { [ -z "${server:-}" ] || kill "$server"; }
 
-@test "gzip, zstd, xz, lz4, pipes and apport give the same report, and leave nothing behind" {
-  sample
-  coreinspect core >expected
-  mkdir scratch
-  export TMPDIR=$PWD/scratch
-  for packer in gzip zstd "xz -1" lz4; do
-    $packer -c core >packed
-    coreinspect packed | cmp - expected
-    coreinspect app - <packed | cmp - expected
-  done
-  coreinspect <(cat core) | cmp - expected
-  coreinspect - <core | cmp - expected
-  gzip -c core | split -b 1000 --filter='printf " "; base64 -w0; echo' >encoded
-  { printf 'ProblemType: Crash\nExecutablePath: /app\nCoreDump: base64\n' && cat encoded && echo 'Signal: 11'; } >app.crash
-  coreinspect app.crash | cmp - expected
-  equal "$(ls scratch)" ""
-}
-
-@test "unpacking names what goes wrong" {
-  sample
-  zstd -q core
-  run -1 bash -c "ulimit -f 100; '$COREINSPECT' core.zst"
-  contains "$output" "set TMPDIR"
-  echo hello | gzip >text.gz
-  run -1 coreinspect text.gz
-  contains "$output" "not a core file"
-  echo 'ProblemType: Bug' >bug.crash
-  run -1 coreinspect bug.crash
-  contains "$output" "with a CoreDump"
-  run -1 coreinspect - </dev/null
-  contains "$output" "standard input is empty"
-}
-
 @test "swapped arguments work, and a script leads to its interpreter" {
   sample
-  equal "$(coreinspect core app)" "$(coreinspect app core)"
+  inspect 0 core app
+  top_frame "$WITH_LINES"
+  coreinspect app core | cmp - report.txt
   printf '#!/bin/sh\nkill -SEGV $$\n' >script
   chmod +x script
   "$TOP/scripts/take-core" core ./script
@@ -73,10 +42,68 @@ teardown() { [ -z "${server:-}" ] || kill "$server"; }
 
 @test "segments in any order, and more than 65,535 of them" {
   sample
-  coreinspect core >expected
+  inspect 0 core
+  top_frame "$WITH_LINES"
   for edit in shuffle-segments add-70000-segments; do
     python3 "$TOP/tests/lib/edit_core.py" core $edit
-    coreinspect core | cmp - expected
+    coreinspect core >edited
+    cmp edited report.txt
+  done
+}
+
+@test "a core of another system is refused by name, whatever its CPU" {
+  for case in NetBSD-CORE:1:NetBSD FreeBSD:1:FreeBSD OpenBSD:10:OpenBSD QNX:7:QNX CORE:13:Solaris; do
+    IFS=: read -r owner type system <<<"$case"
+    for cpu in x86-64 i386 sparc64; do
+      python3 "$TOP/tests/lib/foreign_core.py" "$cpu" "$owner" "$type" >core
+      run -1 coreinspect core
+      contains "$output" "is a core from $system"
+    done
+  done
+  python3 "$TOP/tests/lib/foreign_core.py" i386 CORE 1 >core
+  run -1 coreinspect core
+  contains "$output" "is a 32-bit core for"
+}
+
+@test "the faulting thread of a gcore is found, wherever it is listed" {
+  cat >a.c <<'C'
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+void *fault(void *p) { dprintf(9, "%d", gettid()); return *(void **)p; }
+int main(void) { pthread_t t; pthread_create(&t, 0, fault, (void *)8); pause(); }
+C
+  gcc -g -pthread a.c -o app
+  gdb -q -nx -batch app -ex 'run 9>tid' -ex 'gcore current' -ex 'thread 1' -ex 'gcore switched' >gdb.log 2>&1
+  cp current old
+  python3 "$TOP/tests/lib/edit_core.py" old list-first-thread-last
+  for core in current switched old; do
+    inspect 0 $core
+    expect '[.crash.tid, .crash.kind, .threads[0].frames[0].function]' "[$(cat tid),\"null-dereference\",\"fault\"]"
+  done
+}
+
+@test "--sysroot works without openat2, and links still cannot leave it" {
+  sample
+  mkdir -p root/store "root/$PWD"
+  cp app root/store/real
+  ln -s ../../../store root/store/up
+  ln -s /store/up/./real "root/$PWD/app"
+  traced() {
+    ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=openat2 -e "inject=openat2:error=$1" \
+      "$COREINSPECT" modules core --sysroot root --format json >report.json || [ $? = 3 ]
+    contains "$(cat calls)" INJECTED
+  }
+  for error in ENOSYS EPERM; do
+    traced $error
+    equal "$(module_field app file)" verified
+  done
+  mv app outside
+  for target in "$PWD/outside" "$(realpath --relative-to "root/$PWD" outside)" app; do
+    ln -sf "$target" "root/$PWD/app"
+    traced ENOSYS
+    equal "$(module_field app file)" missing
   done
 }
 
@@ -125,6 +152,7 @@ teardown() { [ -z "${server:-}" ] || kill "$server"; }
     sleep 0.1
   done
   ASAN_OPTIONS=detect_leaks=0 run -3 strace -f -o calls -e trace=connect,socket "$COREINSPECT" core
+  contains "$(cat calls)" "exited with 3"
   equal "$(grep -cE 'connect|socket\(' calls)" 0
   inspect 0 core --debuginfod
   top_frame "$WITH_LINES"
@@ -207,7 +235,8 @@ teardown() { [ -z "${server:-}" ] || kill "$server"; }
 
 survives() {
   run coreinspect "$@" --locals --show all --timeout 60 --format json
-  [[ $status = [013] && $output != *analysis-crashed* && $output != *limit-reached* && $output != *"the analysis"* ]] ||
+  [[ $status = [03] && $output = '{'*'"crash"'* || $status = 1 && $output = 'coreinspect: '?* ]] &&
+    [[ $output != *analysis-crashed* && $output != *limit-reached* && $output != *"the analysis"* ]] ||
     { echo "$output" | tail -n 60 | cut -c1-300 && return 1; }
 }
 

@@ -35,13 +35,17 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
   [ "$(wc -m <report.md)" -le 60000 ]
   contains "$(tail -n 1 report.md)" "Left out to stay under 60,000 characters: 19"
   contains "$(cat report.md)" "$(build_id_of app)"
-  [ "$(coreinspect core --format markdown --max-chars 2000 --locals | wc -m)" -le 2000 ]
+  coreinspect core --format markdown --max-chars 2000 --locals >short.md
+  [ "$(wc -m <short.md)" -le 2000 ]
+  equal "$(head -n 1 short.md)" "$(head -n 1 report.md)"
 }
 
 @test "--json-out gives both formats, and render gives the same again" {
   build gcc router.c -O2 -g
   crash
   coreinspect core --format markdown --json-out report.json >report.md
+  contains "$(cat report.md)" "null pointer read in conn_key"
+  expect .crash.kind null-dereference
   coreinspect core --format json | cmp - report.json
   { printf '\xef\xbb\xbf' && jq . report.json | sed 's/$/\r/'; } | coreinspect render - --format markdown | cmp - report.md
 }
@@ -85,19 +89,61 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
   equal "$(counts)" '[["deadlock",1]]'
 }
 
-@test "the manual's commands: GNU parallel, a core_pattern handler and a CI step" {
+@test "the manual's commands for GNU parallel" {
   cores
   bash -e <(block_under docs/pipelines.md "Many machines") >printed
   contains "$(cat printed)" "6 crashes in 3 groups"
+}
 
-  block_under docs/pipelines.md "A core_pattern handler" | sed "s|/var/crash|$PWD|" >handler
-  # shellcheck disable=SC2002
-  cat crashes/divide.1.core | sh handler 1234 1700000000
-  equal "$(jq -r .crash.kind 1700000000-1234.json)" division-by-zero
+# As the kernel does it: no output, no environment, and a process that goes once the pipe is drained.
+@test "the manual's core_pattern handler" {
+  build gcc router.c -O2 -g
+  crash
+  block_under docs/pipelines.md "A core_pattern handler" |
+    sed "s|/var/crash|$PWD/reports|; s|/usr/local/bin|$BUILD|" >handler
+  sleep 600 3>&- &
+  pid=$!
+  { cat core && kill $pid && while [ -e /proc/$pid/root ]; do sleep 0.01; done; } |
+    env -i sh handler $pid 1700000000 >&- 2>&-
+  mv "reports/1700000000-$pid.json" report.json
+  expect '[.crash.blame.function, .warnings]' '["conn_key",[]]'
+  equal "$(ls reports)" ""
 
-  cp crashes/divide.1.core core.77
-  GITHUB_STEP_SUMMARY=summary.md bash -e <(block_under docs/pipelines.md "A CI step")
+  run -1 env -i sh handler $$ 1700000001 <<<junk
+  contains "$(cat "reports/1700000001-$$.log")" "standard input is not a core file"
+}
+
+@test "closed standard descriptors" {
+  build gcc router.c -O2 -g
+  crash
+  zstd -q core
+  coreinspect core.zst --format json --output report.json <&- >&- 2>&-
+  expect .crash.blame.function conn_key
+  closed() { bash -c "exec '$COREINSPECT' $1"; }
+  run -1 closed 'core.zst --output absent/report <&- >&- 2>&-'
+  run -1 closed 'core >&-'
+  contains "$output" "cannot write to standard output"
+  run -1 closed '- <&-'
+  contains "$output" "standard input is empty"
+}
+
+@test "the manual's CI step finds cores by any usual name, and keeps within a summary's size" {
+  cores
+  block_under docs/pipelines.md "A CI step" >step
+  mkdir -p work/sub
+  cd work
+  echo 'int core;' >core.c
+  GITHUB_STEP_SUMMARY=summary.md bash -e ../step
+  cp ../crashes/divide.1.core core
+  cp ../crashes/null_member.1.core "sub/core.77"
+  echo junk >core.1
+  GITHUB_STEP_SUMMARY=summary.md bash -e ../step
   contains "$(cat summary.md)" "division by zero in divide"
+  contains "$(cat summary.md)" "null pointer"
+  rm core.1
+  for n in $(seq 100 120); do ln core "core.$n"; done
+  GITHUB_STEP_SUMMARY=many.md bash -e ../step
+  equal "$(grep -c '^### ' many.md)" 15
 }
 
 @test "the manual's commands for systemd-coredump's folder" {

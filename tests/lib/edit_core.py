@@ -6,6 +6,8 @@ import sys
 
 PT_NOTE = 4
 PF_W = 2
+NT_PRSTATUS = 1
+NT_SIGINFO = 0x53494749
 NT_FILE = 0x46494C45
 
 
@@ -17,15 +19,28 @@ def segments(core):
         yield at, kind, offset, flags, size
 
 
-def drop_file_note(core):
+def notes(core):
     for _, kind, at, _, size in segments(core):
         end = at + size
         while kind == PT_NOTE and at < end:
             owner_size, data_size, note = struct.unpack_from("<III", core, at)
-            if note == NT_FILE:
-                struct.pack_into("<I", core, at + 8, 0x7777)
-                return
-            at += 12 + (owner_size + 3) // 4 * 4 + (data_size + 3) // 4 * 4
+            after = at + 12 + (owner_size + 3) // 4 * 4 + (data_size + 3) // 4 * 4
+            yield note, at, after
+            at = after
+
+
+def list_first_thread_last(core):
+    """An old gdb did not start with the thread that took the signal."""
+    first, second, *_ = (at for note, at, _ in notes(core) if note == NT_PRSTATUS)
+    end = max(after for note, _, after in notes(core) if note == NT_SIGINFO)
+    core[first:end] = core[second:end] + core[first:second]
+
+
+def drop_file_note(core):
+    for note, at, _ in notes(core):
+        if note == NT_FILE:
+            struct.pack_into("<I", core, at + 8, 0x7777)
+            return
     sys.exit("the core has no NT_FILE")
 
 
