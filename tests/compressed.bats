@@ -83,7 +83,7 @@ is_damaged() {
     in_two_frames "$packer" >two
     for file in one two; do
       flip $file "$(marker_in $file)"
-      run ! $packer -t $file
+      run ! "${packer% *}" -t $file
       is_damaged $file
     done
     is_damaged print one -e 'noise[500000]'
@@ -126,8 +126,8 @@ PYTHON
   for packer in gzip zstd "xz -0" "lz4 -B4"; do
     $packer -c core >packed
     for size in -2 900000; do
-      head -c $size packed >cut
-      run -3 coreinspect print cut -e '(int)noise[500000]'
+      head -c $size packed >short
+      run -3 coreinspect print short -e '(int)noise[500000]'
       contains "$output" unchecked
       equal "${lines[-1]}" 65
     done
@@ -137,8 +137,8 @@ PYTHON
 @test "zeros in place of a stream's end are not taken for values" {
   for packer in gzip zstd; do
     $packer -c core >packed
-    { head -c "$(marker_in packed)" packed && head -c 100 /dev/zero; } >cut
-    run -3 coreinspect print cut -e '(int)noise[500001]'
+    { head -c "$(marker_in packed)" packed && head -c 100 /dev/zero; } >short
+    run -3 coreinspect print short -e '(int)noise[500001]'
     contains "${lines[-1]}" truncated
   done
 }

@@ -235,8 +235,8 @@ C
 
 survives() {
   run coreinspect "$@" --locals --show all --timeout 60 --format json
-  [[ $status = [03] && $output = '{'*'"crash"'* || $status = 1 && $output = 'coreinspect: '?* ]] &&
-    [[ $output != *analysis-crashed* && $output != *limit-reached* && $output != *"the analysis"* ]] ||
+  [[ ($status = [03] && $output = '{'*'"crash"'* || $status = 1 && $output = 'coreinspect: '?*) &&
+    $output != *analysis-crashed* && $output != *limit-reached* && $output != *"the analysis"* ]] ||
     { echo "$output" | tail -n 60 | cut -c1-300 && return 1; }
 }
 

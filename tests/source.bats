@@ -75,3 +75,13 @@ refused_after() {
   expect '[.warnings[].code, .crash.blame.source]' '["source-mismatch",null]'
   contains "$(query '.warnings[0].message')" "line 2 may have moved"
 }
+
+@test "a call that ends the file's last function is found by its name" {
+  for flags in -O0 -O2; do
+    printf '%s\n' '#include <stdlib.h>' 'int main(void) {' '  srand(1);' '  abort();' '  return 0;' '}' >a.c
+    compile gcc -g $flags
+    inspect_edited ''
+    expect '[.warnings, .crash.blame.source.line]' '[[],4]'
+    refused_after '3a\  log_it(1);'
+  done
+}

@@ -97,7 +97,11 @@ json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, i
 
 bool source_fits(Builder *builder, const SourceFrame *frame) {
   GMappedFile *file = find_source(builder, frame->file);
-  g_autofree char *misfit = file ? source_misfit(bytes_of_mapping(file), frame) : NULL;
+  const Cause *cause = builder->cause;
+  bool has_callee = cause->blamed && position_at(cause->stack, cause->blamed).source == frame;
+  const char *callee =
+      has_callee ? position_at(cause->stack, cause->blamed - 1).source->function : NULL;
+  g_autofree char *misfit = file ? source_misfit(bytes_of_mapping(file), frame, callee) : NULL;
   if (misfit)
     builder_warn(builder, "source-mismatch", "the %s under --source-dir is not shown: it %s",
                  path_basename(frame->file), misfit);

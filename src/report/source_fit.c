@@ -143,9 +143,25 @@ static bool find_shift(const Evidence *evidence, const Landmark *landmark, int64
   return false;
 }
 
+static bool calls(const Evidence *evidence, int64_t number, unsigned column, const char *callee) {
+  Bytes rest =
+      bytes_slice(source_text_line(evidence->source, number), MAX(column, 1) - 1, SIZE_MAX);
+  size_t length = rest.size ? word_length((const char *)rest.data) : 0;
+  return length > 2 && memmem(callee, strlen(callee), rest.data, length);
+}
+
+/* A function that ends by calling abort has no landmark after that call, so the name must tell. */
+static bool call_has_moved(const Evidence *evidence, const SourceFrame *frame, const char *callee) {
+  for (int64_t shift = 0; shift <= MOST_LATER; shift++)
+    if (calls(evidence, frame->line + shift, frame->column, callee) &&
+        !first_misfit(evidence, frame->line, shift))
+      return shift;
+  return false;
+}
+
 /* A few columns may fit other lines by chance. If the next declaration has moved, the frame's line
  * may have moved as far, and its own landmarks must rule that out. */
-static bool may_have_moved(const Evidence *evidence, const SourceFrame *frame) {
+static bool may_have_moved(const Evidence *evidence, const SourceFrame *frame, const char *callee) {
   g_autoptr(GArray) later = frame_later_declarations(frame);
   g_array_sort(later, compare_lines);
   for (guint i = 0; i < MIN(later->len, MOST_LATER); i++) {
@@ -154,10 +170,10 @@ static bool may_have_moved(const Evidence *evidence, const SourceFrame *frame) {
     while (shift && first_misfit(evidence, frame->line, shift)) shift += shift < 0 ? 1 : -1;
     return shift;
   }
-  return false;
+  return callee && call_has_moved(evidence, frame, callee);
 }
 
-char *source_misfit(Bytes file, const SourceFrame *frame) {
+char *source_misfit(Bytes file, const SourceFrame *frame, const char *callee) {
   Bytes md5 = frame_file_md5(frame);
   g_auto(SourceText) source = source_text_read(file, !md5.size && frame_is_c_family(frame));
   if (md5.size)
@@ -171,6 +187,6 @@ char *source_misfit(Bytes file, const SourceFrame *frame) {
   if (misfit)
     return g_strdup_printf("does not have %s where the debug info puts it, on line %u",
                            misfit->name ? misfit->name : "code", misfit->line);
-  if (!may_have_moved(&evidence, frame)) return NULL;
+  if (!may_have_moved(&evidence, frame, callee)) return NULL;
   return g_strdup_printf("has gained or lost lines, and line %u may have moved", frame->line);
 }
