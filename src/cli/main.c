@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "contain.h"
+#include "standard_streams.h"
 #include "version.h"
 
 typedef struct {
@@ -40,7 +41,7 @@ static const Command commands[] = {
     {"shell",
      {.run = command_shell},
      {"[EXE] CORE", "Explores a core, with commands from a terminal or a pipe. Nothing is hidden.",
-      NULL, TAKES_CORE | TAKES_COLOR | TAKES_PROFILES | TAKES_SOURCES}},
+      NULL, TAKES_CORE | TAKES_COLOR | TAKES_TIMEOUT | TAKES_PROFILES | TAKES_SOURCES}},
     {"batch",
      {.run = command_batch},
      {"PATH...", "Groups cores, stored JSON reports and folders of them by signature.", NULL,
@@ -77,6 +78,7 @@ static const Command *find_command(const char *name) {
 }
 
 int main(int argc, char **argv) {
+  standard_streams_reserve();
   /* Only the character set: numbers and messages must not depend on the locale. */
   setlocale(LC_CTYPE, "C.UTF-8");
   const Command *command = find_command(argc > 1 ? argv[1] : NULL);

@@ -38,6 +38,7 @@ ExitStatus command_print(Session *session, GError **error) {
     has_result |= !json_object_get(json_array_get(values, i), "error");
   }
   g_autoptr(GString) mistakes = g_string_new(NULL);
+  is_complete &= !session->process->core->is_unchecked;
   if (!is_complete) render_mistakes(mistakes, report);
   fputs(mistakes->str, stderr);
   if (!has_result && options->render.format != FORMAT_JSON) return EXIT_NO_RESULT;

@@ -4,6 +4,7 @@
 
 #include "coreinspect/base/text.h"
 #include "coreinspect/runtime/profile.h"
+#include "coreinspect/unwind/file_check.h"
 
 bool session_open(Session *session, const Options *options, GError **error) {
   session->options = options;
@@ -13,6 +14,7 @@ bool session_open(Session *session, const Options *options, GError **error) {
       options->core ? core_share(options->core) : core_open(options->core_path, NULL, error);
   session->process = core ? process_from_core(core, &options->search, error) : NULL;
   if (!session->process) return false;
+  process_check_files(session->process);
   session->info = debug_info_create(session->process);
   session->report_options = options->report;
   session->report_options.profiles = session->profiles;

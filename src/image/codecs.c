@@ -5,7 +5,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "lazy_library.h"
+#include "coreinspect/base/lazy_library.h"
 #include "stream_private.h"
 
 static size_t fail_as_damaged(Stream *stream, const char *detail) {
