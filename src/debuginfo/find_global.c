@@ -119,12 +119,20 @@ static Absence offset_as_address(const FrameContext *context, Module *module, ui
   return PRESENT;
 }
 
+/* clang keeps a variable that only ever has two values in one byte, and describes it by a formula
+ * that starts from that byte's address. */
+static bool is_computed(const Variable *variable) {
+  return variable && variable_address_length(variable) &&
+         variable->expression.ops[variable->expression.count - 1].atom == DW_OP_stack_value;
+}
+
 static bool is_at(Die *die, const Symbol *symbol) {
   FrameContext context = {die->debug->all->process, .thread_local_address = offset_as_address};
   const Variable *variable = variable_from_die(die, 0);
+  Expression place = variable->expression;
+  if (is_computed(variable)) place.count = variable_address_length(variable);
   uint64_t address = 0;
-  return variable->expression.count &&
-         !expression_compute(&variable->expression, &context, &address) &&
+  return place.count && !expression_compute(&place, &context, &address) &&
          address == symbol->address;
 }
 
@@ -210,6 +218,7 @@ static bool find_by_symbol(DebugInfo *info, Module *module, const char *name, bo
     global->function_type = scope ? type_from_die(scope->function.debug, &scope->function) : NULL;
   } else if (!global->is_ambiguous) {
     global->variable = describe_symbol(info, name, &search.symbol);
+    global->has_symbol = !is_computed(global->variable);
     bind(info->process, module, &global->symbol);
   }
   return true;
@@ -219,6 +228,7 @@ static bool use_definition(DebugInfo *info, Die *die, Global *global) {
   *global = (Global){.variable = variable_from_die(die, 0)};
   global->has_symbol =
       die_flag(die, DW_AT_external) && !die_has(die, DW_AT_const_value) &&
+      !is_computed(global->variable) &&
       module_find_symbol(die->debug->module, die_symbol_name(die), &global->symbol);
   if (global->has_symbol) bind(info->process, die->debug->module, &global->symbol);
   return true;

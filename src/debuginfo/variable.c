@@ -190,12 +190,16 @@ const Variable *const *scope_variables(Scope *scope, VariableSet set, size_t *co
   return scope->variables[set];
 }
 
+size_t variable_address_length(const Variable *variable) {
+  const Expression *expression = &variable->expression;
+  if (variable->absence || !expression->count || expression->attribute.form != DW_FORM_exprloc)
+    return 0;
+  unsigned first = expression->ops[0].atom;
+  unsigned second = expression->count > 1 ? expression->ops[1].atom : DW_OP_nop;
+  if (second == DW_OP_form_tls_address || second == DW_OP_GNU_push_tls_address) return 2;
+  return first == DW_OP_addr || first == DW_OP_addrx || first == DW_OP_GNU_addr_index;
+}
+
 bool variable_is_static(const Variable *variable) {
-  if (variable->absence) return false;
-  if (variable->constant.kind) return true;
-  unsigned first = variable->expression.ops[0].atom;
-  unsigned last = variable->expression.ops[variable->expression.count - 1].atom;
-  return variable->expression.attribute.form == DW_FORM_exprloc &&
-         (first == DW_OP_addr || first == DW_OP_addrx || first == DW_OP_GNU_addr_index ||
-          last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address);
+  return (!variable->absence && variable->constant.kind) || variable_address_length(variable);
 }

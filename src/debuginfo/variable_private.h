@@ -19,3 +19,6 @@ bool variable_is_static(const Variable *variable);
 
 /* The variable as it is at this address in the file. It lives as long as its module. */
 const Variable *variable_from_die(Die *die, uint64_t file_address);
+
+/* How many operations at the start of the location give a static or thread-local address, or 0. */
+size_t variable_address_length(const Variable *variable);
