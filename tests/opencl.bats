@@ -77,7 +77,7 @@ PYTHON
 
   # The source is where the debug info says, but nobody has allowed reading it.
   inspect 0
-  expect "[$BUFFERS | .rows[].fields | .statement // .variable // empty]" '[]'
+  expect "[$BUFFERS | .rows[].fields | .statement // .variable] | unique" '[null]'
   lacks "$(cat report.txt report.json)" clCreateBuffer
   expect "$BUFFERS | .rows[0].fields.line" "$(line_of opencl/buffers.c 'the largest')"
 
@@ -87,7 +87,7 @@ PYTHON
   rows_are_right
   yes 'x = 1;' | head -n 200 >other/buffers.c
   inspect 0 app core --source-dir other
-  expect "[$BUFFERS | .rows[].fields | .statement // .variable // empty]" '[]'
+  expect "[$BUFFERS | .rows[].fields | .statement // .variable] | unique" '[null]'
 }
 
 @test "C, gcc -O2" { recorded gcc buffers.c -O2; }
@@ -105,6 +105,7 @@ PYTHON
   fortran solver.f90 -O0 -g
   rows_are_right
   equal "$(field psi '"\(.file) \(.line)"')" "$SOURCES/solver.f90 $(line_of opencl/solver.f90 '8000, psi')"
+  equal "$(field psi .variable_inferred)" null
   equal "$(field 'w%buf(i+1)' .statement | uniq)" \
     'CALL ocl_create_read_buffer(context, max(100, 200 * i), w%buf(i+1))'
   fortran solver.f90 -O2 -g -O2
@@ -115,6 +116,8 @@ PYTHON
   fortran solver.f90 -O0
   sed -Ei 's/ (checked|scratch)$/ -/' printed
   rows_are_right
+  contains "$(cat report.txt)" "psi (inferred): "
+  equal "$(field psi .variable_inferred)" true
 }
 
 @test "Fortran, fixed form" {
@@ -201,6 +204,25 @@ PYTHON
   strip app
   inspect 0
   expect "$BUFFERS | [.rows, .absent]" '[[],"no-debug-info"]'
+}
+
+@test "without the layer: a search that leaves frames out says so" {
+  cat >deep.c <<'C'
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <stdlib.h>
+int hold(int depth);
+int descend(int depth) { return depth == 300 ? hold(depth) : depth ? descend(depth - 1) : *(volatile int *)0; }
+int hold(int depth) { cl_mem kept = NULL; return descend(depth - 1) + clReleaseMemObject(kept); }
+int main(int count, char **arguments) { return descend(atoi(arguments[count - 1])); }
+C
+  gcc -g deep.c -o app -lOpenCL
+  crash 400
+  inspect 0
+  expect "$BUFFERS | [.rows[].fields.variable, .absent]" '["kept",null]'
+  crash 700
+  inspect 3
+  expect "$BUFFERS | [.rows, .absent]" '[[],"over-budget"]'
 }
 
 @test "a crash in a kernel names it, also when PoCL's cache is gone" {

@@ -56,6 +56,7 @@ static void add_site_fields(Row *row, const CreationSite *site) {
   if (place->source->file) row_add_field(row, "file", place->source->file);
   if (place->source->line) row_add_fieldf(row, "line", "%u", place->source->line);
   if (site->variable) row_add_field(row, "variable", site->variable);
+  if (site->is_variable_inferred) row_add_field(row, "variable_inferred", "true");
   if (statement) row_add_field(row, "statement", statement);
 }
 
@@ -100,7 +101,9 @@ static void describe_record(Row *row, const OpenclRecord *record, const Creation
   row_add_fieldf(row, "serial", DECIMAL, record->serial);
   GString *text = g_string_new(NULL);
   g_string_printf(text, HEX " %s%s", record->handle, site->variable ? site->variable : "",
-                  site->variable ? ": " : "");
+                  site->is_variable_inferred ? " (inferred): "
+                  : site->variable           ? ": "
+                                             : "");
   describe_shape(row, text, record);
   append_host_flags(text, record->flags);
   if (record->references > 1) g_string_append_printf(text, ", %u references", record->references);
@@ -123,6 +126,7 @@ static void describe_site(Row *row, const CreationSite *site) {
   if (site->shared_bytes) append_counted(text, site->shared_bytes, "shared byte");
   append_counted(g_string_append(text, " in "), site->count, "object");
   if (site->variable) g_string_append_printf(text, ", as %s", site->variable);
+  if (site->is_variable_inferred) g_string_append(text, " (inferred)");
   row->text = g_string_free(text, FALSE);
 
   g_autoptr(GString) stack = g_string_new(NULL);

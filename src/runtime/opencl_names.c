@@ -154,6 +154,7 @@ void creation_site_read_source(CreationSite *site, const Process *process, Sourc
     if (name) {
       g_free(site->variable);
       site->variable = name;
+      site->is_variable_inferred |= exit.way == BY_LAST_ARGUMENT;
       /* Fortran passes everything by reference, so beyond the wrapper no call says "output". */
       exit = statement->is_subroutine_call ? (Exit){.way = STAYS}
                                            : exit_of(&function, name, caller_is_fortran);

@@ -47,7 +47,8 @@ typedef struct {
 
   /* Set by creation_site_read_source; NULL where the source does not tell. */
   char *variable;
-  GPtrArray *statements; /* of the first frames, each text or NULL */
+  bool is_variable_inferred; /* from the custom of wrappers alone */
+  GPtrArray *statements;     /* of the first frames, each text or NULL */
 } CreationSite;
 
 /* Groups records by site. `site_of` gets the site of each record, in their order. */

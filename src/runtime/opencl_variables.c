@@ -5,7 +5,7 @@
 #include "opencl_private.h"
 
 enum {
-  MAX_DEPTH = 8,
+  MAX_DEPTH = 64,
   MAX_PARTS = 1 << 18,
   MAX_FRAMES = 256,
   MAX_DWARF_ENTRIES = 1 << 21,
@@ -22,7 +22,7 @@ typedef struct {
   const Stack *stack;     /* for thread-locals */
   const HandleVariable *root;
   GString *path;
-  bool follows_pointers;
+  bool follows_pointers, skipped_frames;
   unsigned parts_left;
   Absence absence;
 } Search;
@@ -128,7 +128,11 @@ static void walk_members(Search *search, Value object, const char *separator, un
 static void walk(Search *search, Value value, const char *separator, unsigned depth) {
   if (!search->parts_left) return;
   if (!--search->parts_left) search->absence = ABSENT_OVER_BUDGET;
-  if (depth > MAX_DEPTH || !may_lead_to_handle(search, value.type)) return;
+  if (!may_lead_to_handle(search, value.type)) return;
+  if (depth > MAX_DEPTH) {
+    search->absence = ABSENT_OVER_BUDGET;
+    return;
+  }
   if (type_kind(value.type) == TYPE_REFERENCE && !search->follows_pointers) return;
   value = value_referent(search->inspector, value);
   if (value.type && is_handle(value.type)) {
@@ -171,11 +175,14 @@ static void add_locals(Search *search, Position position) {
   }
 }
 
-/* Of a deep recursion, both ends are searched. */
 static void add_stack(Search *search, const Stack *stack, const Role *roles, bool *is_searched) {
   uint32_t depth = stack_depth(stack);
   for (uint32_t number = 0; number < depth; number++) {
-    if (number == MAX_FRAMES && depth > 2 * MAX_FRAMES) number = depth - MAX_FRAMES;
+    /* Of a deep recursion, both ends are searched. */
+    if (number == MAX_FRAMES && depth > 2 * MAX_FRAMES) {
+      number = depth - MAX_FRAMES;
+      search->skipped_frames = true;
+    }
     Position position = position_at(stack, number);
     Module *module = position.frame->site->module;
     if (!position.source->scope || module_is_runtime(module) ||
@@ -234,6 +241,6 @@ GArray *opencl_find_variables(Inspector *inspector, const GPtrArray *stacks, Abs
       walk(&search, search.root->value, ".", 0);
     }
   }
-  *absence = search.absence;
+  *absence = search.skipped_frames ? ABSENT_OVER_BUDGET : search.absence;
   return found;
 }
