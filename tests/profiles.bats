@@ -25,6 +25,7 @@ rows() { query "[.sections[] | select(.name == \"$1\") | .rows[].text]"; }
 @test "a profile as people save it gives the same report" {
   jobqueue
   coreinspect core --profile jobqueue.profile >expected
+  contains "$(cat expected)" "jq::Retry handles job 7"
   printf '\xef\xbb\xbf\r\n' >saved.profile
   sed -e 's/^\[frames/[FRAMES/; s/^line /Line\t/; s/= thread/=Thread  ; each has one/; s/$/ \r/' jobqueue.profile >>saved.profile
   coreinspect core --profile saved.profile | cmp - expected
@@ -100,8 +101,9 @@ line = {size(chain(&JQ_DEBUG, $node))} {last(chain(&JQ_DEBUG, $node))}
 [value deep]
 line = {size(`{jq::context_stack}` ?? "")}
 PROFILE
-  inspect 0 core --profile p.profile
-  equal "$(rows loop)" '["2 <corrupt>"]'
+  inspect 3 core --profile p.profile
+  equal "$(rows deep)" '["<over budget>"]'
+  equal "$(rows loop)" '["<corrupt> <corrupt>"]'
 }
 
 @test "no profile is picked up from the working folder, and built-in ones are listed" {
@@ -129,7 +131,10 @@ source.end-column = $it.column_ + 9
 PROFILE
   mkdir checkout
   printf 'nightly:\r\n\t漢é make all\r\n' | tee jobs.txt >checkout/jobs.txt
-  styled() { coreinspect core --profile jobqueue.profile "$@" | sed -n '/^script/,/^$/s/^      //p'; }
+  styled() {
+    coreinspect core --profile jobqueue.profile "$@" >report.txt && grep -q '^script' report.txt || echo failed
+    sed -n '/^script/,/^$/s/^      //p' report.txt
+  }
   equal "$(styled)" ""
   equal "$(styled --source-dir checkout)" $'2 |         漢é make all\n  |             ^~~~'
   equal "$(styled --source-dir checkout --source-style plain)" '2 |         漢é make all'

@@ -5,7 +5,7 @@
 #include "coreinspect/value/dynamic.h"
 #include "tree.h"
 
-enum { LONGEST_LIST = 10000, LONGEST_TEXT = 1 << 16 };
+enum { LONGEST_LIST = 1 << 18, LONGEST_TEXT = 1 << 20 };
 
 typedef struct {
   const Expr *expr;
@@ -30,8 +30,12 @@ static Value text_result(const Call *call, const char *text) {
   return value_from_text(call->inspector, text, strlen(text));
 }
 
-static Value list_result(const Call *call, const GArray *items) {
-  return value_from_list(call->inspector, (const Value *)(void *)items->data, items->len);
+/* `gap` is why the list ends early, if it does. */
+static Value list_result(const Call *call, const GArray *items, Absence gap) {
+  if (gap && !items->len) return value_absent(NULL, gap);
+  Value list = value_from_list(call->inspector, (const Value *)(void *)items->data, items->len);
+  list.gap = gap;
+  return list;
 }
 
 /* These three set `*failure` and return false if the value is not of their kind. */
@@ -49,13 +53,20 @@ static bool as_text(const Call *call, Value value, GString *text, Value *failure
   return !absence;
 }
 
-static bool as_items(const Call *call, Value value, GArray *items, Value *failure) {
-  Absence absence = value_list_items(call->inspector, value, LONGEST_LIST, items);
-  *failure = value_unusable(call->inspector, value, absence, "a container");
-  return !absence;
+/* A walk that ends early is no failure: its reason is left in `*gap`. Each element costs a step. */
+static bool as_items(const Call *call, Value value, GArray *items, Absence *gap, Value *failure) {
+  uint64_t *steps = call->evaluation->steps_left;
+  guint before = items->len;
+  *gap = value_list_items(call->inspector, value,
+                          MIN(LONGEST_LIST - before, steps ? *steps : UINT64_MAX), items);
+  if (steps) *steps -= MIN(*steps, items->len - before);
+  *failure = value_unusable(call->inspector, value, *gap, "a container");
+  return !*gap || items->len > before;
 }
 
 static Value call_size(const Call *call) {
+  if (!call->first.type && !call->first.absence && call->first.gap)
+    return value_absent(NULL, call->first.gap);
   g_auto(Container) container;
   container_open(&container, call->inspector, call->first);
   if (container.kind == CONTAINER_POINTER || container.kind == CONTAINER_WRAPPER ||
@@ -95,6 +106,23 @@ static Value call_array(const Call *call) {
                             : value_part(first, 0, type_array_of(first.type, count));
 }
 
+/* For a container that keeps untyped pointers: only its template argument says what it holds. */
+static Value call_elements(const Call *call) {
+  Value object = value_referent(call->inspector, call->first);
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  Value failure;
+  if (!as_number(call, argument(call, 1), &begin, &failure) ||
+      !as_number(call, argument(call, 2), &end, &failure))
+    return failure;
+  Type *element = object.type ? type_template_type(object.type, 0) : NULL;
+  uint64_t size = element ? type_size(element) : SIZE_UNKNOWN;
+  if (size == SIZE_UNKNOWN) return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
+  if (!size || begin > end || (end - begin) % size) return value_absent(NULL, ABSENT_CORRUPT);
+  return begin == end ? value_from_list(call->inspector, NULL, 0)
+                      : value_at(type_array_of(element, (end - begin) / size), begin);
+}
+
 static Value call_chain(const Call *call) {
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -103,68 +131,103 @@ static Value call_chain(const Call *call) {
     Absence absence = value_truth(call->inspector, node, &is_more);
     if (node.absence == ABSENT_INVALID || (absence && absence != ABSENT_INVALID && !items->len))
       return value_unusable(call->inspector, node, absence, "a link");
-    if (absence == ABSENT_NULL_POINTER || (!absence && !is_more)) break;
+    if (absence == ABSENT_NULL_POINTER || (!absence && !is_more))
+      return list_result(call, items, PRESENT);
     Value target = absence == ABSENT_INVALID ? node : value_dereference(call->inspector, node);
     if (absence == ABSENT_INVALID) absence = PRESENT;
     if (!absence && target.address && !g_hash_table_add(seen, (void *)target.address))
       absence = ABSENT_CORRUPT;
     if (!absence && items->len == LONGEST_LIST) absence = ABSENT_OVER_BUDGET;
-    if (absence) node = value_absent(node.type, absence);
+    if (absence) return list_result(call, items, absence);
     g_array_append_val(items, node);
-    if (absence) break;
   }
-  return list_result(call, items);
 }
 
 static Value call_each(const Call *call) {
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  Absence gap = PRESENT;
   Value failure;
-  if (!as_items(call, call->first, items, &failure)) return failure;
+  if (!as_items(call, call->first, items, &gap, &failure)) return failure;
   bool is_filter = is_operator(call->expr, "filter");
   guint kept = 0;
   for (guint i = 0; i < items->len; i++) {
     Value item = g_array_index(items, Value, i);
     Value result = item.absence ? item : argument_with(call, "it", item, i);
     if (result.absence == ABSENT_INVALID) return result;
-    if (is_filter && item.absence) return item;
-    if (!is_filter || value_is_true(call->inspector, result))
-      g_array_index(items, Value, kept++) = is_filter ? item : result;
+    bool is_kept = true;
+    Absence doubt = is_filter ? value_truth(call->inspector, result, &is_kept) : PRESENT;
+    if (doubt == ABSENT_INVALID)
+      return value_unusable(call->inspector, result, doubt, "true or false");
+    /* Leaving out what cannot be judged would pass for "no". */
+    if (doubt && doubt != ABSENT_NULL_POINTER)
+      return list_result(call, g_array_set_size(items, kept), doubt);
+    if (is_kept) g_array_index(items, Value, kept++) = is_filter ? item : result;
   }
-  return list_result(call, g_array_set_size(items, kept));
+  return list_result(call, g_array_set_size(items, kept), gap);
 }
 
-static Value call_reorder(const Call *call) {
+/* Walks without collecting, so that it serves containers too long for a list. */
+static Value call_end(const Call *call) {
+  g_auto(Container) container;
+  container_open(&container, call->inspector, call->first);
+  if (call->first.absence || container.absence || (!container.at && !container.next_node))
+    return value_unusable(call->inspector, call->first,
+                          container.absence ? container.absence : ABSENT_INVALID, "a container");
+  bool is_last = is_operator(call->expr, "last");
+  if (is_last && container.at && container.count == SIZE_UNKNOWN)
+    return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
+  if (is_last && container.at && container.count)
+    container_skip_to(&container, container.count - 1);
+  Value entry[2] = {value_absent(NULL, ABSENT_EMPTY)};
+  while (container_next(&container, &entry[0], &entry[1]) && is_last) continue;
+  if (container.absence) return value_absent(NULL, container.absence);
+  return container.kind == CONTAINER_MAP && container.index
+             ? value_from_list(call->inspector, entry, 2)
+             : entry[0];
+}
+
+static Value call_reverse(const Call *call) {
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  Absence gap = PRESENT;
   Value failure;
-  if (!as_items(call, call->first, items, &failure)) return failure;
+  if (!as_items(call, call->first, items, &gap, &failure) || gap) return failure;
   Value *values = (Value *)(void *)items->data;
-  if (!is_operator(call->expr, "reverse"))
-    return items->len ? values[is_operator(call->expr, "last") ? items->len - 1 : 0]
-                      : value_absent(NULL, ABSENT_EMPTY);
   for (guint i = 0; i < items->len / 2; i++) {
     Value saved = values[i];
     values[i] = values[items->len - 1 - i];
     values[items->len - 1 - i] = saved;
   }
-  return list_result(call, items);
+  return list_result(call, items, PRESENT);
+}
+
+static void append_reason(GString *text, Absence absence) {
+  g_autofree char *reason = absence ? absence_text(absence_code(absence)) : NULL;
+  if (reason) g_string_append(text, reason);
 }
 
 static Value call_join(const Call *call) {
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
   g_autoptr(GString) separator = g_string_new(NULL);
   g_autoptr(GString) text = g_string_new(NULL);
+  Absence end = PRESENT;
+  Absence gap = PRESENT;
   Value failure;
-  if (!as_items(call, call->first, items, &failure) ||
+  if (!as_items(call, call->first, items, &end, &failure) ||
       !as_text(call, argument(call, 1), separator, &failure))
     return failure;
-  for (guint i = 0; i < items->len && text->len < LONGEST_TEXT; i++) {
+  guint i = 0;
+  for (; i < items->len && text->len < LONGEST_TEXT; i++) {
     if (i) g_string_append(text, separator->str);
-    Absence absence = template_append_value(call->evaluation, g_array_index(items, Value, i), text);
-    g_autofree char *reason = absence ? absence_text(absence_code(absence)) : NULL;
-    if (reason) g_string_append(text, reason);
+    Absence absence =
+        template_append_value(call->evaluation, g_array_index(items, Value, i), text, &gap);
+    append_reason(text, absence);
+    if (absence) gap = absence;
   }
-  return text_result(call,
-                     text->len < LONGEST_TEXT ? text->str : g_string_append(text, "...")->str);
+  if (i < items->len) end = ABSENT_OVER_BUDGET;
+  if (end) append_reason(g_string_append(text, separator->str), end);
+  Value result = text_result(call, text->str);
+  result.gap = end ? end : gap;
+  return result;
 }
 
 static Value call_flags(const Call *call) {
@@ -243,18 +306,19 @@ static Value call_list(const Call *call) {
     if (item.absence == ABSENT_INVALID) return item;
     g_array_append_val(items, item);
   }
-  return list_result(call, items);
+  return list_result(call, items, PRESENT);
 }
 
 static Value call_concat(const Call *call) {
   g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(Value));
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  Absence end = PRESENT;
+  Absence gap = PRESENT;
   Value failure;
-  if (!as_items(call, call->first, lists, &failure)) return failure;
-  for (guint i = 0; i < lists->len && items->len < LONGEST_LIST; i++)
-    if (!as_items(call, g_array_index(lists, Value, i), items, &failure))
-      g_array_append_val(items, failure);
-  return list_result(call, items);
+  if (!as_items(call, call->first, lists, &end, &failure)) return failure;
+  for (guint i = 0; i < lists->len && !gap; i++)
+    as_items(call, g_array_index(lists, Value, i), items, &gap, &failure);
+  return gap == ABSENT_INVALID ? failure : list_result(call, items, gap ? gap : end);
 }
 
 /* Only the very call that made this frame counts: one further out has other values. */
@@ -274,7 +338,7 @@ static Value call_caller(const Call *call) {
         outer.position.source == site_outermost(outer.position.frame->site))
       break;
   }
-  return value_absent(NULL, ABSENT_OPTIMIZED_OUT);
+  return value_absent(NULL, own.source->scope ? ABSENT_OPTIMIZED_OUT : ABSENT_NO_DEBUG_INFO);
 }
 
 static Value call_recognise(const Call *call) {
@@ -314,13 +378,14 @@ static Value call_fields(const Call *call) {
     if (!member->name || member->is_artificial) continue;
     g_autoptr(GString) text = g_string_new(member->name);
     Value field = value_of_member(call->inspector, object, member);
-    field.absence =
-        value_format(call->inspector, field, call->evaluation->format, g_string_append(text, ": "))
-            .absence;
-    if (!field.absence) field = text_result(call, text->str);
+    FormatResult result =
+        value_format(call->inspector, field, call->evaluation->format, g_string_append(text, ": "));
+    field =
+        result.absence ? value_absent(field.type, result.absence) : text_result(call, text->str);
+    field.gap = format_gap(result, text->str);
     g_array_append_val(items, field);
   }
-  return list_result(call, items);
+  return list_result(call, items, PRESENT);
 }
 
 static const struct Builtin {
@@ -335,20 +400,21 @@ static const struct Builtin {
     {"list", "list(VALUE...)", 1, G_MAXUINT, call_list},
     {"chain", "chain(FIRST, NEXT), where NEXT uses $node", 2, 2, call_chain},
     {"dynamic", "dynamic(OBJECT)", 1, 1, call_dynamic},
+    {"elements", "elements(OBJECT, BEGIN, END)", 3, 3, call_elements},
     {"fields", "fields(OBJECT)", 1, 1, call_fields},
     {"filter", "filter(LIST, CONDITION), where CONDITION uses $it", 2, 2, call_each},
-    {"first", "first(LIST)", 1, 1, call_reorder},
+    {"first", "first(LIST)", 1, 1, call_end},
     {"flags", "flags(NUMBER, NAME...)", 2, 65, call_flags},
     {"hex", "hex(NUMBER)", 1, 1, call_hex},
     {"is", "is(OBJECT, CLASS)", 2, 2, call_is},
     {"join", "join(LIST, SEPARATOR)", 2, 2, call_join},
-    {"last", "last(LIST)", 1, 1, call_reorder},
+    {"last", "last(LIST)", 1, 1, call_end},
     {"map", "map(LIST, VALUE), where VALUE uses $it", 2, 2, call_each},
     {"pick", "pick(INDEX, VALUE...)", 2, G_MAXUINT, call_pick},
     {"recognise", "recognise(LAYOUT) or recognise(LAYOUT, SYMBOL)", 1, 2, call_recognise},
     {"valid", "valid(OBJECT)", 1, 1, call_valid},
     {"replace", "replace(TEXT, PATTERN, REPLACEMENT)", 3, 3, call_replace},
-    {"reverse", "reverse(LIST)", 1, 1, call_reorder},
+    {"reverse", "reverse(LIST)", 1, 1, call_reverse},
     {"size", "size(CONTAINER)", 1, 1, call_size},
     {"typename", "typename(VALUE)", 1, 1, call_typename},
     {"unqualified", "unqualified(NAME)", 1, 1, call_shorten},

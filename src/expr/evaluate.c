@@ -17,7 +17,7 @@ Value value_unusable(Inspector *inspector, Value operand, Absence absence, const
 Absence value_truth(Inspector *inspector, Value value, bool *truth) {
   *truth = false;
   value = value_referent(inspector, value);
-  if (value.absence) return value.absence;
+  if (value.absence) return value.absence == ABSENT_EMPTY ? PRESENT : value.absence;
   if (value.form == VALUE_TEXT || value.form == VALUE_POINTS_TO) {
     *truth = value.size || value.form == VALUE_POINTS_TO;
     return PRESENT;
@@ -177,7 +177,10 @@ static Value evaluate_binary(const Expr *expr, const Evaluation *evaluation) {
   }
   Value left = expr_evaluate(operand(expr, 0), evaluation);
   bool is_fallback = is_operator(expr, "??");
-  if (is_fallback && !is_absent(evaluation->inspector, left)) return left;
+  /* What is over budget is there, so nothing may stand in for it. */
+  if (is_fallback &&
+      (left.absence == ABSENT_OVER_BUDGET || !is_absent(evaluation->inspector, left)))
+    return left;
   Value right = expr_evaluate(operand(expr, 1), evaluation);
   if (!is_fallback) return apply_binary(evaluation->inspector, expr->text, left, right);
   /* "This thread never used it" says more than "there is no such name" does. */
@@ -199,7 +202,10 @@ static Value evaluate_node(const Expr *expr, const Evaluation *evaluation) {
     case EXPR_TEMPLATE: {
       g_autoptr(GString) text = g_string_new(NULL);
       Value failure = template_expand(expr, evaluation, text);
-      return failure.absence ? failure : value_from_text(inspector, text->str, text->len);
+      if (failure.absence) return failure;
+      Value result = value_from_text(inspector, text->str, text->len);
+      result.gap = failure.gap;
+      return result;
     }
     case EXPR_NAME: return lookup_name(expr, evaluation);
     case EXPR_BINDING: return evaluate_binding(expr, evaluation);
@@ -238,16 +244,22 @@ Value expr_evaluate(const Expr *expr, const Evaluation *evaluation) {
   return value;
 }
 
-Absence template_append_value(const Evaluation *evaluation, Value value, GString *out) {
+Absence template_append_value(const Evaluation *evaluation, Value value, GString *out,
+                              Absence *gap) {
   enum { LONGEST_TEXT = 1024 };
   g_autoptr(GString) text = g_string_new(NULL);
   Range source;
   Absence end = value_text(evaluation->inspector, value, LONGEST_TEXT, text, &source);
-  if (end == ABSENT_INVALID)
-    return value_format(evaluation->inspector, value, evaluation->format, out).absence;
+  if (end == ABSENT_INVALID) {
+    FormatResult result = value_format(evaluation->inspector, value, evaluation->format, text);
+    if (format_gap(result, text->str)) *gap = ABSENT_OVER_BUDGET;
+    g_string_append(out, text->str);
+    return result.absence;
+  }
   if (end && !text->len) return end;
   text_append_escaped(out, text->str, text->len, 0);
-  if (end) g_string_append(out, "...");
+  if (end && value.form != VALUE_TEXT) g_string_append(out, "...");
+  if (end) *gap = end;
   return PRESENT;
 }
 
@@ -255,7 +267,8 @@ Value template_expand(const Expr *template, const Evaluation *evaluation, GStrin
   Value failure = {0};
   for (guint i = 0; i < template->operands->len; i++) {
     Value part = expr_evaluate(operand(template, i), evaluation);
-    part.absence = part.absence ? part.absence : template_append_value(evaluation, part, out);
+    part.absence =
+        part.absence ? part.absence : template_append_value(evaluation, part, out, &failure.gap);
     if (!part.absence) continue;
     g_autofree char *text = absence_text(absence_code(part.absence));
     g_string_append(out, text);

@@ -38,6 +38,12 @@ static inline bool is_operator(const Expr *expr, const char *spelling) {
   return strcmp(expr->text, spelling) == 0;
 }
 
+/* Whether a formatted value was cut. A part that is absent gives its reason; only a cut leaves
+ * dots. */
+static inline Absence format_gap(FormatResult result, const char *text) {
+  return result.is_incomplete && strstr(text, "...") ? ABSENT_OVER_BUDGET : PRESENT;
+}
+
 /* builtins.c */
 bool builtin_exists(const char *name);
 /* NULL if the count is right, else what the built-in takes. */
@@ -59,7 +65,6 @@ Value apply_binary(Inspector *inspector, const char *operation, Value left, Valu
 Value apply_cast(Inspector *inspector, Type *type, Value value);
 
 /* evaluate.c */
-Absence value_truth(Inspector *inspector, Value value, bool *truth);
 /* A value that says why `operand` gave no number, text or elements. */
 Value value_unusable(Inspector *inspector, Value operand, Absence absence, const char *wanted);
 

@@ -99,16 +99,22 @@ void render_process_sections(Page *page, const json_t *report) {
   }
 }
 
+static void render_summary_line(Page *page, const json_t *section, const char *line) {
+  g_autoptr(GString) text = g_string_new(line);
+  if (get_integer(section, "tid"))
+    g_string_append_printf(text, " (thread %lld)", get_integer(section, "tid"));
+  page_field(page, get_string_or(section, "title", ""), STYLE_PLAIN, text->str);
+}
+
 void render_summary_sections(Page *page, const json_t *report) {
   const json_t *section = NULL;
   const json_t *row = NULL;
   for (Items sections = items_of(report, "sections"); next_item(&sections, &section);) {
-    for (Items rows = items_of(section, "rows");
-         has_value(section, "place", "summary") && next_item(&rows, &row);) {
-      g_autoptr(GString) text = g_string_new(get_string(row, "text"));
-      if (get_integer(section, "tid"))
-        g_string_append_printf(text, " (thread %lld)", get_integer(section, "tid"));
-      page_field(page, get_string_or(section, "title", ""), STYLE_PLAIN, text->str);
-    }
+    if (!has_value(section, "place", "summary")) continue;
+    for (Items rows = items_of(section, "rows"); next_item(&rows, &row);)
+      render_summary_line(page, section, get_string(row, "text"));
+    if (!get_string(section, "absent")) continue;
+    g_autofree char *reason = absence_text(get_string(section, "absent"));
+    render_summary_line(page, section, reason);
   }
 }

@@ -33,38 +33,6 @@ bool frames_block_matches(const Block *block, const Evaluation *evaluation) {
          (!derives || is_method_of(evaluation, derives->words));
 }
 
-const char *frame_class_by_vtable(const Block *block, const Evaluation *evaluation) {
-  enum { MOST_OBJECTS = 1000 };
-  Inspector *inspector = evaluation->inspector;
-  const Site *site = evaluation->position.frame->site;
-  const Framework *framework = evaluation->layout_data;
-  const Entry *objects = block_entry(block, "objects");
-  if (!objects || evaluation->position.source->function || !site->row ||
-      !g_ptr_array_find(framework->modules, site->module, NULL))
-    return NULL;
-  uint64_t entry = debug_info_unwind_entry(inspector_debug_info(inspector), site->address);
-  uint64_t slot =
-      block_text(block, "slot") ? g_ascii_strtoull(block_text(block, "slot"), NULL, 10) : 0;
-  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
-  value_list_items(inspector, expr_evaluate(objects->expr, evaluation), MOST_OBJECTS, items);
-  const char *name = NULL;
-  for (guint i = 0; i < items->len; i++) {
-    DynamicClass class;
-    uint64_t function = 0;
-    if (dynamic_class_at(inspector,
-                         value_dereference(inspector, g_array_index(items, Value, i)).address,
-                         &class) ||
-        process_read_word(inspector_process(inspector), class.vtable + slot * WORD_SIZE,
-                          &function) ||
-        function != entry)
-      continue;
-    /* Two classes may share the function, by inheritance or because the linker folded it. */
-    if (name && strcmp(name, class.name) != 0) return "one of several classes";
-    name = class.name;
-  }
-  return name;
-}
-
 static void bind(Evaluation *evaluation, Binding *storage, const char *name, Value value) {
   *storage = (Binding){name, value, .outer = evaluation->bindings};
   evaluation->bindings = storage;

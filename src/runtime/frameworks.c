@@ -16,9 +16,12 @@ Frameworks *frameworks_create(Inspector *inspector, const GPtrArray *profiles,
   frameworks->profiles = profiles;
   frameworks->detected = g_array_new(FALSE, FALSE, sizeof(Framework));
   frameworks->blocks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+  frameworks->handles = g_ptr_array_new();
   frameworks->layout_types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   frameworks->layout_blocks = g_hash_table_new(NULL, NULL);
   frameworks->recognitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  frameworks->derived_classes =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
   g_array_set_clear_func(frameworks->detected, framework_clear);
   for (guint i = 0; i < profiles->len; i++) {
     Framework framework = {.profile = profiles->pdata[i], .frameworks = frameworks};
@@ -38,9 +41,11 @@ void frameworks_destroy(Frameworks *frameworks) {
   inspector_set_type_hooks(frameworks->inspector, (TypeHooks){0});
   g_array_unref(frameworks->detected);
   g_hash_table_unref(frameworks->blocks);
+  g_ptr_array_unref(frameworks->handles);
   g_hash_table_unref(frameworks->layout_types);
   g_hash_table_unref(frameworks->layout_blocks);
   g_hash_table_unref(frameworks->recognitions);
+  g_hash_table_unref(frameworks->derived_classes);
   g_free(frameworks);
 }
 

@@ -57,8 +57,8 @@ bool layout_check_member(const Profile *profile, const char *text, char **mistak
   for (char *inner; (inner = unwrap(name, &wrapper)); name = inner) g_free(name);
   if (number && !g_ascii_string_to_unsigned(number, 10, 0, 1 << 20, NULL, NULL))
     *mistake = g_strdup("an offset is a decimal number of bytes");
-  else if (strcmp(name, "string") != 0 && strcmp(name, "vtable") != 0 && !type_is_builtin(name) &&
-           !find_block(profile, name, NULL))
+  else if (!g_strv_contains((const char *[]){"string", "vtable", "type_index", NULL}, name) &&
+           !type_is_builtin(name) && !find_block(profile, name, NULL))
     *mistake = g_strdup_printf("%s is neither a built-in type nor a [layout]", name);
   return !*mistake;
 }
@@ -104,6 +104,9 @@ static Type *build_type(Builder *builder, const char *spelling) {
     return type_declare_string(info,
                                uses_new_strings(builder->module) ? STRING_GNU : STRING_GNU_OLD);
   if (strcmp(spelling, "vtable") == 0) return type_pointer_to(type_builtin(info, "void"));
+  if (strcmp(spelling, "type_index") == 0)
+    return build_run(info, "std::type_index", NULL, type_pointer_to(type_builtin(info, "void")),
+                     (const char *[]){"_M_target", NULL});
   Wrapper wrapper;
   g_autofree char *argument = unwrap(spelling, &wrapper);
   builder->depth++;
@@ -155,6 +158,14 @@ static Type *build_layout(Builder *builder, const char *name) {
 Type *layout_type(Frameworks *frameworks, Framework *framework, Module *module, const char *name,
                   const char *version) {
   return build_layout(&(Builder){frameworks, framework, module, version, 0}, name);
+}
+
+bool layout_starts_with_vector(Type *layout) {
+  size_t count = 0;
+  const Member *first = type_members(layout, &count);
+  return count && !first->bit_offset &&
+         (strcmp(type_class_name(first->type), "std::vector<>") == 0 ||
+          layout_starts_with_vector(first->type));
 }
 
 const Block *layout_block_of(const Frameworks *frameworks, Type *type) {

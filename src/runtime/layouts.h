@@ -11,6 +11,8 @@ bool layout_check_member(const Profile *profile, const char *text, char **mistak
 Type *layout_type(Frameworks *frameworks, Framework *framework, Module *module, const char *name,
                   const char *version);
 
+bool layout_starts_with_vector(Type *layout);
+
 /* The block that a type was built from, or NULL. */
 const Block *layout_block_of(const Frameworks *frameworks, Type *type);
 

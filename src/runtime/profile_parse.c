@@ -38,6 +38,7 @@ static const struct Key {
     {"skip", IS_NAMES, IN_PROFILE, 0, NULL},
     {"summary", IS_TEMPLATE, IN_TYPE, 0, NULL},
     {"items", IS_EXPRESSION, IN_TYPE, 0, NULL},
+    {"handle", IS_CHOICE, IN_TYPE, 0, "yes, no"},
     {"optional", IS_CHOICE, IN_TYPE | IN_SECTIONS, 0, "yes, no"},
     {"function", IS_NAMES, IN_FRAMES, IN_FRAMES, NULL},
     {"derives", IS_NAMES, IN_FRAMES, 0, NULL},

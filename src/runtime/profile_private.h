@@ -69,9 +69,9 @@ typedef struct {
  * NULL `class` is taken from the function's name. */
 void bind_frame(Evaluation *evaluation, FrameBindings *storage, const char *class);
 
-/* For a frame without a name: the class of the first of the block's `objects` whose virtual
- * function in `slot` the frame is in, or NULL. */
-const char *frame_class_by_vtable(const Block *block, const Evaluation *evaluation);
+/* For a frame without a name: the class whose virtual function in the block's `slot` the frame is
+ * in, or NULL. Gives the reason if a frame of the block might go unnoticed. */
+Absence frame_class_by_vtable(const Block *block, const Evaluation *evaluation, const char **name);
 
 typedef struct {
   const Profile *profile;
@@ -79,8 +79,7 @@ typedef struct {
   bool has_resolved;
   char *first_mistake;
   Frameworks *frameworks;
-  bool is_recognised; /* then `version` is the one of its layouts that fits */
-  const char *version;
+  const char *version; /* of the layouts that were last recognised, or NULL */
   unsigned check_depth;
 } Framework;
 
@@ -89,7 +88,9 @@ struct Frameworks {
   const GPtrArray *profiles;
   GArray *detected;   /* Framework */
   GHashTable *blocks; /* the [type] blocks that cover each Type */
+  GPtrArray *handles; /* the names of those that say `handle = yes` */
   GHashTable *layout_types, *layout_blocks, *recognitions;
+  GHashTable *derived_classes; /* an array of DynamicClass, by block and module */
   unsigned depth;
   uint64_t steps_left;
 };

@@ -45,16 +45,29 @@ static Module *module_of(const Evaluation *evaluation) {
 
 static Type *find_type(const Evaluation *evaluation, const char *name) {
   Framework *framework = evaluation->layout_data;
-  return framework->is_recognised ? layout_type(framework->frameworks, framework,
-                                                module_of(evaluation), name, framework->version)
-                                  : NULL;
+  return framework->version ? layout_type(framework->frameworks, framework, module_of(evaluation),
+                                          name, framework->version)
+                            : NULL;
 }
 
-static bool is_full_and_valid(const Evaluation *outer, Value object) {
+/* Each place that is tried has steps of its own. */
+static bool holds_at_place(const Evaluation *outer, Value object, const char *key) {
   uint64_t steps = STEPS_PER_PLACE;
   Evaluation evaluation = *outer;
   evaluation.steps_left = &steps;
-  return !holds(&evaluation, object, "empty", false) && holds(&evaluation, object, "check", false);
+  return holds(&evaluation, object, key, false);
+}
+
+static bool is_full_and_valid(const Evaluation *evaluation, Value object) {
+  return !holds_at_place(evaluation, object, "empty") &&
+         holds_at_place(evaluation, object, "check");
+}
+
+/* A vector's end, its capacity and the next variable read as a vector of the elements that were
+ * removed from it, which may still look sound. The real one then starts a word earlier. */
+static bool is_rest_of_vector(const Evaluation *evaluation, Value object) {
+  return layout_starts_with_vector(object.type) &&
+         holds_at_place(evaluation, value_at(object.type, object.address - WORD_SIZE), "check");
 }
 
 /* Counts the offsets at which some thread has a valid one; with a symbol only its own is tried. */
@@ -68,38 +81,40 @@ static unsigned search(const Evaluation *evaluation, Type *type, Range offsets, 
       continue;
     tried++;
     for (uint64_t offset = offsets.start; offset < offsets.end; offset += WORD_SIZE) {
-      if ((count && offset == *found) ||
-          !is_full_and_valid(evaluation, value_at(type, block + offset)))
-        continue;
-      count++;
-      *found = offset;
+      Value object = value_at(type, block + offset);
+      if ((count && offset == *found) || !is_full_and_valid(evaluation, object)) continue;
+      uint64_t start = offset > offsets.start && is_rest_of_vector(evaluation, object)
+                           ? offset - WORD_SIZE
+                           : offset;
+      count += !count || start != *found;
+      *found = start;
     }
   }
   return count;
 }
 
-/* The first version that fits in exactly one place. Two places mean that one is a look-alike. */
+/* The first version that fits in exactly one place. Two places mean that one is a look-alike.
+ * Versions that differ only in other layouts fit alike, so the last one found is only tried first.
+ */
 static Recognition recognise_once(const Evaluation *evaluation, const char *name, Range offsets,
                                   uint64_t global) {
   static const char *const unversioned[] = {"", NULL};
   Framework *framework = evaluation->layout_data;
-  const Entry *versions = block_entry(framework->profile->blocks->pdata[0], "versions");
-  bool was_recognised = framework->is_recognised;
-  for (const char *const *version = versions ? (const char *const *)versions->words : unversioned;
-       *version; version++) {
-    Recognition recognition = {.version = *version};
-    if (was_recognised && strcmp(*version, framework->version) != 0) continue;
-    framework->is_recognised = true;
-    framework->version = *version;
+  const Entry *entry = block_entry(framework->profile->blocks->pdata[0], "versions");
+  const char *const *versions = entry ? (const char *const *)entry->words : unversioned;
+  const char *earlier = framework->version;
+  Recognition recognition = {0};
+  unsigned count = 0;
+  for (int i = earlier ? -1 : 0; !count && (i < 0 || versions[i]); i++) {
+    framework->version = recognition.version = i < 0 ? earlier : versions[i];
     Type *type = find_type(evaluation, name);
-    unsigned count = !type    ? 0
-                     : global ? is_full_and_valid(evaluation, value_at(type, global))
-                              : search(evaluation, type, offsets, &recognition.offset);
-    recognition.is_found = count == 1;
-    framework->is_recognised = was_recognised || recognition.is_found;
-    if (count) return recognition;
+    count = !type    ? 0
+            : global ? is_full_and_valid(evaluation, value_at(type, global))
+                     : search(evaluation, type, offsets, &recognition.offset);
   }
-  return (Recognition){0};
+  framework->version = earlier;
+  recognition.is_found = count == 1;
+  return recognition;
 }
 
 static Value recognise(const Evaluation *evaluation, const char *name, Value symbol) {
@@ -129,6 +144,7 @@ static Value recognise(const Evaluation *evaluation, const char *name, Value sym
     recognition = g_memdup2(&found, sizeof found);
     g_hash_table_insert(framework->frameworks->recognitions, g_steal_pointer(&key), recognition);
   }
+  if (recognition->is_found) framework->version = recognition->version;
   if (!recognition->is_found && !has_symbol) return value_absent(NULL, ABSENT_NOT_RECOGNISED);
   Value object = value_at(recognition->is_found ? find_type(evaluation, name) : any,
                           has_symbol ? symbol.address : block + recognition->offset);

@@ -23,6 +23,13 @@ static void begin(Run *run, const Block *block, Module *module, Position positio
   run->evaluation.position = position;
 }
 
+static const char *tier_of(Run *run) {
+  DebugInfo *info = inspector_debug_info(run->frameworks->inspector);
+  return debug_info_tier(info, run->framework->modules->pdata[0]);
+}
+
+static bool is_stripped(Run *run) { return strcmp(tier_of(run), "stripped") == 0; }
+
 /* False for a name that this build does not have. */
 static bool resolves(Run *run, const Entry *entry, Value value) {
   Framework *framework = run->framework;
@@ -66,17 +73,38 @@ static void read_span(Run *run, SourceSpan *span) {
   span->cached_line = raw_text(run, "source.text");
 }
 
+static void add_reason(Row *row, Absence absence) {
+  g_ptr_array_add(row->details, absence_text(absence_code(absence)));
+}
+
+/* Says why the section has no rows, or lacks some. That there is no such state needs no saying. */
+static void note_absence(Run *run, Absence absence) {
+  run->is_unrecognised |= absence == ABSENT_NOT_RECOGNISED;
+  /* In a stripped module, that a name is not found does not show that the thing is not there. */
+  if (absence == ABSENT_INVALID && is_stripped(run)) absence = ABSENT_NO_DEBUG_INFO;
+  if (absence && absence != ABSENT_INVALID && absence != ABSENT_NOT_ALLOCATED &&
+      absence != ABSENT_EMPTY)
+    run->section->absence = absence;
+}
+
 static void read_details(Run *run, Row *row) {
   enum { MOST_DETAILS = 64 };
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
-  value_list_items(run->evaluation.inspector, evaluate(run, "details"), MOST_DETAILS, items);
+  Absence end =
+      value_list_items(run->evaluation.inspector, evaluate(run, "details"), MOST_DETAILS, items);
   for (guint i = 0; i < items->len; i++) {
     g_autoptr(GString) text = g_string_new(NULL);
-    Absence absence = template_append_value(&run->evaluation, g_array_index(items, Value, i), text);
-    if (absence || text->len)
-      g_ptr_array_add(row->details,
-                      absence ? absence_text(absence_code(absence)) : g_strdup(text->str));
+    Absence gap = PRESENT;
+    Absence absence =
+        template_append_value(&run->evaluation, g_array_index(items, Value, i), text, &gap);
+    if (absence)
+      add_reason(row, absence);
+    else if (text->len)
+      g_ptr_array_add(row->details, g_strdup(text->str));
   }
+  if (end && end != ABSENT_EMPTY && end != ABSENT_INVALID && end != ABSENT_NULL_POINTER)
+    add_reason(row, end);
+  if (end == ABSENT_OVER_BUDGET) note_absence(run, end);
 }
 
 static void read_fields(Run *run, Row *row) {
@@ -95,7 +123,10 @@ static Row *add_row(Run *run) {
     Value condition = evaluate(run, "when");
     run->framework->has_resolved |=
         condition.absence != ABSENT_INVALID && run->block->kind == BLOCK_VALUE;
-    if (!value_is_true(run->evaluation.inspector, condition)) return NULL;
+    bool is_true = false;
+    Absence doubt = value_truth(run->evaluation.inspector, condition, &is_true);
+    if (doubt != ABSENT_NULL_POINTER) note_absence(run, doubt);
+    if (!is_true) return NULL;
   }
   if (run->section->rows->len == SECTION_MAX_ROWS) {
     run->section->absence = ABSENT_OVER_BUDGET;
@@ -108,13 +139,17 @@ static Row *add_row(Run *run) {
   run->framework->has_resolved |= is_resolved;
   /* A frame or an element is worth a row by being there; a value only if it can be read. */
   if (run->block->kind == BLOCK_VALUE && (!is_resolved || failure.absence == ABSENT_NOT_ALLOCATED ||
-                                          failure.absence == ABSENT_NO_DEBUG_INFO))
+                                          failure.absence == ABSENT_NO_DEBUG_INFO)) {
+    note_absence(run, failure.absence);
     return NULL;
+  }
   Row *row = report_section_add_row(run->section);
   row->text = g_strdup(g_strstrip(text->str));
   read_fields(run, row);
   read_details(run, row);
   read_span(run, &row->span);
+  if (!run->frameworks->steps_left || failure.absence == ABSENT_OVER_BUDGET)
+    note_absence(run, ABSENT_OVER_BUDGET);
   return row;
 }
 
@@ -128,13 +163,9 @@ static void run_list(Run *run, const Block *block, Module *module, Position posi
     if (each.type)
       resolves(run, block_entry(block, "each"), value_invalid(inspector, "this is no container"));
   }
-  run->framework->has_resolved |=
-      absence == PRESENT || absence == ABSENT_EMPTY || (absence == ABSENT_NOT_ALLOCATED);
-  run->is_unrecognised |= absence == ABSENT_NOT_RECOGNISED;
-  if (absence == ABSENT_NO_DEBUG_INFO && block_says(block, "optional", "yes")) return;
-  if (absence != ABSENT_INVALID && absence != ABSENT_NOT_ALLOCATED && absence != ABSENT_EMPTY &&
-      absence)
-    run->section->absence = absence;
+  run->framework->has_resolved |= items->len || absence == PRESENT || absence == ABSENT_EMPTY ||
+                                  absence == ABSENT_NOT_ALLOCATED;
+  note_absence(run, absence);
   for (guint i = 0; i < items->len; i++) {
     Value item = g_array_index(items, Value, i);
     if (item.absence) {
@@ -162,11 +193,17 @@ static void run_frame(Run *run, const GPtrArray *blocks, GHashTable *matches, Po
     g_hash_table_insert(matches, (void *)position.source, found);
   }
   const char *class = NULL;
-  for (guint i = 0; i < blocks->len && !found && !position.source->function; i++) {
+  bool is_nameless = !position.source->function && position.frame->site->row &&
+                     g_ptr_array_find(run->framework->modules, position.frame->site->module, NULL);
+  Absence doubt = PRESENT;
+  for (guint i = 0; i < blocks->len && !found && is_nameless; i++) {
     begin(run, blocks->pdata[i], NULL, position);
-    class = frame_class_by_vtable(run->block, &run->evaluation);
+    if (run->block->kind != BLOCK_FRAMES) continue;
+    Absence absence = frame_class_by_vtable(run->block, &run->evaluation, &class);
     if (class) found = blocks->pdata[i];
+    if (!doubt && !block_says(run->block, "optional", "yes")) doubt = absence;
   }
+  if (!found && doubt && is_stripped(run)) note_absence(run, doubt);
   if (!found) return;
   begin(run, found, NULL, position);
   FrameBindings bindings;
@@ -202,11 +239,6 @@ static void run_in_modules(Run *run, const Block *block, const Stack *stack) {
 
 static bool is_per_thread(const Block *block) {
   return block->kind == BLOCK_FRAMES || block_says(block, "scope", "thread");
-}
-
-static const char *tier_of(Run *run) {
-  DebugInfo *info = inspector_debug_info(run->frameworks->inspector);
-  return debug_info_tier(info, run->framework->modules->pdata[0]);
 }
 
 /* `blocks` are all that have the section's name; the first gives its title, place and scope. */
@@ -261,8 +293,7 @@ static bool run_framework(Run *run, const GPtrArray *stacks, GPtrArray *sections
     }
     run_section(run, blocks, stacks, sections);
   }
-  return (run->framework->has_resolved &&
-          (!run->is_unrecognised || run->framework->is_recognised)) ||
+  return (run->framework->has_resolved && (!run->is_unrecognised || run->framework->version)) ||
          (!has_state && !run->framework->first_mistake);
 }
 

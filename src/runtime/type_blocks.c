@@ -69,9 +69,26 @@ static bool apply(Frameworks *frameworks, Value object, const char *key,
   return false;
 }
 
+/* A handle is a pointer that reads as what it points to. */
+static bool follow_handle(Frameworks *frameworks, Value *object) {
+  Type *target = type_target(object->type);
+  if (!target || type_kind(target) != TYPE_STRUCT) return false;
+  const GPtrArray *handles = frameworks->handles;
+  for (guint i = 0; i < handles->len; i++) {
+    if (!any_name_matches(handles->pdata[i], type_class_name(target))) continue;
+    uint8_t byte = 0;
+    *object = value_pointee(frameworks->inspector, *object, 0);
+    return !value_read(frameworks->inspector, *object, 0, &byte, 1);
+  }
+  return false;
+}
+
 static bool summarize(void *frameworks, Value object, const FormatOptions *format, GString *out) {
+  if (type_kind(object.type) == TYPE_POINTER && !follow_handle(frameworks, &object)) return false;
   Value failure;
-  return apply(frameworks, object, "summary", format, out, &failure);
+  if (!apply(frameworks, object, "summary", format, out, &failure)) return false;
+  if (failure.absence || failure.gap) inspector_note_gap(((Frameworks *)frameworks)->inspector);
+  return true;
 }
 
 static bool list_items(void *frameworks, Value object, Value *items) {
@@ -80,5 +97,11 @@ static bool list_items(void *frameworks, Value object, Value *items) {
 }
 
 void frameworks_install_type_hooks(Frameworks *frameworks) {
+  for (guint i = 0; i < frameworks->detected->len; i++) {
+    const GPtrArray *blocks = g_array_index(frameworks->detected, Framework, i).profile->blocks;
+    for (guint j = 0; j < blocks->len; j++)
+      if (block_says(blocks->pdata[j], "handle", "yes"))
+        g_ptr_array_add(frameworks->handles, ((const Block *)blocks->pdata[j])->names);
+  }
   inspector_set_type_hooks(frameworks->inspector, (TypeHooks){frameworks, summarize, list_items});
 }

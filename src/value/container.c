@@ -181,7 +181,10 @@ static uint64_t step_to_node(Container *container) {
 bool container_next(Container *container, Value *element, Value *mapped) {
   if (container->absence) return false;
   if (container->at) {
-    if (container->index >= container->count) return false;
+    if (container->index >= container->count) {
+      if (container->inner.form == VALUE_LIST) container->absence = container->inner.gap;
+      return false;
+    }
     *element = container->at(container, container->index++);
     return !container->absence;
   }
@@ -211,16 +214,11 @@ Absence value_list_items(Inspector *inspector, Value value, guint limit, GArray 
   if (value.absence || container.absence) return value.absence ? value.absence : container.absence;
   if (!container.at && !container.next_node) return ABSENT_INVALID;
   for (Value entry[2]; container_next(&container, &entry[0], &entry[1]);) {
-    if (container.index > limit) {
-      container.absence = ABSENT_OVER_BUDGET;
-      break;
-    }
+    if (container.index > limit) return ABSENT_OVER_BUDGET;
     Value item = container.kind == CONTAINER_MAP ? value_from_list(inspector, entry, 2) : entry[0];
     g_array_append_val(items, item);
   }
-  Value end = value_absent(NULL, container.absence);
-  if (end.absence) g_array_append_val(items, end);
-  return PRESENT;
+  return container.absence;
 }
 
 Value value_dereference(Inspector *inspector, Value value) {

@@ -4,7 +4,7 @@
 #include "coreinspect/value/dynamic.h"
 #include "inspector.h"
 
-enum { MAX_DEPTH = 6, MAX_PARTS = 20000, LARGEST_COMPARED = 256, LONGEST_TEXT = 4096 };
+enum { MAX_DEPTH = 32, MAX_PARTS = 1 << 17, LARGEST_COMPARED = 1 << 16 };
 
 typedef struct {
   Inspector *inspector;
@@ -20,26 +20,33 @@ static bool is_number(Type *type) {
   return kind == TYPE_INTEGER || kind == TYPE_CHARACTER || kind == TYPE_ENUM || kind == TYPE_FLOAT;
 }
 
+static bool give_up(Search *search) {
+  inspector_note_gap(search->inspector);
+  return false;
+}
+
 static bool is_copy(Search *search, Value candidate) {
   Inspector *inspector = search->inspector;
   Value wanted = search->wanted;
   if (search->text) {
     g_autoptr(GString) text = g_string_new(NULL);
     Range source;
-    return !value_text(inspector, candidate, LONGEST_TEXT, text, &source) &&
+    return !value_text(inspector, candidate, LARGEST_COMPARED, text, &source) &&
            g_string_equal(text, search->text);
   }
   long double numbers[2];
   if (is_number(wanted.type))
     return is_number(candidate.type) && !value_real(inspector, candidate, &numbers[0]) &&
            !value_real(inspector, wanted, &numbers[1]) && numbers[0] == numbers[1];
-  uint8_t bytes[2][LARGEST_COMPARED];
+  if (!*type_class_name(wanted.type) ||
+      strcmp(type_class_name(wanted.type), type_class_name(candidate.type)) != 0)
+    return false;
   uint64_t size = type_size(wanted.type);
-  return size <= LARGEST_COMPARED && *type_class_name(wanted.type) &&
-         strcmp(type_class_name(wanted.type), type_class_name(candidate.type)) == 0 &&
-         !value_read(inspector, wanted, 0, bytes[0], size) &&
-         !value_read(inspector, candidate, 0, bytes[1], size) &&
-         memcmp(bytes[0], bytes[1], size) == 0;
+  if (size > LARGEST_COMPARED) return give_up(search);
+  g_autofree uint8_t *bytes = g_malloc(2 * size + 1);
+  return !value_read(inspector, wanted, 0, bytes, size) &&
+         !value_read(inspector, candidate, 0, bytes + size, size) &&
+         memcmp(bytes, bytes + size, size) == 0;
 }
 
 static bool is_wanted_object(Search *search, Value object) {
@@ -65,8 +72,8 @@ static bool part_holds(Search *search, Value part, unsigned depth, const char *s
 static bool holds(Search *search, Value candidate, unsigned depth) {
   Inspector *inspector = search->inspector;
   candidate = value_referent(inspector, candidate);
-  if (candidate.absence || !candidate.type || depth > MAX_DEPTH || !search->parts_left)
-    return false;
+  if (candidate.absence || !candidate.type) return false;
+  if (depth > MAX_DEPTH || !search->parts_left) return give_up(search);
   search->parts_left--;
   if (is_copy(search, candidate)) return true;
   TypeKind kind = type_kind(candidate.type);
@@ -78,8 +85,8 @@ static bool holds(Search *search, Value candidate, unsigned depth) {
   if (container.kind == CONTAINER_POINTER || container.kind == CONTAINER_WRAPPER)
     return holds(search, container.inner, depth + 1);
   Value entry[2];
-  while (container.kind != CONTAINER_STRING && search->parts_left &&
-         container_next(&container, &entry[0], &entry[1])) {
+  while (container.kind != CONTAINER_STRING && container_next(&container, &entry[0], &entry[1])) {
+    if (!search->parts_left) return give_up(search);
     search->parts_left--;
     for (int i = 0; i <= (container.kind == CONTAINER_MAP); i++)
       if (part_holds(search, entry[i], depth + 1,
@@ -88,6 +95,7 @@ static bool holds(Search *search, Value candidate, unsigned depth) {
                      container.index - 1))
         return true;
   }
+  if (container.absence == ABSENT_OVER_BUDGET) return give_up(search);
   size_t count = 0;
   const Member *members =
       container.kind == CONTAINER_NONE ? type_members(candidate.type, &count) : NULL;
@@ -105,7 +113,9 @@ bool value_holds(Inspector *inspector, Value candidate, Value wanted, GString *p
   g_autoptr(GString) text = g_string_new(NULL);
   Range source;
   Search search = {inspector, wanted, .path = path, .parts_left = MAX_PARTS};
-  if (!value_text(inspector, wanted, LONGEST_TEXT, text, &source)) search.text = text;
+  Absence end_of_text = value_text(inspector, wanted, LARGEST_COMPARED, text, &source);
+  if (!end_of_text) search.text = text;
+  if (end_of_text == ABSENT_OVER_BUDGET) give_up(&search);
   if (!wanted.type && !search.text) return false;
   Value target = search.text ? wanted : value_dereference(inspector, wanted);
   if (wanted.type && is_number(wanted.type)) {

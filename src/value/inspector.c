@@ -31,6 +31,9 @@ const Process *inspector_process(const Inspector *inspector) { return inspector-
 
 void inspector_set_type_hooks(Inspector *inspector, TypeHooks hooks) { inspector->hooks = hooks; }
 
+void inspector_note_gap(Inspector *inspector) { inspector->gaps++; }
+uint64_t inspector_gap_count(const Inspector *inspector) { return inspector->gaps; }
+
 static char *question(const Inspector *inspector, const char *name, const NameContext *context) {
   return g_strdup_printf("%p %p %d%d %s:%s", (void *)context->scope, (void *)context->module,
                          context->is_quick, debug_info_searches_are_short(inspector->info),

@@ -12,7 +12,7 @@ struct Inspector {
   GHashTable *readers;         /* how each Type is read as a container, or NULL */
   GHashTable *globals, *types; /* by name and context */
   struct TlsLayout *tls;
-  uint64_t tls_lookups;
+  uint64_t tls_lookups, gaps;
   TypeHooks hooks;
 };
 

@@ -45,6 +45,17 @@ static Absence read_terminated(Inspector *inspector, Value storage, unsigned wid
   return PRESENT;
 }
 
+static bool is_zero_from(Inspector *inspector, Value storage, uint64_t offset, uint64_t end) {
+  static const uint8_t zeros[4096];
+  uint8_t bytes[sizeof zeros];
+  for (; offset < end && end <= CONTAINER_MAX_STEPS; offset += sizeof bytes) {
+    size_t size = MIN(end - offset, sizeof bytes);
+    if (value_read(inspector, storage, offset, bytes, size) || memcmp(bytes, zeros, size) != 0)
+      return false;
+  }
+  return offset >= end;
+}
+
 /* An array that does not start with text holds bytes, and the ones after a NUL count too. */
 static Absence read_past_terminator(Inspector *inspector, Value storage, uint64_t room,
                                     size_t limit, GString *units) {
@@ -54,7 +65,7 @@ static Absence read_past_terminator(Inspector *inspector, Value storage, uint64_
   if (is_text || room == SIZE_UNKNOWN) return PRESENT;
   Absence absence = read_units(inspector, storage, 1, MIN(room, limit), units);
   while (units->len && !units->str[units->len - 1]) g_string_truncate(units, units->len - 1);
-  return !absence && units->len && room > limit ? ABSENT_OVER_BUDGET : absence;
+  return absence || is_zero_from(inspector, storage, limit, room) ? absence : ABSENT_OVER_BUDGET;
 }
 
 Absence value_text(Inspector *inspector, Value value, size_t limit, GString *out, Range *source) {
@@ -62,7 +73,7 @@ Absence value_text(Inspector *inspector, Value value, size_t limit, GString *out
   value = value_referent(inspector, value);
   if (value.form == VALUE_TEXT) {
     g_string_append_len(out, value.text, (gssize)value.size);
-    return PRESENT;
+    return value.gap;
   }
   if (!value.type) return value.absence ? value.absence : ABSENT_INVALID;
   g_auto(Container) container;

@@ -60,11 +60,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expr, expr_destroy)
 Value expr_evaluate(const Expr *expr, const Evaluation *evaluation);
 
 /* Appends a template, with "<reason>" for each part that is absent. Returns the first of those, or
- * a present value if there was none. */
+ * a present value if there was none, whose `gap` says if a part was cut. */
 Value template_expand(const Expr *template, const Evaluation *evaluation, GString *out);
 
-/* Appends a value as a template does: a string without quotes, anything else as `print` would. */
-Absence template_append_value(const Evaluation *evaluation, Value value, GString *out);
+/* Appends a value as a template does: a string without quotes, anything else as `print` would.
+ * `*gap` is set if it was cut. */
+Absence template_append_value(const Evaluation *evaluation, Value value, GString *out,
+                              Absence *gap);
+
+/* Fails, with false in `*truth`, for what is neither true nor false. */
+Absence value_truth(Inspector *inspector, Value value, bool *truth);
 
 /* True or false as a condition; false for an absent value. */
 bool value_is_true(Inspector *inspector, Value value);

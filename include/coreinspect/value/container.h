@@ -50,8 +50,8 @@ bool container_next(Container *container, Value *element, Value *mapped);
 /* Moves on to the element with this index, which must not have been passed. */
 void container_skip_to(Container *container, uint64_t index);
 
-/* Appends the elements to an array of Value; those of a map are lists of key and value. A walk that
- * ends early, or at `limit`, adds one absent element that says why. */
+/* Appends the elements to an array of Value; those of a map are lists of key and value. Gives the
+ * reason if the walk did not reach the end, which may be `limit`. */
 Absence value_list_items(Inspector *inspector, Value value, guint limit, GArray *items);
 
 bool type_is_character(Type *type);

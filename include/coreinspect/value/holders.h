@@ -3,6 +3,6 @@
 
 #include "coreinspect/value/value.h"
 
-/* True if `candidate` is `wanted`, points to it or contains it, a few levels deep. The way to it is
- * appended to `path`, as in ".jobs[2]". */
+/* True if `candidate` is `wanted`, points to it or contains it. The way to it is appended to
+ * `path`, as in ".jobs[2]". A search that a budget cuts short is noted by inspector_note_gap. */
 bool value_holds(Inspector *inspector, Value candidate, Value wanted, GString *path);

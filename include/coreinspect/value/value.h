@@ -25,7 +25,7 @@ struct Value {
   size_t size;          /* of `bytes`, `text` or `items` */
   const uint8_t *bytes; /* VALUE_IMMEDIATE */
   const uint8_t *known; /* which of their bits are; NULL if all */
-  Absence gap;          /* why the others are not */
+  Absence gap;          /* why the others are not, or why a text or a list ends early */
   const Value *items;
   const char *text; /* VALUE_TEXT, or what is wrong with an ABSENT_INVALID one */
   size_t column;    /* where in its expression that is, from 1; or 0 */
@@ -51,6 +51,10 @@ const Process *inspector_process(const Inspector *inspector);
 bool inspector_find_global(Inspector *inspector, const char *name, const NameContext *context,
                            Global *global);
 Type *inspector_find_type(Inspector *inspector, const char *name, const NameContext *context);
+
+/* Counts the searches and summaries that left something out, for whoever began them to report. */
+void inspector_note_gap(Inspector *inspector);
+uint64_t inspector_gap_count(const Inspector *inspector);
 
 /* Making values. */
 
