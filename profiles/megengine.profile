@@ -10,6 +10,7 @@ skip = mgb::__assert_fail__ | mgb::__on_exception_throw__ | megdnn::__assert_fai
 [define]
 context = recognise("Context", 'mgb::imperative::Transformation::get_context::tl_context' ??
     'mgb::imperative::Transform::get_context::tl_context')
+operator_types = 'mgb::imperative::Operator::registered_types::sm_registered_types'
 span(s) = array($s.m_begin, $s.m_end - $s.m_begin)
 ; Optimization often loses a variable in the callee that the dispatcher still has.
 inputs = $span(inputs) ??
@@ -20,7 +21,10 @@ op = op ?? $outer_op
 transformation(name) = unqualified(typename(*this) ?? caller("*::apply_release", typename(*transformation)) ?? $name)
 ; A value that was replaced is emptied, and leads to its successor.
 latest(storage) = last(chain($storage, $node->m_pointer->m_successor.m_storage.m_storage))->m_pointer
-shape(s) = `{{{join(array(&$s.shape[0], $s.ndim > 7 ? -1 : $s.ndim), ",")}}}`
+extents(s) = array(&$s.shape[0], $s.ndim > 7 ? -1 : $s.ndim)
+shape(s) = `{{{join($extents($s), ",")}}}`
+variables(ids) = join(map($ids, `%{$it}`), ", ")
+mask(bits) = `|{join(map($bits, $it ? "#" : " "), "")}|`
 device(at) = $at.device == -1024 ? "cpu:default"
     : $at.device == -1025 ? `multithread:default:{$at.stream}`
     : (int)$at.type == 11 ? `multithread{$at.stream}:{$at.device}`
@@ -44,6 +48,7 @@ field.inputs = {join($inputs, ", ")}
 [frames dispatch]
 function = *::fallback
 derives = mgb::imperative::Operator
+slot = last
 line = {unqualified($class)}::fallback handles {*this ?? $outer_op} on [{join($inputs, ", ")}]
 field.class = {unqualified($class)}
 field.operator = {*this ?? $outer_op}
@@ -81,13 +86,39 @@ line = {join($context.scopes, " > ")}
 [list operators]
 title = Operator types, by type code
 optional = yes
-each = 'mgb::imperative::Operator::registered_types::sm_registered_types'
+each = $operator_types ?? (&$operator_types ? recognise("OperatorTypes", $operator_types).types : 0)
 line = {$index}  {replace(`{$it}`, "^mgb::imperative::", "")}
 field.index = {$index}
 field.type = {$it}
 
 [type mgb::imperative::Span<*>]
 items = $span(*this)
+
+[type megdnn::SmallVector<*> | megdnn::SmallVectorImpl<*>]
+optional = yes
+items = elements(*this, m_begin_ptr, m_end_ptr)
+
+; In a list, the content is subject to the privacy rules as any other value is.
+[type mgb::Maybe<*>]
+optional = yes
+summary = {m_ptr ? `Some {list(*m_ptr)}` : "None"}
+
+[type mgb::imperative::Subgraph]
+optional = yes
+summary = ({$variables(inputs)}) => {{{
+    join(map(constants, `%{$it.first} = constant; `), "")}{
+    join(map(exprs, `{$variables($it.outputs)} = {*$it.op}({$variables($it.inputs)}); `), "")}{
+    outputs ? $variables(outputs) : "()"}}}
+
+[type mgb::imperative::EncodedSubgraph]
+optional = yes
+summary = {$mask(input_mask)} {graph} {$mask(output_mask)}
+
+[type mgb::imperative::interpreter::Interpreter::HandleImpl]
+optional = yes
+handle = yes
+summary = TensorInfo {$tensor(this)->id}{$tensor(this)->name ? ` "{$tensor(this)->name}"` : ""}: {
+    $tensor(this)->desc.layout} on {$tensor(this)->desc.comp_node}
 
 [type mgb::imperative::ValueRef]
 summary = {!m_storage.m_storage ? "empty" : `#{m_storage.m_storage->m_pointer->m_id}{
@@ -99,12 +130,23 @@ summary = {!m_storage.m_storage ? "empty" : `#{m_storage.m_storage->m_pointer->m
 summary = {$desc.layout.dtype} {$desc.layout.ndim ? $shape($desc.layout) : "{?}"} on {$desc.comp_node}{
     m_name ? ` "{m_name}"` : ""}
 
-[type mgb::imperative::ScalarValue | mgb::imperative::GradValue]
+[type mgb::imperative::ScalarValue | mgb::imperative::TracingValue]
 summary = {unqualified(typename(*this))}({m_value})
 
-[type mgb::imperative::TracingValue | mgb::imperative::FormattedTensorValue]
+[type mgb::imperative::GradValue]
+summary = GradValue({m_value}, key: {m_key ? `"{m_key->m_name}"` : "none"}, slot: {m_slot})
+
+[type mgb::imperative::GradSlotPtr]
 optional = yes
-summary = {unqualified(typename(*this))}({m_value})
+summary = {(m_fn.m_storage ?? m_fn) ? (m_fn.m_storage->m_pointer ?? m_fn)->m_slots[m_index] : "empty"}
+
+[type mgb::imperative::GradSlot]
+optional = yes
+summary = {{grad: {m_grad}{(callback._M_manager ?? callback.__f_.__f_) ? ", with a callback" : ""}}}
+
+[type mgb::imperative::FormattedTensorValue]
+optional = yes
+summary = FormattedTensorValue({m_value}, format: {m_format})
 
 [type mgb::imperative::ComplexTensor]
 optional = yes
@@ -134,6 +176,12 @@ summary = {unqualified(typename(*this))}
 
 [type mgb::imperative::ValueShape | megdnn::TensorShape]
 summary = {$shape(*this)}
+
+; Each extent has its stride after it.
+[type megdnn::TensorLayout]
+summary = {{{join(map($extents(*this), `{$it}({stride[$index]})`), ",")}{
+    !format.m_impl || is(*format.m_impl, "megdnn::DefaultTensorFormat") ? ""
+        : ` @ {unqualified(typename(*format.m_impl))}`} {dtype}}}
 
 [type megdnn::DType]
 summary = {m_trait ? m_trait->name : "no dtype"}
@@ -186,3 +234,8 @@ check = size(transformations) <= 1000 && next_transformation <= size(transformat
 virtuals = vtable
 m_priority = size_t @ 24
 check = is(*this, "mgb::imperative::Transform*")
+
+[layout OperatorTypes]
+types = vector<type_index>
+empty = !types
+check = size(types) <= 1000 && size(filter(types, `{$it}`)) == size(types)

@@ -1,16 +1,21 @@
 // Imitates MegEngine's dispatch, with its names and layouts: those after 1.13, or with LAYOUT_1_8
 // those of 1.8. OLD_SPELLING uses the names that its gdb script looks for. The mode says where the
-// main thread crashes: in the innermost transformation (the default), `fallback`, `apply`, `event`.
+// main thread crashes: in the innermost transformation (the default), `fallback`, `apply`, `event`;
+// by a `throw` in that transformation or in a `helper` of it; or before dispatch, with `values` to
+// print.
 #include <cxxabi.h>
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <typeindex>
 #include <vector>
 
 #include "fixture.h"
+#include "megengine_containers.h"
 
 #ifdef OLD_SPELLING
 #define Transformation Transform
@@ -33,10 +38,15 @@ struct TensorShape {
 struct TensorLayout : TensorShape {
   ptrdiff_t stride[7];
   DType dtype;
-  struct TensorFormat {
-    void *m_impl;
+  struct Format {
+    struct ImplBase {
+      virtual ~ImplBase() = default;
+    } const *m_impl;
   } format;
 };
+
+struct DefaultTensorFormat final : TensorLayout::Format::ImplBase {};
+struct LowbitsAlignedToBytesTensorFormat final : TensorLayout::Format::ImplBase {};
 
 namespace param {
 struct Elemwise {
@@ -226,15 +236,46 @@ struct ScalarValue final : Value {
   ValueRef *wrapped() override { return &m_value; }
 };
 
+struct GradKey {
+  std::string m_name;
+};
+
+struct GradSlot {
+  ValueRef m_grad;
+  std::function<void(ValueRef)> callback;
+};
+
+struct GradFn {
+  SmallVector<GradSlot> m_slots;
+};
+
+struct GradSlotPtr {
+#ifdef LAYOUT_1_8
+  std::shared_ptr<GradFn> m_fn;
+#else
+  LocalPtr<GradFn> m_fn;
+#endif
+  size_t m_index = 0;
+};
+
 struct GradValue final : Value {
   ValueRef m_value;
-  std::shared_ptr<struct GradKey> m_key;
-  struct GradSlotPtr {
-    LocalPtr<struct GradFn> m_fn;
-    size_t m_index = 0;
-  } m_slot;
+  std::shared_ptr<GradKey> m_key = std::make_shared<GradKey>(GradKey{"grad_0"});
+  GradSlotPtr m_slot;
 
   explicit GradValue(ValueRef value) : m_value(value) {}
+  ValueRef *wrapped() override { return &m_value; }
+};
+
+struct Format {
+  enum class Type { DEFAULT, NCHW, NHWC } m_type = Type::DEFAULT;
+};
+
+struct FormattedTensorValue final : Value {
+  ValueRef m_value;
+  Format m_format;
+
+  FormattedTensorValue(ValueRef value, Format format) : m_value(value), m_format(format) {}
   ValueRef *wrapped() override { return &m_value; }
 };
 
@@ -328,6 +369,7 @@ std::string facts(DType dtype, const size_t *shape, size_t ndim, CompNode device
 std::string facts(const ValueRef &input) {
   std::string text = "|" + std::to_string(input.m_storage.get()->m_id);
   if (input.latest().m_watching) text += "|watched";
+  if (auto *grad = input.as<GradValue>()) text += "|" + grad->m_key->m_name;
   const ValueRef *inner = &input;
   bool is_scalar = false;
   for (; inner->latest().wrapped(); inner = inner->latest().wrapped())
@@ -370,6 +412,9 @@ struct Operator {
 
   Operator(size_t typecode, Kind kind) : m_typecode(typecode), m_kind(kind) {}
   virtual std::string to_string() const = 0;
+#ifndef LAYOUT_1_8
+  virtual std::string raw_type() const { return class_name(typeid(*this)); }
+#endif
   virtual ValueRefList fallback(Span<ValueRef> inputs) const;
 
   SEPARATE static std::vector<std::type_index> &registered_types() {
@@ -404,10 +449,6 @@ struct GetAttr final : OperatorImpl<GetAttr, Operator::GetAttrLike> {
     return std::string("GetAttr|") +
            std::array{"None", "DType", "Device", "Shape", "Value", "Data"}[m_attr];
   }
-};
-
-struct Format {
-  enum class Type { DEFAULT, NCHW, NHWC } m_type = Type::DEFAULT;
 };
 
 struct CreateTensor final : OperatorImpl<CreateTensor> {
@@ -542,7 +583,7 @@ AT(HostValue, m_storage, 120);
 
 namespace {
 
-enum class Stop { Interpreter, Scalar, Fallback, Apply, Event };
+enum class Stop { Interpreter, Scalar, Fallback, Apply, Event, Throw, Helper };
 thread_local Stop stop;
 thread_local std::vector<std::string> rows;
 
@@ -629,6 +670,10 @@ SEPARATE void upload_host_values(Span<ValueRef> inputs) {
       imperative::apply(CreateTensor({&gpu1}, {&int32}, host->m_shape), std::vector{input});
 }
 
+SEPARATE void check_inputs() {
+  if (stops_at(Stop::Helper)) throw std::runtime_error("bad input");
+}
+
 }  // namespace
 
 struct DTypePromoteTransformation final : Transformation {
@@ -656,12 +701,18 @@ struct ScalarTransformation final : Transformation {
 };
 
 struct InterpreterTransformation final : Transformation {
-  SEPARATE ValueRefList apply_transformation(const Operator &op, Span<ValueRef> inputs) override {
-    Row row(typeid(*this), op, inputs);
-    if (stops_at(Stop::Interpreter)) CRASH();
-    return op.fallback(inputs);
-  }
+  ValueRefList apply_transformation(const Operator &op, Span<ValueRef> inputs) override;
 };
+
+// Outside its class, since gcc gives an inline function no cold part.
+SEPARATE ValueRefList InterpreterTransformation::apply_transformation(const Operator &op,
+                                                                      Span<ValueRef> inputs) {
+  Row row(typeid(*this), op, inputs);
+  if (stops_at(Stop::Interpreter)) CRASH();
+  if (stops_at(Stop::Throw)) throw std::runtime_error("bad operator");
+  check_inputs();
+  return op.fallback(inputs);
+}
 
 namespace {
 
@@ -697,6 +748,52 @@ void load_batch() {
   imperative::apply(ApplyOp(Elemwise(Elemwise::Mode::MUL)), inputs);
 }
 
+// Prints expressions, and how each must read.
+SEPARATE void crash_with_values() {
+  auto reads = [](const char *expression, const std::string &text) {
+    printf("%s\t%s\n", expression, text.c_str());
+    fflush(stdout);
+  };
+  auto id = [](const ValueRef &value) { return "#" + std::to_string(value.latest().m_id); };
+  SmallVector<short> none, sizes{3, -1, 4};
+  reads("none", "{}");
+  reads("sizes", "{3, -1, 4}");
+  reads("sizes[size(sizes) - 1]", "4");
+  Maybe<int> some(true, 42), gone(false, 42);
+  reads("some", "Some {42}");
+  reads("gone", "None");
+  EncodedSubgraph encoded{{{1, 2},
+                           {{3, nullptr}},
+                           {4, 2},
+                           {{std::make_shared<Elemwise>(Elemwise::Mode::MUL), {1, 3}, {4}}}},
+                          {true, false},
+                          {true, true}};
+  std::string graph = "(%1, %2) => {%3 = constant; %4 = Elemwise{mode: MUL}(%1, %3); %4, %2}";
+  reads("encoded.graph", graph);
+  reads("encoded", "|# | " + graph + " |##|");
+  megdnn::DefaultTensorFormat plain;
+  megdnn::LowbitsAlignedToBytesTensorFormat packed;
+  TensorInfo info{9, "w", nullptr, {{{{2, 3, 99}, 2}, {-6, 2, 99}, {&float32}, {&plain}}, {&gpu1}}};
+  megdnn::TensorLayout layout{{{5}, 1}, {1}, {&int32}, {&packed}};
+  reads("info.desc.layout", "{2(-6),3(2) Float32}");
+  reads("layout", "{5(1) @ LowbitsAlignedToBytesTensorFormat Int32}");
+  Handle handle = reinterpret_cast<Handle>(&info), no_handle = nullptr;
+  reads("handle", "TensorInfo 9 \"w\": {2(-6),3(2) Float32} on gpu1:0");
+  reads("no_handle", "0x0");
+  ValueRef x = tensor("x", {&int32}, {{4}, 1}, {&cpu0});
+  std::string x_text = id(x) + " Int32 {4} on cpu0:0 \"x\"";
+  ValueRef formatted = make<FormattedTensorValue>(x, Format{Format::Type::NHWC});
+  reads("formatted", id(formatted) + " FormattedTensorValue(" + x_text + ", format: nhwc)");
+  ValueRef leaf = make<GradValue>(x), attached = make<GradValue>(x);
+  attached.as<GradValue>()->m_slot = {
+      decltype(GradSlotPtr::m_fn)(new GradFn{{{}, {x, [](ValueRef) {}}}}), 1};
+  std::string grad_text = " GradValue(" + x_text + ", key: \"grad_0\", slot: ";
+  reads("leaf", id(leaf) + grad_text + "empty)");
+  reads("attached", id(attached) + grad_text + "{grad: " + x_text + ", with a callback})");
+  CRASH();
+  __asm__ volatile("" : : "r"(handle), "r"(no_handle), "r"(&layout));
+}
+
 void train(const std::string &mode) {
   using Manager = python::TransformationManager;
   auto &manager = Manager::get_instance();
@@ -730,7 +827,10 @@ void train(const std::string &mode) {
     stop = Stop::Apply;
     imperative::apply(GetAttr(GetAttr::Shape), std::vector{inputs[0]});
   } else {
-    stop = mode == "event" ? Stop::Event : Stop::Interpreter;
+    stop = mode == "event"    ? Stop::Event
+           : mode == "throw"  ? Stop::Throw
+           : mode == "helper" ? Stop::Helper
+                              : Stop::Interpreter;
     imperative::apply(ApplyOp(Elemwise(Elemwise::Mode::ADD)), inputs);
   }
 }
@@ -741,6 +841,7 @@ void train(const std::string &mode) {
 
 int fixture_main(const char *mode) {
   using namespace mgb::imperative;
+  if (std::string(mode) == "values") crash_with_values();
   auto &types = Operator::registered_types();
   for (size_t i = 0; i < types.size(); i++)
     fixture::truth(0, "operators", std::to_string(i) + "|" + class_name(types[i]));

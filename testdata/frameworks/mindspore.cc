@@ -1,5 +1,7 @@
-// Imitates MindSpore's trace contexts, with its names and layouts. VERSION is 11, 15, 16, 17 or 23
-// (the default), for 1.1, 1.5, 1.6, 1.7 and 2.3. The locations point into net.py.
+// Imitates MindSpore's trace contexts, with its names and layouts. VERSION is 11, 15, 16, 17, 21,
+// 22, 23 (the default) or 27, for 1.1 to 2.7. The locations point into net.py. The modes `popped`
+// and `empty` crash after some or all contexts were left, and `names` with names that are easily
+// mistaken.
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -22,7 +24,7 @@
 
 #if VERSION <= 15
 #define LATEST_INFO parse_or_resolve_debug_info_
-#elif VERSION <= 17
+#elif VERSION <= 21
 #define LATEST_INFO record_debug_info_
 #define LATEST_INFO_FLAG record_debug_info_flag_
 #else
@@ -84,7 +86,7 @@ struct Table {
 namespace mindspore {
 
 struct AnfNode;
-struct FuncGraph;
+struct FuncGraph {};
 using LocationPtr = std::shared_ptr<struct Location>;
 using TraceInfoPtr = std::shared_ptr<struct TraceInfo>;
 struct CORE_API DebugInfo;
@@ -134,10 +136,21 @@ struct TraceInfo {
 
 TRACE_KIND(TraceCopy, "copy");
 TRACE_KIND(TraceGradBprop, "grad_bprop");
+TRACE_KIND(TraceGraphReusing, "CellReusing");
+TRACE_KIND(TraceIfExpTrueBranch, "ifexp_true");
 TRACE_KIND(TraceIfStmtTrueBranch, "if_true");
 TRACE_KIND(TraceOpt, "opt");
 TRACE_KIND(TracePhi, "phi");
 TRACE_KIND(TraceResolve, "resolve");
+TRACE_KIND(TraceOptOfTheFuture, "unguessable");
+
+#if VERSION >= 16
+struct TraceSpecialize : TraceInfo {
+  using TraceInfo::TraceInfo;
+  std::string name() const override { return "specialize" + std::to_string(counter_); }
+  int64_t counter_ = 7;
+};
+#endif
 
 // The exported classes hold hidden ones, as the framework's do.
 #pragma GCC diagnostic ignored "-Wattributes"
@@ -158,6 +171,12 @@ struct CORE_API DebugInfo {
 #if VERSION >= 23
   std::string debug_name_;
   robin_hood::detail::Table<true, 80, DebugInfoPtr, DebugInfoPtr> shadow_debug_infos_map_;
+#elif VERSION >= 21
+  bool inlined_ = false;
+#endif
+#if VERSION >= 27
+  std::vector<DebugInfoPtr> real_loc_;
+  bool is_reusing_ = false;
 #endif
 
   virtual ~DebugInfo() = default;
@@ -180,7 +199,7 @@ struct CORE_API NodeDebugInfo : DebugInfo {
 struct CORE_API GraphDebugInfo : DebugInfo {
   std::weak_ptr<FuncGraph> func_graph_;
   LocationPtr deco_loc_;
-#if VERSION < 23
+#if VERSION <= 21
   std::string py_func_name_, full_name_;
 #endif
 
@@ -196,7 +215,7 @@ struct CORE_API GraphDebugInfo : DebugInfo {
 struct TraceContext {
   LocationPtr location_;
   TraceInfoPtr trace_info_;
-#if VERSION < 23
+#if VERSION <= 21
   std::string func_name_ = "construct";
 #endif
 };
@@ -204,6 +223,7 @@ struct TraceContext {
 struct CORE_API TraceManager {
   static TraceContext *CurrentContextInfo();
   static void DebugTrace(LocationPtr location, TraceInfoPtr trace_info);
+  static void EndTrace();
   static void Print();
 #if VERSION <= 15
   static PER_THREAD std::stack<std::shared_ptr<TraceContext>> trace_context_stack_;
@@ -240,7 +260,7 @@ AT(TraceInfo, debug_info_, VERSION <= 15 ? 24 : 8);
 AT(DebugInfo, trace_info_, VERSION <= 15 ? 40 : VERSION <= 17 ? 24 : 32);
 AT(DebugInfo, location_, VERSION <= 15 ? 56 : VERSION <= 17 ? 40 : 48);
 AT(DebugInfo, name_, VERSION <= 15 ? 72 : VERSION <= 17 ? 56 : 64);
-#if VERSION >= 23
+#if VERSION == 23
 AT(Location, expr_src_, 24);
 AT(Location, comments_, 32);
 AT(Location, line_str_, 56);
@@ -252,7 +272,7 @@ AT(NodeDebugInfo, type_name_, 136);
 AT(GraphDebugInfo, func_graph_, 136);
 AT(GraphDebugInfo, deco_loc_, 152);
 static_assert(sizeof(TraceContext) == 32);
-#else
+#elif VERSION <= 21
 AT(TraceContext, func_name_, 32);
 #endif
 
@@ -268,6 +288,14 @@ SEPARATE TraceContext *TraceManager::CurrentContextInfo() {
 #if VERSION >= 16
 SEPARATE void TraceManager::OpenFlag() { LATEST_INFO_FLAG = true; }
 #endif
+
+SEPARATE void TraceManager::EndTrace() {
+#if VERSION <= 15
+  trace_context_stack_.pop();
+#else
+  trace_context_stack_.pop_back();
+#endif
+}
 
 // Takes a location or a trace info. The other is inherited, except for the location in 2.3.
 SEPARATE void TraceManager::DebugTrace(LocationPtr location, TraceInfoPtr trace_info) {
@@ -302,7 +330,8 @@ std::string facts(const DebugInfo &info) {
 #if VERSION >= 23
   auto *node = dynamic_cast<const NodeDebugInfo *>(&info);
   if (text.empty() && !info.debug_name_.empty()) text = "|" + info.debug_name_;
-  if (text.empty() && node) text = "|" + node->type_name_ + "_" + std::to_string(info.id_);
+  if (text.empty() && node && info.id_)
+    text = "|" + node->type_name_ + "_" + std::to_string(info.id_);
   auto &shadows = info.shadow_debug_infos_map_;
   for (size_t i = 0; i < shadows.slots(); i++)
     if (shadows.mInfo[i]) text += facts(shadows.mKeyVals[i].mData.second->location());
@@ -319,14 +348,23 @@ std::string facts(const TraceInfoPtr &trace) {
 void TraceManager::Print() {
   pid_t tid = VERSION == 11 ? 0 : gettid();
   auto print = [tid](const TraceContext &context) {
-    fixture::truth(tid, "trace", (facts(context.location_) + facts(context.trace_info_)).substr(1));
+    std::string text = facts(context.location_) + facts(context.trace_info_);
+#if VERSION <= 21
+    text += "|function " + context.func_name_;
+#endif
+    fixture::truth(tid, "trace", text.substr(1));
   };
 #if VERSION <= 15
   for (auto rest = trace_context_stack_; !rest.empty(); rest.pop()) print(*rest.top());
 #else
   std::for_each(trace_context_stack_.rbegin(), trace_context_stack_.rend(), print);
 #endif
-  if (LATEST_INFO) fixture::truth(tid, "parser", facts(*LATEST_INFO).substr(1));
+  if (!LATEST_INFO) return;
+  std::string text = facts(*LATEST_INFO);
+#if VERSION >= 16
+  if (LATEST_INFO_FLAG) text += "|recording is on";
+#endif
+  fixture::truth(tid, "parser", text.substr(1));
 }
 
 namespace {
@@ -365,11 +403,37 @@ void differentiate() {
   fixture::park();
 }
 
-void compile() {
+// Fills the vector, so that all that lies past its end are contexts whose objects still exist.
+void leave(int count) {
+  std::vector<LocationPtr> locations;
+  for (int line = 20; line < 24; line++) enter(locations.emplace_back(span(line, 4, line, 5)));
+  // The latest debug info must lie above the vector to pass for a capacity.
+  for (int i = 0; i < 100; i++)
+    static_cast<void>(new std::shared_ptr(std::make_shared<DebugInfo>()));
+  TraceManager::EndTrace();
+  enter(locations.back());
+  while (count--) TraceManager::EndTrace();
+  TraceManager::Print();
+  CRASH();
+}
+
+void name_things() {
+  auto plain = parsed<DebugInfo>("", span(20, 4, 20, 5));
+  auto node = parsed("", span(21, 4, 21, 5));
+  enter<TraceGraphReusing>(plain);
+  enter<TraceIfExpTrueBranch>(node);
 #if VERSION >= 16
-  TraceManager::OpenFlag();
+  enter<TraceSpecialize>(node);
 #endif
+  TraceManager::Print();
+  enter<TraceOptOfTheFuture>(node);
+  CRASH();
+}
+
+void compile() {
   auto graph = parsed<GraphDebugInfo>("construct_graph", span(17, 0, 25, 12));
+  auto function = std::make_shared<FuncGraph>();
+  graph->func_graph_ = function;
   graph->deco_loc_ = span(17, 1, 18, 4);
   auto call = parsed("relu_node", span(20, 8, 20, 19));
   auto after_utf8 = parsed("second_node", span(21, 29, 21, 36));
@@ -400,7 +464,13 @@ void compile() {
 }  // namespace
 }  // namespace mindspore
 
-int fixture_main(const char *) {
+int fixture_main(const char *argument) {
+  std::string mode = argument;
+#if VERSION >= 16
+  mindspore::TraceManager::OpenFlag();
+#endif
+  if (mode == "popped" || mode == "empty") mindspore::leave(mode == "empty" ? 4 : 2);
+  if (mode == "names") mindspore::name_things();
   // 1.1 has one stack for the whole process.
   fixture::start_thread(VERSION == 11 ? fixture::park : mindspore::differentiate);
   mindspore::compile();
