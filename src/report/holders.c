@@ -55,6 +55,7 @@ json_t *reporter_holders(Builder *builder, int32_t tid, uint32_t frame, const ch
   Search search = {builder, .holders = json_array()};
   json_t *entry = build_expression(builder, position_at(builder_stack(builder, tid), frame),
                                    expression, &search.wanted);
+  uint64_t gaps = inspector_gap_count(builder->inspector);
   for (guint i = 0; i < builder->stacks->len && !search.wanted.absence; i++) {
     const Stack *stack = builder->stacks->pdata[i];
     for (uint32_t number = 0;
@@ -63,7 +64,8 @@ json_t *reporter_holders(Builder *builder, int32_t tid, uint32_t frame, const ch
   }
   for (guint i = 0; i < builder->sections->len && !search.wanted.absence; i++)
     search_section(&search, builder->sections->pdata[i]);
-  bool is_complete = json_array_size(search.holders) < MOST_HOLDERS;
+  bool is_complete = json_array_size(search.holders) < MOST_HOLDERS &&
+                     inspector_gap_count(builder->inspector) == gaps;
   return json_pack("{s[o] so sb}", "values", entry, "holders", search.holders, "complete",
                    is_complete);
 }

@@ -212,6 +212,9 @@ static bool holds_text(Type *type) {
 static Absence format_pointer(Formatter *formatter, Value pointer, unsigned depth) {
   Inspector *inspector = formatter->inspector;
   if (holds_text(pointer.type) && !format_text(formatter, pointer)) return PRESENT;
+  if (inspector->hooks.summarize && inspector->hooks.summarize(inspector->hooks.data, pointer,
+                                                               formatter->options, formatter->out))
+    return PRESENT;
   Value target = value_pointee(inspector, pointer, 0);
   if (pointer.form == VALUE_POINTS_TO) {
     g_string_append_c(formatter->out, '&');
@@ -263,6 +266,7 @@ static Absence format_value(Formatter *formatter, Value value, unsigned depth) {
   if (value.absence) return value.absence;
   if (value.form == VALUE_TEXT) {
     text_append_escaped(formatter->out, value.text, value.size, 0);
+    formatter->is_incomplete |= value.gap != PRESENT;
     return PRESENT;
   }
   if (formatter->nesting == MAX_NESTING) return ABSENT_OVER_BUDGET;
@@ -283,7 +287,9 @@ FormatResult value_format(Inspector *inspector, Value value, const FormatOptions
                           GString *out) {
   Formatter formatter = {inspector, options, out, .parts_left = options->limits.parts};
   size_t start = out->len;
+  uint64_t gaps = inspector_gap_count(inspector);
   Absence absence = format_value(&formatter, value, 0);
+  formatter.is_incomplete |= inspector_gap_count(inspector) != gaps;
   if (absence) g_string_truncate(out, start);
   return (FormatResult){absence, formatter.is_incomplete || absence};
 }
