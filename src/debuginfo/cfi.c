@@ -144,21 +144,12 @@ Absence cfi_row_step(const CfiRow *row, const Registers *callee, uint64_t cfa, R
   return PRESENT;
 }
 
-/* .eh_frame_hdr has a sorted table of function starts, each relative to the header. */
-uint64_t debug_info_unwind_entry(DebugInfo *info, uint64_t address) {
-  enum { USUAL_ENCODINGS = 0x3b031b01, COUNT = 8, TABLE = 12, ENTRY_SIZE = 8 };
-  const Module *module = process_module_at(info->process, address);
-  const Elf64_Phdr *header = module && module->file ? module_header(module, PT_GNU_EH_FRAME) : NULL;
-  Bytes table = header ? bytes_slice(module->file->bytes, header->p_offset, header->p_filesz)
-                       : (Bytes){NULL, 0};
-  if (!header || bytes_uint(table, 0, 4) != USUAL_ENCODINGS) return 0;
-  uint64_t found = 0;
-  for (uint64_t low = 0, high = bytes_uint(table, COUNT, 4); low < high;) {
-    uint64_t middle = (low + high) / 2;
-    uint64_t start = module->bias + header->p_vaddr +
-                     sign_extend(bytes_uint(table, TABLE + middle * ENTRY_SIZE, 4), 32);
-    if (start <= address) found = start;
-    *(start <= address ? &low : &high) = middle + (start <= address);
-  }
-  return found;
+bool debug_info_is_cold_part(DebugInfo *info, uint64_t entry) {
+  const Arch *arch = debug_info_process(info)->arch;
+  const CfiRow *row = debug_info_site(info, entry)->row;
+  Registers registers = {0};
+  registers_set(&registers, arch->sp, 0);
+  uint64_t cfa = 0;
+  return row && (cfi_row_frame_address(row, &registers, &cfa) ||
+                 cfa != (arch->has_link_register ? 0 : WORD_SIZE));
 }

@@ -194,10 +194,21 @@ const char *debug_level_name(DebugLevel level) {
 
 const char *debug_info_problem(DebugInfo *info, const Module *module) {
   const ModuleDebug *debug = module_debug(info, module);
-  const DwarfFile *file = &debug->main;
   if (debug->problem) return debug->problem;
-  if (section_is_damaged(file->info) || section_is_damaged(file->strings) ||
-      section_is_damaged(file->lines))
-    return "a compressed section of it is damaged";
   return debug->dwarf_sought ? module->debug_refusal : NULL;
+}
+
+static const char *damage_in(const DwarfFile *file) {
+  if (!file->elf) return NULL;
+  GHashTableIter sections;
+  g_hash_table_iter_init(&sections, elf_file_sections(file->elf));
+  for (void *section; g_hash_table_iter_next(&sections, NULL, &section);)
+    if (section_is_damaged(section)) return "a compressed section of it is damaged";
+  return file->is_damaged ? "its DWARF is damaged" : NULL;
+}
+
+const char *debug_info_damage(DebugInfo *info, const Module *module) {
+  const ModuleDebug *debug = module_debug(info, module);
+  const char *damage = damage_in(&debug->main);
+  return damage ? damage : damage_in(&debug->supplement);
 }

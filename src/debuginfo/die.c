@@ -3,9 +3,15 @@
 #include "coreinspect/debuginfo/demangle.h"
 #include "units.h"
 
+/* libdw gives 0 for an entry, 1 for none, and less for one that it cannot read. */
+static bool is_found(Die *die, int result) {
+  if (result < 0) die->debug->main.is_damaged = true;
+  return result == 0;
+}
+
 Die die_first_child(Die *parent) {
   Die child = {.debug = parent->debug};
-  if (child.debug && dwarf_child(&parent->raw, &child.raw) != 0) child.debug = NULL;
+  if (child.debug && !is_found(&child, dwarf_child(&parent->raw, &child.raw))) child.debug = NULL;
   /* Damage can make subtrees overlap, and a walk over them would take exponential time. */
   Dwarf_Die next;
   if (child.debug && dwarf_hasattr(&parent->raw, DW_AT_sibling) &&
@@ -16,7 +22,7 @@ Die die_first_child(Die *parent) {
 }
 
 void die_advance(Die *die) {
-  if (dwarf_siblingof(&die->raw, &die->raw) != 0 || (die->end && die->raw.addr >= die->end))
+  if (!is_found(die, dwarf_siblingof(&die->raw, &die->raw)) || (die->end && die->raw.addr >= die->end))
     die->debug = NULL;
 }
 

@@ -103,7 +103,10 @@ static Cursor read_header(LineTable *table, uint64_t offset) {
   table->line_range = cursor_uint(&header, 1);
   table->opcode_base = cursor_uint(&header, 1);
   table->operand_counts = cursor_take(&header, table->opcode_base - 1);
-  if (header.failed || !table->line_range || version < 2 || version > 5) return (Cursor){0};
+  if (header.failed || !table->line_range || version < 2 || version > 5) {
+    table->debug->main.is_damaged |= table->debug->main.lines != NULL;
+    return (Cursor){0};
+  }
   for (unsigned opcode = table->opcode_base; opcode <= UINT8_MAX; opcode++) {
     unsigned number = opcode - table->opcode_base;
     table->steps[opcode].address = number / table->line_range * table->instruction_size;

@@ -2,6 +2,7 @@
 
 #include "coreinspect/base/text.h"
 #include "source_fit.h"
+#include "source_text.h"
 
 enum { TAB_WIDTH = 8, LONGEST_LINE = 400, MOST_LINES = 40 };
 
@@ -17,19 +18,19 @@ static GMappedFile *find_source(Builder *builder, const char *path) {
   return found;
 }
 
-Bytes builder_read_source(void *builder, const char *path) {
-  GMappedFile *file = find_source(builder, path);
-  return file ? bytes_of_mapping(file) : (Bytes){NULL, 0};
+Bytes builder_read_source(void *builder, const SourceFrame *frame) {
+  GMappedFile *file = find_source(builder, frame->file);
+  return file && source_fits(builder, frame) ? bytes_of_mapping(file) : (Bytes){NULL, 0};
 }
 
-static char *line_of(GMappedFile *file, int64_t number) {
+static char *line_of(GMappedFile *file, int64_t number, size_t longest) {
   const char *at = g_mapped_file_get_contents(file);
   const char *end = at + g_mapped_file_get_length(file);
   at += text_mark_length(at, end - at);
   for (; at < end; number--) {
     const char *line_end = memchr(at, '\n', end - at);
     if (!line_end) line_end = end;
-    if (number == 1) return g_strndup(at, MIN(line_end - at, LONGEST_LINE));
+    if (number == 1) return g_strndup(at, MIN((size_t)(line_end - at), longest));
     at = line_end + 1;
   }
   return NULL;
@@ -68,18 +69,40 @@ static json_t *build_line(const SourceSpan *span, int64_t number, char *line) {
   return entry;
 }
 
+static bool is_token_edge(const char *line, int64_t column) {
+  return column == 0 || !word_length(line + column - 1) || !word_length(line + column);
+}
+
+static bool span_fits_file(GMappedFile *file, const SourceSpan *span) {
+  g_autofree char *first = line_of(file, span->line, SIZE_MAX);
+  const char *code = first ? first + strspn(first, " \t\r") : "";
+  if (!*code || *code == '#') return false;
+  if (span->column < 0 || (span->end_line <= span->line && span->end_column <= span->column))
+    return true;
+  g_autofree char *last = line_of(file, MAX(span->end_line, span->line), SIZE_MAX);
+  return span->column < (int64_t)strlen(first) && !g_ascii_isspace(first[span->column]) &&
+         is_token_edge(first, span->column) && last && span->end_column > 0 &&
+         span->end_column <= (int64_t)strlen(last) &&
+         !g_ascii_isspace(last[span->end_column - 1]) && is_token_edge(last, span->end_column);
+}
+
+bool source_span_fits(Builder *builder, const SourceSpan *span) {
+  GMappedFile *file = find_source(builder, span->file);
+  return file && span_fits_file(file, span);
+}
+
 json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, int64_t after) {
   json_t *lines = json_array();
   GMappedFile *file =
       span->line > 0 && span->line <= INT32_MAX ? find_source(builder, span->file) : NULL;
   /* If the file has changed since, the line that the program saw is the true one. */
-  g_autofree char *on_disk = file && span->cached_line ? line_of(file, span->line) : NULL;
+  g_autofree char *on_disk = file && span->cached_line ? line_of(file, span->line, LONGEST_LINE) : NULL;
   g_autofree char *cached = g_strdup(span->cached_line);
   if (cached && (!on_disk || strcmp(g_strchomp(on_disk), g_strchomp(cached)) != 0)) file = NULL;
   for (int64_t offset = -CLAMP(before, 0, MOST_LINES);
        offset <= after && span->line > 0 && span->line <= INT32_MAX; offset++) {
     int64_t number = span->line + offset;
-    g_autofree char *line = file && number > 0 ? line_of(file, number)
+    g_autofree char *line = file && number > 0 ? line_of(file, number, LONGEST_LINE)
                             : offset == 0      ? g_strdup(span->cached_line)
                                                : NULL;
     if (line) json_array_append_new(lines, build_line(span, number, line));

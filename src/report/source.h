@@ -5,8 +5,8 @@
 #include "builder.h"
 #include "coreinspect/runtime/section.h"
 
-/* The whole of a source file, or nothing; `builder` is a Builder. */
-Bytes builder_read_source(void *builder, const char *path);
+/* The whole of the frame's source file if it fits, or nothing; `builder` is a Builder. */
+Bytes builder_read_source(void *builder, const SourceFrame *frame);
 
 /* The span with the lines from `before` above it to `after` below, as far as they can be had. */
 json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, int64_t after);
@@ -14,3 +14,6 @@ json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, i
 /* False, with a warning, if the frame's file under --source-dir is another file of that name, or
  * another version of it. */
 bool source_fits(Builder *builder, const SourceFrame *frame);
+
+/* True if the span's file has code on its line, and tokens that start and end where it does. */
+bool source_span_fits(Builder *builder, const SourceSpan *span);

@@ -1,6 +1,5 @@
 #include "builder.h"
 #include "coreinspect/base/text.h"
-#include "coreinspect/debuginfo/damage.h"
 
 /* Off the stacks, a module that is not there costs little, and a foreign core has hundreds. */
 enum { MAX_WARNINGS_OFF_STACK = 3 };

@@ -135,7 +135,7 @@ static Statement *read_statement(const SourceFrame *source, const char *callee,
                                  SourceReader sources) {
   if (!source->file) return NULL;
   g_autofree char *name = callee ? plain_name(callee) : NULL;
-  return statement_find(sources.read(sources.data, source->file), language_of(source->file),
+  return statement_find(sources.read(sources.data, source), language_of(source->file),
                         source->line, source->column, name);
 }
 

@@ -77,42 +77,31 @@ static uint64_t last_common_slot(const Process *process, const GArray *classes) 
   return 0;
 }
 
-/* gcc moves unlikely code, such as a throw, out of its function. Unlike a function, such a part
- * starts with a frame already on the stack. */
-static bool is_cold_part(DebugInfo *info, uint64_t entry) {
-  const Arch *arch = debug_info_process(info)->arch;
-  const CfiRow *row = debug_info_site(info, entry)->row;
-  Registers registers = {0};
-  registers_set(&registers, arch->sp, 0);
-  uint64_t cfa = 0;
-  return row && (cfi_row_frame_address(row, &registers, &cfa) ||
-                 cfa != (arch->has_link_register ? 0 : WORD_SIZE));
+static Range function_at(const Process *process, uint64_t address) {
+  const Module *module = process_module_at(process, address);
+  return module ? module_unwind_range(module, address) : (Range){0, 0};
 }
 
-static bool jumps_into(DebugInfo *info, Decoder *decoder, uint64_t function, uint64_t part) {
-  MemoryReader memory = process_memory(debug_info_process(info));
+static bool jumps_into(const Process *process, Decoder *decoder, uint64_t function, uint64_t part) {
+  Range own = function_at(process, function);
+  Range cold = function_at(process, part);
   Instruction instruction;
-  for (uint64_t at = function; debug_info_unwind_entry(info, at) == function &&
-                               decoder_decode(decoder, memory, at, &instruction);
+  for (uint64_t at = function; own.start == function && at < own.end &&
+                               decoder_decode(decoder, process_memory(process), at, &instruction);
        at += instruction.length)
-    if (instruction.branch_target &&
-        debug_info_unwind_entry(info, instruction.branch_target) == part)
-      return true;
+    if (range_contains(cold, instruction.branch_target)) return true;
   return false;
 }
 
 /* The function in the slot that a cold part belongs to, or 0. */
-static uint64_t find_owner(DebugInfo *info, const GArray *classes, uint64_t slot, uint64_t part) {
-  const Process *process = debug_info_process(info);
+static uint64_t find_owner(const Process *process, Decoder *decoder, const GArray *classes, uint64_t slot, uint64_t part) {
   g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-  Decoder *decoder = decoder_create(process->arch);
   uint64_t owner = 0;
   for (guint i = 0; i < classes->len && !owner; i++) {
     uint64_t function = slot_of(process, &g_array_index(classes, DynamicClass, i), slot);
-    if (g_hash_table_add(tried, (void *)function) && jumps_into(info, decoder, function, part))
+    if (g_hash_table_add(tried, (void *)function) && jumps_into(process, decoder, function, part))
       owner = function;
   }
-  decoder_destroy(decoder);
   return owner;
 }
 
@@ -137,10 +126,10 @@ static const char *class_that_has(Inspector *inspector, const GArray *classes, u
 
 Absence frame_class_by_vtable(const Block *block, const Evaluation *evaluation, const char **name) {
   Inspector *inspector = evaluation->inspector;
-  DebugInfo *info = inspector_debug_info(inspector);
+  const Process *process = inspector_process(inspector);
   const Entry *objects = block_entry(block, "objects");
   const char *slot_text = block_text(block, "slot");
-  uint64_t function = debug_info_unwind_entry(info, evaluation->position.frame->site->address);
+  uint64_t function = function_at(process, evaluation->position.frame->site->address).start;
   *name = NULL;
   if (!function || !(objects || (slot_text && block_entry(block, "derives"))))
     return ABSENT_NO_DEBUG_INFO;
@@ -149,11 +138,12 @@ Absence frame_class_by_vtable(const Block *block, const Evaluation *evaluation, 
                             : find_derived_classes(block, evaluation, classes);
   uint64_t slot = !slot_text ? 0
                   : strcmp(slot_text, "last") == 0
-                      ? last_common_slot(inspector_process(inspector), classes)
+                      ? last_common_slot(process, classes)
                       : g_ascii_strtoull(slot_text, NULL, 10);
-  if (classes->len && is_cold_part(info, function)) {
-    if (!decoder_is_built_in()) return ABSENT_NO_DEBUG_INFO;
-    function = find_owner(info, classes, slot, function);
+  if (classes->len && debug_info_is_cold_part(inspector_debug_info(inspector), function)) {
+    g_autoptr(Decoder) decoder = decoder_create(process->arch);
+    if (!decoder) return ABSENT_NO_DEBUG_INFO;
+    function = find_owner(process, decoder, classes, slot, function);
   }
   if (function) *name = class_that_has(inspector, classes, slot, function);
   return absence;

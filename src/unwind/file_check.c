@@ -5,7 +5,6 @@
 #include <signal.h>
 
 #include "call_paths.h"
-#include "coreinspect/debuginfo/cfi.h"
 #include "coreinspect/image/symbols.h"
 #include "walk.h"
 
@@ -131,16 +130,6 @@ static bool is_planted(const Check *check, Module *module, uint64_t pc) {
                                          : !is_padding(&next)));
 }
 
-/* A cold part is entered by a jump, or by the unwinder, with its function's frame in place. */
-static bool is_function_entry(Check *check, uint64_t address) {
-  const Arch *arch = check->process->arch;
-  const CfiRow *row = debug_info_site(check->unwinder.info, address)->row;
-  Registers registers = {.known = register_bit(arch->sp)};
-  uint64_t cfa = 0;
-  return row && !cfi_row_frame_address(row, &registers, &cfa) &&
-         cfa == (arch->has_link_register ? 0 : WORD_SIZE);
-}
-
 static bool check_call(Check *check, const Frame *frame) {
   const Site *callee = frame[-1].site;
   Module *own = if_unverified(frame->site->module);
@@ -161,7 +150,8 @@ static bool check_call(Check *check, const Frame *frame) {
                     ? REACH_PROVEN
                     : call_reaches(check->process, check->unwinder.decoder, frame->pc, function);
   if (reach == REACH_PROVEN) return confirm(check, own) && confirm(check, called);
-  return reach == REACH_POSSIBLE || !is_function_entry(check, function.start) ||
+  /* The unwinder enters a cold part with no jump. */
+  return reach == REACH_POSSIBLE || debug_info_is_cold_part(check->unwinder.info, function.start) ||
          doubt(check, called, own, "a call does not lead to the function that was running");
 }
 

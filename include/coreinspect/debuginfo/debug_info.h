@@ -50,8 +50,9 @@ Site *debug_info_site(DebugInfo *info, uint64_t address);
 /* Gives a site its names and lines. */
 const Site *debug_info_describe(DebugInfo *info, Site *site);
 
-/* Where the function that holds `address` starts, by its unwind table alone; or 0. */
-uint64_t debug_info_unwind_entry(DebugInfo *info, uint64_t address);
+/* gcc moves unlikely code, such as a throw, out of its function. Unlike a function, such a part
+ * starts with a frame already on the stack. */
+bool debug_info_is_cold_part(DebugInfo *info, uint64_t entry);
 
 /* Of a described site: the function whose code it is, into which its other frames were inlined. */
 static inline const SourceFrame *site_outermost(const Site *site) {
@@ -80,3 +81,6 @@ const char *debug_level_name(DebugLevel level);
 
 /* Why debug info that exists for the module is not, or not all, in use; else NULL. */
 const char *debug_info_problem(DebugInfo *info, const Module *module);
+
+/* The damage that was met in the module's DWARF so far, or NULL. */
+const char *debug_info_damage(DebugInfo *info, const Module *module);

@@ -5,10 +5,10 @@
 #include "coreinspect/runtime/section.h"
 #include "coreinspect/value/format.h"
 
-/* Gives the text of the source file that debug info calls `path`, or nothing. */
+/* Gives the text that the frame's function was compiled from, or nothing. */
 typedef struct {
   void *data;
-  Bytes (*read)(void *data, const char *path);
+  Bytes (*read)(void *data, const SourceFrame *frame);
 } SourceReader;
 
 /* Appends the sections of the profile "opencl"; none for a process that has not loaded OpenCL. */
