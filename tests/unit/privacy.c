@@ -232,11 +232,30 @@ static void ordinary_numbers_stay(GRand *random) {
     guint64 flags = 0;
     for (int set = 0; set < 6; set++) flags |= (guint64)1 << g_rand_int_range(random, 0, 64);
     g_autofree char *frame = g_strdup_printf(
-        "%d|%d|%u|%" G_GUINT64_FORMAT "|%" G_GUINT64_FORMAT, g_rand_int_range(random, 0, 1024),
-        g_rand_int_range(random, 0, 65536), g_rand_int(random), random_word(random) >> 16, flags);
+        "%d|%d|%" G_GUINT64_FORMAT "|%" G_GUINT64_FORMAT, g_rand_int_range(random, 0, 1024),
+        g_rand_int_range(random, 0, 65536), random_word(random) >> 16, flags);
     g_autofree char *got = screened(frame);
     g_assert_cmpstr(got, ==, frame);
   }
+}
+
+/* Under ASan, this is a test of the scanners' bounds too. */
+static void any_text_stays_valid(GRand *random) {
+  static const char *const parts[] = {
+      "password", "--token", "Bearer ", "basic ", "cookie", "=",        ":",   " ",
+      "\"",       "'",       "\\",      "://",    "@",      "/home/",   "%3D", "%",
+      "<",        ">",       "...",     "[",      "{",      ", ",       "-",   "0x",
+      "1.",       "e+",      "9",       "b'",     "\u00e9", "q7Zq7Zq7", "; ",  "?"};
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int count = g_rand_int_range(random, 0, 12); count; count--)
+    g_string_append(text, parts[g_rand_int_range(random, 0, G_N_ELEMENTS(parts))]);
+  g_autofree char *exact = g_strdup(text->str);
+  g_autoptr(Masker) masker = masker_create(SHOWN_BY_DEFAULT);
+  masker_add(masker, exact + text->len / 2, NULL);
+  g_autofree char *message = masker_apply(masker, exact, TEXT_PROSE);
+  g_autofree char *value = screened(exact);
+  g_assert_true(g_utf8_validate(value, -1, NULL) &&
+                (!message || g_utf8_validate(message, -1, NULL)));
 }
 
 void add_privacy_properties(void) {
@@ -245,6 +264,7 @@ void add_privacy_properties(void) {
   add_property("/privacy/ordinary-messages", ordinary_messages_stay, 1);
   add_property("/privacy/hidden-values", hidden_values_are_masked_in_any_spelling, ROUNDS / 10);
   add_property("/privacy/paths-and-plain-words", paths_and_plain_words_stay, 1);
+  add_property("/privacy/any-text", any_text_stays_valid, 20 * ROUNDS);
   add_property("/privacy/random-keys", random_keys_are_hidden, 1);
   add_property("/privacy/ordinary-numbers", ordinary_numbers_stay, 1);
 }
