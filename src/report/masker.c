@@ -156,16 +156,17 @@ static size_t user_name_length(const char *name) {
 
 void hide_user_names(GString *text) {
   static const char *const homes[] = {"/home/", "/Users/"};
+  /* A relative path may start with one. */
+  g_string_prepend_c(text, '/');
   for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
-    /* A relative path may start with one. */
-    const char *home =
-        g_str_has_prefix(text->str, homes[i] + 1) ? text->str : strstr(text->str, homes[i]);
-    for (gssize name = 0; home; home = strstr(text->str + name, homes[i])) {
-      name = strchr(home + 1, '/') + 1 - text->str;
+    gssize name = 0;
+    for (const char *home; (home = strstr(text->str + name, homes[i]));) {
+      name = home + strlen(homes[i]) - text->str;
       gssize length = (gssize)user_name_length(text->str + name);
       if (length) g_string_insert(g_string_erase(text, name, length), name, "USER");
     }
   }
+  g_string_erase(text, 0, 1);
 }
 
 char *masker_apply(const Masker *masker, const char *text, TextKind kind) {
