@@ -282,3 +282,18 @@ crashed() { query .crash.tid; }
     expect '[.sections[].name]' '["interpreter"]'
   done
 }
+
+@test "a line that has moved inside its function is not marked" {
+  printf '%s\n' 'import ctypes' 'def load(n):' '    size = n * 2' '    text = ctypes.string_at(0)' \
+    '    return text[:size]' 'load(1)' >job.py
+  "$TOP/scripts/take-core" core "$PYTHON" "$PWD/job.py"
+  marked() { query '.threads[0].woven[] | select(.function == "load") | .source.lines[0].text'; }
+  inspect 0 core --source-dir .
+  equal "$(marked)" "    text = ctypes.string_at(0)"
+  sed -i '3i\    print("reading", n, "of", n + 1)\n    # about to read' job.py
+  inspect 0 core --source-dir .
+  equal "$(marked)" null
+  sed -i 4d job.py
+  inspect 0 core --source-dir .
+  [[ $(query '.sections[0].rows[0].fields.version') =~ ^3\.(9|10)\. ]] || equal "$(marked)" null
+}

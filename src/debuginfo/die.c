@@ -22,7 +22,8 @@ Die die_first_child(Die *parent) {
 }
 
 void die_advance(Die *die) {
-  if (!is_found(die, dwarf_siblingof(&die->raw, &die->raw)) || (die->end && die->raw.addr >= die->end))
+  if (!is_found(die, dwarf_siblingof(&die->raw, &die->raw)) ||
+      (die->end && die->raw.addr >= die->end))
     die->debug = NULL;
 }
 

@@ -33,7 +33,7 @@ void infer(Case *c, const char *format, ...) {
 }
 
 const char *spell_address(Case *c, uint64_t address) {
-  if (!c->facts->may_show(c->facts->data, address)) return "an address that reads as text";
+  if (!c->facts->may_show(c->facts->data, address)) return "an address that may be private data";
   g_autofree char *text = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
   return g_string_chunk_insert(c->texts, text);
 }

@@ -15,7 +15,7 @@ typedef struct Builder {
   Python *python; /* NULL without an interpreter */
   Cause *cause;
   GPtrArray *sections; /* ReportSection */
-  GHashTable *sources; /* GMappedFile or NULL, by the path in the core */
+  GHashTable *sources; /* the file or NULL, by the path in the core */
   GString *scratch;
   GHashTable *names;     /* JSON strings, by the address of their text */
   GHashTable *variables; /* their entries, by what they say */

@@ -120,8 +120,8 @@ static json_t *build_blame(Builder *builder) {
       "function", builder_name(builder, source->function), "file",
       builder_name(builder, source->file), "line", json_count_or_null(source->line));
   int64_t column = (int64_t)source->column - 1;
-  SourceSpan span = {(char *)source->file, source->line, column, source->line,
-                     .end_column = column + 1};
+  SourceSpan span = {(char *)source->file,     source->line,      column, source->line,
+                     .end_column = column + 1, .is_checked = true};
   if (span.file && span.line && builder->options->source_dirs && source_fits(builder, source))
     put(blame, "source", build_source(builder, &span, LINES_BEFORE, LINES_AFTER));
   return blame;

@@ -4,10 +4,6 @@
 
 static void release(void *json) { json_decref(json); }
 
-static void release_source(void *file) {
-  if (file) g_mapped_file_unref(file);
-}
-
 Reporter *reporter_create(DebugInfo *info, const ReportOptions *options) {
   const Process *process = debug_info_process(info);
   Builder *builder = g_new(Builder, 1);
@@ -19,7 +15,6 @@ Reporter *reporter_create(DebugInfo *info, const ReportOptions *options) {
       .sections = g_ptr_array_new_with_free_func((GDestroyNotify)report_section_destroy),
       .scratch = g_string_new(NULL),
       .names = g_hash_table_new_full(NULL, NULL, NULL, release),
-      .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_source),
       .is_on_stack = g_new0(bool, process->modules->len + 1),
       .warnings = json_array(),
   };
@@ -36,7 +31,7 @@ void reporter_destroy(Builder *builder) {
   g_string_free(builder->scratch, TRUE);
   g_clear_pointer(&builder->variables, g_hash_table_unref);
   g_hash_table_unref(builder->names);
-  g_hash_table_unref(builder->sources);
+  g_clear_pointer(&builder->sources, g_hash_table_unref);
   g_free(builder->is_on_stack);
   json_decref(builder->warnings);
   g_clear_pointer(&builder->masker, masker_destroy);

@@ -6,34 +6,48 @@
 
 enum { TAB_WIDTH = 8, LONGEST_LINE = 400, MOST_LINES = 40 };
 
+typedef struct {
+  GMappedFile *mapped;
+  SourceText text; /* read on first use */
+} SourceFile;
+
+static void source_file_destroy(void *data) {
+  g_autofree SourceFile *file = data;
+  if (file) g_mapped_file_unref(file->mapped);
+  if (file && file->text.text) source_text_clear(&file->text);
+}
+
 /* Builds move, so the longest ending of the path that exists under a source directory wins. */
-static GMappedFile *find_source(Builder *builder, const char *path) {
-  void *found = NULL;
-  if (g_hash_table_lookup_extended(builder->sources, path, NULL, &found)) return found;
+static SourceFile *find_source(Builder *builder, const char *path) {
+  void *known = NULL;
+  if (!builder->sources)
+    builder->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, source_file_destroy);
+  if (g_hash_table_lookup_extended(builder->sources, path, NULL, &known)) return known;
   g_autofree char *plain = g_canonicalize_filename(path, "/");
+  GMappedFile *found = NULL;
   for (const char *ending = plain; ending && !found; ending = strchr(ending + 1, '/'))
     for (char **root = builder->options->source_dirs; root && *root && !found; root++)
       found = source_file_open(*root, ending);
-  g_hash_table_insert(builder->sources, g_strdup(path), found);
-  return found;
+  SourceFile *file = found ? g_memdup2(&(SourceFile){.mapped = found}, sizeof *file) : NULL;
+  g_hash_table_insert(builder->sources, g_strdup(path), file);
+  return file;
 }
 
 Bytes builder_read_source(void *builder, const SourceFrame *frame) {
-  GMappedFile *file = find_source(builder, frame->file);
-  return file && source_fits(builder, frame) ? bytes_of_mapping(file) : (Bytes){NULL, 0};
+  const SourceFile *file = find_source(builder, frame->file);
+  return file && source_fits(builder, frame) ? bytes_of_mapping(file->mapped) : (Bytes){NULL, 0};
 }
 
-static char *line_of(GMappedFile *file, int64_t number, size_t longest) {
-  const char *at = g_mapped_file_get_contents(file);
-  const char *end = at + g_mapped_file_get_length(file);
-  at += text_mark_length(at, end - at);
-  for (; at < end; number--) {
-    const char *line_end = memchr(at, '\n', end - at);
-    if (!line_end) line_end = end;
-    if (number == 1) return g_strndup(at, MIN((size_t)(line_end - at), longest));
-    at = line_end + 1;
-  }
-  return NULL;
+const SourceText *builder_source_text(Builder *builder, const char *path) {
+  SourceFile *file = find_source(builder, path);
+  if (file && !file->text.text)
+    file->text = source_text_read(bytes_of_mapping(file->mapped), false);
+  return file ? &file->text : NULL;
+}
+
+static char *line_of(const SourceText *text, int64_t number) {
+  Bytes line = source_text_line(text, number);
+  return line.data ? g_strndup((const char *)line.data, MIN(line.size, LONGEST_LINE)) : NULL;
 }
 
 /* The first `length` bytes as they will be displayed, so that a mark can be placed by width. */
@@ -69,40 +83,18 @@ static json_t *build_line(const SourceSpan *span, int64_t number, char *line) {
   return entry;
 }
 
-static bool is_token_edge(const char *line, int64_t column) {
-  return column == 0 || !word_length(line + column - 1) || !word_length(line + column);
-}
-
-static bool span_fits_file(GMappedFile *file, const SourceSpan *span) {
-  g_autofree char *first = line_of(file, span->line, SIZE_MAX);
-  const char *code = first ? first + strspn(first, " \t\r") : "";
-  if (!*code || *code == '#') return false;
-  if (span->column < 0 || (span->end_line <= span->line && span->end_column <= span->column))
-    return true;
-  g_autofree char *last = line_of(file, MAX(span->end_line, span->line), SIZE_MAX);
-  return span->column < (int64_t)strlen(first) && !g_ascii_isspace(first[span->column]) &&
-         is_token_edge(first, span->column) && last && span->end_column > 0 &&
-         span->end_column <= (int64_t)strlen(last) &&
-         !g_ascii_isspace(last[span->end_column - 1]) && is_token_edge(last, span->end_column);
-}
-
-bool source_span_fits(Builder *builder, const SourceSpan *span) {
-  GMappedFile *file = find_source(builder, span->file);
-  return file && span_fits_file(file, span);
-}
-
 json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, int64_t after) {
   json_t *lines = json_array();
-  GMappedFile *file =
-      span->line > 0 && span->line <= INT32_MAX ? find_source(builder, span->file) : NULL;
+  const SourceText *file = builder_source_text(builder, span->file);
   /* If the file has changed since, the line that the program saw is the true one. */
-  g_autofree char *on_disk = file && span->cached_line ? line_of(file, span->line, LONGEST_LINE) : NULL;
+  g_autofree char *on_disk = file && span->cached_line ? line_of(file, span->line) : NULL;
   g_autofree char *cached = g_strdup(span->cached_line);
   if (cached && (!on_disk || strcmp(g_strchomp(on_disk), g_strchomp(cached)) != 0)) file = NULL;
+  if (file && !cached && !span->is_checked && !source_text_has_span(file, span)) file = NULL;
   for (int64_t offset = -CLAMP(before, 0, MOST_LINES);
        offset <= after && span->line > 0 && span->line <= INT32_MAX; offset++) {
     int64_t number = span->line + offset;
-    g_autofree char *line = file && number > 0 ? line_of(file, number, LONGEST_LINE)
+    g_autofree char *line = file && number > 0 ? line_of(file, number)
                             : offset == 0      ? g_strdup(span->cached_line)
                                                : NULL;
     if (line) json_array_append_new(lines, build_line(span, number, line));
@@ -119,12 +111,13 @@ json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, i
 }
 
 bool source_fits(Builder *builder, const SourceFrame *frame) {
-  GMappedFile *file = find_source(builder, frame->file);
+  const SourceFile *file = find_source(builder, frame->file);
   const Cause *cause = builder->cause;
   bool has_callee = cause->blamed && position_at(cause->stack, cause->blamed).source == frame;
   const char *callee =
       has_callee ? position_at(cause->stack, cause->blamed - 1).source->function : NULL;
-  g_autofree char *misfit = file ? source_misfit(bytes_of_mapping(file), frame, callee) : NULL;
+  g_autofree char *misfit =
+      file ? source_misfit(bytes_of_mapping(file->mapped), frame, callee) : NULL;
   if (misfit)
     builder_warn(builder, "source-mismatch", "the %s under --source-dir is not shown: it %s",
                  path_basename(frame->file), misfit);

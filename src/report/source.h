@@ -4,6 +4,7 @@
 
 #include "builder.h"
 #include "coreinspect/runtime/section.h"
+#include "source_text.h"
 
 /* The whole of the frame's source file if it fits, or nothing; `builder` is a Builder. */
 Bytes builder_read_source(void *builder, const SourceFrame *frame);
@@ -15,5 +16,5 @@ json_t *build_source(Builder *builder, const SourceSpan *span, int64_t before, i
  * another version of it. */
 bool source_fits(Builder *builder, const SourceFrame *frame);
 
-/* True if the span's file has code on its line, and tokens that start and end where it does. */
-bool source_span_fits(Builder *builder, const SourceSpan *span);
+/* The lines of a file under --source-dir, or NULL. */
+const SourceText *builder_source_text(Builder *builder, const char *path);

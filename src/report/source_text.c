@@ -70,3 +70,20 @@ Bytes source_text_line(const SourceText *source, int64_t number) {
   const char *line = source->text->str + g_array_index(source->line_starts, size_t, number - 1);
   return (Bytes){(const uint8_t *)line, strcspn(line, "\n")};
 }
+
+static bool is_token_edge(Bytes line, int64_t column) {
+  const char *at = (const char *)line.data + column;
+  return column == 0 || !word_length(at - 1) || !word_length(at);
+}
+
+bool source_text_has_span(const SourceText *source, const SourceSpan *span) {
+  Bytes first = source_text_line(source, span->line);
+  size_t indent = first.size ? strspn((const char *)first.data, " \t") : 0;
+  if (indent >= first.size || first.data[indent] == '#') return false;
+  if (span->column < 0 || (span->end_line <= span->line && span->end_column <= span->column))
+    return true;
+  Bytes last = source_text_line(source, MAX(span->end_line, span->line));
+  return (size_t)span->column < first.size && !g_ascii_isspace(first.data[span->column]) &&
+         is_token_edge(first, span->column) && (size_t)span->end_column - 1 < last.size &&
+         !g_ascii_isspace(last.data[span->end_column - 1]) && is_token_edge(last, span->end_column);
+}

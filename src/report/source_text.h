@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coreinspect/base/cursor.h"
+#include "coreinspect/runtime/section.h"
 
 typedef struct {
   GString *text;       /* without a byte order mark or carriage returns */
@@ -18,3 +19,6 @@ Bytes source_text_line(const SourceText *source, int64_t number);
 
 /* How many bytes of a name or a number start here. */
 size_t word_length(const char *text);
+
+/* True if there is code on the span's line, and tokens start and end where the span does. */
+bool source_text_has_span(const SourceText *source, const SourceSpan *span);

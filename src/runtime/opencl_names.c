@@ -135,8 +135,8 @@ static Statement *read_statement(const SourceFrame *source, const char *callee,
                                  SourceReader sources) {
   if (!source->file) return NULL;
   g_autofree char *name = callee ? plain_name(callee) : NULL;
-  return statement_find(sources.read(sources.data, source), language_of(source->file),
-                        source->line, source->column, name);
+  return statement_find(sources.read(sources.data, source), language_of(source->file), source->line,
+                        source->column, name);
 }
 
 void creation_site_read_source(CreationSite *site, const Process *process, SourceReader sources) {

@@ -89,3 +89,9 @@ const PythonSite *python_site_at(Python *python, Reader *reader, PythonCode *cod
   g_hash_table_insert(code->by_offset, GSIZE_TO_POINTER(offset), site);
   return site;
 }
+
+GArray *python_function_spans(const Python *python, const PythonSite *site) {
+  const GByteArray *lines = site->code->lines;
+  return python_all_spans(python->layout.code.line_encoding, (Bytes){lines->data, lines->len},
+                          site->first_line);
+}

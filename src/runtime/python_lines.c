@@ -76,6 +76,13 @@ static WideSpan find_with_columns(Cursor table, int64_t line, int64_t offset) {
   return whole_line(0);
 }
 
+static PythonSpan narrowed(WideSpan span) {
+  if (span.line <= 0 || span.end_line > INT32_MAX) span = whole_line(0);
+  if (MIN(span.column, span.end_column) < 0 || MAX(span.column, span.end_column) > INT32_MAX)
+    span.column = span.end_column = -1;
+  return (PythonSpan){span.line, span.end_line, span.column, span.end_column};
+}
+
 PythonSpan python_span_at(LineEncoding encoding, Bytes table, int32_t first_line, int64_t offset) {
   static WideSpan (*const finders[])(Cursor, int64_t, int64_t) = {
       [LINES_BY_START] = find_by_start,
@@ -83,8 +90,21 @@ PythonSpan python_span_at(LineEncoding encoding, Bytes table, int32_t first_line
       [LINES_AND_COLUMNS] = find_with_columns};
   WideSpan span = offset < 0 ? whole_line(first_line)
                              : finders[encoding](cursor_over(table), first_line, offset);
-  if (span.line <= 0 || span.end_line > INT32_MAX) span = whole_line(0);
-  if (MIN(span.column, span.end_column) < 0 || MAX(span.column, span.end_column) > INT32_MAX)
-    span.column = span.end_column = -1;
-  return (PythonSpan){span.line, span.end_line, span.column, span.end_column};
+  return narrowed(span);
+}
+
+GArray *python_all_spans(LineEncoding encoding, Bytes table, int32_t first_line) {
+  GArray *spans = g_array_new(FALSE, FALSE, sizeof(PythonSpan));
+  int64_t line = first_line;
+  for (Cursor entries = cursor_over(table); entries.left;) {
+    int64_t head = (int64_t)cursor_uint(&entries, 1);
+    int64_t step = encoding == LINES_AND_COLUMNS ? 0 : sign_extend(cursor_uint(&entries, 1), 8);
+    if (step == NO_LINE && encoding == LINES_BY_LENGTH) continue;
+    PythonSpan span =
+        narrowed(encoding == LINES_AND_COLUMNS ? read_entry(&entries, head >> 3 & 15, &line)
+                                               : whole_line(line += step));
+    /* A long step is made of several entries, and those in between stand for no code. */
+    if (span.line && head && step < INT8_MAX && step > -INT8_MAX) g_array_append_val(spans, span);
+  }
+  return spans;
 }

@@ -11,3 +11,5 @@ typedef enum {
 
 /* `offset` is in bytes from the first instruction; below 0 means that none has run yet. */
 PythonSpan python_span_at(LineEncoding encoding, Bytes table, int32_t first_line, int64_t offset);
+
+GArray *python_all_spans(LineEncoding encoding, Bytes table, int32_t first_line);

@@ -94,7 +94,8 @@ static bool jumps_into(const Process *process, Decoder *decoder, uint64_t functi
 }
 
 /* The function in the slot that a cold part belongs to, or 0. */
-static uint64_t find_owner(const Process *process, Decoder *decoder, const GArray *classes, uint64_t slot, uint64_t part) {
+static uint64_t find_owner(const Process *process, Decoder *decoder, const GArray *classes,
+                           uint64_t slot, uint64_t part) {
   g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
   uint64_t owner = 0;
   for (guint i = 0; i < classes->len && !owner; i++) {
@@ -136,10 +137,9 @@ Absence frame_class_by_vtable(const Block *block, const Evaluation *evaluation, 
   g_autoptr(GArray) classes = g_array_new(FALSE, FALSE, sizeof(DynamicClass));
   Absence absence = objects ? find_classes_of_objects(objects, evaluation, classes)
                             : find_derived_classes(block, evaluation, classes);
-  uint64_t slot = !slot_text ? 0
-                  : strcmp(slot_text, "last") == 0
-                      ? last_common_slot(process, classes)
-                      : g_ascii_strtoull(slot_text, NULL, 10);
+  uint64_t slot = !slot_text                       ? 0
+                  : strcmp(slot_text, "last") == 0 ? last_common_slot(process, classes)
+                                                   : g_ascii_strtoull(slot_text, NULL, 10);
   if (classes->len && debug_info_is_cold_part(inspector_debug_info(inspector), function)) {
     g_autoptr(Decoder) decoder = decoder_create(process->arch);
     if (!decoder) return ABSENT_NO_DEBUG_INFO;

@@ -35,7 +35,9 @@ inspect() {
   [[ $1 != modules && $1 != score ]] || return 0
   lacks "$(query '[.warnings[].code]')" analysis-crashed
   /usr/bin/python3 "$TOP/tests/lib/validate_report.py" report.json
-  { coreinspect render report.json || true; } | diff - report.txt
+  local shown=()
+  [[ $* != *--show* ]] || shown=(--show all)
+  { coreinspect render report.json "${shown[@]}" || true; } | diff - report.txt
 }
 
 equal() {

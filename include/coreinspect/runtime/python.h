@@ -29,6 +29,9 @@ typedef struct {
 /* "forward (net.py:12)"; the caller frees it. */
 char *python_site_text(const PythonSite *site);
 
+/* A PythonSpan for each instruction of the function that the site is in. */
+GArray *python_function_spans(const Python *python, const PythonSite *site);
+
 typedef struct {
   const PythonSite *site;
   uint64_t address;

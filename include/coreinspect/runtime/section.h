@@ -9,6 +9,7 @@ typedef struct {
   int64_t line, column, end_line, end_column;
   int64_t first_line; /* where the construct around it starts, or 0 */
   char *cached_line;  /* if the core has the text */
+  bool is_checked;    /* its file is known to fit the debug info */
 } SourceSpan;
 
 typedef struct {
