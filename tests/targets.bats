@@ -13,7 +13,7 @@ cross() {
 
 emulated() {
   emulate "$@"
-  coreinspect app core --sysroot $ROOT --format json >report.json
+  coreinspect app core --sysroot "$ROOT" --format json >report.json
   echo "$*: $(query .crash)"
 }
 
@@ -22,7 +22,7 @@ emulated() {
     # shellcheck disable=SC2086
     cross stacks/calls.c $flags
     emulate
-    inspect 0 app core --sysroot $ROOT
+    inspect 0 app core --sysroot "$ROOT"
     contains "$(functions_in app)" "store store_twice give_up check realigned compare"
     expect '[.process.arch, .crash.kind, .crash.access, ([.threads[].end] | unique)]' '["aarch64","null-dereference","write",["outermost"]]'
     expect '.threads[1].wait.system_call' ppoll
@@ -42,7 +42,7 @@ emulated() {
 }
 
 @test "aarch64: values and thread-locals" {
-  export COREINSPECT_ARGUMENTS="--sysroot $ROOT app"
+  export COREINSPECT_ARGUMENTS="--sysroot "$ROOT" app"
   cross values/frames.c -O0
   emulate
   python3 "$TOP/tests/lib/check_values.py" "$COREINSPECT" exact

@@ -9,8 +9,8 @@
 #include "commands.h"
 #include "coreinspect/base/error.h"
 #include "coreinspect/image/open_files.h"
+#include "coreinspect/profile/profile.h"
 #include "coreinspect/report/stored.h"
-#include "coreinspect/runtime/profile.h"
 #include "output.h"
 #include "session.h"
 
@@ -45,10 +45,13 @@ static json_t *read_crash(Session *session, const Options *options, GError **err
   g_autoptr(json_t) report = NULL;
   if (looks_like_json(options->core_path)) {
     report = stored_report_load(options->core_path, error);
-    if (report) stored_report_withhold(report, options->report.shown);
-  } else if (session_open(session, options, error) &&
-             reporter_unwind(session->reporter, UNWIND_FOR_CAUSE, error)) {
-    report = reporter_for_tally(session->reporter);
+    if (report) stored_report_withhold(report, options->analysis.shown);
+  } else if (session_open(session, options, error)) {
+    const Core *core = inspector_process(analysis_inspector(session->analysis))->core;
+    analysis_limit_threads(session->analysis, THREADS_FOR_CAUSE);
+    /* The stack tells whether the signature of a cut core can be trusted. */
+    report =
+        (core->size < core->expected_size ? reporter_report : reporter_cause)(session->reporter);
   }
   return g_steal_pointer(&report);
 }
@@ -72,8 +75,8 @@ static void answer_for(int socket, Options options, const char *path) {
 
 static int serve(int socket, void *data) {
   Options options = *((Batch *)data)->options;
-  options.report.jobs = 1;
-  options.report.only_what_is_displayed = false;
+  options.analysis.jobs = 1;
+  options.style.only_what_is_displayed = false;
   options.search.open_files = open_files_create();
   for (GString *path; (path = message_receive(socket)); g_string_free(path, TRUE)) {
     answer_for(socket, options, path->str);
@@ -113,7 +116,7 @@ static void collect(Batch *batch, Worker *worker) {
 
 /* Waits until some worker has answered or overrun. Returns it, or NULL if none is at work. */
 static Worker *await_any(Batch *batch) {
-  unsigned count = batch->options->report.jobs;
+  unsigned count = batch->options->analysis.jobs;
   g_autofree struct pollfd *sockets = g_new(struct pollfd, count);
   bool is_any_at_work = false;
   for (unsigned i = 0; i < count; i++) {
@@ -141,7 +144,7 @@ static Worker *await_any(Batch *batch) {
 
 static bool hand_out(Batch *batch, const char *path, GError **error) {
   Worker *worker = batch->workers;
-  Worker *end = worker + batch->options->report.jobs;
+  Worker *end = worker + batch->options->analysis.jobs;
   while (worker < end && worker->is_busy) worker++;
   while (worker == end || worker->is_busy) worker = await_any(batch);
   if (!worker->child.pid) worker->child = child_limits(batch->options);
@@ -178,17 +181,17 @@ ExitStatus command_batch(const Options *options, GError **error) {
   if (!options->operands) return fail_usage(error, "name cores, stored reports or folders of them");
   g_autoptr(GPtrArray) profiles = profiles_load(options->profiles, error);
   if (!profiles) return EXIT_NO_RESULT;
-  g_autofree Worker *workers = g_new0(Worker, options->report.jobs);
+  g_autofree Worker *workers = g_new0(Worker, options->analysis.jobs);
   g_autoptr(Tally) tally = tally_create();
   Batch batch = {options, workers, .tally = tally};
   for (char **path = options->operands; *path && walk(&batch, *path, true, error); path++) continue;
   while (await_any(&batch)) continue;
-  for (unsigned i = 0; i < options->report.jobs; i++)
+  for (unsigned i = 0; i < options->analysis.jobs; i++)
     if (workers[i].child.pid) g_free(child_stop(&workers[i].child));
   show_progress(&batch, true);
 
   g_autoptr(json_t) result = tally_report(tally);
-  tally_report_withhold(result, options->report.shown);
+  tally_report_withhold(result, options->analysis.shown);
   const json_t *failure = json_array_get(json_object_get(result, "failures"), 0);
   if (!*error && !json_array_size(json_object_get(result, "groups")) && !batch.has_set_apart)
     (void)fail(error, "there is no core or report to group%s%s%s%s", failure ? "; " : "",

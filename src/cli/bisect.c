@@ -29,12 +29,11 @@ static json_t *inspect(void *data, const char *program, const char *core, GError
   Options options = *job->options;
   options.core_path = core;
   options.search.executable = program;
-  options.report.jobs = 1;
+  options.analysis.jobs = 1;
   g_auto(Session) session = {0};
-  if (!session_open(&session, &options, error) ||
-      !reporter_unwind(session.reporter, UNWIND_ONE, error))
-    return NULL;
-  ScoreRequest request = {(const char *[]){job->name, NULL}, job->annotations, -1};
+  if (!session_open(&session, &options, error)) return NULL;
+  ScoreRequest request = {(const char *[]){job->name, NULL}, job->annotations,
+                          .is_of_one_thread = true};
   return reporter_findings(session.reporter, &request);
 }
 
@@ -114,7 +113,7 @@ static char *choose_name(const ScoreOptions *own, const CompileCommand *command,
 /* A sweep resumes only if the cores would be judged as before. */
 static char *identify_inspection(const Options *options) {
   GString *id = g_string_new(NULL);
-  g_string_printf(id, "%s %u", PACKAGE_VERSION, options->report.shown);
+  g_string_printf(id, "%s %u", PACKAGE_VERSION, options->analysis.shown);
   for (char **path = options->score.expect; path && *path; path++) {
     g_autofree char *text = NULL;
     g_file_get_contents(*path, &text, NULL, NULL);
@@ -124,7 +123,7 @@ static char *identify_inspection(const Options *options) {
 }
 
 static ExitStatus deliver(const Options *options, const Bisection *bisection, GError **error) {
-  g_autoptr(json_t) tree = report_bisection(bisection, &options->report);
+  g_autoptr(json_t) tree = report_bisection(bisection, options->analysis.shown);
   g_autoptr(GString) text = g_string_new(NULL);
   render_bisection(text, tree, &options->render);
   if ((options->score.sweep &&
@@ -138,7 +137,7 @@ ExitStatus command_bisect(const Options *options, GError **error) {
   const ScoreOptions *own = &options->score;
   Job job = {.options = options};
   BisectOptions bisect = {.directory = own->directory,
-                          .jobs = options->report.jobs,
+                          .jobs = options->analysis.jobs,
                           .data = &job,
                           .inspect = inspect,
                           .progress = show_progress,

@@ -18,7 +18,7 @@ ExitStatus command_batch(const Options *options, GError **error);
 ExitStatus command_render(const Options *options, GError **error);
 
 /* These give one result for one core, and run contained. */
-typedef ExitStatus (*Analysis)(Session *session, GError **error);
+typedef ExitStatus (*CoreCommand)(Session *session, GError **error);
 ExitStatus command_report(Session *session, GError **error);
 ExitStatus command_modules(Session *session, GError **error);
 ExitStatus command_print(Session *session, GError **error);

@@ -19,7 +19,7 @@ ExitStatus complain(const GError *error) {
 }
 
 typedef struct {
-  Analysis analysis;
+  CoreCommand on_core;
   Options *options;
 } Job;
 
@@ -29,9 +29,8 @@ static int work(int socket, void *data) {
   g_autoptr(GError) error = NULL;
   g_auto(Session) session = {0};
   job->options->parent = socket;
-  char status =
-      (char)(session_open(&session, job->options, &error) ? job->analysis(&session, &error)
-                                                          : EXIT_NO_RESULT);
+  char status = (char)(session_open(&session, job->options, &error) ? job->on_core(&session, &error)
+                                                                    : EXIT_NO_RESULT);
   if (error) status = (char)complain(error);
   message_send(socket, &status, 1);
   session_fill_cache(&session);
@@ -62,31 +61,31 @@ ExitStatus await_end(Child *child, const Options *options, ExitStatus status) {
   return status;
 }
 
-Child limits_with_less(Options *options, Trust trust) {
+Child limits_with_less(Options *options, DebugUse debug_use) {
   Child child = child_limits(options);
   child.deadline = g_get_monotonic_time() + SECONDS_WITH_LESS * (int64_t)G_USEC_PER_SEC;
   child.max_memory = MAX(child.max_memory, MEMORY_WITH_LESS);
-  options->report.no_fold = false;
-  options->search.trust = trust;
+  options->analysis.no_fold = false;
+  options->search.debug_use = debug_use;
   return child;
 }
 
-ExitStatus run_contained(Analysis analysis, Options *options, GError **error) {
+ExitStatus run_contained(CoreCommand on_core, Options *options, GError **error) {
   const Child limits = child_limits(options);
   if (!core_input_open(options, limits, error)) return EXIT_NO_RESULT;
   g_autofree char *first_fate = NULL;
-  Trust least = analysis == command_report ? TRUST_NO_LIBDW : TRUST_ALL;
-  for (Trust trust = TRUST_ALL; trust <= least; trust++) {
-    Child child = trust == TRUST_ALL ? limits : limits_with_less(options, trust);
-    if (!child_start(&child, work, &(Job){analysis, options}, error)) return EXIT_NO_RESULT;
+  DebugUse least = on_core == command_report ? USE_NO_LIBDW : USE_ALL;
+  for (DebugUse debug_use = USE_ALL; debug_use <= least; debug_use++) {
+    Child child = debug_use == USE_ALL ? limits : limits_with_less(options, debug_use);
+    if (!child_start(&child, work, &(Job){on_core, options}, error)) return EXIT_NO_RESULT;
     bool has_written = false;
     int status = await_status(&child, &has_written);
     if (status >= 0) return await_end(&child, options, status);
     g_autofree char *fate = child_stop(&child);
     if (has_written && WIFSIGNALED(child.status) && WTERMSIG(child.status) == SIGPIPE)
       return EXIT_NO_RESULT;
-    if (!first_fate) options->report.setback_is_limit = child.limit_reached;
-    if (!first_fate) options->report.setback = first_fate = g_steal_pointer(&fate);
+    if (!first_fate) options->analysis.failure_is_limit = child.limit_reached;
+    if (!first_fate) options->analysis.earlier_failure = first_fate = g_steal_pointer(&fate);
     if (has_written) break;
   }
   (void)fail(error, "the analysis %s", first_fate);

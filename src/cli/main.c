@@ -10,14 +10,14 @@ typedef struct {
   const char *name;
   struct {
     ExitStatus (*run)(const Options *options, GError **error);
-    Analysis analysis;
+    CoreCommand on_core;
   } action; /* one of the two */
   Usage usage;
 } Command;
 
 static const Command commands[] = {
     {NULL,
-     {.analysis = command_report},
+     {.on_core = command_report},
      {"[EXE] CORE", "Says why a program crashed and what each thread was doing, from its core.",
       "Other commands, each with its own --help:\n"
       "  coreinspect print [EXE] CORE -e EXPR...   the values of C expressions\n"
@@ -33,7 +33,7 @@ static const Command commands[] = {
       TAKES_CORE | TAKES_OUTPUT | TAKES_REPORT | TAKES_TIMEOUT | TAKES_THREAD | TAKES_PROFILES |
           TAKES_SOURCES}},
     {"print",
-     {.analysis = command_print},
+     {.on_core = command_print},
      {"[EXE] CORE -e EXPR...",
       "Prints the values of C expressions, one to a line. Nothing is hidden.", NULL,
       TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_EXPRESSIONS | TAKES_TIMEOUT |
@@ -56,7 +56,7 @@ static const Command commands[] = {
       "Lists the built-in profiles, prints one, or finds the mistakes in one.", NULL,
       TAKES_SEARCH | TAKES_PROFILES}},
     {"score",
-     {.analysis = command_score},
+     {.on_core = command_score},
      {"[EXE] CORE", "Says how debuggable a core is, from 0 to 1, and what would raise that.",
       "Exit status: 0 complete, 1 no result, 2 wrong usage, 3 incomplete, 4 under --fail-under.\n",
       TAKES_CORE | TAKES_OUTPUT | TAKES_THREAD | TAKES_TIMEOUT | TAKES_SCORE}},
@@ -67,7 +67,7 @@ static const Command commands[] = {
       "the program many times.",
       NULL, TAKES_BISECT}},
     {"modules",
-     {.analysis = command_modules},
+     {.on_core = command_modules},
      {"[EXE] CORE", "Lists each module's build-id and whether its file was found.", NULL,
       TAKES_CORE | TAKES_OUTPUT | TAKES_TIMEOUT}},
 };
@@ -95,6 +95,6 @@ int main(int argc, char **argv) {
   signal(SIGXFSZ, SIG_IGN);
   ExitStatus status = command->action.run
                           ? command->action.run(&options, &error)
-                          : run_contained(command->action.analysis, &options, &error);
+                          : run_contained(command->action.on_core, &options, &error);
   return (int)(error ? complain(error) : status);
 }

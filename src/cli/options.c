@@ -33,15 +33,15 @@ static void add_entries(GOptionContext *context, Options *options, unsigned sets
        {"expression", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->expressions,
         "A C expression to print; may be repeated", "EXPR"}},
       {TAKES_EXPRESSIONS | TAKES_SCORE,
-       {"frame", 0, 0, G_OPTION_ARG_INT, &options->frame, "The frame, as numbered in the report",
-        "N"}},
+       {"frame", 0, 0, G_OPTION_ARG_STRING, &options->frame,
+        "The frame: its number in the report, or as py0", "N"}},
       {TAKES_REPORT,
        {"locals", 0, 0, G_OPTION_ARG_NONE, &options->locals, "Show local variables too", NULL}},
       {TAKES_PROFILES,
        {"profile", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->profiles,
         "Add a profile that describes a framework", "FILE"}},
       {TAKES_SOURCES,
-       {"source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->report.source_dirs,
+       {"source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->analysis.source_dirs,
         "Show source lines, from files under DIR only", "DIR"}},
       {TAKES_SOURCES,
        {"source-style", 0, 0, G_OPTION_ARG_STRING, &options->source_style,
@@ -138,17 +138,17 @@ static bool read_shown(const char *name, unsigned *shown, GError **error) {
 }
 
 static bool check_report(Options *options, GError **error) {
-  ReportOptions *report = &options->report;
-  report->shown = SHOWN_BY_DEFAULT;
+  AnalysisOptions *analysis = &options->analysis;
+  analysis->shown = SHOWN_BY_DEFAULT;
   for (char **list = options->show; list && *list; list++) {
     g_auto(GStrv) names = g_strsplit(*list, ",", -1);
     for (char **name = names; *name; name++)
-      if (!read_shown(g_strstrip(*name), &report->shown, error)) return false;
+      if (!read_shown(g_strstrip(*name), &analysis->shown, error)) return false;
   }
   for (char **name = options->hide; name && *name; name++) {
     unsigned chosen = 0;
     if (!choose("--hide", *name, "messages", &chosen, error)) return false;
-    report->shown &= ~PRIVATE_MESSAGES;
+    analysis->shown &= ~PRIVATE_MESSAGES;
   }
   if (!(options->timeout >= 0)) return fail_usage(error, "--timeout takes a number of seconds");
   if (options->jobs < 1 || options->jobs > MAX_JOBS)
@@ -159,12 +159,13 @@ static bool check_report(Options *options, GError **error) {
   if (!choose("--source-style", options->source_style, "carets, plain, brackets, section", &style,
               error))
     return false;
-  report->source_style = style;
-  report->jobs = options->jobs;
-  report->only_thread = MAX(options->thread, 0);
-  report->no_fold = options->no_fold;
-  report->locals = options->locals;
-  report->only_what_is_displayed = options->render.format != FORMAT_JSON && !options->json_output;
+  options->style.source = style;
+  analysis->jobs = options->jobs;
+  analysis->only_thread = MAX(options->thread, 0);
+  analysis->no_fold = options->no_fold;
+  analysis->locals = options->locals;
+  options->style.only_what_is_displayed =
+      options->render.format != FORMAT_JSON && !options->json_output;
   return true;
 }
 
@@ -188,7 +189,7 @@ static bool check_directories(Options *options, GError **error) {
   options->search.sysroot = options->sysroot;
   options->search.may_fetch = options->debuginfod;
   if (options->debuginfod && !debuginfod_check(error)) return false;
-  for (char **directory = options->report.source_dirs; directory && *directory; directory++)
+  for (char **directory = options->analysis.source_dirs; directory && *directory; directory++)
     if (!check_directory("--source-dir", *directory, error)) return false;
   for (char **directory = options->search.debug_dirs; directory && *directory; directory++)
     if (!check_directory("--debug-dir", *directory, error)) return false;
@@ -205,7 +206,7 @@ static bool open_cache(Options *options, GError **error) {
 }
 
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error) {
-  options->thread = options->frame = NOT_GIVEN;
+  options->thread = NOT_GIVEN;
   options->timeout = DEFAULT_TIMEOUT;
   options->max_memory = DEFAULT_MEMORY;
   options->cache_size = DEFAULT_CACHE_SIZE;
@@ -224,8 +225,6 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
   if (options->wants_version) return true;
   if (usage->sets & TAKES_EXPRESSIONS && !options->expressions)
     return fail_usage(error, "name what to print, with -e EXPR");
-  if (options->frame < 0 && options->frame != NOT_GIVEN)
-    return fail_usage(error, "--frame takes a frame's number, from 0");
   return check_output(options, error) && check_report(options, error) &&
          (!(usage->sets & TAKES_CORE) || check_core(options, error)) &&
          check_directories(options, error) &&
@@ -236,6 +235,7 @@ void options_clear(Options *options) {
   g_clear_pointer(&options->core, core_close);
   g_clear_pointer(&options->search.cache, cache_close);
   g_free(options->cache);
+  g_free(options->frame);
   g_strfreev(options->hide);
   g_free(options->json_output);
   score_options_clear(&options->score);
@@ -243,7 +243,7 @@ void options_clear(Options *options) {
   g_strfreev(options->search.debug_dirs);
   g_strfreev(options->show);
   g_strfreev(options->profiles);
-  g_strfreev(options->report.source_dirs);
+  g_strfreev(options->analysis.source_dirs);
   g_free(options->source_style);
   g_strfreev(options->expressions);
   g_free(options->output);

@@ -26,7 +26,8 @@ typedef struct {
   char **operands;
   const char *core_path;
   SearchPaths search;
-  ReportOptions report;
+  AnalysisOptions analysis;
+  ReportStyle style;
   RenderOptions render;
   char *output, *json_output;
   double timeout;
@@ -35,7 +36,7 @@ typedef struct {
   int parent;     /* the socket to the process that watches this one, or 0 */
   ScoreOptions score;
   char **expressions, **profiles;
-  int frame; /* below 0 if not given */
+  char *frame;
   gboolean wants_version;
 
   /* As typed. */

@@ -1,4 +1,4 @@
-#include "coreinspect/runtime/profile.h"
+#include "coreinspect/profile/profile.h"
 
 #include "commands.h"
 #include "coreinspect/base/error.h"

@@ -4,47 +4,49 @@
 #include "output.h"
 
 static ExitStatus deliver(const Options *options, Renderer render, const json_t *report,
-                          GError **error) {
+                          bool is_complete, GError **error) {
   if (!output_deliver(options, render, report, error)) return EXIT_NO_RESULT;
-  return report_is_complete(report) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+  return is_complete ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }
 
 ExitStatus command_report(Session *session, GError **error) {
-  if (!reporter_unwind(session->reporter, UNWIND_ALL, error)) return EXIT_NO_RESULT;
   session->result = reporter_report(session->reporter);
-  return deliver(session->options, render_report, session->result, error);
+  return deliver(session->options, render_report, session->result,
+                 analysis_is_complete(session->analysis), error);
 }
 
 ExitStatus command_modules(Session *session, GError **error) {
   session->result = reporter_modules(session->reporter);
-  return deliver(session->options, render_modules, session->result, error);
+  return deliver(session->options, render_modules, session->result,
+                 analysis_is_complete(session->analysis), error);
 }
 
 ExitStatus command_print(Session *session, GError **error) {
   const Options *options = session->options;
-  int64_t frame = options->frame;
-  int32_t tid = options->report.only_thread;
-  session->report_options.shown = PRIVATE_ALL;
-  if (!reporter_unwind(session->reporter, UNWIND_ONE, error) ||
-      !reporter_check_frame(session->reporter, tid, &frame, error))
-    return EXIT_NO_RESULT;
-  const json_t *report = session->result =
-      reporter_values(session->reporter, tid, frame, options->expressions);
-  const json_t *values = json_object_get(report, "values");
-  bool is_complete = true;
+  Analysis *analysis = session->analysis;
+  int32_t tid = options->analysis.only_thread;
+  session->analysis_options.shown = PRIVATE_ALL;
+  analysis_limit_threads(analysis, tid || options->frame ? ONE_THREAD : THREADS_FOR_CAUSE);
+  Focus focus;
+  if (!analysis_focus(analysis, tid, options->frame, &focus, error)) return EXIT_NO_RESULT;
+  g_autoptr(GArray) answers = g_array_new(FALSE, FALSE, sizeof(Answer));
+  g_array_set_clear_func(answers, (GDestroyNotify)answer_clear);
+  bool is_complete = !inspector_process(analysis_inspector(analysis))->core->is_unchecked;
   bool has_result = false;
-  for (size_t i = 0; i < json_array_size(values); i++) {
-    is_complete &= json_is_true(json_object_get(json_array_get(values, i), "complete"));
-    has_result |= !json_object_get(json_array_get(values, i), "error");
+  for (char **expression = options->expressions; *expression; expression++) {
+    Answer answer = analysis_evaluate(analysis, focus, *expression);
+    is_complete &= !answer.result.is_incomplete;
+    has_result |= answer.value.absence != ABSENT_INVALID;
+    g_array_append_val(answers, answer);
   }
+  session->result =
+      reporter_values(session->reporter, focus, &g_array_index(answers, Answer, 0), answers->len);
   g_autoptr(GString) mistakes = g_string_new(NULL);
-  is_complete &= !session->process->core->is_unchecked;
-  if (!is_complete) render_mistakes(mistakes, report);
+  if (!is_complete) render_mistakes(mistakes, session->result);
   fputs(mistakes->str, stderr);
   if (!has_result && options->render.format != FORMAT_JSON) return EXIT_NO_RESULT;
-  if (deliver(options, render_values, report, error) == EXIT_NO_RESULT || !has_result)
-    return EXIT_NO_RESULT;
-  return is_complete ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+  ExitStatus status = deliver(options, render_values, session->result, is_complete, error);
+  return has_result ? status : EXIT_NO_RESULT;
 }
 
 ExitStatus command_render(const Options *options, GError **error) {
@@ -52,7 +54,7 @@ ExitStatus command_render(const Options *options, GError **error) {
     return fail_usage(error, "name one stored report");
   g_autoptr(json_t) report = stored_report_load(options->operands[0], error);
   if (!report) return EXIT_NO_RESULT;
-  stored_report_withhold(report, options->report.shown);
+  stored_report_withhold(report, options->analysis.shown);
   return deliver(options, json_object_get(report, "groups") ? render_batch : render_report, report,
-                 error);
+                 stored_report_is_complete(report), error);
 }

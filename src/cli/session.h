@@ -6,9 +6,8 @@
 typedef struct {
   const Options *options;
   GPtrArray *profiles;
-  Process *process;
-  DebugInfo *info;
-  ReportOptions report_options;
+  AnalysisOptions analysis_options;
+  Analysis *analysis;
   Reporter *reporter;
   json_t *result; /* the command's, which closing frees */
 } Session;

@@ -8,14 +8,13 @@
 #include "core_input.h"
 #include "coreinspect/base/error.h"
 #include "coreinspect/base/text.h"
-#include "coreinspect/render/tree.h"
 #include "line_reader.h"
 #include "output.h"
 #include "shell_commands.h"
 
 /* Every message starts with this, and goes on with a line or with the answer to one. */
 typedef struct {
-  int64_t frame;
+  char frame[16]; /* its label */
   int32_t tid;
   bool wants_words, is_incomplete;
 } Header;
@@ -25,7 +24,7 @@ typedef struct {
   Child worker;
   Header state;
   bool has_greeted;
-  char *setback;
+  char *earlier_failure;
 } Supervisor;
 
 static void send_text(int socket, const Header *header, const char *text) {
@@ -43,14 +42,14 @@ static GString *take_header(GString *message, Header *header) {
 
 static void answer(Shell *shell, const Header *request, char *line) {
   g_autoptr(GError) mistake = NULL;
-  shell->tid = request->tid;
-  shell->frame = request->frame;
+  analysis_focus(shell->analysis, request->tid, request->frame, &shell->focus, NULL);
   shell->is_incomplete = request->is_incomplete;
   if (request->wants_words) {
     g_autoptr(GPtrArray) words = shell_complete(shell, line);
     for (guint i = 0; i < words->len; i++)
       g_string_append_printf(shell->out, "%s\n", (char *)words->pdata[i]);
   } else if (!shell_run(shell, line, &mistake)) {
+    mistake->code = ERROR_INPUT;
     complain(mistake);
     shell->is_incomplete = true;
   }
@@ -72,22 +71,21 @@ static int serve(int socket, void *data) {
   g_autoptr(GError) error = NULL;
   g_auto(Session) session = {0};
   if (!session_open(&session, &supervisor->options, &error)) return complain(error);
-  session.report_options.shown = PRIVATE_ALL & ~(PRIVATE_ENV | PRIVATE_REGISTERS);
-  if (!reporter_unwind(session.reporter, UNWIND_ALL, &error)) return complain(error);
-  const json_t *report = session.result = reporter_report(session.reporter);
+  session.analysis_options.shown = PRIVATE_ALL & ~(PRIVATE_ENV | PRIVATE_REGISTERS);
+  session.result = reporter_report(session.reporter);
   g_autoptr(GString) out = g_string_new(NULL);
   Shell shell = {&supervisor->options.render,
+                 session.analysis,
                  session.reporter,
-                 report,
-                 (int32_t)get_integer(json_object_get(report, "crash"), "tid"),
-                 .frame = -1,
+                 session.result,
                  .out = out,
-                 .is_incomplete = !report_is_complete(report)};
-  reporter_check_frame(session.reporter, shell.tid, &shell.frame, NULL);
+                 .is_incomplete = !analysis_is_complete(session.analysis)};
+  analysis_focus(session.analysis, 0, NULL, &shell.focus, NULL);
   if (!supervisor->has_greeted) greet(&shell);
   for (Header header = {0};;) {
-    header.tid = shell.tid;
-    header.frame = shell.frame;
+    g_autofree char *label = frame_list_label(shell.focus.thread->list, shell.focus.index);
+    g_strlcpy(header.frame, label, sizeof header.frame);
+    header.tid = shell.focus.thread->id;
     header.is_incomplete = shell.is_incomplete;
     send_text(socket, &header, out->str);
     g_autoptr(GString) line = take_header(message_receive(socket), &header);
@@ -103,28 +101,28 @@ static int serve(int socket, void *data) {
 static GString *start_first_worker(Supervisor *supervisor, Child limits, GError **error) {
   Options *options = &supervisor->options;
   Child *worker = &supervisor->worker;
-  for (Trust trust = TRUST_ALL; trust <= TRUST_NO_LIBDW; trust++) {
-    *worker = trust == TRUST_ALL ? limits : limits_with_less(options, trust);
+  for (DebugUse debug_use = USE_ALL; debug_use <= USE_NO_LIBDW; debug_use++) {
+    *worker = debug_use == USE_ALL ? limits : limits_with_less(options, debug_use);
     if (!child_start(worker, serve, supervisor, error)) return NULL;
     GString *greeting = take_header(child_receive(worker), &supervisor->state);
     if ((supervisor->has_greeted = greeting)) return greeting;
     g_autofree char *fate = child_stop(worker);
     /* It has said why. */
     if (WIFEXITED(worker->status) && WEXITSTATUS(worker->status) == EXIT_NO_RESULT) return NULL;
-    if (supervisor->setback) continue;
-    options->report.setback_is_limit = worker->limit_reached;
-    options->report.setback = supervisor->setback = g_steal_pointer(&fate);
+    if (supervisor->earlier_failure) continue;
+    options->analysis.failure_is_limit = worker->limit_reached;
+    options->analysis.earlier_failure = supervisor->earlier_failure = g_steal_pointer(&fate);
   }
-  (void)fail(error, "the analysis %s", supervisor->setback);
+  (void)fail(error, "the analysis %s", supervisor->earlier_failure);
   return NULL;
 }
 
 /* Another worker opens the core as the first did, so that frames keep their numbers. */
 static bool replace_worker(Supervisor *supervisor, GError **error) {
   Options *options = &supervisor->options;
-  Trust trust = options->search.trust;
+  DebugUse debug_use = options->search.debug_use;
   Child *worker = &supervisor->worker;
-  *worker = trust == TRUST_ALL ? child_limits(options) : limits_with_less(options, trust);
+  *worker = debug_use == USE_ALL ? child_limits(options) : limits_with_less(options, debug_use);
   if (!child_start(worker, serve, supervisor, error)) return false;
   g_autoptr(GString) greeting = child_receive(worker);
   g_autofree char *fate = greeting ? NULL : child_stop(worker);
@@ -156,17 +154,16 @@ static bool converse(Supervisor *supervisor, GError **error) {
   g_autoptr(LineReader) reader = line_reader_create(complete, supervisor);
   Header *state = &supervisor->state;
   while (true) {
-    g_autofree char *prompt =
-        g_strdup_printf("%d #%" G_GINT64_FORMAT "> ", state->tid, state->frame);
+    g_autofree char *prompt = g_strdup_printf("%d #%s> ", state->tid, state->frame);
     g_autofree char *read = line_reader_next(reader, prompt);
     char *line = read ? g_strstrip(read + text_mark_length(read, strlen(read))) : NULL;
     if (!line || g_strv_contains((const char *[]){"quit", "exit", "q", NULL}, line)) return true;
     if (!*line || *line == '#') continue;
-    g_autoptr(GError) setback = NULL;
-    g_autoptr(GString) text = ask(supervisor, line, false, &setback);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GString) text = ask(supervisor, line, false, &failure);
     if (text && !output_write(&supervisor->options, NULL, text, error)) return false;
     if (text) continue;
-    complain(setback);
+    complain(failure);
     state->is_incomplete = true;
   }
 }
@@ -197,6 +194,6 @@ ExitStatus command_shell(const Options *options, GError **error) {
   Supervisor supervisor = {.options = *options};
   ExitStatus status = supervise(&supervisor, error);
   g_clear_pointer(&supervisor.options.core, core_close);
-  g_free(supervisor.setback);
+  g_free(supervisor.earlier_failure);
   return status;
 }

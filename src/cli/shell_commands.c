@@ -1,7 +1,7 @@
 #include "shell_commands.h"
 
 #include "coreinspect/base/error.h"
-#include "coreinspect/render/tree.h"
+#include "coreinspect/base/text.h"
 
 static bool parse_number(const char *text, int64_t otherwise, int64_t *number, GError **error) {
   *number = otherwise;
@@ -11,59 +11,67 @@ static bool parse_number(const char *text, int64_t otherwise, int64_t *number, G
 }
 
 static void show_frame(Shell *shell, FrameParts parts) {
-  g_autoptr(json_t) frame = reporter_frame(shell->reporter, shell->tid, shell->frame);
+  g_autoptr(json_t) frame = reporter_frame(shell->reporter, focus_frame(shell->focus));
   render_one_frame(shell->out, frame, parts, shell->render);
 }
 
-static bool select_frame(Shell *shell, int64_t frame, GError **error) {
-  if (!reporter_check_frame(shell->reporter, shell->tid, &frame, error)) return false;
-  shell->frame = frame;
+static bool select_frame(Shell *shell, uint32_t index) {
+  shell->focus.index = index;
   show_frame(shell, FRAME_CALL);
   return true;
 }
 
 static bool run_threads(Shell *shell, const char *argument, GError **error) {
   if (*argument) return fail(error, "threads takes no argument");
-  render_thread_list(shell->out, shell->report, shell->tid, shell->render);
+  render_thread_list(shell->out, shell->report, shell->focus.thread->id, shell->render);
   return true;
 }
 
 static bool run_thread(Shell *shell, const char *argument, GError **error) {
   int64_t tid = 0;
-  if (!parse_number(argument, shell->tid, &tid, error)) return false;
-  const json_t *thread = NULL;
-  for (Items threads = items_of(shell->report, "threads"); next_item(&threads, &thread);) {
-    if (get_integer(thread, "tid") != tid) continue;
-    shell->tid = (int32_t)tid;
-    g_string_append_printf(shell->out, "Thread %d\n", shell->tid);
-    return select_frame(shell, *argument ? -1 : shell->frame, error);
-  }
-  return fail(error, "there is no thread %s; `threads` lists them", argument);
+  if (*argument &&
+      (!parse_number(argument, 0, &tid, error) ||
+       !analysis_focus(shell->analysis, tid ? (int32_t)tid : -1, NULL, &shell->focus, error)))
+    return false;
+  g_string_append_printf(shell->out, "Thread %d\n", shell->focus.thread->id);
+  return select_frame(shell, shell->focus.index);
 }
 
 static bool run_backtrace(Shell *shell, const char *argument, GError **error) {
   if (*argument) return fail(error, "bt takes no argument; choose a thread with `thread TID`");
-  g_autoptr(json_t) thread = reporter_thread(shell->reporter, shell->tid);
+  g_autoptr(json_t) thread =
+      reporter_thread(shell->reporter, &(ListedThread){shell->focus.thread, .leads_group = true});
   render_one_thread(shell->out, thread, shell->render);
   return true;
 }
 
 static bool run_frame(Shell *shell, const char *argument, GError **error) {
-  int64_t frame = 0;
-  return parse_number(argument, shell->frame, &frame, error) && select_frame(shell, frame, error);
+  uint32_t index = shell->focus.index;
+  return (!*argument || thread_find_frame(shell->focus.thread, argument, &index, error)) &&
+         select_frame(shell, index);
+}
+
+/* From a frame that `bt` shows, this passes over those that it leaves out. */
+static bool move(Shell *shell, const char *argument, int direction, GError **error) {
+  FrameList list = shell->focus.thread->list;
+  unsigned passed_over = ~focus_frame(shell->focus).roles & ROLE_REPLACED;
+  uint32_t index = shell->focus.index;
+  int64_t count = 0;
+  if (!parse_number(argument, 1, &count, error)) return false;
+  while (count) {
+    if ((index += direction) >= frame_list_length(list))
+      return fail(error, direction < 0 ? "there is no frame below 0"
+                                       : "the stack has no frame that far up");
+    count -= !(frame_list_at(list, index).roles & passed_over);
+  }
+  return select_frame(shell, index);
 }
 
 static bool run_up(Shell *shell, const char *argument, GError **error) {
-  int64_t count = 0;
-  return parse_number(argument, 1, &count, error) &&
-         select_frame(shell, shell->frame + count, error);
+  return move(shell, argument, 1, error);
 }
-
 static bool run_down(Shell *shell, const char *argument, GError **error) {
-  int64_t count = 0;
-  if (!parse_number(argument, 1, &count, error)) return false;
-  return count <= shell->frame ? select_frame(shell, shell->frame - count, error)
-                               : fail(error, "there is no frame below 0");
+  return move(shell, argument, -1, error);
 }
 
 static bool run_locals(Shell *shell, const char *argument, GError **error) {
@@ -78,30 +86,39 @@ static bool run_registers(Shell *shell, const char *argument, GError **error) {
   return true;
 }
 
-static bool has_mistake(Shell *shell, json_t *result) {
-  const json_t *value = json_array_get(json_object_get(result, "values"), 0);
-  shell->is_incomplete |=
-      !get_flag(value, "complete") || json_is_false(json_object_get(result, "complete"));
-  if (!json_object_get(value, "error")) return false;
+/* Shows the value unless `is_quiet`, or else the mistake; false for a mistake. */
+static bool show_answer(Shell *shell, const Answer *answer, bool is_quiet) {
+  g_autoptr(json_t) result = reporter_values(shell->reporter, shell->focus, answer, 1);
+  shell->is_incomplete |= answer->result.is_incomplete;
+  if (answer->value.absence != ABSENT_INVALID) {
+    if (!is_quiet) render_values(shell->out, result, shell->render);
+    return true;
+  }
   g_autoptr(GString) text = g_string_new(NULL);
   json_object_del(result, "warnings");
   render_mistakes(text, result);
   fputs(text->str, stderr);
-  return true;
+  return false;
 }
 
 static bool run_print(Shell *shell, const char *argument, GError **error) {
   if (!*argument) return fail(error, "write print EXPR");
-  g_autoptr(json_t) result = reporter_values(shell->reporter, shell->tid, shell->frame,
-                                             (char *[]){(char *)argument, NULL});
-  if (!has_mistake(shell, result)) render_values(shell->out, result, shell->render);
+  g_auto(Answer) answer = analysis_evaluate(shell->analysis, shell->focus, argument);
+  show_answer(shell, &answer, false);
   return true;
 }
 
 static bool run_holders(Shell *shell, const char *argument, GError **error) {
   if (!*argument) return fail(error, "write holders EXPR");
-  g_autoptr(json_t) result = reporter_holders(shell->reporter, shell->tid, shell->frame, argument);
-  if (!has_mistake(shell, result)) render_holders(shell->out, result, shell->render);
+  g_auto(Answer) answer = analysis_evaluate(shell->analysis, shell->focus, argument);
+  if (!show_answer(shell, &answer, true)) return true;
+  if (answer.value.absence && !answer.result.absence)
+    return fail(error, "holders takes the value of a C expression");
+  bool is_complete = false;
+  g_autoptr(GArray) holders = analysis_find_holders(shell->analysis, answer.value, &is_complete);
+  g_autoptr(json_t) result = reporter_holders(shell->reporter, holders, is_complete);
+  render_holders(shell->out, result, shell->render);
+  shell->is_incomplete |= !is_complete;
   return true;
 }
 
@@ -120,7 +137,7 @@ static const struct Command {
     {"threads", NULL, "threads", "list the threads", run_threads},
     {"thread", "t", "thread [TID]", "select a thread", run_thread},
     {"bt", "backtrace", "bt", "the selected thread's stack", run_backtrace},
-    {"frame", "f", "frame [N]", "select a frame", run_frame},
+    {"frame", "f", "frame [N]", "select a frame, by its number or as py0, py1...", run_frame},
     {"up", NULL, "up [N]", "go to the caller", run_up},
     {"down", NULL, "down [N]", "go to the callee", run_down},
     {"locals", NULL, "locals", "the frame's arguments and locals", run_locals},
@@ -143,19 +160,27 @@ static bool run_help(Shell *shell, const char *argument, GError **error) {
   return true;
 }
 
-static bool move_in_section(Shell *shell, const json_t *section, int direction, GError **error) {
-  const json_t *nearest = NULL;
-  const json_t *row = NULL;
-  for (Items rows = items_of(section, "rows"); next_item(&rows, &row);)
-    if (json_object_get(row, "frame") &&
-        direction * (get_integer(row, "frame") - shell->frame) > 0 &&
-        (!nearest || direction * (get_integer(nearest, "frame") - get_integer(row, "frame")) > 0))
-      nearest = row;
+static bool move_in_section(Shell *shell, const ReportSection *section, int direction,
+                            GError **error) {
+  FrameList list = shell->focus.thread->list;
+  const Row *nearest = NULL;
+  int64_t least = INT64_MAX;
+  for (guint i = 0; i < section->rows->len; i++) {
+    const Row *row = section->rows->pdata[i];
+    int64_t distance =
+        row->frame < 0
+            ? 0
+            : direction * ((int64_t)frame_list_index_of(list, row->frame) - shell->focus.index);
+    if (distance <= 0 || distance >= least) continue;
+    nearest = row;
+    least = distance;
+  }
   if (!nearest)
-    return fail(error, "there is no %s frame further %s", get_string(section, "name"),
+    return fail(error, "there is no %s frame further %s", section->name,
                 direction > 0 ? "up" : "down");
-  if (!select_frame(shell, get_integer(nearest, "frame"), error)) return false;
-  g_autoptr(json_t) only = json_pack("{s[O]}", "rows", nearest);
+  select_frame(shell, shell->focus.index + direction * least);
+  g_autoptr(json_t) only =
+      json_pack("{s[o]}", "rows", reporter_row(shell->reporter, section, nearest));
   render_one_section(shell->out, only, shell->render);
   return true;
 }
@@ -164,18 +189,21 @@ static bool run_section(Shell *shell, const char *name, const char *argument, GE
   int direction = (strcmp(argument, "up") == 0) - (strcmp(argument, "down") == 0);
   bool is_known = strcmp(name, "dispatch") == 0;
   size_t start = shell->out->len;
-  const json_t *section = NULL;
-  for (Items sections = items_of(shell->report, "sections"); next_item(&sections, &section);) {
-    if (!has_value(section, "name", name) && !has_value(section, "profile", name)) continue;
+  const GPtrArray *sections = analysis_sections(shell->analysis);
+  for (guint i = 0; i < sections->len; i++) {
+    const ReportSection *section = sections->pdata[i];
+    if (strcmp(section->name, name) != 0 && strcmp(section->profile, name) != 0) continue;
     is_known = true;
     if (*argument && !direction) return fail(error, "write %s, %s up or %s down", name, name, name);
-    if (get_integer(section, "tid") && get_integer(section, "tid") != shell->tid) continue;
+    if (section->stack && section->stack != shell->focus.thread->list.stack) continue;
     if (direction) return move_in_section(shell, section, direction, error);
-    render_one_section(shell->out, section, shell->render);
+    g_autoptr(json_t) tree = reporter_section(shell->reporter, section);
+    render_one_section(shell->out, tree, shell->render);
   }
   if (!is_known) return fail(error, "there is no command or section \"%s\"; try `help`", name);
   if (shell->out->len == start)
-    g_string_append_printf(shell->out, "Thread %d has no %s rows.\n", shell->tid, name);
+    g_string_append_printf(shell->out, "Thread %d has no %s rows.\n", shell->focus.thread->id,
+                           name);
   return true;
 }
 
@@ -190,28 +218,27 @@ bool shell_run(Shell *shell, char *line, GError **error) {
   return run_section(shell, line, argument, error);
 }
 
-static void add_names(GPtrArray *words, const json_t *object, const char *key) {
-  const json_t *item = NULL;
-  for (Items items = items_of(object, key); next_item(&items, &item);)
-    if (!g_ptr_array_find_with_equal_func(words, get_string(item, "name"), g_str_equal, NULL))
-      g_ptr_array_add(words, g_strdup(get_string(item, "name")));
+static void add_word(GPtrArray *words, const char *word) {
+  if (!g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
+    g_ptr_array_add(words, text_escape(word));
 }
 
 GPtrArray *shell_complete(Shell *shell, const char *line) {
   GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
-  const json_t *thread = NULL;
   if (!strchr(line, ' ')) {
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-      g_ptr_array_add(words, g_strdup(commands[i].name));
-    g_ptr_array_add(words, g_strdup("quit"));
-    add_names(words, shell->report, "sections");
+    const GPtrArray *sections = analysis_sections(shell->analysis);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) add_word(words, commands[i].name);
+    add_word(words, "quit");
+    for (guint i = 0; i < sections->len; i++)
+      add_word(words, ((ReportSection *)sections->pdata[i])->name);
   } else if (g_str_has_prefix(line, "thread ")) {
-    for (Items threads = items_of(shell->report, "threads"); next_item(&threads, &thread);)
-      g_ptr_array_add(words, g_strdup_printf("%lld", get_integer(thread, "tid")));
+    const GArray *threads = analysis_threads(shell->analysis);
+    for (guint i = 0; i < threads->len; i++)
+      g_ptr_array_add(words,
+                      g_strdup_printf("%d", g_array_index(threads, ListedThread, i).thread->id));
   } else {
-    g_autoptr(json_t) frame = reporter_frame(shell->reporter, shell->tid, shell->frame);
-    add_names(words, frame, "arguments");
-    add_names(words, frame, "locals");
+    g_autoptr(GPtrArray) names = focus_variable_names(shell->focus);
+    for (guint i = 0; i < names->len; i++) add_word(words, names->pdata[i]);
   }
   return words;
 }

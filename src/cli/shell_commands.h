@@ -5,10 +5,10 @@
 
 typedef struct {
   const RenderOptions *render;
+  Analysis *analysis;
   Reporter *reporter;
-  const json_t *report;
-  int32_t tid;
-  int64_t frame;
+  const json_t *report; /* only to be displayed */
+  Focus focus;
   GString *out;
   bool is_incomplete; /* some result was a mistake, unavailable, or cut by a budget */
 } Shell;

@@ -81,7 +81,7 @@ static const CfiRow *row_in(ModuleDebug *debug, Dwarf_CFI *table, uint64_t addre
 
 const CfiRow *cfi_row_find(ModuleDebug *debug, uint64_t address) {
   debug->module->is_worth_fetching = true;
-  if (debug->module->search->trust == TRUST_NO_LIBDW) return NULL;
+  if (debug->module->search->debug_use == USE_NO_LIBDW) return NULL;
   if (!debug->eh_frame_sought && debug->module->file)
     debug->eh_frame = dwarf_getcfi_elf(debug->module->file->elf);
   debug->eh_frame_sought = true;

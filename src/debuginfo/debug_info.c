@@ -60,7 +60,7 @@ const Site *debug_info_describe(DebugInfo *info, Site *site) {
 }
 
 typedef struct {
-  Section *section;
+  ElfSection *section;
   uint64_t end;
 } Prefetch;
 
@@ -77,7 +77,7 @@ typedef struct {
 } ModuleJob;
 
 static void add_prefetch(const ModuleJob *job, const char *name, double share) {
-  Section *section = elf_file_section(job->debug->main.elf, name);
+  ElfSection *section = elf_file_section(job->debug->main.elf, name);
   Prefetch request = {section, (uint64_t)(share * (double)section_bytes(section).size)};
   if (section_needs_inflating(section))
     workers_add_first(job->workers, prefetch, g_memdup2(&request, sizeof request));
@@ -90,7 +90,7 @@ static void prefetch_sections(const ModuleJob *job) {
                                               ".debug_loc"};
   ModuleDebug *debug = job->debug;
   ElfFile *elf = module_debug_source(debug);
-  Section *info = elf ? elf_file_section(elf, ".debug_info") : NULL;
+  ElfSection *info = elf ? elf_file_section(elf, ".debug_info") : NULL;
   if (!section_needs_inflating(info)) return;
   for (const char *const *name = sections_read_whole; *name; name++) add_prefetch(job, *name, 1);
   uint64_t last = 0;
@@ -124,7 +124,7 @@ static void describe_module(const ModuleJob *job) {
 static void run_module_job(void *data) {
   const ModuleJob *job = data;
   if (job->sites->len) describe_module(job);
-  job->work->also(job->debug->module, job->work->data);
+  job->work->visit_module(job->debug->module, job->work->data);
 }
 
 static size_t debug_info_size(const ModuleJob *job) {

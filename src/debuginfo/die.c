@@ -92,7 +92,7 @@ Die die_reference(Die *die, unsigned name) {
   return die_attribute(die, name, &reference) ? die_follow(die->debug, &reference) : (Die){0};
 }
 
-static bool points_into(const Section *section, const char *string, uint64_t *offset) {
+static bool points_into(const ElfSection *section, const char *string, uint64_t *offset) {
   *offset = (uintptr_t)string - (uintptr_t)section_bytes(section).data;
   return *offset < section_bytes(section).size;
 }
@@ -100,7 +100,7 @@ static bool points_into(const Section *section, const char *string, uint64_t *of
 const char *die_string(Die *die, unsigned name) {
   Dwarf_Attribute attribute;
   if (!die_attribute(die, name, &attribute)) return NULL;
-  Section *shared = die->debug->supplement.strings;
+  ElfSection *shared = die->debug->supplement.strings;
   if (attribute.form == DW_FORM_GNU_strp_alt) return section_string(shared, offset_in(&attribute));
   const char *string = dwarf_formstring(&attribute);
   uint64_t offset = 0;

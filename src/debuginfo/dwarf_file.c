@@ -9,7 +9,7 @@ uint64_t cursor_unit_length(Cursor *cursor, size_t *offset_size) {
   return length == UINT32_MAX ? cursor_uint(cursor, 8) : length;
 }
 
-static Cursor find_contribution(Section *section, uint64_t offset, size_t *offset_size) {
+static Cursor find_contribution(ElfSection *section, uint64_t offset, size_t *offset_size) {
   if (!section_require(section, offset, offset + LONGEST_UNIT_LENGTH))
     return (Cursor){.failed = true};
   Cursor rest = cursor_at(section_bytes(section), offset);
@@ -17,11 +17,11 @@ static Cursor find_contribution(Section *section, uint64_t offset, size_t *offse
   return rest.failed ? rest : cursor_over(contents);
 }
 
-static uint64_t end_of(const Section *section, Cursor contribution) {
+static uint64_t end_of(const ElfSection *section, Cursor contribution) {
   return contribution.at + contribution.left - section_bytes(section).data;
 }
 
-Cursor section_contribution(Section *section, uint64_t offset, size_t *offset_size) {
+Cursor section_contribution(ElfSection *section, uint64_t offset, size_t *offset_size) {
   Cursor contents = find_contribution(section, offset, offset_size);
   return contents.failed || section_require(section, offset, end_of(section, contents))
              ? contents

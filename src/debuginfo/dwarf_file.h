@@ -10,7 +10,7 @@
 typedef struct {
   ElfFile *elf;
   Dwarf *dwarf;
-  Section *info, *strings, *lines, *line_strings;
+  ElfSection *info, *strings, *lines, *line_strings;
   GArray *units;   /* the Range of each unit so far, whose start libdw may read */
   bool is_damaged; /* something that was read of it is not DWARF */
 } DwarfFile;
@@ -27,7 +27,7 @@ bool dwarf_file_require_unit(DwarfFile *file, uint64_t offset);
 
 /* Requires the contribution to any section that starts at `offset` with its length, and returns
  * what follows that; a failed cursor if it is not all there. */
-Cursor section_contribution(Section *section, uint64_t offset, size_t *offset_size);
+Cursor section_contribution(ElfSection *section, uint64_t offset, size_t *offset_size);
 
 /* Reads the length that starts a unit of any section, and gives the size of its offsets. */
 uint64_t cursor_unit_length(Cursor *cursor, size_t *offset_size);

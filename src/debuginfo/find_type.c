@@ -5,18 +5,21 @@
 
 enum { SHORT_SEARCH_BYTES = 8 << 20, VTABLE_SLOTS_TRIED = 6, MAX_SCOPES = 16 };
 
-void debug_info_keep_searches_short(DebugInfo *info, bool are_short) {
-  info->searches_are_short = are_short;
-}
+void debug_info_set_search_reach(DebugInfo *info, SearchReach reach) { info->reach = reach; }
+bool debug_info_searches_nearby(const DebugInfo *info) { return info->reach == SEARCH_NEARBY; }
 
-bool debug_info_searches_are_short(const DebugInfo *info) { return info->searches_are_short; }
+SearchScope search_everywhere(DebugInfo *info) {
+  SearchScope scope = {info, info->reach};
+  info->reach = SEARCH_EVERYWHERE;
+  return scope;
+}
 
 static bool is_quick_to_search(const ModuleDebug *debug) {
   return debug->main.dwarf && section_bytes(debug->main.info).size <= SHORT_SEARCH_BYTES;
 }
 
 static bool may_search(ModuleDebug *debug) {
-  return !debug->all->searches_are_short || is_quick_to_search(debug);
+  return debug->all->reach == SEARCH_EVERYWHERE || is_quick_to_search(debug);
 }
 
 bool debug_info_may_search(DebugInfo *info, const Module *module) {
@@ -103,13 +106,13 @@ static bool is_worth_searching(const ModuleDebug *debug, const ModuleDebug *home
 /* Looks in `first`, which may be NULL, and then in the other modules. */
 static Die search_modules(DebugInfo *info, ModuleDebug *first, const char *name, bool wants_class) {
   ModuleDebug *home =
-      wants_class && !info->searches_are_short ? find_runtime_with_class(info, name) : NULL;
+      wants_class && info->reach == SEARCH_EVERYWHERE ? find_runtime_with_class(info, name) : NULL;
   Die found = {0};
   if (first && may_search(first) && is_worth_searching(first, home))
     found = search_types(first, NULL, name, wants_class);
   for (guint i = 0; i < info->process->modules->len && !found.debug; i++) {
     ModuleDebug *debug = &info->modules[i];
-    if (debug != first && !info->searches_are_short && is_worth_searching(debug, home))
+    if (debug != first && info->reach == SEARCH_EVERYWHERE && is_worth_searching(debug, home))
       found = search_types(debug, NULL, name, wants_class);
   }
   return found;

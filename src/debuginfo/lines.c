@@ -36,7 +36,7 @@ struct LineTable {
 
 static uint64_t read_field(LineTable *table, Cursor *header, uint64_t form, const char **string) {
   ModuleDebug *debug = table->debug;
-  Section *strings = NULL;
+  ElfSection *strings = NULL;
   switch (form) {
     case DW_FORM_string: *string = cursor_string(header); return 0;
     case DW_FORM_line_strp: strings = debug->main.line_strings; break;

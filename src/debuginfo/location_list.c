@@ -7,7 +7,7 @@ enum { LONGEST_LOCATION_LIST = 256 << 10 };
 /* clang refers to a location list by its number in the unit's table. */
 static bool require_location_table(ModuleDebug *debug, Dwarf_CU *unit) {
   enum { FIELDS_AFTER_LENGTH = 8 };
-  Section *lists = elf_file_section(debug->main.elf, ".debug_loclists");
+  ElfSection *lists = elf_file_section(debug->main.elf, ".debug_loclists");
   Die root = {.debug = debug};
   uint8_t size = 0;
   if (!dwarf_cu_die(unit, &root.raw, NULL, NULL, NULL, &size, NULL, NULL)) return false;

@@ -15,7 +15,7 @@ static bool open_supplement(ModuleDebug *debug, ElfFile *elf) {
 
 ElfFile *module_debug_source(ModuleDebug *debug) {
   const SearchPaths *search = debug->module->search;
-  if (debug->main.elf || search->trust != TRUST_ALL) return debug->main.elf;
+  if (debug->main.elf || search->debug_use != USE_ALL) return debug->main.elf;
   ElfFile *elf = module_debug_file(debug->module);
   if (!elf || !(elf_file_section(elf, ".debug_info") || elf_file_section(elf, ".debug_frame")))
     return NULL;

@@ -4,7 +4,7 @@
  * required: take units from units.h, and follow references and strings through die.h. */
 #pragma once
 
-#include "coreinspect/debuginfo/debug_info.h"
+#include "coreinspect/debuginfo/names.h"
 #include "dwarf_file.h"
 
 typedef struct {
@@ -34,7 +34,7 @@ struct DebugInfo {
   const Process *process;
   ModuleDebug *modules; /* by Module.index */
   ModuleDebug built;    /* owns the types that no module defines */
-  bool searches_are_short;
+  SearchReach reach;
   GHashTable *sites; /* Site, by address */
 };
 

@@ -145,7 +145,7 @@ Type *type_definition(Type *type) {
     Die definition = names_find_definition(&type->die);
     type->definition = definition.debug ? type_from_die(definition.debug, &definition) : NULL;
     /* A search that was kept short may be repeated in full later. */
-    type->definition_sought = !type->owner->all->searches_are_short;
+    type->definition_sought = type->owner->all->reach == SEARCH_EVERYWHERE;
   }
   return type->definition;
 }

@@ -1,67 +1,120 @@
-#include "coreinspect/diagnose/blame.h"
+#include <signal.h>
+
+#include "coreinspect/privacy/key_pieces.h"
 #include "rules.h"
 
 enum { RUNTIME_FRAMES_EXAMINED = 32 };
 
-bool conclude(Case *c, const char *kind, const char *format, ...) {
+#define KIND_ROW(kind, name, traits, rule) {name, traits, rule},
+static const struct {
+  const char *name;
+  CauseTraits traits;
+  bool (*rule)(Diagnosis *diag);
+} kinds[] = {CAUSE_KINDS(KIND_ROW)};
+
+#define READER_ROW(reader, follows_traps) {reader, follows_traps},
+static const struct {
+  bool (*read)(Diagnosis *diag);
+  bool follows_traps;
+} readers[] = {LAST_WORDS_READERS(READER_ROW)};
+
+const char *cause_kind_name(CauseKind kind) { return kinds[kind].name; }
+CauseTraits cause_kind_traits(CauseKind kind) { return kinds[kind].traits; }
+
+CauseKind cause_kind_named(const char *name) {
+  CauseKind kind = 0;
+  while (kind < CAUSE_UNKNOWN && strcmp(kinds[kind].name, name) != 0) kind++;
+  return kind;
+}
+
+bool conclude(Diagnosis *diag, CauseKind kind, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  g_string_vprintf(c->cause->headline, format, arguments);
+  g_string_vprintf(diag->cause->headline, format, arguments);
   va_end(arguments);
-  c->cause->kind = kind;
+  diag->cause->kind = kind;
   return true;
 }
 
 G_GNUC_PRINTF(3, 0)
-static void add_evidence(Case *c, bool is_inferred, const char *format, va_list arguments) {
+static void append_evidence(Diagnosis *diag, bool is_inferred, const char *format,
+                            va_list arguments) {
   Evidence evidence = {g_strdup_vprintf(format, arguments), is_inferred};
-  g_array_append_val(c->cause->evidence, evidence);
+  g_array_append_val(diag->cause->evidence, evidence);
 }
 
-void cite(Case *c, const char *format, ...) {
+void add_evidence(Diagnosis *diag, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  add_evidence(c, false, format, arguments);
+  append_evidence(diag, false, format, arguments);
   va_end(arguments);
 }
 
-void infer(Case *c, const char *format, ...) {
+void add_inference(Diagnosis *diag, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  add_evidence(c, true, format, arguments);
+  append_evidence(diag, true, format, arguments);
   va_end(arguments);
 }
 
-const char *spell_address(Case *c, uint64_t address) {
-  if (!c->facts->may_show(c->facts->data, address)) return "an address that may be private data";
+const char *spell_address(Diagnosis *diag, uint64_t address) {
+  if (!diag->facts->shows_all_numbers && number_may_be_secret(diag->process, address))
+    return "an address that may be private data";
   g_autofree char *text = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
-  return g_string_chunk_insert(c->texts, text);
+  return g_string_chunk_insert(diag->texts, text);
 }
 
-bool decode_at(Case *c, uint64_t address, Instruction *instruction) {
-  if (!process_is_executable(c->process, address)) return false;
-  if (!c->decoder && !c->lacks_decoder) c->decoder = decoder_create(c->process->arch);
-  c->lacks_decoder = !c->decoder;
-  return decoder_decode(c->decoder, process_memory(c->process), address, instruction);
+bool decode_at(Diagnosis *diag, uint64_t address, Instruction *instruction) {
+  if (!process_is_executable(diag->process, address)) return false;
+  if (!diag->decoder && !diag->lacks_decoder) diag->decoder = decoder_create(diag->process->arch);
+  diag->lacks_decoder = !diag->decoder;
+  return decoder_decode(diag->decoder, process_memory(diag->process), address, instruction);
 }
 
-bool operand_address(const Case *c, const MemoryOperand *operand, uint64_t *address) {
-  return memory_operand_address(operand, &c->registers, c->cause->stack->thread->cpu.thread_pointer,
-                                address);
+bool operand_address(const Diagnosis *diag, const MemoryOperand *operand, uint64_t *address) {
+  return memory_operand_address(operand, &diag->registers,
+                                diag->cause->stack->thread->cpu.thread_pointer, address);
 }
 
-bool is_called_by_runtime(const Case *c, const char *fragment) {
-  const Cause *cause = c->cause;
+bool is_called_by_runtime(const Diagnosis *diag, const char *fragment) {
+  const Cause *cause = diag->cause;
   uint32_t end = cause->blamed > cause->origin
                      ? cause->blamed
                      : MIN(stack_depth(cause->stack), cause->origin + RUNTIME_FRAMES_EXAMINED);
   for (uint32_t number = cause->origin; number < end; number++) {
     Position position = position_at(cause->stack, number);
     if (position.source->function && strstr(position.source->function, fragment) &&
-        frame_owner(c->facts->frameworks, position) == CODE_RUNTIME)
+        frame_is_plumbing(&diag->facts->classifier, position))
       return true;
   }
   return false;
+}
+
+void blame_thread(Diagnosis *diag, guint index) {
+  const Classifier *classifier = &diag->facts->classifier;
+  Cause *cause = diag->cause;
+  cause->thread = &g_array_index(diag->facts->threads, LogicalThread, index);
+  cause->stack = cause->thread->list.stack;
+  cause->blamed = stack_blame(classifier, cause->stack, cause->origin);
+  uint32_t caller = runtime_blame(classifier, cause->thread->list);
+  cause->caller =
+      caller == UINT32_MAX ? (LogicalFrame){0} : frame_list_at(cause->thread->list, caller);
+}
+
+bool no_rule(Diagnosis *diag G_GNUC_UNUSED) { return false; }
+
+bool rule_unknown(Diagnosis *diag) {
+  g_autofree char *signal = signal_name(diag->cause->signal);
+  return conclude(diag, CAUSE_UNKNOWN, "%s", signal);
+}
+
+static void find_kind(Diagnosis *diag) {
+  bool has_aborted = has_aborted_itself(diag);
+  bool has_trapped = diag->cause->signal != SIGABRT && diag->has_instruction &&
+                     diag->instruction.kind == INSTRUCTION_TRAP;
+  for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
+    if ((has_aborted || (has_trapped && readers[i].follows_traps)) && readers[i].read(diag)) return;
+  for (size_t i = 0; !kinds[i].rule(diag); i++) continue;
 }
 
 static void evidence_clear(void *evidence) { g_free(((Evidence *)evidence)->text); }
@@ -78,19 +131,18 @@ Cause *cause_diagnose(const Facts *facts) {
   cause->cycles = waits_find_cycles(cause->waits, facts->stacks->len);
 
   g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-  Case c = {facts, facts->inspector, cause->stack->process, cause, .texts = texts};
-  find_origin(&c);
-  cause->blamed = stack_blame(facts->frameworks, cause->stack, cause->origin);
+  Diagnosis diag = {facts, facts->inspector, cause->stack->process, cause, .texts = texts};
+  find_origin(&diag);
+  blame_thread(&diag, 0);
   g_autofree char *signal = signal_name(cause->signal);
   g_string_assign(cause->detail, signal);
-  if (!rule_panic(&c) && !rule_fault(&c) && !rule_instruction(&c) && !rule_abort(&c) &&
-      !rule_sent_signal(&c))
-    conclude(&c, "unknown", "%s", signal);
-  if (c.lacks_decoder)
-    cite(&c, "the instruction is not decoded: this CPU needs capstone, which coreinspect lacks");
-  cite_handler(&c);
-  rule_deadlock(&c);
-  decoder_destroy(c.decoder);
+  find_kind(&diag);
+  if (diag.lacks_decoder)
+    add_evidence(
+        &diag, "the instruction is not decoded: this CPU needs capstone, which coreinspect lacks");
+  note_handler(&diag);
+  rule_deadlock(&diag);
+  decoder_destroy(diag.decoder);
   return cause;
 }
 

@@ -1,4 +1,4 @@
-#include "coreinspect/diagnose/blame.h"
+#include "coreinspect/privacy/key_pieces.h"
 #include "coreinspect/value/naming.h"
 #include "rules.h"
 
@@ -15,45 +15,43 @@ char *wait_describe(const Facts *facts, const Wait *wait) {
   if (!address_append_name(facts->inspector, wait->object, sizes[wait->kind], text, NULL))
     g_string_append_printf(text, "%s0x%" G_GINT64_MODIFIER "x", wait->is_approximate ? "near " : "",
                            wait->object);
-  if (wait->owner && facts->may_show(facts->data, (uint32_t)wait->owner))
+  if (wait->owner &&
+      (facts->shows_all_numbers ||
+       !number_may_be_secret(inspector_process(facts->inspector), (uint32_t)wait->owner)))
     g_string_append_printf(text, ", held by thread %d%s", wait->owner,
                            wait->owner_index < 0 ? ", which has exited" : "");
   return g_string_free(text, FALSE);
 }
 
-static void cite_cycle(Case *c, const GArray *cycle) {
+static void note_cycle(Diagnosis *diag, const GArray *cycle) {
   for (guint i = 0; i < MIN(cycle->len, MOST_LISTED); i++) {
     int index = g_array_index(cycle, int, i);
-    const Stack *stack = c->facts->stacks->pdata[index];
-    g_autofree char *object = wait_describe(c->facts, &c->cause->waits[index]);
-    cite(c, "thread %d waits for %s", stack->thread->tid, object);
+    const Stack *stack = diag->facts->stacks->pdata[index];
+    g_autofree char *object = wait_describe(diag->facts, &diag->cause->waits[index]);
+    add_evidence(diag, "thread %d waits for %s", stack->thread->tid, object);
   }
   if (cycle->len > MOST_LISTED)
-    cite(c, "... and %u more threads in this cycle", cycle->len - MOST_LISTED);
+    add_evidence(diag, "... and %u more threads in this cycle", cycle->len - MOST_LISTED);
 }
 
-void rule_deadlock(Case *c) {
-  Cause *cause = c->cause;
+void rule_deadlock(Diagnosis *diag) {
+  Cause *cause = diag->cause;
   if (!cause->cycles->len) return;
   const GArray *cycle = cause->cycles->pdata[0];
   /* A watchdog, in the process or outside it, is how a deadlock comes to leave a core. */
-  bool was_only_stopped = strcmp(cause->kind, "snapshot") == 0 ||
-                          strcmp(cause->kind, "killed") == 0 ||
-                          strcmp(cause->headline->str, "abort") == 0;
-  if (was_only_stopped) {
-    if (cause->signal) infer(c, "the program was stopped because these threads hang:");
-    cause->stack = c->facts->stacks->pdata[g_array_index(cycle, int, 0)];
+  if (cause_kind_traits(cause->kind) & ONLY_STOPPED) {
+    if (cause->signal) add_inference(diag, "the program was stopped because these threads hang:");
     cause->origin = 0;
-    cause->blamed = stack_blame(c->facts->frameworks, cause->stack, 0);
+    blame_thread(diag, g_array_index(cycle, int, 0));
     g_clear_pointer(&cause->identity, g_free);
     if (cycle->len == 1)
-      conclude(c, "deadlock", "deadlock of a thread with itself");
+      conclude(diag, CAUSE_DEADLOCK, "deadlock of a thread with itself");
     else
-      conclude(c, "deadlock", "deadlock of %u threads", cycle->len);
+      conclude(diag, CAUSE_DEADLOCK, "deadlock of %u threads", cycle->len);
   } else {
-    cite(c, "besides, there is a deadlock:");
+    add_evidence(diag, "besides, there is a deadlock:");
   }
-  cite_cycle(c, cycle);
+  note_cycle(diag, cycle);
   if (cause->cycles->len > 1)
-    cite(c, "other cycles of waiting threads: %u", cause->cycles->len - 1);
+    add_evidence(diag, "other cycles of waiting threads: %u", cause->cycles->len - 1);
 }

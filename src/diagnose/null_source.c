@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-  Case *c;
+  Diagnosis *diag;
   Registers registers;
   Instruction history[HISTORY]; /* what led here without a jump; the last is the nearest */
   int count;
@@ -23,7 +23,7 @@ typedef struct {
 static void read_history(Trace *trace, uint64_t entry, uint64_t end) {
   Instruction instruction;
   uint64_t at = entry && end - entry < LONGEST_FUNCTION ? entry : end;
-  for (; at < end && decode_at(trace->c, at, &instruction); at += instruction.length) {
+  for (; at < end && decode_at(trace->diag, at, &instruction); at += instruction.length) {
     if (trace->count == HISTORY)
       memmove(trace->history, trace->history + 1, --trace->count * sizeof instruction);
     trace->history[trace->count++] = instruction;
@@ -56,7 +56,7 @@ static bool value_before(const Trace *trace, int number, int before, uint64_t *v
   if (writer < 0 || instruction->destination != number) return false;
   if (instruction->kind == INSTRUCTION_LOAD)
     return address_before(trace, instruction->memory, writer, value) &&
-           !process_read_word(trace->c->process, *value, value);
+           !process_read_word(trace->diag->process, *value, value);
   bool is_known = instruction->kind == INSTRUCTION_OFFSET &&
                   value_before(trace, instruction->source, writer, value);
   *value += instruction->constant;
@@ -73,7 +73,7 @@ static bool address_before(const Trace *trace, const MemoryOperand *operand, int
       registers_set(&registers, numbers[i], value);
   }
   return memory_operand_address(operand, &registers,
-                                trace->c->cause->stack->thread->cpu.thread_pointer, address);
+                                trace->diag->cause->stack->thread->cpu.thread_pointer, address);
 }
 
 typedef struct {
@@ -158,13 +158,13 @@ static void search_frame(Search *search, const Stack *stack, const Frame *frame)
   }
 }
 
-static bool search_for(Search *search, const Case *c, const Frame *frame) {
+static bool search_for(Search *search, const Diagnosis *diag, const Frame *frame) {
   search->visited = search->matches = 0;
-  search_frame(search, c->cause->stack, frame);
+  search_frame(search, diag->cause->stack, frame);
   return search->matches;
 }
 
-static void cite_null(Case *c, const Search *search, uint64_t offset, bool is_proven) {
+static void note_null(Diagnosis *diag, const Search *search, uint64_t offset, bool is_proven) {
   g_autoptr(GString) text = g_string_new(search->found->str);
   g_autoptr(GString) member = g_string_new(NULL);
   g_string_append(text, " is NULL");
@@ -175,23 +175,23 @@ static void cite_null(Case *c, const Search *search, uint64_t offset, bool is_pr
     g_string_append_printf(text, "; offset 0x%" G_GINT64_MODIFIER "x is %s%s", offset,
                            *type_class_name(target) ? type_class_name(target) : type_name(target),
                            member->str);
-  (is_proven ? cite : infer)(c, "%s", text->str);
+  (is_proven ? add_evidence : add_inference)(diag, "%s", text->str);
 }
 
-void name_null_pointer(Case *c, const Frame *frame, const Instruction *user, int number,
+void name_null_pointer(Diagnosis *diag, const Frame *frame, const Instruction *user, int number,
                        uint64_t offset) {
   g_autoptr(GString) path = g_string_new(NULL);
   g_autoptr(GString) found = g_string_new(NULL);
-  Search search = {c->inspector, number, .path = path, .found = found};
-  if (number != NO_REGISTER && frame == c->frame && search_for(&search, c, frame)) {
-    cite_null(c, &search, offset, true);
+  Search search = {diag->inspector, number, .path = path, .found = found};
+  if (number != NO_REGISTER && frame == diag->frame && search_for(&search, diag, frame)) {
+    note_null(diag, &search, offset, true);
     return;
   }
   g_autofree Trace *trace = g_new0(Trace, 1);
-  trace->c = c;
+  trace->diag = diag;
   /* A call that went nowhere has changed no register but the stack pointer. */
-  trace->registers = c->registers;
-  trace->registers.value[c->process->arch->sp] = frame->sp;
+  trace->registers = diag->registers;
+  trace->registers.value[diag->process->arch->sp] = frame->sp;
   read_history(trace, frame->site->function_entry, user->address);
   int at = trace->count;
   const Instruction *load = user;
@@ -209,18 +209,19 @@ void name_null_pointer(Case *c, const Frame *frame, const Instruction *user, int
   uint64_t word = 1;
   if (!address_before(trace, load->memory, at, &search.address)) {
     search.address = 0;
-    if (search_for(&search, c, frame) && search.matches == 1) cite_null(c, &search, offset, false);
-  } else if (!process_read_word(c->process, search.address, &word) && word == 0 &&
-             (address_append_name(c->inspector, search.address, 0, found, &search.type) ||
-              search_for(&search, c, frame))) {
-    cite_null(c, &search, offset, true);
+    if (search_for(&search, diag, frame) && search.matches == 1)
+      note_null(diag, &search, offset, false);
+  } else if (!process_read_word(diag->process, search.address, &word) && word == 0 &&
+             (address_append_name(diag->inspector, search.address, 0, found, &search.type) ||
+              search_for(&search, diag, frame))) {
+    note_null(diag, &search, offset, true);
   }
 }
 
-bool decode_call(Case *c, const Frame *frame, Instruction *call) {
+bool decode_call(Diagnosis *diag, const Frame *frame, Instruction *call) {
   /* The longest reading that ends at the return address includes any prefix. */
   for (uint64_t length = LONGEST_CALL; length >= 2; length--)
-    if (decode_at(c, frame->pc - length, call) && call->length == length &&
+    if (decode_at(diag, frame->pc - length, call) && call->length == length &&
         call->kind == INSTRUCTION_CALL)
       return true;
   return false;

@@ -18,44 +18,47 @@ bool is_accessible(const Process *process, uint64_t address, unsigned size, bool
   return true;
 }
 
-static void look_at(Case *c, const Frame *frame) {
-  c->frame = frame;
-  c->cause->origin = frame->number;
-  frame_registers(c->cause->stack, frame, &c->registers);
-  c->has_instruction = false;
-  c->operand = NULL;
+static void look_at(Diagnosis *diag, const Frame *frame) {
+  diag->frame = frame;
+  diag->cause->origin = frame->number;
+  frame_registers(diag->cause->stack, frame, &diag->registers);
+  diag->has_instruction = false;
+  diag->operand = NULL;
 }
 
-static void decode(Case *c) { c->has_instruction = decode_at(c, c->frame->pc, &c->instruction); }
+static void decode(Diagnosis *diag) {
+  diag->has_instruction = decode_at(diag, diag->frame->pc, &diag->instruction);
+}
 
 /* Finds the access that covers the signal's address or, if it has none, one that must fault. */
-static bool find_operand(Case *c, bool has_address) {
-  for (unsigned i = 0; c->has_instruction && i < c->instruction.memory_count; i++) {
-    const MemoryOperand *operand = &c->instruction.memory[i];
+static bool find_operand(Diagnosis *diag, bool has_address) {
+  for (unsigned i = 0; diag->has_instruction && i < diag->instruction.memory_count; i++) {
+    const MemoryOperand *operand = &diag->instruction.memory[i];
     uint64_t address = 0;
-    if (!operand_address(c, operand, &address) ||
-        (has_address ? c->signal.address - address >= MAX(operand->size, 1)
-                     : is_accessible(c->process, address, operand->size, operand->is_write)))
+    if (!operand_address(diag, operand, &address) ||
+        (has_address ? diag->signal.address - address >= MAX(operand->size, 1)
+                     : is_accessible(diag->process, address, operand->size, operand->is_write)))
       continue;
-    c->operand = operand;
-    if (!has_address) c->signal.address = address;
+    diag->operand = operand;
+    if (!has_address) diag->signal.address = address;
     return true;
   }
   return false;
 }
 
 /* Checks that the instruction would raise this signal, and works out what the kernel would say. */
-static bool deduce_fault(Case *c, int number) {
-  SignalInfo before = c->signal;
-  decode(c);
-  c->signal = (SignalInfo){number, true, .code = 1, .address = c->frame->pc};
-  InstructionKind kind = c->has_instruction ? c->instruction.kind : INSTRUCTION_OTHER;
-  c->is_deduced = number == SIGFPE   ? kind == INSTRUCTION_DIVIDE
-                  : number == SIGILL ? kind == INSTRUCTION_TRAP
-                                     : signal_is_fault(number) && (!c->frame->site->is_executable ||
-                                                                   find_operand(c, false));
-  if (!c->is_deduced) c->signal = before;
-  return c->is_deduced;
+static bool deduce_fault(Diagnosis *diag, int number) {
+  SignalInfo before = diag->signal;
+  decode(diag);
+  diag->signal = (SignalInfo){number, true, .code = 1, .address = diag->frame->pc};
+  InstructionKind kind = diag->has_instruction ? diag->instruction.kind : INSTRUCTION_OTHER;
+  diag->is_deduced = number == SIGFPE ? kind == INSTRUCTION_DIVIDE
+                     : number == SIGILL
+                         ? kind == INSTRUCTION_TRAP
+                         : signal_is_fault(number) &&
+                               (!diag->frame->site->is_executable || find_operand(diag, false));
+  if (!diag->is_deduced) diag->signal = before;
+  return diag->is_deduced;
 }
 
 static bool is_under_abort(const Stack *stack, uint32_t start) {
@@ -70,84 +73,88 @@ static bool is_under_abort(const Stack *stack, uint32_t start) {
 
 /* The kernel fills in siginfo only for handlers that ask for it, and never clears the record of the
  * thread's last trap. Each is believed only where the interrupted instruction bears it out. */
-static bool read_handled_signal(Case *c, const Frame *stub) {
-  const Arch *arch = c->process->arch;
-  int final = c->cause->final_signal;
+static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
+  const Arch *arch = diag->process->arch;
+  int final = diag->cause->final_signal;
   SignalInfo told =
-      signal_info_parse(core_bytes_at(c->process->core, stub->sp + arch->siginfo_offset));
-  Trap trap = arch->read_trap(process_memory(c->process), stub->sp);
-  look_at(c, stub + 1);
-  decode(c);
-  c->is_deduced = false;
-  c->signal = (SignalInfo){trap.signal, true, .code = trap.has_address ? 1 : SI_KERNEL,
-                           .address = trap.address};
+      signal_info_parse(core_bytes_at(diag->process->core, stub->sp + arch->siginfo_offset));
+  Trap trap = arch->read_trap(process_memory(diag->process), stub->sp);
+  look_at(diag, stub + 1);
+  decode(diag);
+  diag->is_deduced = false;
+  diag->signal = (SignalInfo){trap.signal, true, .code = trap.has_address ? 1 : SI_KERNEL,
+                              .address = trap.address};
   if (trap.has_address &&
-      (trap.address == c->frame->pc || find_operand(c, true) ||
-       (!c->has_instruction && told.address == trap.address) ||
-       (!c->has_instruction && c->frame->site->is_executable && signal_is_fault(final)))) {
+      (trap.address == diag->frame->pc || find_operand(diag, true) ||
+       (!diag->has_instruction && told.address == trap.address) ||
+       (!diag->has_instruction && diag->frame->site->is_executable && signal_is_fault(final)))) {
     bool is_told = (told.number == SIGSEGV || told.number == SIGBUS) && told.code > 0 &&
                    told.address == trap.address;
-    if (is_told) c->signal = told;
-    if (!is_told && c->operand &&
-        is_accessible(c->process, trap.address, 1, c->operand->is_write) &&
-        ranges_find(c->process->core->mappings, trap.address))
-      c->signal = (SignalInfo){SIGBUS, true, .code = BUS_ADRERR, .address = trap.address};
+    if (is_told) diag->signal = told;
+    if (!is_told && diag->operand &&
+        is_accessible(diag->process, trap.address, 1, diag->operand->is_write) &&
+        ranges_find(diag->process->core->mappings, trap.address))
+      diag->signal = (SignalInfo){SIGBUS, true, .code = BUS_ADRERR, .address = trap.address};
     return true;
   }
-  if (is_under_abort(c->cause->stack, c->frame->number)) {
-    c->signal = (SignalInfo){SIGABRT, true, .code = SI_TKILL, .sender = c->process->core->pid};
+  if (is_under_abort(diag->cause->stack, diag->frame->number)) {
+    diag->signal =
+        (SignalInfo){SIGABRT, true, .code = SI_TKILL, .sender = diag->process->core->pid};
     return true;
   }
-  if (trap.signal && !trap.has_address && trap.signal != SIGFPE && c->has_instruction &&
-      (find_operand(c, false) || c->instruction.kind != INSTRUCTION_OTHER || trap.signal == final))
+  if (trap.signal && !trap.has_address && trap.signal != SIGFPE && diag->has_instruction &&
+      (find_operand(diag, false) || diag->instruction.kind != INSTRUCTION_OTHER ||
+       trap.signal == final))
     return true;
-  if (deduce_fault(c, SIGFPE) || deduce_fault(c, SIGILL) || deduce_fault(c, SIGSEGV)) return true;
+  if (deduce_fault(diag, SIGFPE) || deduce_fault(diag, SIGILL) || deduce_fault(diag, SIGSEGV))
+    return true;
   /* Anything else came from outside, and counts only if the handler died of the same signal. */
   bool is_told = told.number == final && told.code <= 0 && told.code >= SI_TKILL;
-  c->signal = is_told ? told : (SignalInfo){.number = final};
-  return is_told || (c->process->core->signal.code <= 0 && !is_under_abort(c->cause->stack, 0));
+  diag->signal = is_told ? told : (SignalInfo){.number = final};
+  return is_told ||
+         (diag->process->core->signal.code <= 0 && !is_under_abort(diag->cause->stack, 0));
 }
 
-void cite_handler(Case *c) {
-  const Frame *stub = c->handler_stub;
-  const SignalInfo *last = &c->process->core->signal;
+void note_handler(Diagnosis *diag) {
+  const Frame *stub = diag->handler_stub;
+  const SignalInfo *last = &diag->process->core->signal;
   if (!stub) return;
   const char *name =
-      stub->number ? position_at(c->cause->stack, stub->number - 1).source->function : NULL;
+      stub->number ? position_at(diag->cause->stack, stub->number - 1).source->function : NULL;
   g_autofree char *handler = g_strjoin(" ", "its handler", name, NULL);
   g_autofree char *final = signal_name(last->number);
   if (last->has_details && last->code > 0)
-    cite(c, "%s then crashed in turn, with %s", handler, final);
-  else if (last->number == c->signal.number)
-    cite(c, "%s then raised it again", handler);
+    add_evidence(diag, "%s then crashed in turn, with %s", handler, final);
+  else if (last->number == diag->signal.number)
+    add_evidence(diag, "%s then raised it again", handler);
   else if (last->number == SIGABRT)
-    cite(c, "%s then aborted", handler);
+    add_evidence(diag, "%s then aborted", handler);
   else
-    cite(c, "%s then raised %s", handler, final);
+    add_evidence(diag, "%s then raised %s", handler, final);
 }
 
-void find_origin(Case *c) {
-  const Stack *stack = c->cause->stack;
-  const SignalInfo *last = &c->process->core->signal;
-  c->cause->final_signal = last->number;
+void find_origin(Diagnosis *diag) {
+  const Stack *stack = diag->cause->stack;
+  const SignalInfo *last = &diag->process->core->signal;
+  diag->cause->final_signal = last->number;
   for (guint i = stack->frames->len - 1; i-- > 0 && signal_dumps_core(last->number);) {
     const Frame *stub = stack_frame(stack, i);
-    if (!stub->is_signal_stub || !read_handled_signal(c, stub)) continue;
-    c->cause->signal = c->signal.number;
-    c->handler_stub = stub;
+    if (!stub->is_signal_stub || !read_handled_signal(diag, stub)) continue;
+    diag->cause->signal = diag->signal.number;
+    diag->handler_stub = stub;
     return;
   }
-  look_at(c, stack_frame(stack, 0));
-  c->signal = *last;
-  c->is_deduced = false;
-  c->cause->signal = last->number;
+  look_at(diag, stack_frame(stack, 0));
+  diag->signal = *last;
+  diag->is_deduced = false;
+  diag->cause->signal = last->number;
   if (!signal_is_fault(last->number)) return;
   if (last->has_details && last->code > 0) {
-    decode(c);
-    find_operand(c, signal_info_has_address(last));
+    decode(diag);
+    find_operand(diag, signal_info_has_address(last));
   } else if (!last->has_details ||
-             (last->sender == c->process->core->pid && stack->thread->cpu.system_call < 0)) {
+             (last->sender == diag->process->core->pid && stack->thread->cpu.system_call < 0)) {
     /* A handler that raises its own signal and returns gets it back at the faulting instruction. */
-    deduce_fault(c, last->number);
+    deduce_fault(diag, last->number);
   }
 }

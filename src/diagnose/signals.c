@@ -13,20 +13,21 @@ static const char *kernels_reason(int number) {
   }
 }
 
-bool rule_sent_signal(Case *c) {
-  Cause *cause = c->cause;
-  const SignalInfo *signal = &c->signal;
+bool rule_sent_signal(Diagnosis *diag) {
+  Cause *cause = diag->cause;
+  const SignalInfo *signal = &diag->signal;
   bool is_sent = signal->has_details && signal->code <= 0;
-  if (!signal_dumps_core(cause->signal) || (cause->signal == SIGTRAP && !is_sent && c->decoder)) {
+  if (!signal_dumps_core(cause->signal) ||
+      (cause->signal == SIGTRAP && !is_sent && diag->decoder)) {
     g_string_assign(cause->detail, "none: the core was taken from a running process");
-    if (cause->signal == SIGTRAP) cite(c, "a debugger had stopped it at a breakpoint");
+    if (cause->signal == SIGTRAP) add_evidence(diag, "a debugger had stopped it at a breakpoint");
     cause->signal = 0;
-    return conclude(c, "snapshot", "snapshot");
+    return conclude(diag, CAUSE_SNAPSHOT, "snapshot");
   }
   g_autofree char *name = signal_name(cause->signal);
   const char *reason = kernels_reason(cause->signal);
   cause->identity = g_strdup(name);
-  if (is_sent && signal->sender != c->process->core->pid) {
+  if (is_sent && signal->sender != diag->process->core->pid) {
     cause->sender = signal->sender;
     if (signal->sender)
       g_string_append_printf(cause->detail, ", sent by process %d (user %u)", signal->sender,
@@ -37,11 +38,12 @@ bool rule_sent_signal(Case *c) {
     g_string_append(cause->detail, ", sent by the process to itself");
   } else if (reason && signal->has_details) {
     g_string_append_printf(cause->detail, ", sent by %s", reason);
-  } else if (c->handler_stub || reason || cause->stack->thread->cpu.is_blocked) {
-    if (c->lacks_decoder) return false;
-    infer(c, "it was sent, since the instruction that it interrupted cannot have raised it");
+  } else if (diag->handler_stub || reason || cause->stack->thread->cpu.is_blocked) {
+    if (diag->lacks_decoder) return false;
+    add_inference(diag,
+                  "it was sent, since the instruction that it interrupted cannot have raised it");
   } else {
     return false;
   }
-  return conclude(c, "killed", "killed by %s", name);
+  return conclude(diag, CAUSE_KILLED, "killed by %s", name);
 }

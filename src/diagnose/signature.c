@@ -2,10 +2,11 @@
 
 #include "coreinspect/base/text.h"
 #include "coreinspect/debuginfo/spelling.h"
-#include "coreinspect/diagnose/blame.h"
-#include "coreinspect/diagnose/python_blame.h"
 
 enum { FRAMES_NAMED = 3, FRAMES_EXAMINED = 4096, TURNS_OF_A_CYCLE = 8, ID_DIGITS = 16 };
+
+/* More native calls than this under a runtime's innermost frame are a recursion of their own. */
+enum { DEEPEST_CALL = 256 };
 
 static bool is_closure(const char *component) {
   return g_str_has_prefix(component, "{lambda") || g_str_has_prefix(component, "{{closure") ||
@@ -13,7 +14,7 @@ static bool is_closure(const char *component) {
          g_str_has_prefix(component, "'lambda");
 }
 
-char *signature_name(const char *function) {
+static char *plain_name(const char *function) {
   g_autofree char *plain = name_without_arguments(function);
   g_auto(GStrv) components = g_strsplit(plain, "::", -1);
   GString *name = g_string_new(NULL);
@@ -28,78 +29,109 @@ char *signature_name(const char *function) {
   return g_string_free(name, FALSE);
 }
 
-static char *name_of(Position position) {
-  const Module *module = position.frame->site->module;
-  if (position.source->function) return signature_name(position.source->function);
+char *signature_frame_name(LogicalFrame frame) {
+  const SourceFrame *source = frame.position.source;
+  if (frame.runtime) return source_frame_text(source);
+  if (source->function) return plain_name(source->function);
+  const Module *module = frame.position.frame->site->module;
   return module ? g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module->name,
-                                  position.frame->pc - module->bias)
+                                  frame.position.frame->pc - module->bias)
                 : NULL;
 }
 
-/* Takes over `name`. */
-static void add_once(GPtrArray *names, char *name) {
+static void add_name(GPtrArray *names, LogicalFrame frame) {
+  g_autofree char *name = signature_frame_name(frame);
   if (name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-    g_ptr_array_add(names, name);
-  else
-    g_free(name);
+    g_ptr_array_add(names, g_steal_pointer(&name));
 }
 
-static void add_callers(const Facts *facts, const Stack *stack, uint32_t start, guint count,
+static void sort_from(GPtrArray *names, guint first) {
+  if (first < names->len)
+    qsort(names->pdata + first, names->len - first, sizeof(char *), text_compare_elements);
+}
+
+/* An interpreter's own frames would split the cores of one bug, so they end the list. */
+static void add_callers(const Facts *facts, FrameList list, uint32_t start, guint count,
                         GPtrArray *names) {
-  for (uint32_t number = start;
-       number < MIN(stack_depth(stack), start + FRAMES_EXAMINED) && names->len < count; number++) {
-    Position position = position_at(stack, number);
-    if (position.frame->found_by == FOUND_BY_SCAN) break;
-    if (names->len && python_takes_over(facts, position)) break;
-    if (frame_owner(facts->frameworks, position) != CODE_RUNTIME)
-      add_once(names, name_of(position));
-    if (g_strcmp0(position.source->function, "main") == 0) break;
+  for (uint32_t i = frame_list_index_of(list, start);
+       i < frame_list_length(list) && names->len < count; i++) {
+    LogicalFrame frame = frame_list_at(list, i);
+    if (frame.runtime) continue;
+    if (frame.position.frame->found_by == FOUND_BY_SCAN ||
+        position_number(frame.position) - start >= FRAMES_EXAMINED ||
+        (names->len && frame.roles & ROLE_INTERPRETER))
+      break;
+    if (frame_owner(&facts->classifier, frame) > CODE_RUNTIME) add_name(names, frame);
+    if (g_strcmp0(frame.position.source->function, "main") == 0) break;
   }
 }
 
-/* Which function of the cycle ran out of stack is chance, and so is what it had called. */
-static void add_recursion(const Facts *facts, const Cause *cause, GPtrArray *names) {
+/* Names each place of the cycle, among the frames of runtimes or the native ones. */
+static void add_recursion(const Facts *facts, FrameList list, uint32_t start, bool of_runtimes,
+                          GPtrArray *names) {
   g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-  for (uint32_t number = cause->origin;
-       number < MIN(stack_depth(cause->stack), cause->origin + FRAMES_EXAMINED); number++) {
-    Position position = position_at(cause->stack, number);
-    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, position.source)) + 1;
-    g_hash_table_insert(counts, (void *)position.source, GUINT_TO_POINTER(count));
-    if (count == TURNS_OF_A_CYCLE && frame_owner(facts->frameworks, position) != CODE_RUNTIME)
-      add_once(names, name_of(position));
+  for (uint32_t i = start, seen = 0; i < frame_list_length(list) && seen < FRAMES_EXAMINED; i++) {
+    LogicalFrame frame = frame_list_at(list, i);
+    if (of_runtimes && !frame.runtime) continue;
+    if (!seen++ && of_runtimes && frame.position.frame - stack_frame(list.stack, 0) > DEEPEST_CALL)
+      return;
+    void *place = (void *)frame.position.source;
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, place)) + 1;
+    g_hash_table_insert(counts, place, GUINT_TO_POINTER(count));
+    if (count == TURNS_OF_A_CYCLE &&
+        (of_runtimes || frame_owner(&facts->classifier, frame) > CODE_RUNTIME))
+      add_name(names, frame);
   }
+  sort_from(names, 0);
 }
 
-static void collect_frames(const Facts *facts, const Cause *cause, GPtrArray *names) {
-  if (strcmp(cause->kind, "stack-overflow") == 0) add_recursion(facts, cause, names);
-  if (strcmp(cause->kind, "deadlock") == 0) {
-    const GArray *cycle = cause->cycles->pdata[0];
-    for (guint i = 0; i < cycle->len; i++) {
-      const Stack *stack = facts->stacks->pdata[g_array_index(cycle, int, i)];
-      add_once(names, name_of(position_at(stack, stack_blame(facts->frameworks, stack, 0))));
-    }
+static void add_waiters(const Facts *facts, const GArray *cycle, bool of_runtimes,
+                        GPtrArray *names) {
+  guint first = names->len;
+  for (guint i = 0; i < cycle->len; i++) {
+    FrameList list =
+        g_array_index(facts->threads, LogicalThread, g_array_index(cycle, int, i)).list;
+    uint32_t index =
+        of_runtimes ? runtime_blame(&facts->classifier, list)
+                    : frame_list_index_of(list, stack_blame(&facts->classifier, list.stack, 0));
+    if (index != UINT32_MAX) add_name(names, frame_list_at(list, index));
   }
-  g_ptr_array_sort(names, text_compare_elements);
-  if (names->len) return;
-  /* Past a smashed frame, the callers are whatever the overrun spared. */
-  guint count = strcmp(cause->kind, "stack-corruption") == 0 ? 1 : FRAMES_NAMED;
-  /* A system library's innermost function tells its bugs apart; the user's frames tell the rest. */
+  sort_from(names, first);
+}
+
+static void add_blamed(const Facts *facts, const Cause *cause, GPtrArray *names) {
+  /* A library's innermost function tells its bugs apart; the user's frames tell the rest. */
   uint32_t first = cause->origin;
   while (first < cause->blamed &&
-         frame_owner(facts->frameworks, position_at(cause->stack, first)) != CODE_SYSTEM)
+         frame_owner(&facts->classifier, frame_list_at(native_frames(cause->stack), first)) !=
+             CODE_LIBRARY)
     first++;
   if (first < cause->blamed && position_at(cause->stack, first).source->function)
-    add_callers(facts, cause->stack, first, 1, names);
-  add_callers(facts, cause->stack, cause->blamed, count, names);
+    add_callers(facts, cause->thread->list, first, 1, names);
+  add_callers(facts, cause->thread->list, cause->blamed,
+              cause_kind_traits(cause->kind) & SIGNED_BY_ONE_FRAME ? 1 : FRAMES_NAMED, names);
+}
+
+static void collect_names(const Facts *facts, const Cause *cause, GPtrArray *names) {
+  CauseTraits traits = cause_kind_traits(cause->kind);
+  const GArray *cycle = traits & SIGNED_BY_WAITERS ? cause->cycles->pdata[0] : NULL;
+  if (traits & SIGNED_BY_RECURSION) {
+    if (cause->thread->is_woven) add_recursion(facts, cause->thread->list, 0, true, names);
+    if (names->len) return;
+    add_recursion(facts, native_frames(cause->stack), cause->origin, false, names);
+  }
+  if (cycle) add_waiters(facts, cycle, false, names);
+  if (!names->len) add_blamed(facts, cause, names);
+  if (cycle)
+    add_waiters(facts, cycle, true, names);
+  else if (cause->caller.runtime)
+    add_name(names, cause->caller);
 }
 
 Signature signature_compute(const Facts *facts, const Cause *cause) {
   Signature signature = {.frames = g_ptr_array_new_with_free_func(g_free)};
-  if (!python_name_recursion(facts, cause, signature.frames)) {
-    collect_frames(facts, cause, signature.frames);
-    python_name_callers(facts, cause, signature.frames);
-  }
-  g_autoptr(GString) text = g_string_new(cause->kind);
+  collect_names(facts, cause, signature.frames);
+  g_autoptr(GString) text = g_string_new(cause_kind_name(cause->kind));
   g_string_append_printf(text, "\n%s", cause->identity ? cause->identity : "");
   for (guint i = 0; i < signature.frames->len; i++)
     g_string_append_printf(text, "\n%s", (char *)signature.frames->pdata[i]);

@@ -28,7 +28,7 @@ char *elf_file_index_name(ElfFile *file, ElfFile *supplement, const char *what) 
 }
 
 /* Steps through the sections that belong in the cache; `*name` is that of the entry. */
-static Section *next_cached_section(const ElfFile *file, GHashTableIter *sections, char **name) {
+static ElfSection *next_cached_section(const ElfFile *file, GHashTableIter *sections, char **name) {
   for (void *key, *section; g_hash_table_iter_next(sections, &key, &section);) {
     const char *what = g_str_has_prefix(key, ".debug_") ? (const char *)key + 1 : NULL;
     if (!what || what[strspn(what, G_CSET_a_2_z "_")] || !section_needs_inflating(section))
@@ -43,7 +43,7 @@ void elf_file_load_sections(ElfFile *file, const Cache *cache) {
   GHashTableIter sections;
   g_hash_table_iter_init(&sections, elf_file_sections(file));
   char *name = NULL;
-  for (Section *section; (section = next_cached_section(file, &sections, &name)); g_free(name))
+  for (ElfSection *section; (section = next_cached_section(file, &sections, &name)); g_free(name))
     section_load(section, cache, name);
 }
 
@@ -52,7 +52,7 @@ bool elf_file_store_sections(ElfFile *file, Cache *cache) {
   g_hash_table_iter_init(&sections, elf_file_sections(file));
   char *name = NULL;
   bool is_sound = true;
-  for (Section *section; (section = next_cached_section(file, &sections, &name)); g_free(name)) {
+  for (ElfSection *section; (section = next_cached_section(file, &sections, &name)); g_free(name)) {
     section_store(section, cache, name);
     is_sound &= !section_is_damaged(section);
   }

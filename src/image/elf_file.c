@@ -145,7 +145,7 @@ void elf_file_close(ElfFile *file) {
 }
 
 /* Points libelf at our buffer and calls the section plain, or libdw would inflate all of it. */
-static void stand_in_for_stored_bytes(Elf_Scn *scn, GElf_Shdr *header, const Section *section) {
+static void stand_in_for_stored_bytes(Elf_Scn *scn, GElf_Shdr *header, const ElfSection *section) {
   /* Which of the two libdw reads depends on its version. */
   Elf_Data *converted = elf_getdata(scn, NULL);
   Elf_Data *views[] = {converted, elf_rawdata(scn, NULL)};
@@ -175,7 +175,7 @@ static void list_sections(ElfFile *file) {
     SectionStorage storage = is_gnu                             ? STORED_GNU_COMPRESSED
                              : header.sh_flags & SHF_COMPRESSED ? STORED_ELF_COMPRESSED
                                                                 : STORED_PLAIN;
-    Section *section =
+    ElfSection *section =
         section_create(bytes_slice(file->bytes, header.sh_offset, header.sh_size), storage);
     if (storage != STORED_PLAIN) stand_in_for_stored_bytes(scn, &header, section);
     g_hash_table_insert(file->sections, g_steal_pointer(&key), section);
@@ -187,7 +187,7 @@ GHashTable *elf_file_sections(ElfFile *file) {
   return file->sections;
 }
 
-Section *elf_file_section(ElfFile *file, const char *name) {
+ElfSection *elf_file_section(ElfFile *file, const char *name) {
   return g_hash_table_lookup(elf_file_sections(file), name);
 }
 

@@ -69,7 +69,7 @@ ElfFile *module_debug_file(Module *module) {
 }
 
 ElfFile *module_open_supplement(Module *module, ElfFile *debug_file, GError **error) {
-  Section *link = elf_file_section(debug_file, ".gnu_debugaltlink");
+  ElfSection *link = elf_file_section(debug_file, ".gnu_debugaltlink");
   if (!link) {
     if (elf_file_section(debug_file, ".debug_sup"))
       (void)fail(error, "its DWARF 5 supplementary file (dwz -5) is not supported");

@@ -17,7 +17,7 @@ enum {
   MAX_RATIO = 1 << 15,
 };
 
-struct Section {
+struct ElfSection {
   Bytes bytes;
   atomic_size_t ready;
   atomic_bool damaged;
@@ -36,7 +36,7 @@ struct Section {
 };
 
 /* With a `place`, replaces what is there. */
-static bool reserve(Section *section, uint8_t *place, uint64_t size) {
+static bool reserve(ElfSection *section, uint8_t *place, uint64_t size) {
   uint8_t *buffer =
       mmap(place, size + SECTION_SLACK, PROT_READ | PROT_WRITE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place ? MAP_FIXED : 0), -1, 0);
@@ -48,7 +48,7 @@ static bool reserve(Section *section, uint8_t *place, uint64_t size) {
   return true;
 }
 
-static bool prepare_stream(Section *section, Bytes stored, SectionStorage storage) {
+static bool prepare_stream(ElfSection *section, Bytes stored, SectionStorage storage) {
   uint64_t codec = ELFCOMPRESS_ZLIB;
   uint64_t size = 0;
   if (storage == STORED_GNU_COMPRESSED) {
@@ -67,8 +67,8 @@ static bool prepare_stream(Section *section, Bytes stored, SectionStorage storag
          size / MAX_RATIO <= section->stream.size && reserve(section, NULL, size);
 }
 
-Section *section_create(Bytes stored, SectionStorage storage) {
-  Section *section = g_new0(Section, 1);
+ElfSection *section_create(Bytes stored, SectionStorage storage) {
+  ElfSection *section = g_new0(ElfSection, 1);
   g_mutex_init(&section->lock);
   if (storage == STORED_PLAIN) {
     section->bytes = stored;
@@ -79,7 +79,7 @@ Section *section_create(Bytes stored, SectionStorage storage) {
   return section;
 }
 
-void section_destroy(Section *section) {
+void section_destroy(ElfSection *section) {
   if (section->buffer) munmap(section->buffer, section->bytes.size + SECTION_SLACK);
   g_clear_pointer(&section->cached, cache_entry_close);
   g_free(section->deflate);
@@ -89,7 +89,7 @@ void section_destroy(Section *section) {
 }
 
 /* Both fill `out` completely, or fail. */
-static bool continue_deflate(Section *section, uint8_t *out, size_t size) {
+static bool continue_deflate(ElfSection *section, uint8_t *out, size_t size) {
   if (!section->deflate) {
     section->deflate = g_new(struct inflate_state, 1);
     isal_inflate_init(section->deflate);
@@ -105,7 +105,7 @@ static bool continue_deflate(Section *section, uint8_t *out, size_t size) {
   return result == ISAL_DECOMP_OK && state->avail_out == 0;
 }
 
-static bool continue_zstd(Section *section, ZSTD_outBuffer out) {
+static bool continue_zstd(ElfSection *section, ZSTD_outBuffer out) {
   if (!section->zstd) section->zstd = ZSTD_createDStream();
   while (out.pos < out.size) {
     ZSTD_inBuffer in = {section->input.at, section->input.left, 0};
@@ -117,12 +117,12 @@ static bool continue_zstd(Section *section, ZSTD_outBuffer out) {
   return true;
 }
 
-static bool fits_checksum(Section *section) {
+static bool fits_checksum(ElfSection *section) {
   return section->is_zstd ||
          isal_adler32(1, section->bytes.data, section->bytes.size) == section_checksum(section);
 }
 
-bool section_require(Section *section, uint64_t start, uint64_t end) {
+bool section_require(ElfSection *section, uint64_t start, uint64_t end) {
   if (!section) return true;
   end = MIN(end, section->bytes.size);
   if (section->cached) {
@@ -151,13 +151,15 @@ bool section_require(Section *section, uint64_t start, uint64_t end) {
   return !section->damaged;
 }
 
-Bytes section_bytes(const Section *section) { return section ? section->bytes : (Bytes){NULL, 0}; }
+Bytes section_bytes(const ElfSection *section) {
+  return section ? section->bytes : (Bytes){NULL, 0};
+}
 
-Bytes section_whole(Section *section) {
+Bytes section_whole(ElfSection *section) {
   return section_bytes(section_require(section, 0, UINT64_MAX) ? section : NULL);
 }
 
-const char *section_string(Section *section, uint64_t offset) {
+const char *section_string(ElfSection *section, uint64_t offset) {
   for (uint64_t from = offset, end = 0; from < section_bytes(section).size; from = end) {
     end = MIN(from - from % CACHE_PAGE + CACHE_PAGE, section->bytes.size);
     if (!section_require(section, from, end)) break;
@@ -167,15 +169,15 @@ const char *section_string(Section *section, uint64_t offset) {
   return NULL;
 }
 
-bool section_needs_inflating(const Section *section) {
+bool section_needs_inflating(const ElfSection *section) {
   return section_is_compressed(section) && !section->cached;
 }
 
-bool section_is_compressed(const Section *section) { return section && section->buffer; }
-bool section_is_damaged(const Section *section) { return section && section->damaged; }
+bool section_is_compressed(const ElfSection *section) { return section && section->buffer; }
+bool section_is_damaged(const ElfSection *section) { return section && section->damaged; }
 
 /* A zlib stream ends with one. A zstd stream seldom does, so it is summed itself. */
-uint32_t section_checksum(Section *section) {
+uint32_t section_checksum(ElfSection *section) {
   Bytes stream = section->stream;
   uint32_t last_word = bytes_uint(stream, stream.size - sizeof last_word, sizeof last_word);
   if (!section->checksum)
@@ -184,7 +186,7 @@ uint32_t section_checksum(Section *section) {
   return section->checksum;
 }
 
-void section_load(Section *section, const Cache *cache, const char *name) {
+void section_load(ElfSection *section, const Cache *cache, const char *name) {
   if (!section_needs_inflating(section) || section->ready) return;
   section->cached = cache_entry_open(cache, name, section->bytes);
   /* As it opens a file, libdw looks for a .zdebug header and for the end of the last string. */
@@ -194,7 +196,7 @@ void section_load(Section *section, const Cache *cache, const char *name) {
 
 static Bytes inflate_whole(void *section) { return section_whole(section); }
 
-void section_store(Section *section, Cache *cache, const char *name) {
+void section_store(ElfSection *section, Cache *cache, const char *name) {
   if (!section_needs_inflating(section) || !section->ready || section->was_stored) return;
   section->was_stored = true;
   cache_store(cache, name, section->bytes.size, inflate_whole, section);

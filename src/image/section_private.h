@@ -5,13 +5,13 @@
 
 typedef enum { STORED_PLAIN, STORED_ELF_COMPRESSED, STORED_GNU_COMPRESSED } SectionStorage;
 
-Section *section_create(Bytes stored, SectionStorage storage);
-void section_destroy(Section *section);
+ElfSection *section_create(Bytes stored, SectionStorage storage);
+void section_destroy(ElfSection *section);
 
 /* A checksum of all that a compressed section holds, which takes no inflating. */
-uint32_t section_checksum(Section *section);
+uint32_t section_checksum(ElfSection *section);
 
 /* Takes a compressed section from the cache, if it is there and nothing was inflated yet. */
-void section_load(Section *section, const Cache *cache, const char *name);
+void section_load(ElfSection *section, const Cache *cache, const char *name);
 /* Stores a section that has been inflated, in part or whole. */
-void section_store(Section *section, Cache *cache, const char *name);
+void section_store(ElfSection *section, Cache *cache, const char *name);

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "coreinspect/runtime/opencl_table.h"
+#include "coreinspect/opencl/table.h"
 
 typedef struct Links Links;
 

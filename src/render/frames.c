@@ -14,14 +14,14 @@ char *source_place(const json_t *frame) {
   return *file && line ? g_strdup_printf("%s:%lld", file, line) : g_strdup(file);
 }
 
-static bool is_python(const json_t *frame) { return has_value(frame, "language", "python"); }
-
 static bool is_frame(const json_t *item) {
-  return json_object_get(item, "index") || is_python(item);
+  return json_object_get(item, "index") || get_string(item, "language");
 }
 
 static char *module_place(const json_t *frame) {
-  if (is_python(frame)) return g_strdup("Python");
+  const char *language = get_string(frame, "language");
+  if (language)
+    return g_strdup_printf("%c%s", g_ascii_toupper(*language), language + (*language != 0));
   if (get_flag(frame, "inlined")) return g_strdup("inlined");
   if (!get_string(frame, "module")) return g_strdup(get_string_or(frame, "pc", "address hidden"));
   return g_strdup_printf("%s+%s", get_string(frame, "module"), get_string_or(frame, "offset", ""));
@@ -73,7 +73,8 @@ static char *elide_nesting(const char *name, unsigned kept) {
 static char *function_text(const json_t *frame, size_t room) {
   if (get_flag(frame, "signal_handler_called")) return g_strdup("<signal handler called>");
   const char *name = get_string_or(frame, "function", "??");
-  return text_width(name) <= room || is_python(frame) ? g_strdup(name) : elide_nesting(name, 0);
+  return text_width(name) <= room || get_string(frame, "language") ? g_strdup(name)
+                                                                   : elide_nesting(name, 0);
 }
 
 static const char *remark_on(const json_t *frame) {
@@ -155,8 +156,10 @@ static void render_twins(Page *page, Columns columns, const json_t *frame) {
 
 static void render_frame(Page *page, Columns columns, const json_t *frame) {
   g_autofree char *function = function_text(frame, columns.source - GAP - columns.call);
-  if (is_python(frame))
-    page_write(page, STYLE_STRONG, "  py");
+  const char *language = get_string(frame, "language");
+  if (language)
+    page_writef(page, STYLE_STRONG, "  %.*s", (int)MIN(strspn(language, G_CSET_a_2_z), 2),
+                language);
   else
     page_writef(page, STYLE_PLAIN, "  #%lld", get_integer(frame, "index"));
   page_move_to(page, columns.call);

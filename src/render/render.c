@@ -1,4 +1,4 @@
-#include "coreinspect/report/privacy.h"
+#include "coreinspect/privacy/kinds.h"
 #include "layout.h"
 
 static int append_bytes(const char *bytes, size_t size, void *out) {

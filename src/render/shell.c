@@ -19,6 +19,7 @@ void render_thread_list(GString *out, const json_t *report, long long selected,
     const json_t *frame = NULL;
     for (Items frames = items_of(leader, "frames"); next_item(&frames, &frame);)
       if (get_integer(frame, "index") >= get_integer(leader, "own_frame")) break;
+    if (!frame) frame = json_array_get(json_object_get(leader, "woven"), 0);
     g_autofree char *place = source_place(frame);
     long long tid = get_integer(thread, "tid");
     page_writef(&page, STYLE_STRONG, "%c %-8lld", tid == selected ? '*' : ' ', tid);
@@ -40,8 +41,7 @@ void render_one_frame(GString *out, const json_t *frame, FrameParts parts,
   } else if (parts == FRAME_VARIABLES) {
     render_variables(&page, 0, frame, "arguments");
     render_variables(&page, 0, frame, "locals");
-    if (!json_object_get(frame, "arguments"))
-      g_string_append(out, "This frame has no debug info.\n");
+    if (!json_object_get(frame, "locals")) g_string_append(out, "This frame has no debug info.\n");
   } else {
     json_t *call = json_copy((json_t *)frame);
     json_object_del(call, "locals");

@@ -38,10 +38,13 @@ static void append_wait(GString *text, const GPtrArray *group) {
 static void render_group_heading(Page *page, const json_t *report, const GPtrArray *group,
                                  GPtrArray *sections) {
   const json_t *crash = json_object_get(report, "crash");
-  g_autoptr(GString) text = g_string_new("Thread ");
+  const char *kind = get_string_or(group->pdata[0], "kind", "thread");
+  g_autoptr(GString) text = g_string_new(kind);
+  *text->str = g_ascii_toupper(*kind);
+  g_string_append_c(text, ' ');
   if (group->len > 1) {
     g_autofree char *count = text_count(group->len);
-    g_string_printf(text, "%s threads: ", count);
+    g_string_printf(text, "%s %ss: ", count, kind);
   }
   append_tids(text, group);
   if (tid_at(group, 0) == get_integer(crash, "tid") && get_string(crash, "signal"))
@@ -97,7 +100,8 @@ static GPtrArray *group_threads(const json_t *report) {
                       g_memdup2(&(Group){g_ptr_array_new(), g_ptr_array_new()}, sizeof(Group)));
     Group *group = groups->pdata[MIN(index, groups->len - 1)];
     g_ptr_array_add(group->threads, (void *)item);
-    g_hash_table_insert(by_tid, GINT_TO_POINTER(get_integer(item, "tid")), group);
+    if (!get_string(item, "kind"))
+      g_hash_table_insert(by_tid, GINT_TO_POINTER(get_integer(item, "tid")), group);
   }
   for (Items sections = items_of(report, "sections"); next_item(&sections, &item);) {
     Group *group = g_hash_table_lookup(by_tid, GINT_TO_POINTER(get_integer(item, "tid")));

@@ -1,23 +1,10 @@
 #include "coreinspect/base/text.h"
-#include "coreinspect/diagnose/python_blame.h"
-#include "coreinspect/diagnose/signature.h"
-#include "coreinspect/runtime/opencl.h"
-#include "python.h"
-#include "source.h"
+#include "reporter.h"
 
 enum { LONGEST_MESSAGE = 200, LINES_BEFORE = 2, LINES_AFTER = 1 };
 
 /* A message gets what is left of the title's line, but never so little that it says nothing. */
 enum { TITLE_WIDTH = 100, SHORTEST_IN_TITLE = 30 };
-
-static bool may_show_number(void *builder, uint64_t number) {
-  return builder_may_show_number(builder, number);
-}
-
-Facts builder_facts(Builder *builder) {
-  return (Facts){builder->inspector, builder->frameworks, builder->python,
-                 builder->stacks,    may_show_number,     builder};
-}
 
 /* One line, of at most so many characters; cut between words, unless that loses half of it. */
 static char *cap(const char *text, glong limit) {
@@ -35,14 +22,15 @@ static char *cap(const char *text, glong limit) {
   return g_strconcat(g_string_truncate(line, kept)->str, more, NULL);
 }
 
-TextKind message_kind(const char *crash_kind) {
-  return strcmp(crash_kind, "assertion") == 0 ? TEXT_CODE : TEXT_PROSE;
+TextKind message_kind(CauseKind kind) {
+  return cause_kind_traits(kind) & MESSAGE_IS_CODE ? TEXT_CODE : TEXT_PROSE;
 }
 
 /* Masked before it is cut, since half a credential is harder to recognise. */
-static char *mask_message(Builder *builder, const char *message) {
-  if (!message || !builder_may_show(builder, PRIVATE_MESSAGES)) return NULL;
-  char *masked = masker_apply(builder_masker(builder), message, message_kind(builder->cause->kind));
+static char *mask_message(Reporter *reporter, const char *message) {
+  if (!message || !reporter_may_show(reporter, PRIVATE_MESSAGES)) return NULL;
+  char *masked = masker_apply(reporter_masker(reporter), message,
+                              message_kind(analysis_cause(reporter->analysis)->kind));
   return masked ? masked : g_strdup(message);
 }
 
@@ -52,131 +40,86 @@ void summary_append_message(GString *summary, const char *program, const char *m
   if (*brief) g_string_append_printf(summary, ": %s", brief);
 }
 
-static char *summarize(const Cause *cause, const PythonSite *script, const char *message) {
-  Position blamed = position_at(cause->stack, cause->blamed);
-  const SourceFrame *source = blamed.source;
-  const Module *module = blamed.frame->site->module;
-  GString *text = g_string_new(cause->headline->str);
-  g_autofree char *kernel = opencl_running_kernel(cause->stack);
-  if (kernel) {
-    g_string_append_printf(text, " in the OpenCL kernel %s", kernel);
-  } else if (source->function) {
-    g_autofree char *name = signature_name(source->function);
-    g_string_append_printf(text, " in %s", name);
-    const Site *site = blamed.frame->site;
-    if (site->twin_count && source == site_outermost(site))
-      g_string_append(text, " or a function with the same code");
-  } else if (module && !cause->file) {
-    g_string_append_printf(text, " in %s+0x%" G_GINT64_MODIFIER "x", module->name,
-                           blamed.frame->pc - module->bias);
-  }
-  if (source->file && source->line)
-    g_string_append_printf(text, " (%s:%u)", path_basename(source->file), source->line);
-  else if (cause->file)
-    g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
-  g_autofree char *caller = script ? python_site_text(script) : NULL;
-  if (caller) g_string_append_printf(text, ", called from %s", caller);
-  if (message) summary_append_message(text, process_name(cause->stack->process), message);
-  return g_string_free(text, FALSE);
-}
-
 static json_t *build_signal(int number) {
   g_autofree char *name = number ? signal_name(number) : NULL;
   return name ? json_string(name) : json_null();
 }
 
-static json_t *build_evidence(Builder *builder) {
-  const GArray *all = builder->cause->evidence;
+static json_t *build_evidence(Reporter *reporter) {
+  const GArray *all = analysis_cause(reporter->analysis)->evidence;
   json_t *entries = json_array();
   for (guint i = 0; i < all->len; i++) {
     const Evidence *evidence = &g_array_index(all, Evidence, i);
     json_array_append_new(
-        entries, json_pack("{so sb}", "text", builder_text(builder, evidence->text), "inferred",
+        entries, json_pack("{so sb}", "text", reporter_text(reporter, evidence->text), "inferred",
                            evidence->is_inferred));
   }
   return entries;
 }
 
-static json_t *build_cycles(Builder *builder) {
+static json_t *build_cycles(const Facts *facts, const GPtrArray *all) {
   json_t *cycles = json_array();
-  for (guint i = 0; i < builder->cause->cycles->len; i++) {
-    const GArray *cycle = builder->cause->cycles->pdata[i];
+  for (guint i = 0; i < all->len; i++) {
+    const GArray *cycle = all->pdata[i];
     json_t *tids = json_array();
     for (guint j = 0; j < cycle->len; j++)
       json_array_append_new(
-          tids,
-          json_integer(
-              ((const Stack *)builder->stacks->pdata[g_array_index(cycle, int, j)])->thread->tid));
+          tids, json_integer(
+                    g_array_index(facts->threads, LogicalThread, g_array_index(cycle, int, j)).id));
     json_array_append_new(cycles, tids);
   }
   return cycles;
 }
 
-static json_t *build_blame(Builder *builder) {
-  const Cause *cause = builder->cause;
+static json_t *build_blame(Reporter *reporter, const Cause *cause) {
   const SourceFrame *source = position_at(cause->stack, cause->blamed).source;
-  json_t *blame = json_pack(
-      "{si sI so so so}", "tid", cause->stack->thread->tid, "frame", (json_int_t)cause->blamed,
-      "function", builder_name(builder, source->function), "file",
-      builder_name(builder, source->file), "line", json_count_or_null(source->line));
+  const char *callee =
+      cause->blamed ? position_at(cause->stack, cause->blamed - 1).source->function : NULL;
+  json_t *blame =
+      json_pack("{si sI}", "tid", cause->thread->id, "frame", (json_int_t)cause->blamed);
+  put_place(reporter, blame, source);
   int64_t column = (int64_t)source->column - 1;
   SourceSpan span = {(char *)source->file,     source->line,      column, source->line,
                      .end_column = column + 1, .is_checked = true};
-  if (span.file && span.line && builder->options->source_dirs && source_fits(builder, source))
-    put(blame, "source", build_source(builder, &span, LINES_BEFORE, LINES_AFTER));
+  Bytes file;
+  if (span.file && span.line && reporter->options->source_dirs &&
+      source_tree_check(analysis_sources(reporter->analysis), source, callee, &file))
+    put(blame, "source", build_source(reporter, &span, LINES_BEFORE, LINES_AFTER));
   return blame;
 }
 
-json_t *build_crash(Builder *builder) {
-  const Cause *cause = builder->cause;
-  g_autofree char *message = mask_message(builder, cause->message);
-  g_autofree char *asserted = message && strcmp(cause->kind, "assertion") == 0
-                                  ? mask_message(builder, cause->identity)
+json_t *build_crash(Reporter *reporter) {
+  const Cause *cause = analysis_cause(reporter->analysis);
+  g_autofree char *message = mask_message(reporter, cause->message);
+  g_autofree char *asserted = message && message_kind(cause->kind) == TEXT_CODE
+                                  ? mask_message(reporter, cause->identity)
                                   : NULL;
-  Facts facts = builder_facts(builder);
-  const PythonSite *script = python_blame(&facts, cause->stack);
-  g_autofree char *summary = summarize(cause, script, asserted ? asserted : message);
+  const Facts *facts = analysis_facts(reporter->analysis);
+  g_autofree char *headline = analysis_headline(reporter->analysis);
+  g_autoptr(GString) summary = g_string_new(headline);
+  if (message)
+    summary_append_message(summary, process_name(reporter->process), asserted ? asserted : message);
   g_autofree char *line = message ? cap(message, LONGEST_MESSAGE) : NULL;
   json_t *crash = json_object();
   put(crash, "signal", build_signal(cause->signal));
-  put(crash, "tid", json_integer(((const Stack *)builder->stacks->pdata[0])->thread->tid));
-  put(crash, "kind", json_string(cause->kind));
+  put(crash, "tid", json_integer(g_array_index(facts->threads, LogicalThread, 0).id));
+  put(crash, "kind", json_string(cause_kind_name(cause->kind)));
   put(crash, "address",
-      cause->has_address ? builder_address(builder, cause->address) : json_null());
-  put(crash, "summary", builder_text(builder, summary));
-  put(crash, "message", builder_text(builder, line));
-  put(crash, "detail", builder_text(builder, cause->detail->str));
-  put(crash, "evidence", build_evidence(builder));
-  put(crash, "blame", build_blame(builder));
-  if (script) put(crash, "python", build_python_site(builder, script));
+      cause->has_address ? reporter_address(reporter, cause->address) : json_null());
+  put(crash, "summary", reporter_text(reporter, summary->str));
+  put(crash, "message", reporter_text(reporter, line));
+  put(crash, "detail", reporter_text(reporter, cause->detail->str));
+  put(crash, "evidence", build_evidence(reporter));
+  put(crash, "blame", build_blame(reporter, cause));
+  if (cause->caller.runtime)
+    put(crash, cause->caller.runtime->language->name,
+        build_runtime_place(reporter, cause->caller.position.source));
   if (cause->signal && cause->final_signal != cause->signal)
     put(crash, "final_signal", build_signal(cause->final_signal));
   if (cause->access) put(crash, "access", json_string(cause->access));
   if (cause->access_size) put(crash, "access_size", json_integer(cause->access_size));
   if (cause->sender > 0) put(crash, "sender", json_integer(cause->sender));
-  if (cause->exception) put(crash, "exception", builder_text(builder, cause->exception));
-  if (cause->cycles->len) put(crash, "cycles", build_cycles(builder));
+  if (cause->exception) put(crash, "exception", reporter_text(reporter, cause->exception));
+  if (cause->cycles->len) put(crash, "cycles", build_cycles(facts, cause->cycles));
   return crash;
-}
-
-json_t *build_signature(Builder *builder) {
-  Facts facts = builder_facts(builder);
-  g_auto(Signature) signature = signature_compute(&facts, builder->cause);
-  json_t *frames = json_array();
-  for (guint i = 0; i < signature.frames->len; i++)
-    json_array_append_new(frames, builder_text(builder, signature.frames->pdata[i]));
-  return json_pack("{ss so}", "id", signature.id, "frames", frames);
-}
-
-json_t *build_wait(Builder *builder, const Wait *wait) {
-  Facts facts = builder_facts(builder);
-  g_autofree char *text = wait_describe(&facts, wait);
-  json_t *entry = json_pack("{ss so so}", "kind", wait_kind_name(wait->kind), "text",
-                            builder_text(builder, text), "system_call",
-                            builder_name(builder, wait->system_call));
-  if (wait->object && !wait->is_approximate)
-    put(entry, "address", builder_address(builder, wait->object));
-  if (wait->owner && builder_may_show_number(builder, (uint32_t)wait->owner))
-    put(entry, "owner", json_integer(wait->owner));
-  return entry;
 }

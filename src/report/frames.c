@@ -1,128 +1,111 @@
-#include "frames.h"
-
-#include "python.h"
-#include "recursion.h"
-#include "variables.h"
+#include "coreinspect/analysis/folds.h"
+#include "reporter.h"
 
 /* Shorter folds are for display only: JSON lists their frames. */
 enum { LONG_RECURSION = 1000, MOST_FUNCTIONS_NAMED = 4 };
 
-static json_t *build_twins(Builder *builder, const Site *site) {
-  json_t *names = json_array();
-  for (unsigned i = 0; i < site->twin_count; i++)
-    json_array_append_new(names, builder_name(builder, site->twins[i]));
-  return names;
+void put_place(Reporter *reporter, json_t *entry, const SourceFrame *source) {
+  put(entry, "function", reporter_name(reporter, source->function));
+  put(entry, "file", reporter_name(reporter, source->file));
+  put(entry, "line", json_count_or_null(source->line));
 }
 
-json_t *build_frame(Builder *builder, Position position, bool with_locals) {
+static json_t *build_native_frame(Reporter *reporter, Position position, bool with_locals) {
   const Frame *frame = position.frame;
   const Site *site = frame->site;
   const SourceFrame *source = position.source;
   json_t *entry = json_object();
   put(entry, "index", json_integer(position_number(position)));
-  put(entry, "pc", builder_address(builder, frame->pc));
-  put(entry, "module", builder_name(builder, site->module ? site->module->name : NULL));
+  put(entry, "pc", reporter_address(reporter, frame->pc));
+  put(entry, "module", reporter_name(reporter, site->module ? site->module->name : NULL));
   put(entry, "offset", site->module ? json_hex(frame->pc - site->module->bias) : json_null());
-  put(entry, "function", builder_name(builder, source->function));
-  put(entry, "file", builder_name(builder, source->file));
-  put(entry, "line", json_count_or_null(source->line));
+  put_place(reporter, entry, source);
   put(entry, "column", json_count_or_null(source->column));
   bool is_inlined = source != site_outermost(site);
   put(entry, "inlined", json_boolean(is_inlined));
-  if (site->twin_count && !is_inlined) put(entry, "same_code_as", build_twins(builder, site));
-  put(entry, "found_by", builder_name(builder, found_by_name(frame->found_by)));
+  if (site->twin_count && !is_inlined)
+    put(entry, "same_code_as", reporter_texts(reporter, site->twins, site->twin_count));
+  put(entry, "found_by", reporter_name(reporter, found_by_name(frame->found_by)));
   if (frame->is_signal_stub) put(entry, "signal_handler_called", json_true());
-  if (frame->found_by == FOUND_BY_SCAN) return entry;
-  if (source->scope)
-    put(entry, "arguments", build_variables(builder, position, VARIABLES_ARGUMENTS));
-  if (source->scope && with_locals)
-    put(entry, "locals", build_variables(builder, position, VARIABLES_LOCALS));
+  if (frame->found_by == FOUND_BY_SCAN || !source->scope) return entry;
+  put(entry, "arguments", build_variables(reporter, position, VARIABLES_ARGUMENTS));
+  if (with_locals) put(entry, "locals", build_variables(reporter, position, VARIABLES_LOCALS));
   return entry;
 }
 
-static int compare_by_count(const void *a, const void *b, void *counts) {
-  const char *const *names[] = {a, b};
-  guint left = GPOINTER_TO_UINT(g_hash_table_lookup(counts, *names[0]));
-  guint right = GPOINTER_TO_UINT(g_hash_table_lookup(counts, *names[1]));
-  return left != right ? (left < right) - (left > right) : strcmp(*names[0], *names[1]);
-}
-
-static json_t *commonest_functions(Builder *builder, const Stack *stack, const Repetition *fold) {
-  g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-  g_autoptr(GPtrArray) names = g_ptr_array_new();
-  for (guint i = fold->first; i < fold->end; i++) {
-    const Site *site = stack_frame(stack, i)->site;
-    void *name = (void *)site_outermost(site)->function;
-    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name));
-    if (name && !count) g_ptr_array_add(names, name);
-    g_hash_table_insert(counts, name, GUINT_TO_POINTER(count + 1));
-  }
-  g_ptr_array_sort_with_data(names, compare_by_count, counts);
-  json_t *list = json_array();
-  for (guint i = 0; i < MIN(names->len, MOST_FUNCTIONS_NAMED); i++)
-    json_array_append_new(list, builder_text(builder, names->pdata[i]));
-  return list;
-}
-
-static json_t *build_fold(Builder *builder, const Stack *stack, const Repetition *fold) {
-  uint32_t first = stack_frame(stack, fold->first)->number;
-  uint32_t count = stack_frame(stack, fold->end)->number - first;
+json_t *build_runtime_place(Reporter *reporter, const SourceFrame *source) {
   json_t *entry = json_object();
-  put(entry, "kind", json_string(fold->period ? "recursion" : "depth"));
-  put(entry, "first", json_integer(first));
-  put(entry, "count", json_integer(count));
-  put(entry, "listed", json_boolean(count <= LONG_RECURSION));
-  if (fold->period)
-    put(entry, "period",
-        json_integer(first - stack_frame(stack, fold->first - fold->period)->number));
-  else
-    put(entry, "functions", commonest_functions(builder, stack, fold));
+  put_place(reporter, entry, source);
+  put(entry, "column", json_count_or_null(source->column));
   return entry;
 }
 
-static GArray *repetitions_in(const Stack *stack) {
-  g_autofree const void **sites = g_new(const void *, stack->frames->len);
-  for (guint i = 0; i < stack->frames->len; i++) sites[i] = stack_frame(stack, i)->site;
-  return find_repetitions(sites, stack->frames->len);
+json_t *build_frame(Reporter *reporter, LogicalFrame frame, bool with_locals) {
+  if (!frame.runtime) return build_native_frame(reporter, frame.position, with_locals);
+  const Language *language = frame.runtime->language;
+  const Frame *runner = frame.position.frame;
+  json_t *entry = build_runtime_place(reporter, frame.position.source);
+  put(entry, "language", reporter_name(reporter, language->name));
+  if (runner) put(entry, "run_by", json_integer(runner->number + runner->site->frame_count - 1));
+  SourceSpan span;
+  if (language->find_source && language->find_source(frame.runtime->state, frame.record,
+                                                     analysis_sources(reporter->analysis), &span))
+    put(entry, "source", build_source(reporter, &span, 0, 0));
+  if (with_locals && language->locals) put(entry, "locals", build_locals(reporter, frame));
+  return entry;
 }
 
-static json_t *build_folds(Builder *builder, const Stack *stack) {
+/* In a woven list not every frame has a number, so a recursion there has no "first". */
+static json_t *build_fold(Reporter *reporter, FrameList list, const Fold *fold) {
+  static const char *const names[] = {"recursion", "depth", "runtime", "start-up"};
+  uint32_t count = fold->end - fold->first;
+  bool is_numbered = fold->kind >= FOLD_RUNTIME || !list.frames;
+  json_t *entry = json_pack("{ss}", "kind", names[fold->kind]);
+  if (is_numbered)
+    put(entry, "first", json_integer(position_number(frame_list_at(list, fold->first).position)));
+  put(entry, "count", json_integer(count));
+  if (is_numbered)
+    put(entry, "listed", json_boolean(fold->kind >= FOLD_RUNTIME || count <= LONG_RECURSION));
+  if (fold->period) put(entry, "period", json_integer(fold->period));
+  if (fold->kind == FOLD_DEPTH && is_numbered) {
+    g_autoptr(GPtrArray) functions = fold_functions(list.stack, fold);
+    put(entry, "functions",
+        reporter_texts(reporter, functions->pdata, MIN(functions->len, MOST_FUNCTIONS_NAMED)));
+  } else if (fold->kind == FOLD_RUNTIME) {
+    Position outermost = frame_list_at(list, fold->end - 1).position;
+    g_autofree char *function = frame_public_name(outermost);
+    put(entry, "function", reporter_text(reporter, function));
+    put(entry, "module", reporter_name(reporter, outermost.frame->site->module->name));
+  }
+  return entry;
+}
+
+/* `frames` and `folds` are one array for a woven list, where a fold stands in place of its frames.
+ */
+static void append_list(Reporter *reporter, FrameList list, json_t *frames, json_t *folds) {
+  g_autoptr(GArray) found = analysis_folds(reporter->analysis, list);
+  for (uint32_t i = 0, next = 0; i <= found->len; i++) {
+    const Fold *fold = i < found->len ? &g_array_index(found, Fold, i) : NULL;
+    for (uint32_t end = fold ? fold->first : frame_list_length(list); next < end; next++)
+      json_array_append_new(
+          frames, build_frame(reporter, frame_list_at(list, next), reporter->options->locals));
+    if (!fold) break;
+    json_array_append_new(folds, build_fold(reporter, list, fold));
+    if (folds == frames || reporter->style.only_what_is_displayed ||
+        (fold->kind < FOLD_RUNTIME && fold->end - fold->first > LONG_RECURSION))
+      next = fold->end;
+  }
+}
+
+void put_frames(Reporter *reporter, json_t *entry, const LogicalThread *thread) {
   json_t *folds = json_array();
-  if (builder->options->no_fold) return folds;
-  g_autoptr(GArray) repetitions = repetitions_in(stack);
-  uint32_t next = 0;
-  for (guint i = 0; i < repetitions->len; i++) {
-    const Repetition *repetition = &g_array_index(repetitions, Repetition, i);
-    add_runtime_folds(builder, stack, next,
-                      stack_frame(stack, repetition->first - repetition->period)->number, folds);
-    json_array_append_new(folds, build_fold(builder, stack, repetition));
-    next = stack_frame(stack, repetition->end)->number;
-  }
-  add_runtime_folds(builder, stack, next, stack_depth(stack), folds);
-  return folds;
-}
-
-static void append_frames(Builder *builder, json_t *frames, const Stack *stack, uint32_t first,
-                          uint32_t end) {
-  for (uint32_t number = first; number < end; number++)
-    json_array_append_new(
-        frames, build_frame(builder, position_at(stack, number), builder->options->locals));
-}
-
-void put_frames(Builder *builder, json_t *thread, const Stack *stack) {
-  json_t *folds = build_folds(builder, stack);
   json_t *frames = json_array();
-  uint32_t next = 0;
-  for (size_t i = 0; i < json_array_size(folds); i++) {
-    const json_t *fold = json_array_get(folds, i);
-    if (json_is_true(json_object_get(fold, "listed")) && !builder->options->only_what_is_displayed)
-      continue;
-    uint32_t first = json_integer_value(json_object_get(fold, "first"));
-    append_frames(builder, frames, stack, next, first);
-    next = first + json_integer_value(json_object_get(fold, "count"));
-  }
-  append_frames(builder, frames, stack, next, stack_depth(stack));
-  put(thread, "folds", folds);
-  put(thread, "frames", frames);
-  put_woven_stack(builder, thread, stack);
+  append_list(reporter, native_frames(thread->list.stack), frames, folds);
+  put(entry, "folds", folds);
+  put(entry, "frames", frames);
+  if (!thread->is_woven) return;
+  g_autoptr(GArray) displayed = analysis_displayed_frames(reporter->analysis, thread);
+  json_t *woven = json_array();
+  append_list(reporter, (FrameList){thread->list.stack, displayed}, woven, woven);
+  put(entry, "woven", woven);
 }

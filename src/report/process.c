@@ -1,20 +1,15 @@
-#include "builder.h"
-#include "start_words.h"
+#include "coreinspect/lang/native/start_words.h"
+#include "reporter.h"
 
-static json_t *build_words(Builder *builder, const GPtrArray *words) {
-  json_t *list = json_array();
-  for (guint i = 0; i < words->len; i++)
-    json_array_append_new(list, builder_text(builder, words->pdata[i]));
-  return list;
-}
-
-static void put_start_arguments(Builder *builder, json_t *entry) {
-  if (!builder_may_show(builder, PRIVATE_ARGS | PRIVATE_ENV)) return;
-  g_auto(StartWords) words = start_words_read(builder->process);
-  if (builder_may_show(builder, PRIVATE_ARGS))
-    put(entry, "command_line", build_words(builder, words.arguments));
-  if (builder_may_show(builder, PRIVATE_ENV) && words.is_read)
-    put(entry, "environment", build_words(builder, words.environment));
+static void put_start_arguments(Reporter *reporter, json_t *entry) {
+  if (!reporter_may_show(reporter, PRIVATE_ARGS | PRIVATE_ENV)) return;
+  g_auto(StartWords) words = start_words_read(reporter->process);
+  if (reporter_may_show(reporter, PRIVATE_ARGS))
+    put(entry, "command_line",
+        reporter_texts(reporter, words.arguments->pdata, words.arguments->len));
+  if (reporter_may_show(reporter, PRIVATE_ENV) && words.is_read)
+    put(entry, "environment",
+        reporter_texts(reporter, words.environment->pdata, words.environment->len));
 }
 
 /* Programs wipe a password with NULs or with one character, so that `ps` does not show it. */
@@ -34,15 +29,15 @@ static void add_new_words(Masker *masker, const GPtrArray *words, GHashTable *kn
   }
 }
 
-void add_hidden_words(Builder *builder, Masker *masker) {
-  Masker *for_arguments = builder_may_show(builder, PRIVATE_ARGS) ? NULL : masker;
-  Masker *for_environment = builder_may_show(builder, PRIVATE_ENV) ? NULL : masker;
+void add_hidden_words(Reporter *reporter, Masker *masker) {
+  Masker *for_arguments = reporter_may_show(reporter, PRIVATE_ARGS) ? NULL : masker;
+  Masker *for_environment = reporter_may_show(reporter, PRIVATE_ENV) ? NULL : masker;
   if (!for_arguments && !for_environment) return;
-  g_auto(StartWords) words = start_words_read(builder->process);
-  g_autoptr(GPtrArray) in_place = start_words_in_place(builder->process);
-  g_autoptr(GPtrArray) set_later = start_words_set_later(builder->process);
+  g_auto(StartWords) words = start_words_read(reporter->process);
+  g_autoptr(GPtrArray) in_place = start_words_in_place(reporter->process);
+  g_autoptr(GPtrArray) set_later = start_words_set_later(reporter->process);
   g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-  g_hash_table_add(known, (void *)process_name(builder->process));
+  g_hash_table_add(known, (void *)process_name(reporter->process));
   add_new_words(for_arguments, words.arguments, known);
   add_new_words(for_environment, words.environment, known);
   add_new_words(for_environment, set_later, known);
@@ -50,14 +45,14 @@ void add_hidden_words(Builder *builder, Masker *masker) {
   if (!words.is_read || !in_place) masker_suspect_more(masker);
 }
 
-json_t *build_process(Builder *builder) {
-  const Process *process = builder->process;
+json_t *build_process(Reporter *reporter) {
+  const Process *process = reporter->process;
   json_t *entry = json_object();
   put(entry, "pid", json_count_or_null(process->core->pid));
-  put(entry, "executable", builder_text(builder, process_name(process)));
+  put(entry, "executable", reporter_text(reporter, process_name(process)));
   put(entry, "arch", json_string(process->arch->name));
   put(entry, "thread_count", json_integer(process->core->threads->len));
   put(entry, "core_complete", json_boolean(process->core->size >= process->core->expected_size));
-  if (builder->stacks) put_start_arguments(builder, entry);
+  put_start_arguments(reporter, entry);
   return entry;
 }

@@ -134,7 +134,7 @@ static int compare_costliest_first(const void *a, const void *b) {
   return (left->points < right->points) - (left->points > right->points);
 }
 
-json_t *build_losses(Builder *builder, const Debuggability *debuggability) {
+json_t *build_losses(Reporter *reporter, const Debuggability *debuggability) {
   g_autoptr(GArray) losses = g_array_new(FALSE, FALSE, sizeof(Loss));
   for (guint i = 0; i < debuggability->frames->len; i++)
     add_frame(losses, &g_array_index(debuggability->frames, FrameScore, i));
@@ -151,10 +151,10 @@ json_t *build_losses(Builder *builder, const Debuggability *debuggability) {
     g_autofree char *advice = advise(loss);
     json_array_append_new(
         list, json_pack("{so ss si ss sf so}", "module",
-                        builder_name(builder, loss->module ? loss->module->name : NULL), "reason",
+                        reporter_name(reporter, loss->module ? loss->module->name : NULL), "reason",
                         loss->reason, "count", loss->count, "unit", loss->unit, "cost",
                         score_round(loss->points / frame_count), "advice",
-                        builder_text(builder, advice)));
+                        reporter_text(reporter, advice)));
   }
   return list;
 }

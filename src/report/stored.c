@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "builder.h"
 #include "coreinspect/base/error.h"
 #include "coreinspect/base/text.h"
+#include "reporter.h"
 
 enum { MOST_FAILURES_LISTED = 100 };
 
@@ -62,12 +62,8 @@ static json_t *printable(const char *text) {
 }
 
 /* The kernel writes the first thread's stack after all else, so a core that has it whole has all
- * that a signature is made of. A damaged one may be wrong anywhere. */
+ * that a signature is made of. */
 const char *tally_objection(const json_t *report) {
-  const json_t *warnings = json_object_get(report, "warnings");
-  for (size_t i = 0; i < json_array_size(warnings); i++)
-    if (strcmp(text_at(json_array_get(warnings, i), "code"), "core-damaged") == 0)
-      return "the core is damaged, so its signature may be wrong";
   const json_t *process = json_object_get(report, "process");
   if (!json_is_false(json_object_get(process, "core_complete"))) return NULL;
   const json_t *thread = json_array_get(json_object_get(report, "threads"), 0);
@@ -145,4 +141,11 @@ json_t *tally_report(const Tally *tally) {
   for (guint i = 0; i < sorted->len; i++) json_array_append(groups, sorted->pdata[i]);
   return json_pack("{si sI so sI sO}", "format", REPORT_FORMAT, "count", total, "groups", groups,
                    "failed", tally->failure_count, "failures", tally->failures);
+}
+
+bool stored_report_is_complete(const json_t *report) {
+  const json_t *warnings = json_object_get(report, "warnings");
+  for (size_t i = 0; i < json_array_size(warnings); i++)
+    if (warning_means_incomplete(text_at(json_array_get(warnings, i), "code"))) return false;
+  return true;
 }

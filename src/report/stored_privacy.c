@@ -1,7 +1,8 @@
 /* A stored report may have been made with --show, or before a rule existed. */
-#include "builder.h"
+#include "coreinspect/privacy/key_pieces.h"
+#include "coreinspect/report/stored.h"
 #include "coreinspect/value/format.h"
-#include "key_pieces.h"
+#include "reporter.h"
 #include "withhold.h"
 
 static unsigned shown_in(const json_t *report) {

@@ -1,38 +1,7 @@
-#include "coreinspect/diagnose/blame.h"
-#include "frames.h"
+#include "reporter.h"
 
-/* What threads must have in common to be shown as one. */
-typedef struct {
-  const Stack *stack;
-  const PythonThread *python;
-} Likeness;
-
-static guint hash_stack(const void *key) {
-  const Likeness *likeness = key;
-  const Stack *stack = likeness->stack;
-  guint hash = stack->end + python_stack_hash(likeness->python);
-  for (guint i = 0; i < stack->frames->len; i++)
-    hash = hash * 31 + (guint)stack_frame(stack, i)->pc;
-  return hash;
-}
-
-static gboolean is_same_stack(const void *a, const void *b) {
-  const Stack *left = ((const Likeness *)a)->stack;
-  const Stack *right = ((const Likeness *)b)->stack;
-  if (left->frames->len != right->frames->len || left->end != right->end) return FALSE;
-  for (guint i = 0; i < left->frames->len; i++)
-    if (stack_frame(left, i)->pc != stack_frame(right, i)->pc) return FALSE;
-  return python_stacks_equal(((const Likeness *)a)->python, ((const Likeness *)b)->python);
-}
-
-static int compare_tids(const void *a, const void *b) {
-  int32_t left = (*(Stack *const *)a)->thread->tid;
-  int32_t right = (*(Stack *const *)b)->thread->tid;
-  return (left > right) - (left < right);
-}
-
-json_t *build_registers(Builder *builder, const Registers *registers) {
-  const Arch *arch = builder->process->arch;
+json_t *build_registers(Reporter *reporter, const Registers *registers) {
+  const Arch *arch = reporter->process->arch;
   json_t *entry = json_object();
   for (unsigned i = 0; i < arch->register_count; i++)
     if (registers_has(registers, i))
@@ -40,62 +9,46 @@ json_t *build_registers(Builder *builder, const Registers *registers) {
   return entry;
 }
 
-static void note_modules(Builder *builder, const Stack *stack) {
-  for (guint i = 0; i < stack->frames->len; i++) {
-    const Module *module = stack_frame(stack, i)->site->module;
-    if (module) builder->is_on_stack[module->index] = true;
-  }
+static json_t *build_wait(Reporter *reporter, const Wait *wait) {
+  g_autofree char *text = wait_describe(analysis_facts(reporter->analysis), wait);
+  json_t *entry = json_pack("{ss so so}", "kind", wait_kind_name(wait->kind), "text",
+                            reporter_text(reporter, text), "system_call",
+                            reporter_name(reporter, wait->system_call));
+  if (wait->object && !wait->is_approximate)
+    put(entry, "address", reporter_address(reporter, wait->object));
+  if (wait->owner && reporter_may_show_number(reporter, (uint32_t)wait->owner))
+    put(entry, "owner", json_integer(wait->owner));
+  return entry;
 }
 
-json_t *build_thread(Builder *builder, const Stack *stack, guint group, bool leads_group) {
-  const ReportOptions *options = builder->options;
-  json_t *thread = json_object();
-  put(thread, "tid", json_integer(stack->thread->tid));
-  put(thread, "group", json_integer(group));
-  put(thread, "end", json_string_nocheck(stack_end_name(stack->end)));
-  if (stack->end == END_BAD_RETURN_ADDRESS)
-    put(thread, "bad_return_address", builder_address(builder, stack->bad_return_address));
-  if (stack->end == END_FRAME_LIMIT)
-    builder_warn(builder, "limit-reached",
-                 "thread %d has more than %d frames; the rest are left out", stack->thread->tid,
-                 STACK_MAX_FRAMES);
-  const Wait *wait =
-      builder->cause
-          ? &builder->cause->waits[stack->thread -
-                                   (const Thread *)(void *)builder->process->core->threads->data]
-          : NULL;
-  if (wait && wait->kind != WAIT_NONE) put(thread, "wait", build_wait(builder, wait));
-  if (leads_group || options->no_fold || !options->only_what_is_displayed)
-    put(thread, "own_frame", json_integer(stack_blame(builder->frameworks, stack, 0)));
-  put(thread, "frame_count", json_integer(stack_depth(stack)));
-  if (builder_may_show(builder, PRIVATE_REGISTERS))
-    put(thread, "registers", build_registers(builder, &stack->thread->cpu.registers));
-  if (leads_group) note_modules(builder, stack);
-  if (leads_group || options->no_fold || !options->only_what_is_displayed)
-    put_frames(builder, thread, stack);
-  return thread;
+json_t *reporter_thread(Reporter *reporter, const ListedThread *listed) {
+  const LogicalThread *thread = listed->thread;
+  const Stack *stack = thread->list.stack;
+  const Classifier *classifier = &analysis_facts(reporter->analysis)->classifier;
+  bool has_frames =
+      listed->leads_group || reporter->options->no_fold || !reporter->style.only_what_is_displayed;
+  StackEnd end = stack ? stack->end : thread->end ? END_NOT_DUMPED : END_OUTERMOST;
+  json_t *entry = json_object();
+  put(entry, "tid", json_integer(thread->id));
+  if (thread->kind) put(entry, "kind", reporter_name(reporter, thread->kind));
+  put(entry, "group", json_integer(listed->group));
+  put(entry, "end", json_string_nocheck(stack_end_name(end)));
+  if (end == END_BAD_RETURN_ADDRESS)
+    put(entry, "bad_return_address", reporter_address(reporter, stack->bad_return_address));
+  if (listed->wait) put(entry, "wait", build_wait(reporter, listed->wait));
+  if (has_frames && stack) put(entry, "own_frame", json_integer(stack_blame(classifier, stack, 0)));
+  put(entry, "frame_count", json_integer(frame_list_length(native_frames(stack))));
+  if (stack && reporter_may_show(reporter, PRIVATE_REGISTERS))
+    put(entry, "registers", build_registers(reporter, &stack->thread->cpu.registers));
+  if (has_frames) put_frames(reporter, entry, thread);
+  return entry;
 }
 
-json_t *build_threads(Builder *builder) {
-  const GPtrArray *stacks = builder->stacks;
-  g_autofree Stack **ordered = g_memdup2(stacks->pdata, stacks->len * sizeof(void *));
-  qsort(ordered + 1, stacks->len - 1, sizeof(void *), compare_tids);
-  g_autoptr(GHashTable) groups = g_hash_table_new(hash_stack, is_same_stack);
-  g_autofree Likeness *keys = g_new(Likeness, stacks->len);
-  guint group_count = 0;
-  json_t *threads = json_array();
-  for (guint i = 0; i < stacks->len; i++) {
-    Stack *stack = ordered[i];
-    if (builder->options->only_thread && stack->thread->tid != builder->options->only_thread)
-      continue;
-    keys[i] = (Likeness){stack, python_thread(builder->python, stack)};
-    void *group = NULL;
-    bool leads_group = i == 0 || !g_hash_table_lookup_extended(groups, &keys[i], NULL, &group);
-    if (leads_group) group = GUINT_TO_POINTER(group_count++);
-    /* The crashed thread stands alone. */
-    if (leads_group && i > 0) g_hash_table_insert(groups, &keys[i], group);
-    json_array_append_new(threads,
-                          build_thread(builder, stack, GPOINTER_TO_UINT(group), leads_group));
-  }
-  return threads;
+json_t *build_threads(Reporter *reporter) {
+  const GArray *threads = analysis_threads(reporter->analysis);
+  json_t *entries = json_array();
+  for (guint i = 0; i < threads->len; i++)
+    json_array_append_new(entries,
+                          reporter_thread(reporter, &g_array_index(threads, ListedThread, i)));
+  return entries;
 }

@@ -1,7 +1,7 @@
 /* Knows which kind of text lies where in a tree. Fresh and stored trees take the same way. */
 #include "withhold.h"
 
-#include "builder.h"
+#include "reporter.h"
 
 typedef struct {
   unsigned shown;
@@ -88,17 +88,17 @@ static void screen_frames(const Walk *walk, const json_t *frames, const json_t *
 }
 
 static void withhold_row(const Walk *walk, const json_t *section, json_t *row) {
-  bool is_python = strcmp(text_at(section, "profile"), "python") == 0;
+  bool is_of_language = is_language_name(text_at(section, "profile"));
   json_t *text = json_object_get(row, "text");
   json_t *fields = json_object_get(row, "fields");
   json_t *details = json_object_get(row, "details");
-  if (is_python && strcmp(text_at(section, "name"), "exception") == 0) {
+  if (is_of_language && strcmp(text_at(section, "name"), "exception") == 0) {
     bool is_caught = strcmp(text_at(fields, "state"), "handling") == 0;
     bool keeps = walk->shown & PRIVATE_MESSAGES && (!is_caught || walk->shown & PRIVATE_STRINGS);
     mask_headline(walk, text, TEXT_PROSE, keeps);
     if (!keeps) json_object_del(fields, "message");
     mask(walk, json_object_get(fields, "message"), TEXT_PROSE);
-  } else if (!is_python) {
+  } else if (!is_of_language) {
     mask(walk, text, TEXT_PROSE);
     for (size_t i = 0; i < json_array_size(details); i++)
       mask(walk, json_array_get(details, i), TEXT_PROSE);
@@ -108,7 +108,7 @@ static void withhold_row(const Walk *walk, const json_t *section, json_t *row) {
   const char *key = NULL;
   json_t *field = NULL;
   json_object_foreach(fields, key, field) {
-    if (!is_python) mask(walk, field, TEXT_PROSE);
+    if (!is_of_language) mask(walk, field, TEXT_PROSE);
     screen_strings(walk, field);
   }
 }
@@ -123,7 +123,7 @@ void cut_message_off(json_t *crash) {
 static void withhold_message(const Walk *walk, json_t *crash, const char *program) {
   g_autoptr(json_t) message = json_copy(json_object_get(crash, "message"));
   if (!json_is_string(message)) return;
-  mask(walk, message, message_kind(text_at(crash, "kind")));
+  mask(walk, message, message_kind(cause_kind_named(text_at(crash, "kind"))));
   value_screen_add(walk->screen, (ScreenedValue){"", "", json_string_value(message),
                                                  .owner = message, .is_message = true});
   value_screen_finish(walk->screen, replace_string);
@@ -139,8 +139,8 @@ static void withhold_message(const Walk *walk, json_t *crash, const char *progra
 static void withhold_crash(const Walk *walk, json_t *crash, const char *program) {
   if (!(walk->shown & PRIVATE_MESSAGES)) cut_message_off(crash);
   withhold_message(walk, crash, program);
-  mask_headline(walk, json_object_get(crash, "summary"), message_kind(text_at(crash, "kind")),
-                true);
+  mask_headline(walk, json_object_get(crash, "summary"),
+                message_kind(cause_kind_named(text_at(crash, "kind"))), true);
   screen_strings(walk, json_object_get(crash, "detail"));
   const json_t *evidence = json_object_get(crash, "evidence");
   for (size_t i = 0; i < json_array_size(evidence); i++)

@@ -48,14 +48,6 @@ GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, const ModuleWork *wo
   return unwind_threads(info, thread, thread + 1, work);
 }
 
-uint32_t stack_first_outside_runtime(const Stack *stack) {
-  for (guint i = 0; i < stack->frames->len; i++) {
-    const Frame *frame = stack_frame(stack, i);
-    if (frame->site->module && !module_is_runtime(frame->site->module)) return frame->number;
-  }
-  return 0;
-}
-
 Frame *stack_last_sure_frame(const Stack *stack) {
   Frame *frame = stack_frame(stack, stack->frames->len - 1);
   while (frame->found_by == FOUND_BY_SCAN) frame--;

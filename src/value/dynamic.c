@@ -92,7 +92,7 @@ Value value_most_derived(Inspector *inspector, Value object) {
   void *type = NULL;
   if (!g_hash_table_lookup_extended(inspector->classes, (void *)found.vtable, NULL, &type)) {
     type = debug_info_find_class(inspector->info, found.name, found.vtable);
-    if (type || !debug_info_searches_are_short(inspector->info))
+    if (type || !debug_info_searches_nearby(inspector->info))
       g_hash_table_insert(inspector->classes, (void *)found.vtable, type);
   }
   return type ? value_at(type, found.address) : object;

@@ -81,7 +81,7 @@ static bool hide_elements(Formatter *formatter, Value value, Container *containe
   enum { SAMPLED = 64 };
   Type *element = container->element;
   TypeKind kind = element ? type_kind(element) : TYPE_VOID;
-  if (!formatter->options->may_show_text || container->count == 0 ||
+  if (!formatter->options->hides_text || container->count == 0 ||
       (kind != TYPE_INTEGER && kind != TYPE_CHARACTER &&
        !(element && type_is_called(element, "byte"))))
     return false;
@@ -95,7 +95,7 @@ static bool hide_elements(Formatter *formatter, Value value, Container *containe
         codes_read_as_text(&run, value_integer(formatter->inspector, item, &number) ? 0 : number);
   bool is_constant = container->is_contiguous && container->inner.form == VALUE_IN_MEMORY &&
                      process_is_constant(formatter->inspector->process, container->inner.address);
-  if (!is_text || is_constant || formatter_may_show_text(formatter)) return false;
+  if (!is_text || is_constant || !formatter->options->hides_text) return false;
   if (container->count == SIZE_UNKNOWN)
     g_string_append(formatter->out, "<bytes hidden>");
   else
@@ -216,7 +216,7 @@ static Absence format_pointer(Formatter *formatter, Value pointer, unsigned dept
     return format_value(formatter, target, depth + 1);
   }
   /* Only `print` pays for the definition of what each pointer points to. */
-  Value whole = depth == 0 && !formatter->options->may_show_text
+  Value whole = depth == 0 && !formatter->options->is_for_report
                     ? value_most_derived(inspector, target)
                     : target;
   if (whole.type == target.type) return format_scalar(formatter, pointer);

@@ -41,7 +41,7 @@ static bool lies_in_text(Inspector *inspector, Value value, uint64_t size) {
 }
 
 static bool must_hide(Formatter *formatter, Value value, WideWord bits) {
-  if (!formatter->options->may_show_text) return false;
+  if (!formatter->options->hides_text) return false;
   uint64_t size = MIN(type_size(value.type), sizeof bits);
   const Process *process = formatter->inspector->process;
   bool has_character = false;
@@ -54,7 +54,7 @@ static bool must_hide(Formatter *formatter, Value value, WideWord bits) {
   is_text |= type_is_character(value.type) && bits >= ' ' && bits < 0x7f &&
              formatter->nesting > 1 &&
              !(value.form == VALUE_IN_MEMORY && process_is_constant(process, value.address));
-  if (!is_text || formatter_may_show_text(formatter)) return false;
+  if (!is_text || !formatter->options->hides_text) return false;
   g_string_append(formatter->out, HIDDEN_NUMBER);
   return true;
 }
@@ -199,7 +199,7 @@ Absence format_text(Formatter *formatter, Value value) {
   const char *invalid = NULL;
   is_constant &= g_utf8_validate_len(text->str, text->len, &invalid) || !*invalid ||
                  (end && strlen(invalid) < LONGEST_CHARACTER);
-  if (text->len && !is_constant && !formatter_may_show_text(formatter)) {
+  if (text->len && !is_constant && formatter->options->hides_text) {
     if (end)
       end = value_text(inspector, value, LONGEST_MEASURED, g_string_truncate(text, 0), &source);
     uint64_t size = source.start ? source.end - source.start : text->len;

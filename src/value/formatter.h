@@ -12,10 +12,6 @@ typedef struct {
   bool is_incomplete;
 } Formatter;
 
-static inline bool formatter_may_show_text(const Formatter *formatter) {
-  return format_may_show_text(formatter->options);
-}
-
 /* Each appends the value, or appends nothing and returns why. */
 Absence format_scalar(Formatter *formatter, Value value);
 Absence format_text(Formatter *formatter, Value value);

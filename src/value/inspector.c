@@ -36,7 +36,7 @@ uint64_t inspector_gap_count(const Inspector *inspector) { return inspector->gap
 
 static char *question(const Inspector *inspector, const char *name, const NameContext *context) {
   return g_strdup_printf("%p %p %d%d %s:%s", (void *)context->scope, (void *)context->module,
-                         context->is_quick, debug_info_searches_are_short(inspector->info),
+                         context->is_quick, debug_info_searches_nearby(inspector->info),
                          context->file ? context->file : "", name);
 }
 

@@ -1,16 +1,18 @@
 /* libFuzzer targets. FUZZ_TARGET picks one; all but `report` look at the core named by FUZZ_CORE.
  */
+#include "coreinspect/image/open_files.h"
+#include "coreinspect/profile/profile.h"
 #include "coreinspect/render/render.h"
 #include "coreinspect/report/stored.h"
-#include "coreinspect/runtime/profile.h"
 #include "debuginfo/machine.h"
 
 typedef struct {
   void (*run)(Bytes input);
   SearchPaths search;
   Process *process;
-  DebugInfo *info;
-  unsigned uses_of_info;
+  AnalysisOptions options;
+  Analysis *analysis;
+  unsigned uses;
 } Fuzzer;
 
 /* libFuzzer passes no context. */
@@ -23,31 +25,30 @@ static void render_both_ways(Renderer render, const json_t *tree) {
   g_assert_true(g_utf8_validate(out->str, (gssize)out->len, NULL) && !strchr(out->str, '\033'));
 }
 
-/* Reading the DWARF afresh would be nearly all of a run, but what is built from it adds up. */
-static DebugInfo *shared_info(void) {
-  enum { USES = 1000 };
-  if (fuzzer.uses_of_info++ % USES) return fuzzer.info;
-  g_clear_pointer(&fuzzer.info, debug_info_destroy);
-  return fuzzer.info = debug_info_create(fuzzer.process);
-}
-
-static void report_on(DebugInfo *info, const GPtrArray *profiles, const char *expression) {
-  ReportOptions options = {.profiles = profiles, .shown = PRIVATE_ALL, .jobs = 1};
-  Reporter *reporter = reporter_create(info, &options);
-  reporter_unwind(reporter, expression ? UNWIND_ONE : UNWIND_ALL, NULL);
+static void report_on(Analysis *analysis, const char *expression) {
+  g_autoptr(Reporter) reporter = reporter_create(analysis, (ReportStyle){0});
+  Focus focus;
+  analysis_focus(analysis, 0, "0", &focus, NULL);
+  g_auto(Answer) answer = expression ? analysis_evaluate(analysis, focus, expression) : (Answer){0};
   g_autoptr(json_t) tree =
-      expression ? reporter_values(reporter, 0, 0, (char *[]){(char *)expression, NULL})
-                 : reporter_report(reporter);
+      expression ? reporter_values(reporter, focus, &answer, 1) : reporter_report(reporter);
   render_both_ways(expression ? render_values : render_report, tree);
-  reporter_destroy(reporter);
 }
 
 static void fuzz_core(Bytes input) {
   Core *core = core_from_bytes("core", input, NULL);
-  g_autoptr(Process) process = core ? process_from_core(core, &fuzzer.search, NULL) : NULL;
-  g_autoptr(GPtrArray) profiles = g_ptr_array_new();
-  g_autoptr(DebugInfo) info = process ? debug_info_create(process) : NULL;
-  if (info) report_on(info, profiles, NULL);
+  g_autoptr(Analysis) analysis =
+      core ? analysis_open(core, &fuzzer.search, &fuzzer.options, NULL) : NULL;
+  if (analysis) report_on(analysis, NULL);
+}
+
+/* Reading the DWARF afresh would be nearly all of a run, but what is built from it adds up. */
+static Analysis *shared_analysis(void) {
+  enum { USES = 1000 };
+  if (fuzzer.uses++ % USES) return fuzzer.analysis;
+  g_clear_pointer(&fuzzer.analysis, analysis_close);
+  return fuzzer.analysis =
+             analysis_open(core_share(fuzzer.process->core), &fuzzer.search, &fuzzer.options, NULL);
 }
 
 static void fuzz_machine(Bytes input) {
@@ -70,8 +71,7 @@ static void fuzz_machine(Bytes input) {
 
 static void fuzz_expression(Bytes input) {
   g_autofree char *text = g_strndup((const char *)input.data, input.size);
-  g_autoptr(GPtrArray) profiles = g_ptr_array_new();
-  report_on(shared_info(), profiles, text ? text : "");
+  report_on(shared_analysis(), text ? text : "");
 }
 
 static void fuzz_profile(Bytes input) {
@@ -79,10 +79,13 @@ static void fuzz_profile(Bytes input) {
   if (!profile) return;
   g_autoptr(GPtrArray) profiles = g_ptr_array_new();
   g_ptr_array_add(profiles, profile);
-  report_on(shared_info(), profiles, NULL);
-  g_autoptr(Inspector) inspector = inspector_create(shared_info());
+  AnalysisOptions options = fuzzer.options;
+  options.profiles = profiles;
+  g_autoptr(Analysis) analysis =
+      analysis_open(core_share(fuzzer.process->core), &fuzzer.search, &options, NULL);
+  report_on(analysis, NULL);
   g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
-  profile_check(profile, inspector, messages);
+  profile_check(profile, analysis_inspector(analysis), messages);
 }
 
 static void fuzz_report(Bytes input) {
@@ -108,6 +111,8 @@ int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED) {
   for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
     if (g_strcmp0(g_getenv("FUZZ_TARGET"), targets[i].name) == 0) fuzzer.run = targets[i].run;
   g_assert_nonnull(fuzzer.run);
+  fuzzer.options = (AnalysisOptions){g_ptr_array_new(), .shown = PRIVATE_ALL, .jobs = 1};
+  fuzzer.search.open_files = open_files_create();
   g_autoptr(GError) error = NULL;
   fuzzer.process = process_open(g_getenv("FUZZ_CORE"), &fuzzer.search, &error);
   g_assert_no_error(error);

@@ -1,6 +1,6 @@
 /* Finding a call in source text, however it is laid out. */
+#include "opencl/statement.h"
 #include "properties.h"
-#include "runtime/opencl_statement.h"
 
 #define PICK(random, choices) (choices)[g_rand_int_range(random, 0, G_N_ELEMENTS(choices))]
 

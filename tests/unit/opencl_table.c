@@ -1,7 +1,7 @@
 /* The layer's ledger and the reader of its table, against a model that is only a list. */
 #include "opencl-layer/ledger.h"
+#include "opencl/private.h"
 #include "properties.h"
-#include "runtime/opencl_private.h"
 
 enum { HANDLES = 24, STEPS = 200, BUFFER = 0x10f0 };
 

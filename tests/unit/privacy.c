@@ -1,7 +1,7 @@
-#include "coreinspect/report/privacy.h"
+#include "coreinspect/privacy/kinds.h"
 
+#include "coreinspect/privacy/value_screen.h"
 #include "properties.h"
-#include "report/value_screen.h"
 
 static char *masked(const char *text, const char *argument) {
   g_autoptr(Masker) masker = masker_create(SHOWN_BY_DEFAULT);

@@ -1,5 +1,5 @@
+#include "lang/python/layout.h"
 #include "properties.h"
-#include "runtime/python_layout.h"
 
 enum { FIRST_LINE = 100000, MOST_RUNS = 40 };
 

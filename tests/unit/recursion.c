@@ -1,4 +1,4 @@
-#include "report/recursion.h"
+#include "analysis/recursion.h"
 
 #include "properties.h"
 

@@ -1,9 +1,9 @@
 #include <string.h>
 
+#include "bisect/boundary.h"
+#include "coreinspect/bisect/passes.h"
 #include "coreinspect/score/annotations.h"
-#include "coreinspect/score/passes.h"
 #include "properties.h"
-#include "score/boundary.h"
 
 #define PICK(random, choices) (choices)[g_rand_int_range(random, 0, G_N_ELEMENTS(choices))]
 

@@ -63,7 +63,7 @@ typedef struct {
   unsigned thread_count;
   /* Called for every module, by the only thread that is using it. It fills the time that the other
    * threads would spend waiting for one to inflate a section. */
-  void (*also)(Module *module, void *data);
+  void (*visit_module)(Module *module, void *data);
   void *data;
 } ModuleWork;
 

@@ -4,11 +4,26 @@
 #include "coreinspect/debuginfo/variable.h"
 #include "coreinspect/image/symbols.h"
 
-/* Keeps searches for a type's definition to its own module, and that only if it is small. A report
- * must not index a gigabyte to print one argument. */
-void debug_info_keep_searches_short(DebugInfo *info, bool are_short);
+/* Where a type's definition is sought. Nearby is its own module, and that only if it is small: a
+ * report must not index a gigabyte to print one argument. */
+typedef enum { SEARCH_EVERYWHERE, SEARCH_NEARBY } SearchReach;
+
+void debug_info_set_search_reach(DebugInfo *info, SearchReach reach);
+bool debug_info_searches_nearby(const DebugInfo *info);
 bool debug_info_may_search(DebugInfo *info, const Module *module);
-bool debug_info_searches_are_short(const DebugInfo *info);
+
+/* For what the user or a profile asks for by name. It holds until the g_auto variable ends. */
+typedef struct {
+  DebugInfo *info;
+  SearchReach before;
+} SearchScope;
+
+SearchScope search_everywhere(DebugInfo *info);
+
+static inline void search_scope_end(SearchScope *scope) {
+  debug_info_set_search_reach(scope->info, scope->before);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SearchScope, search_scope_end)
 
 typedef struct {
   const Variable *variable; /* NULL if DWARF does not describe it */

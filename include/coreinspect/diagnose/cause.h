@@ -1,9 +1,9 @@
 /* Why the process died: rules that go from facts to a cause, and cite them. */
 #pragma once
 
-#include "coreinspect/runtime/frameworks.h"
-#include "coreinspect/runtime/python.h"
-#include "coreinspect/runtime/waits.h"
+#include "coreinspect/diagnose/kinds.h"
+#include "coreinspect/lang/native/waits.h"
+#include "coreinspect/lang/owner.h"
 
 typedef struct {
   char *text;
@@ -11,7 +11,7 @@ typedef struct {
 } Evidence;
 
 typedef struct {
-  const char *kind;
+  CauseKind kind;
   int signal;       /* the first, if a handler turned it into another; 0 for none */
   int final_signal; /* the one that wrote the core */
   bool has_address;
@@ -27,10 +27,12 @@ typedef struct {
   char *exception; /* its type, or NULL */
   char *identity;  /* compile-time text that tells this bug from another in the same function */
 
-  const Stack *stack; /* of the thread to blame */
-  uint32_t origin;    /* the frame where it first went wrong */
-  uint32_t blamed;    /* the first frame of the user's own code from there */
-  char *file;         /* where the runtime says it happened, if no frame does */
+  const LogicalThread *thread; /* to blame */
+  const Stack *stack;          /* its own */
+  LogicalFrame caller;         /* the frame of a runtime to blame too; else its `runtime` is NULL */
+  uint32_t origin;             /* the frame where it first went wrong */
+  uint32_t blamed;             /* the first frame of the user's own code from there */
+  char *file;                  /* where the runtime says it happened, if no frame does */
   unsigned line;
 
   Wait *waits; /* one for each stack */
@@ -39,12 +41,10 @@ typedef struct {
 
 typedef struct {
   Inspector *inspector;
-  const Frameworks *frameworks;
-  const Python *python;    /* or NULL */
-  const GPtrArray *stacks; /* the first took the signal */
-  /* Whether a number may be written out; it may be a piece of a secret. */
-  bool (*may_show)(void *data, uint64_t number);
-  void *data;
+  Classifier classifier;
+  GPtrArray *stacks; /* the first took the signal */
+  GArray *threads;   /* LogicalThread: one for each stack, and then those that only a runtime has */
+  bool shows_all_numbers; /* else one that may be a piece of a secret is left out of sentences */
 } Facts;
 
 Cause *cause_diagnose(const Facts *facts);

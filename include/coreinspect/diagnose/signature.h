@@ -12,5 +12,6 @@ Signature signature_compute(const Facts *facts, const Cause *cause);
 void signature_clear(Signature *signature);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Signature, signature_clear)
 
-/* A function's name as every compiler would have it: no template arguments, no closure numbers. */
-char *signature_name(const char *function);
+/* A frame's name as every build would have it: no template arguments and no closure numbers. NULL
+ * for code outside all modules. The caller frees it. */
+char *signature_frame_name(LogicalFrame frame);

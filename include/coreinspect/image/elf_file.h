@@ -37,7 +37,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
 GHashTable *elf_file_sections(ElfFile *file);
 
 /* NULL if there is no such section or it has no contents. */
-Section *elf_file_section(ElfFile *file, const char *name);
+ElfSection *elf_file_section(ElfFile *file, const char *name);
 
 /* From the lowest address of any code section to the highest. */
 Range elf_file_code_range(const ElfFile *file);

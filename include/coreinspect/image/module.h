@@ -7,7 +7,7 @@
 #include "coreinspect/image/elf_file.h"
 
 /* After a crash or an overrun, the analysis is tried again with less of what can cause one. */
-typedef enum { TRUST_ALL, TRUST_NO_DWARF, TRUST_NO_LIBDW } Trust;
+typedef enum { USE_ALL, USE_NO_DWARF, USE_NO_LIBDW } DebugUse;
 
 typedef struct {
   const char *executable; /* named by the user, or NULL */
@@ -16,7 +16,7 @@ typedef struct {
   OpenFiles *open_files;  /* may be NULL */
   Cache *cache;           /* may be NULL */
   bool may_fetch;         /* from debuginfod */
-  Trust trust;
+  DebugUse debug_use;
 } SearchPaths;
 
 /* False, with the reason, if nothing could be fetched from debuginfod. */

@@ -1,11 +1,11 @@
 /* The trees of `bisect`. */
 #pragma once
 
+#include "coreinspect/bisect/bisect.h"
 #include "coreinspect/report/score.h"
-#include "coreinspect/score/bisect.h"
 
 /* An Outcome's findings: the crash's signature and summary, and the score of `request`. Needs
  * reporter_unwind. */
 json_t *reporter_findings(Reporter *reporter, const ScoreRequest *request);
 
-json_t *report_bisection(const Bisection *bisection, const ReportOptions *options);
+json_t *report_bisection(const Bisection *bisection, unsigned shown);

@@ -6,8 +6,10 @@
 typedef struct {
   const char *const *modules;   /* the only ones that count, or NULL */
   const GPtrArray *annotations; /* if set, the score is Dexter's */
-  int64_t frame;                /* the stop for annotations; below 0 for the first outside libc */
+  const char *frame;            /* the stop for annotations; NULL for the frame to blame */
+  bool is_of_one_thread;
 } ScoreRequest;
 
-/* Needs reporter_unwind. */
-json_t *reporter_score(Reporter *reporter, const ScoreRequest *request, GError **error);
+/* It must be the first question to the analysis. */
+json_t *reporter_score(Reporter *reporter, const ScoreRequest *request, double *score,
+                       GError **error);

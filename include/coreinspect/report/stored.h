@@ -23,3 +23,12 @@ void tally_add_failure(Tally *tally, const char *path, const char *reason);
 
 /* The report of the `batch` command: groups by falling count. */
 json_t *tally_report(const Tally *tally);
+
+/* Takes from a stored report, or a result of `batch`, whatever a fresh one would not show. */
+void stored_report_withhold(json_t *report, unsigned shown);
+
+/* The same for the paths and reasons that `batch` has added to what its reports said. */
+void tally_report_withhold(json_t *result, unsigned shown);
+
+/* False if one of its warnings says that something is missing. */
+bool stored_report_is_complete(const json_t *report);

@@ -74,9 +74,6 @@ uint32_t stack_depth(const Stack *stack);
 /* The frame that holds the source frame with this number, which must be below the depth. */
 Frame *stack_frame_numbered(const Stack *stack, uint32_t number);
 
-/* The number of the innermost frame outside the C and C++ runtime libraries, or 0. */
-uint32_t stack_first_outside_runtime(const Stack *stack);
-
 void frame_registers(const Stack *stack, const Frame *frame, Registers *registers);
 
 const char *found_by_name(FoundBy found_by);

@@ -16,14 +16,9 @@ typedef struct {
 
 typedef struct {
   FormatLimits limits;
-  /* Asked before each string, byte array, and number that reads as text. NULL allows all. */
-  bool (*may_show_text)(void *data);
-  void *data;
+  bool is_for_report;
+  bool hides_text; /* strings, byte arrays, and numbers that read as text */
 } FormatOptions;
-
-static inline bool format_may_show_text(const FormatOptions *options) {
-  return !options->may_show_text || options->may_show_text(options->data);
-}
 
 /* True if the process had this address mapped, with or without a tag in its top byte. Without a
  * process, true for the ranges where Linux puts programs, libraries and stacks. */

@@ -1,0 +1,38 @@
+/* What a language's runtime tells of a process. Each has a folder in src/lang, with one table. */
+#pragma once
+
+#include "coreinspect/lang/owner.h"
+#include "coreinspect/lang/section.h"
+
+typedef struct {
+  char *name;
+  char *type, *value; /* NULL with an absence */
+  Absence absence;
+  bool is_cut;
+} Local;
+
+typedef struct {
+  /* In lower case. It names its frames, its sections and its key in `crash`; the first two letters
+   * label its frames. */
+  const char *name;
+  /* Returns the state that the others are given, or NULL if the process has no such runtime. */
+  void *(*open)(const Process *process, const GPtrArray *stacks);
+  void (*close)(void *state);
+  /* Weaves its frames into `threads`, an array of LogicalThread, and appends any of its own. */
+  void (*add_frames)(const Runtime *runtime, GArray *threads);
+  CodeOwner (*owner)(const SourceFrame *source);
+  /* The rest may be NULL. `record` is that of a LogicalFrame. */
+  GArray *(*locals)(void *state, const void *record, const FormatOptions *options); /* Local */
+  /* False unless `sources` has the very text that the frame's code was made from. */
+  bool (*find_source)(void *state, const void *record, SourceTree *sources, SourceSpan *span);
+  void (*add_sections)(void *state, const SectionRequest *request, GPtrArray *sections);
+} Language;
+
+/* A language as one process has it. */
+struct Runtime {
+  const Language *language;
+  void *state;
+};
+
+/* For g_array_set_clear_func. */
+void local_clear(void *local);

@@ -1,0 +1,27 @@
+/* What the C, C++ and Rust runtimes leave in memory as a program dies. None of it needs DWARF. */
+#pragma once
+
+#include "coreinspect/value/value.h"
+
+/* The text that glibc keeps for assert, malloc and its other checks, or NULL. The caller frees it.
+ */
+char *glibc_abort_message(Inspector *inspector);
+
+typedef struct {
+  const char *type;
+  char *what; /* NULL unless it is proven to be what what() returns; the caller frees it */
+  uint64_t terminate_handler;
+  bool found_no_handler; /* no catch block was ever chosen for it */
+  bool is_rethrown;
+} CxxException;
+
+/* The exception that the thread is handling, as std::terminate does with an uncaught one. */
+bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxException *exception);
+
+typedef struct {
+  char *text, *file; /* the caller frees both; the text may be NULL */
+  unsigned line, column;
+} RustPanic;
+
+/* The panic whose frames lie on the stack from `sp` upwards. */
+bool rust_find_panic(const Process *process, uint64_t sp, RustPanic *panic);

@@ -1,0 +1,176 @@
+#include "coreinspect/base/text.h"
+#include "coreinspect/opencl/opencl.h"
+#include "coreinspect/privacy/kinds.h"
+#include "coreinspect/unwind/file_check.h"
+#include "state.h"
+
+static void warn_of_misfit(void *analysis, const char *message) {
+  analysis_warn(analysis, WARNING_SOURCE_MISMATCH, "%s", message);
+}
+
+Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOptions *options,
+                        GError **error) {
+  g_autoptr(Process) process = process_from_core(core, search, error);
+  int chosen = !process               ? -1
+               : options->only_thread ? core_find_thread(core, options->only_thread, error)
+                                      : 0;
+  if (chosen < 0) return NULL;
+  process_check_files(process);
+  Analysis *analysis = g_new(Analysis, 1);
+  DebugInfo *info = debug_info_create(process);
+  debug_info_set_search_reach(info, options->locals ? SEARCH_EVERYWHERE : SEARCH_NEARBY);
+  *analysis = (Analysis){
+      .options = options,
+      .chosen = chosen,
+      .info = info,
+      .sources = source_tree_create(options->source_dirs, warn_of_misfit, analysis),
+      .facts.inspector = inspector_create(info),
+      .runtimes = g_ptr_array_new_with_free_func(g_free),
+      .is_on_stack = g_new0(bool, process->modules->len + 1),
+      .warnings = warnings_create(),
+  };
+  analysis->process = g_steal_pointer(&process);
+  return analysis;
+}
+
+void analysis_close(Analysis *analysis) {
+  g_clear_pointer(&analysis->sections, g_ptr_array_unref);
+  g_clear_pointer(&analysis->listed_threads, g_array_unref);
+  if (analysis->signature.id) signature_clear(&analysis->signature);
+  g_clear_pointer(&analysis->cause, cause_destroy);
+  g_clear_pointer(&analysis->frameworks, frameworks_destroy);
+  g_clear_pointer(&analysis->facts.threads, g_array_unref);
+  for (guint i = 0; i < analysis->runtimes->len; i++) {
+    const Runtime *runtime = analysis->runtimes->pdata[i];
+    runtime->language->close(runtime->state);
+  }
+  g_ptr_array_unref(analysis->runtimes);
+  g_clear_pointer(&analysis->facts.stacks, g_ptr_array_unref);
+  inspector_destroy(analysis->facts.inspector);
+  source_tree_destroy(analysis->sources);
+  g_array_unref(analysis->warnings);
+  debug_info_destroy(analysis->info);
+  process_close(analysis->process);
+  g_free(analysis->is_on_stack);
+  g_free(analysis);
+}
+
+const AnalysisOptions *analysis_options(const Analysis *analysis) { return analysis->options; }
+Inspector *analysis_inspector(const Analysis *analysis) { return analysis->facts.inspector; }
+SourceTree *analysis_sources(const Analysis *analysis) { return analysis->sources; }
+void analysis_limit_threads(Analysis *analysis, ThreadScope scope) { analysis->scope = scope; }
+
+FormatOptions analysis_format(const Analysis *analysis, FormatLimits limits) {
+  return (FormatOptions){limits, .is_for_report = true,
+                         .hides_text = !(analysis->options->shown & PRIVATE_STRINGS)};
+}
+
+bool analysis_is_on_stack(const Analysis *analysis, const Module *module) {
+  return analysis->is_on_stack[module->index];
+}
+
+static void thread_clear(void *thread) {
+  g_clear_pointer(&((LogicalThread *)thread)->list.frames, g_array_unref);
+}
+
+static GArray *list_threads(Analysis *analysis, const GPtrArray *stacks) {
+  GArray *threads = g_array_sized_new(FALSE, FALSE, sizeof(LogicalThread), stacks->len);
+  g_array_set_clear_func(threads, thread_clear);
+  for (guint i = 0; i < stacks->len; i++) {
+    const Stack *stack = stacks->pdata[i];
+    LogicalThread thread = {stack->thread->tid, .list = native_frames(stack)};
+    g_array_append_val(threads, thread);
+    for (guint j = 0; j < stack->frames->len && analysis_wants_thread(analysis, thread.id); j++)
+      if (stack_frame(stack, j)->site->module)
+        analysis->is_on_stack[stack_frame(stack, j)->site->module->index] = true;
+  }
+  const Language *const *language = analysis->options->languages;
+  for (language = language ? language : known_languages; *language; language++) {
+    Runtime runtime = {*language, (*language)->open(analysis->process, stacks)};
+    if (!runtime.state) continue;
+    g_ptr_array_add(analysis->runtimes, g_memdup2(&runtime, sizeof runtime));
+    (*language)->add_frames(analysis->runtimes->pdata[analysis->runtimes->len - 1], threads);
+  }
+  return threads;
+}
+
+const Facts *analysis_facts(Analysis *analysis) {
+  Facts *facts = &analysis->facts;
+  if (facts->stacks) return facts;
+  const AnalysisOptions *options = analysis->options;
+  bool is_one = analysis->scope == ONE_THREAD ||
+                (analysis->scope == THREADS_FOR_CAUSE && !waits_may_form_cycle(analysis->process));
+  g_autoptr(Detection) detection = detection_create(options->profiles, analysis->process);
+  ModuleWork work = {options->jobs, detection_examine, detection};
+  facts->stacks = is_one ? stacks_unwind_one(analysis->info, analysis->chosen, &work)
+                         : stacks_unwind(analysis->info, &work);
+  analysis->frameworks = frameworks_create(facts->inspector, options->profiles, detection);
+  facts->classifier = (Classifier){frameworks_skip_function, analysis->frameworks};
+  facts->threads = list_threads(analysis, facts->stacks);
+  facts->shows_all_numbers = options->shown & PRIVATE_STRINGS;
+  return facts;
+}
+
+const Cause *analysis_cause(Analysis *analysis) {
+  if (!analysis->cause) analysis->cause = cause_diagnose(analysis_facts(analysis));
+  return analysis->cause;
+}
+
+const Signature *analysis_signature(Analysis *analysis) {
+  if (!analysis->signature.id)
+    analysis->signature = signature_compute(analysis_facts(analysis), analysis_cause(analysis));
+  return &analysis->signature;
+}
+
+char *analysis_headline(Analysis *analysis) {
+  const Cause *cause = analysis_cause(analysis);
+  Position blamed = position_at(cause->stack, cause->blamed);
+  const SourceFrame *source = blamed.source;
+  const Site *site = blamed.frame->site;
+  GString *text = g_string_new(cause->headline->str);
+  g_autofree char *kernel = opencl_running_kernel(cause->stack);
+  g_autofree char *name = signature_frame_name((LogicalFrame){.position = blamed});
+  if (kernel)
+    g_string_append_printf(text, " in the OpenCL kernel %s", kernel);
+  else if (source->function || (name && !cause->file))
+    g_string_append_printf(text, " in %s%s", name,
+                           site->twin_count && source == site_outermost(site)
+                               ? " or a function with the same code"
+                               : "");
+  if (source->file && source->line)
+    g_string_append_printf(text, " (%s:%u)", path_basename(source->file), source->line);
+  else if (cause->file)
+    g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
+  g_autofree char *caller = cause->caller.runtime ? signature_frame_name(cause->caller) : NULL;
+  if (caller) g_string_append_printf(text, ", called from %s", caller);
+  return g_string_free(text, FALSE);
+}
+
+const GPtrArray *analysis_sections(Analysis *analysis) {
+  if (analysis->sections) return analysis->sections;
+  const AnalysisOptions *options = analysis->options;
+  const Facts *facts = analysis_facts(analysis);
+  GPtrArray *sections = g_ptr_array_new_with_free_func((GDestroyNotify)report_section_destroy);
+  g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+  SectionRequest request = {facts->stacks, analysis->sources,
+                            analysis_format(analysis, LIMITS_FOR_LOCALS), options->no_fold,
+                            options->locals};
+  for (guint i = 0; i < analysis->runtimes->len; i++) {
+    const Runtime *runtime = analysis->runtimes->pdata[i];
+    if (runtime->language->add_sections)
+      runtime->language->add_sections(runtime->state, &request, sections);
+  }
+  frameworks_run(analysis->frameworks, facts->stacks, &request.format, sections, problems);
+  opencl_run(facts->inspector, &request, sections);
+  for (guint i = 0; i < problems->len; i++)
+    analysis_warn(analysis, WARNING_PROFILE_UNRESOLVED, "%s", (char *)problems->pdata[i]);
+  for (guint i = 0; i < sections->len;) {
+    const ReportSection *section = sections->pdata[i++];
+    if (section->stack && !analysis_wants_thread(analysis, section->stack->thread->tid))
+      g_ptr_array_remove_index(sections, --i);
+    else if (section->absence == ABSENT_OVER_BUDGET)
+      analysis_warn(analysis, WARNING_LIMIT_REACHED, "the section %s of %s is longer than is shown",
+                    section->name, section->profile);
+  }
+  return analysis->sections = sections;
+}

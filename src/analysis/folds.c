@@ -1,0 +1,125 @@
+#include "coreinspect/analysis/folds.h"
+
+#include "coreinspect/debuginfo/cfi.h"
+#include "coreinspect/debuginfo/demangle.h"
+#include "recursion.h"
+#include "state.h"
+
+enum { FEWEST_IN_THE_MIDDLE = 3 };
+
+static bool is_foldable(const Analysis *analysis, LogicalFrame frame) {
+  const Cause *cause = analysis->cause;
+  Position position = frame.position;
+  /* A fault in memcpy is worth its line, and so is the place where a signal arrived. */
+  if (frame.runtime || (position.stack == cause->stack && cause->has_address &&
+                        position_number(position) == cause->origin))
+    return false;
+  /* _start has no name in a stripped program. */
+  const CfiRow *row = position.frame->site->row;
+  if (!position.source->function && row && cfi_row_is_outermost(row)) return true;
+  return !position.frame->is_signal_stub && position.frame->site->module &&
+         position.frame->found_by != FOUND_BY_SCAN &&
+         frame_is_plumbing(&analysis->facts.classifier, position);
+}
+
+static void add_runtime_folds(const Analysis *analysis, FrameList list, uint32_t start,
+                              uint32_t end, GArray *folds) {
+  for (uint32_t first = start, count = 0; first < end; first += MAX(count, 1)) {
+    LogicalFrame frame = frame_list_at(list, first);
+    uint32_t number = frame.runtime ? 0 : position_number(frame.position);
+    for (count = 0; first + count < end; count++) {
+      frame = frame_list_at(list, first + count);
+      if (!is_foldable(analysis, frame) || position_number(frame.position) != number + count) break;
+    }
+    if (!count || count == stack_depth(list.stack)) continue;
+    bool is_outermost = number + count == stack_depth(list.stack);
+    Fold fold = {is_outermost && list.stack->end == END_OUTERMOST ? FOLD_START_UP : FOLD_RUNTIME,
+                 first, first + count, 0};
+    if (count >= FEWEST_IN_THE_MIDDLE || is_outermost || !number ||
+        position_at(list.stack, number - 1).frame->is_signal_stub)
+      g_array_append_val(folds, fold);
+  }
+}
+
+/* A recursion is sought among real calls, so that a fold never parts one from its inlined frames.
+ * `starts` gets the index of each, unless the stack has them. */
+static GArray *repetitions_in(FrameList list, GArray *starts) {
+  guint count = list.frames ? 0 : list.stack->frames->len;
+  g_autofree const void **places = g_new(const void *, list.frames ? list.frames->len : count);
+  for (guint i = 0; i < count; i++) places[i] = stack_frame(list.stack, i)->site;
+  for (uint32_t i = 0; list.frames && i < list.frames->len; i++) {
+    LogicalFrame frame = frame_list_at(list, i);
+    if (!frame.runtime && frame.position.source != frame.position.frame->site->frames) continue;
+    places[count++] = frame.position.source;
+    g_array_append_val(starts, i);
+  }
+  return find_repetitions(places, count);
+}
+
+static uint32_t start_of(FrameList list, const GArray *starts, guint call) {
+  return list.frames ? g_array_index(starts, uint32_t, call)
+                     : stack_frame(list.stack, call)->number;
+}
+
+GArray *analysis_folds(Analysis *analysis, FrameList list) {
+  GArray *folds = g_array_new(FALSE, FALSE, sizeof(Fold));
+  if (analysis->options->no_fold || !frame_list_length(list)) return folds;
+  analysis_cause(analysis);
+  g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  g_autoptr(GArray) repetitions = repetitions_in(list, starts);
+  uint32_t next = 0;
+  for (guint i = 0; i < repetitions->len; i++) {
+    const Repetition *run = &g_array_index(repetitions, Repetition, i);
+    Fold fold = {run->period ? FOLD_RECURSION : FOLD_DEPTH, start_of(list, starts, run->first),
+                 start_of(list, starts, run->end), 0};
+    fold.period = fold.first - start_of(list, starts, run->first - run->period);
+    /* The turn that the fold refers to is displayed in full. */
+    add_runtime_folds(analysis, list, next, fold.first - fold.period, folds);
+    g_array_append_val(folds, fold);
+    next = fold.end;
+  }
+  add_runtime_folds(analysis, list, next, frame_list_length(list), folds);
+  return folds;
+}
+
+GArray *analysis_displayed_frames(const Analysis *analysis, const LogicalThread *thread) {
+  GArray *frames = g_array_new(FALSE, FALSE, sizeof(LogicalFrame));
+  for (uint32_t i = 0; i < frame_list_length(thread->list); i++) {
+    LogicalFrame frame = frame_list_at(thread->list, i);
+    if (analysis->options->no_fold || !(frame.roles & ROLE_REPLACED))
+      g_array_append_val(frames, frame);
+  }
+  return frames;
+}
+
+static int compare_by_count(const void *a, const void *b, void *counts) {
+  const char *const *names[] = {a, b};
+  guint left = GPOINTER_TO_UINT(g_hash_table_lookup(counts, *names[0]));
+  guint right = GPOINTER_TO_UINT(g_hash_table_lookup(counts, *names[1]));
+  return left != right ? (left < right) - (left > right) : strcmp(*names[0], *names[1]);
+}
+
+GPtrArray *fold_functions(const Stack *stack, const Fold *fold) {
+  g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+  GPtrArray *names = g_ptr_array_new();
+  for (const Frame *frame = stack_frame_numbered(stack, fold->first); frame->number < fold->end;
+       frame++) {
+    void *name = (void *)site_outermost(frame->site)->function;
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name));
+    if (name && !count) g_ptr_array_add(names, name);
+    g_hash_table_insert(counts, name, GUINT_TO_POINTER(count + 1));
+  }
+  g_ptr_array_sort_with_data(names, compare_by_count, counts);
+  return names;
+}
+
+char *frame_public_name(Position position) {
+  const Site *site = position.frame->site;
+  const char *own = position.source->function;
+  Symbol symbol;
+  return own && own[0] == '_' && position.source == site_outermost(site) &&
+                 module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol) &&
+                 symbol.is_exported
+             ? demangle_symbol(symbol.name)
+             : g_strdup(own);
+}

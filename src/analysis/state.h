@@ -1,0 +1,29 @@
+#pragma once
+
+#include "coreinspect/analysis/analysis.h"
+#include "coreinspect/profile/frameworks.h"
+
+/* What has not been asked for yet is NULL. */
+struct Analysis {
+  const AnalysisOptions *options;
+  ThreadScope scope;
+  guint chosen; /* the index of the chosen thread, or 0 */
+  Process *process;
+  DebugInfo *info;
+  SourceTree *sources;
+  Facts facts;
+  Frameworks *frameworks;
+  GPtrArray *runtimes;
+  bool *is_on_stack; /* by Module.index */
+  Cause *cause;
+  Signature signature;
+  GArray *listed_threads;
+  GPtrArray *sections;
+  GArray *warnings; /* but for those about the inputs, which may grow with any question */
+};
+
+GArray *warnings_create(void);
+
+static inline bool analysis_wants_thread(const Analysis *analysis, int32_t id) {
+  return !analysis->options->only_thread || id == analysis->options->only_thread;
+}

@@ -1,0 +1,102 @@
+#include "coreinspect/analysis/values.h"
+
+#include "coreinspect/base/error.h"
+#include "coreinspect/expr/expr.h"
+#include "state.h"
+
+/* Only the thread that took the signal can be diagnosed by itself. */
+static const Cause *cause_if_known(Analysis *analysis) {
+  return analysis->scope == ONE_THREAD && analysis->chosen ? NULL : analysis_cause(analysis);
+}
+
+bool analysis_focus(Analysis *analysis, int32_t id, const char *label, Focus *focus,
+                    GError **error) {
+  const Facts *facts = analysis_facts(analysis);
+  const Cause *cause = id && label ? NULL : cause_if_known(analysis);
+  /* A frame's number is one of the stack that a report shows first. */
+  const LogicalThread *thread =
+      cause && !label && !id ? cause->thread : &g_array_index(facts->threads, LogicalThread, 0);
+  for (guint i = 0; id && thread->id != id;
+       thread = &g_array_index(facts->threads, LogicalThread, i))
+    if (++i == facts->threads->len)
+      return fail(error, "there is no thread %d; `threads` lists them", id);
+  FrameList list = thread->list;
+  uint32_t index = 0;
+  if (label && !thread_find_frame(thread, label, &index, error)) return false;
+  if (!label && !list.stack) index = runtime_blame(&facts->classifier, list);
+  if (!label && list.stack)
+    index = frame_list_index_of(list, cause && cause->thread == thread
+                                          ? cause->blamed
+                                          : stack_blame(&facts->classifier, list.stack, 0));
+  *focus = (Focus){thread, index};
+  return true;
+}
+
+GPtrArray *focus_variable_names(Focus focus) {
+  LogicalFrame frame = focus_frame(focus);
+  const Runtime *runtime = frame.runtime;
+  GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(GArray) locals =
+      runtime && runtime->language->locals
+          ? runtime->language->locals(runtime->state, frame.record, &(FormatOptions){0})
+          : NULL;
+  for (guint i = 0; locals && i < locals->len; i++)
+    g_ptr_array_add(names, g_strdup(g_array_index(locals, Local, i).name));
+  for (int set = VARIABLES_ARGUMENTS; frame.position.source->scope && set <= VARIABLES_LOCALS;
+       set++) {
+    size_t count = 0;
+    const Variable *const *variables = scope_variables(frame.position.source->scope, set, &count);
+    for (size_t i = 0; i < count; i++)
+      g_ptr_array_add(names, g_strdup(variable_name(variables[i])));
+  }
+  return names;
+}
+
+static bool find_local(LogicalFrame frame, const FormatOptions *options, Answer *answer) {
+  const Runtime *runtime = frame.runtime;
+  if (!runtime || !runtime->language->locals) return false;
+  g_autofree char *name = g_strstrip(g_strdup(answer->expression));
+  g_autoptr(GArray) locals = runtime->language->locals(runtime->state, frame.record, options);
+  for (guint i = 0; i < locals->len; i++) {
+    Local *local = &g_array_index(locals, Local, i);
+    if (strcmp(local->name, name) != 0) continue;
+    answer->type = g_steal_pointer(&local->type);
+    answer->text = g_steal_pointer(&local->value);
+    answer->value = value_absent(NULL, ABSENT_UNSUPPORTED);
+    answer->result = (FormatResult){local->absence, local->absence || local->is_cut};
+    return true;
+  }
+  return false;
+}
+
+Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression) {
+  g_auto(SearchScope) scope G_GNUC_UNUSED = search_everywhere(analysis->info);
+  FormatOptions options = {.limits = LIMITS_FOR_PRINT};
+  Inspector *inspector = analysis->facts.inspector;
+  LogicalFrame frame = focus_frame(focus);
+  Answer answer = {.expression = g_strdup(expression)};
+  if (find_local(frame, &options, &answer)) return answer;
+  Evaluation evaluation = {
+      inspector, frame.runtime ? (Position){.stack = frame.position.stack} : frame.position,
+      .format = &options, .suggests_names = true};
+  SyntaxError mistake;
+  g_autoptr(Expr) expr = expr_parse(expression, &evaluation, &mistake);
+  g_autofree char *message = mistake.message;
+  Value value = expr
+                    ? expr_evaluate(expr, &evaluation)
+                    : (Value){.absence = ABSENT_INVALID, .text = message, .column = mistake.column};
+  GString *text = g_string_new(value.absence == ABSENT_INVALID ? value.text : NULL);
+  answer.result = value_format(inspector, value, &options, text);
+  answer.type = g_strdup(value.type ? type_name(value.type) : NULL);
+  answer.text = g_string_free(text, FALSE);
+  /* A literal lives in the expression, which ends here. */
+  answer.value =
+      value.form == VALUE_TEXT ? value_from_text(inspector, value.text, value.size) : value;
+  return answer;
+}
+
+void answer_clear(Answer *answer) {
+  g_free(answer->expression);
+  g_free(answer->type);
+  g_free(answer->text);
+}

@@ -1,0 +1,181 @@
+#include "run_program.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "coreinspect/base/error.h"
+#include "coreinspect/capture/write_core.h"
+#include "coreinspect/image/core.h"
+
+static void prepare_child(void *unused G_GNUC_UNUSED) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_CORE, &limit) == 0)
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, limit.rlim_max});
+}
+
+bool run_tool(char **words, bool *succeeded, char **output, GError **error) {
+  g_autofree char *printed = NULL;
+  g_autofree char *complained = NULL;
+  int status = 0;
+  /* A compiler that crashes would take longer over its backtrace than over the build. */
+  g_auto(GStrv) environment =
+      g_environ_setenv(g_get_environ(), "LLVM_DISABLE_SYMBOLIZATION", "1", FALSE);
+  if (!g_spawn_sync(NULL, words, environment, G_SPAWN_SEARCH_PATH, prepare_child, NULL, &printed,
+                    &complained, &status, error))
+    return false;
+  *succeeded = status == 0;
+  *output = g_strconcat(printed, complained, NULL);
+  return true;
+}
+
+typedef struct {
+  pid_t pid; /* also of its process group */
+  gint64 deadline;
+  GMutex lock;
+  GCond ended;
+  bool is_over, timed_out;
+} Run;
+
+static void prepare_traced_child(void *unused) {
+  prepare_child(unused);
+  setpgid(0, 0);
+  /* With the same addresses in every run, only the build decides whether it crashes. */
+  personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+  if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0) _exit(errno);
+}
+
+static void *watch_clock(void *data) {
+  Run *run = data;
+  g_mutex_lock(&run->lock);
+  while (!run->is_over && g_cond_wait_until(&run->ended, &run->lock, run->deadline)) continue;
+  run->timed_out = !run->is_over;
+  if (run->timed_out) kill(run->pid, SIGKILL);
+  g_mutex_unlock(&run->lock);
+  return NULL;
+}
+
+/* False if the time was up first. */
+static bool stop_clock(Run *run) {
+  g_mutex_lock(&run->lock);
+  run->is_over = true;
+  bool is_in_time = !run->timed_out;
+  g_cond_signal(&run->ended);
+  g_mutex_unlock(&run->lock);
+  return is_in_time;
+}
+
+/* Other threads of this process have children of their own to wait for. */
+static pid_t wait_for(pid_t tid, int *status) {
+  return TEMP_FAILURE_RETRY(waitpid(tid, status, __WALL | __WNOTHREAD));
+}
+
+static bool is_in_mask(const char *status, const char *field, int number) {
+  const char *line = strstr(status, field);
+  return line && g_ascii_strtoull(line + strlen(field), NULL, 16) >> (number - 1) & 1;
+}
+
+static bool would_dump_core(pid_t tid, int number) {
+  if (!signal_dumps_core(number)) return false;
+  g_autofree char *status = read_proc_file(tid, "status", NULL);
+  return status && !is_in_mask(status, "\nSigCgt:", number) &&
+         !is_in_mask(status, "\nSigIgn:", number);
+}
+
+static GArray *stop_threads(pid_t pid, pid_t crashed) {
+  g_autoptr(GArray) signalled = g_array_new(FALSE, FALSE, sizeof(pid_t));
+  g_autofree char *path = g_strdup_printf("/proc/%d/task", crashed);
+  g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+  for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
+    pid_t tid = (pid_t)g_ascii_strtoll(name, NULL, 10);
+    g_autofree char *status = read_proc_file(tid, "status", NULL);
+    /* A main thread that has left would not be heard of until all the others have. */
+    if (tid != crashed && status && !strstr(status, "\nState:\tZ") &&
+        syscall(SYS_tgkill, pid, tid, SIGSTOP) == 0)
+      g_array_append_val(signalled, tid);
+  }
+  GArray *stopped = g_array_new(FALSE, FALSE, sizeof(pid_t));
+  g_array_append_val(stopped, crashed);
+  for (guint i = 0; i < signalled->len; i++) {
+    int status = 0;
+    pid_t tid = g_array_index(signalled, pid_t, i);
+    siginfo_t peeked;
+    /* Only peeks, so that the main loop still learns of a thread that ended. */
+    if (waitid(P_PID, tid, &peeked, WSTOPPED | WEXITED | WNOWAIT | __WALL) == 0 &&
+        peeked.si_code == CLD_TRAPPED && wait_for(tid, &status) == tid)
+      g_array_append_val(stopped, tid);
+  }
+  return stopped;
+}
+
+/* Lets the program run until all of its threads are gone. */
+static bool follow(Run *run, const char *core_path, Outcome *outcome, GError **error) {
+  bool is_ok = true;
+  bool has_crashed = false;
+  int status = 0;
+  for (pid_t tid; (tid = wait_for(-1, &status)) > 0;) {
+    if (!WIFSTOPPED(status)) {
+      if (tid != run->pid) continue;
+      if (!has_crashed)
+        *outcome = WIFEXITED(status) ? (Outcome){RUN_EXITED, WEXITSTATUS(status), NULL}
+                                     : (Outcome){RUN_KILLED, WTERMSIG(status), NULL};
+      break;
+    }
+    siginfo_t signal;
+    /* Other stops are ptrace's own events, and those that new threads start with. */
+    bool is_signal = status >> 16 == 0 && WSTOPSIG(status) != SIGSTOP &&
+                     ptrace(PTRACE_GETSIGINFO, tid, NULL, &signal) == 0;
+    if (has_crashed || !is_signal || !would_dump_core(tid, signal.si_signo)) {
+      ptrace(PTRACE_CONT, tid, NULL, (void *)(intptr_t)(is_signal ? WSTOPSIG(status) : 0));
+      continue;
+    }
+    g_autoptr(GArray) threads = stop_threads(run->pid, tid);
+    /* Another thread may have ended the process in the meantime. */
+    has_crashed = ptrace(PTRACE_GETSIGINFO, tid, NULL, &signal) == 0 && stop_clock(run);
+    if (has_crashed) {
+      *outcome = (Outcome){RUN_CRASHED, signal.si_signo, NULL};
+      is_ok = write_core(core_path, run->pid, threads, &signal, error);
+    }
+    kill(run->pid, SIGKILL);
+  }
+  return is_ok;
+}
+
+bool run_program(char **words, double seconds, const char *core_path, Outcome *outcome,
+                 GError **error) {
+  Run run = {.deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC)};
+  int status = 0;
+  if (!g_spawn_async(
+          NULL, words, NULL,
+          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+          prepare_traced_child, NULL, &run.pid, error))
+    return false;
+  if (wait_for(run.pid, &status) < 0 || !WIFSTOPPED(status))
+    return fail(error,
+                "cannot trace the program to take its core: %s; ptrace must be allowed, and "
+                "coreinspect must not itself be traced",
+                WIFEXITED(status) ? g_strerror(WEXITSTATUS(status)) : "it was killed");
+  ptrace(PTRACE_SETOPTIONS, run.pid, NULL,
+         (void *)(PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL));
+  ptrace(PTRACE_CONT, run.pid, NULL, NULL);
+  g_mutex_init(&run.lock);
+  g_cond_init(&run.ended);
+  GThread *clock = g_thread_new("time limit", watch_clock, &run);
+  *outcome = (Outcome){RUN_KILLED, SIGKILL, NULL};
+  bool is_ok = follow(&run, core_path, outcome, error);
+  if (!stop_clock(&run) && outcome->ending == RUN_KILLED)
+    *outcome = (Outcome){RUN_TIMED_OUT, 0, NULL};
+  g_thread_join(clock);
+  g_cond_clear(&run.ended);
+  g_mutex_clear(&run.lock);
+  /* Whatever it started. */
+  kill(-run.pid, SIGKILL);
+  return is_ok;
+}

@@ -1,0 +1,140 @@
+#include "coreinspect/arch/instruction.h"
+#include "coreinspect/debuginfo/spelling.h"
+#include "coreinspect/lang/native/last_words.h"
+#include "coreinspect/value/container.h"
+#include "coreinspect/value/dynamic.h"
+#include "coreinspect/value/tls.h"
+
+enum {
+  LONGEST_TEXT = 4096,
+  LARGEST_BLOCK = 1 << 16,
+  THREAD_RECORD_SIZE = 2560,
+  UNWIND_HEADER_SIZE = 32,
+  /* How far before the unwind header these lie. */
+  TERMINATE_HANDLER = 7 * WORD_SIZE,
+  LANDING_PAD = 2 * WORD_SIZE,
+};
+
+/* Offsets in __cxa_exception. The tag's last character is 1 in the header that rethrow_exception
+ * makes, which points to the original object. */
+static const struct Layout {
+  uint64_t tag;
+  unsigned unwind_header, type_info, original;
+} layouts[] = {
+    {0x474e5543432b2b00 /* GNUCC++ */, 80, 0, 0},
+    {0x434c4e47432b2b00 /* CLNGC++ */, 96, 16, 8},
+};
+
+typedef struct {
+  uint64_t object, type_info;
+  uint64_t unwind_header;
+  bool is_rethrown;
+} Thrown;
+
+static bool read_header(const Process *process, uint64_t header, Thrown *thrown) {
+  for (const struct Layout *layout = layouts; header && layout < layouts + G_N_ELEMENTS(layouts);
+       layout++) {
+    uint64_t tag = 0;
+    uint64_t size = layout->unwind_header + UNWIND_HEADER_SIZE;
+    if (process_read_word(process, header + layout->unwind_header, &tag) ||
+        (tag & ~(uint64_t)1) != layout->tag)
+      continue;
+    *thrown = (Thrown){header + size, .is_rethrown = tag & 1};
+    thrown->unwind_header = header + layout->unwind_header;
+    return !(thrown->is_rethrown &&
+             process_read_word(process, header + layout->original, &thrown->object)) &&
+           !process_read_word(process, thrown->object - size + layout->type_info,
+                              &thrown->type_info);
+  }
+  return false;
+}
+
+static bool scan(const Process *process, Range range, bool is_indirect, Thrown *thrown) {
+  for (uint64_t at = (range.start + WORD_SIZE - 1) / WORD_SIZE * WORD_SIZE; at < range.end;
+       at += WORD_SIZE) {
+    uint64_t word = 0;
+    if (!process_read_word(process, at, &word) && word &&
+        !(is_indirect && process_read_word(process, word, &word)) &&
+        read_header(process, word, thrown))
+      return true;
+  }
+  return false;
+}
+
+/* The list of caught exceptions has no symbol in a stripped library, but only it leads to a tag.
+ * libc++abi may keep it under a pthread key instead, in the thread's own record. */
+static bool find_thrown(Inspector *inspector, const Thread *thread, Thrown *thrown) {
+  const Process *process = inspector_process(inspector);
+  for (guint i = 0; i < process->modules->len; i++) {
+    Module *module = process->modules->pdata[i];
+    const Elf64_Phdr *tls = module_header(module, PT_TLS);
+    uint64_t block = 0;
+    if (tls && !tls_block(inspector, thread, module, &block) &&
+        scan(process,
+             (Range){block + tls->p_memsz - MIN(tls->p_memsz, LARGEST_BLOCK), block + tls->p_memsz},
+             false, thrown))
+      return true;
+  }
+  uint64_t record = thread->cpu.thread_pointer -
+                    (process->arch->tls_below_thread_pointer ? 0 : THREAD_RECORD_SIZE);
+  return scan(process, (Range){record, record + THREAD_RECORD_SIZE}, true, thrown);
+}
+
+static char *text_of(Inspector *inspector, Value value) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  Range source;
+  Absence absence = value_text(inspector, value, LONGEST_TEXT, text, &source);
+  return !absence || absence == ABSENT_OVER_BUDGET ? g_strdup(text->str) : NULL;
+}
+
+static Type *builtin(Inspector *inspector, const char *name) {
+  return type_builtin(inspector_debug_info(inspector), name);
+}
+
+static char *text_pointed_to_at(Inspector *inspector, uint64_t address) {
+  return text_of(inspector, value_at(type_pointer_to(builtin(inspector, "char")), address));
+}
+
+/* A member that what() does not return may be anything, such as the password that was refused. */
+static char *read_what(Inspector *inspector, const Thread *thread, const Thrown *thrown) {
+  enum { WHAT_SLOT = 2 };
+  const Process *process = inspector_process(inspector);
+  int64_t offset = 0;
+  uint64_t what = 0;
+  uint64_t text = 0;
+  if (!type_info_base_offset(inspector, thrown->type_info, "std::exception", &offset) ||
+      process_read_word(process, thrown->object + offset, &what) ||
+      process_read_word(process, what + WHAT_SLOT * WORD_SIZE, &what) ||
+      !emulate_call(process->arch, process_memory(process), thread->cpu.thread_pointer, what,
+                    thrown->object + offset, &text))
+    return NULL;
+  return text_of(inspector,
+                 value_from_integer(inspector, type_pointer_to(builtin(inspector, "char")), text));
+}
+
+bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxException *exception) {
+  Thrown thrown;
+  *exception = (CxxException){0};
+  if (!find_thrown(inspector, thread, &thrown) ||
+      type_info_name(inspector, thrown.type_info, &exception->type))
+    return false;
+  exception->is_rethrown = thrown.is_rethrown;
+  const Process *process = inspector_process(inspector);
+  uint64_t catch_block = 1;
+  process_read_word(process, thrown.unwind_header - LANDING_PAD, &catch_block);
+  process_read_word(process, thrown.unwind_header - TERMINATE_HANDLER,
+                    &exception->terminate_handler);
+  exception->found_no_handler = !catch_block;
+  Type *number = builtin(inspector, exception->type);
+  uint64_t value = 0;
+  if (number && !value_integer(inspector, value_at(number, thrown.object), &value))
+    exception->what =
+        g_strdup_printf(type_is_signed(number) ? "%" G_GINT64_FORMAT : "%" G_GUINT64_FORMAT, value);
+  else if (name_matches("char const*", exception->type) ||
+           strcmp(exception->type, "std::string") == 0 ||
+           name_matches("std::__cxx11::basic_string<char,*", exception->type))
+    exception->what = text_pointed_to_at(inspector, thrown.object);
+  else
+    exception->what = read_what(inspector, thread, &thrown);
+  return true;
+}

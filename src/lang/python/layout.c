@@ -1,0 +1,280 @@
+#include "layout.h"
+
+enum { OLDEST = 9, FIRST_SELF_DESCRIBING = 13 };
+
+static const PythonLayout fixed_layouts[] = {
+    {
+        /* 3.9 */
+        .runtime = {.interpreters = 32, .gil = 352},
+        .interpreter = {.next = 0, .threads = 8},
+        .gil = {.holder = 8, .locked = 16},
+        .thread = {.next = 8,
+                   .interpreter = 16,
+                   .pthread = 176,
+                   .frame = 24,
+                   .raised_type = 88,
+                   .raised = 96,
+                   .raised_traceback = 104,
+                   .handled = 144},
+        .handled = {.value = 8, .previous = 24},
+        .frame = {.previous = 24, .code = 32, .instruction = 104, .locals = 360, .index_unit = 1},
+        .code = {.name = 112,
+                 .file = 104,
+                 .first_line = 40,
+                 .lines = 120,
+                 .names = 72,
+                 .cell_names = 88,
+                 .free_names = 80,
+                 .line_encoding = LINES_BY_START},
+        .object = {.header = 16,
+                   .type = 8,
+                   .type_name = 24,
+                   .type_flags = 168,
+                   .tuple_items = 24,
+                   .exception_traceback = 32},
+        .string = {.state = 32, .ascii_size = 48, .compact_size = 72, .kind_bit = 2},
+    },
+    {
+        /* 3.10 */
+        .runtime = {.interpreters = 32, .gil = 352},
+        .interpreter = {.next = 0, .threads = 8},
+        .gil = {.holder = 8, .locked = 16},
+        .thread = {.next = 8,
+                   .interpreter = 16,
+                   .pthread = 176,
+                   .frame = 24,
+                   .activation = 48,
+                   .raised_type = 88,
+                   .raised = 96,
+                   .raised_traceback = 104,
+                   .handled = 144},
+        .activation = {.previous = 8, .runs_one_frame = true},
+        .handled = {.value = 8, .previous = 24},
+        .frame = {.previous = 24, .code = 32, .instruction = 96, .locals = 352, .index_unit = 2},
+        .code = {.name = 112,
+                 .file = 104,
+                 .first_line = 40,
+                 .lines = 120,
+                 .names = 72,
+                 .cell_names = 88,
+                 .free_names = 80,
+                 .line_encoding = LINES_BY_LENGTH},
+        .object = {.header = 16,
+                   .type = 8,
+                   .type_name = 24,
+                   .type_flags = 168,
+                   .tuple_items = 24,
+                   .exception_traceback = 32},
+        .string = {.state = 32, .ascii_size = 48, .compact_size = 72, .kind_bit = 2},
+    },
+    {
+        /* 3.11 */
+        .runtime = {.interpreters = 40, .gil = 360},
+        .interpreter = {.next = 0, .threads = 16},
+        .gil = {.holder = 8, .locked = 16},
+        .thread = {.next = 8,
+                   .interpreter = 16,
+                   .pthread = 152,
+                   .tid = 160,
+                   .activation = 56,
+                   .raised_type = 96,
+                   .raised = 104,
+                   .raised_traceback = 112,
+                   .handled = 120},
+        .activation = {.previous = 16, .frame = 8},
+        .handled = {.value = 0, .previous = 8},
+        .frame = {.previous = 48,
+                  .code = 32,
+                  .instruction = 56,
+                  .locals = 72,
+                  .owner = 69,
+                  .in_object = 24},
+        .code = {.name = 128,
+                 .file = 112,
+                 .first_line = 72,
+                 .lines = 136,
+                 .names = 96,
+                 .kinds = 104,
+                 .instructions = 184,
+                 .first_traceable = 168,
+                 .line_encoding = LINES_AND_COLUMNS},
+        .object = {.header = 16,
+                   .type = 8,
+                   .type_name = 24,
+                   .type_flags = 168,
+                   .tuple_items = 24,
+                   .exception_traceback = 40},
+        .string = {.state = 32, .ascii_size = 48, .compact_size = 72, .kind_bit = 2},
+    },
+    {
+        /* 3.12 */
+        .runtime = {.interpreters = 40},
+        .interpreter = {.next = 0, .threads = 72, .gil = 384},
+        .gil = {.holder = 8, .locked = 16},
+        .thread = {.next = 8,
+                   .interpreter = 16,
+                   .pthread = 136,
+                   .tid = 144,
+                   .activation = 56,
+                   .raised = 96,
+                   .handled = 104},
+        .activation = {.previous = 8, .frame = 0},
+        .handled = {.value = 0, .previous = 8},
+        .frame = {.previous = 8,
+                  .code = 0,
+                  .instruction = 56,
+                  .locals = 72,
+                  .owner = 70,
+                  .in_object = 24,
+                  .entry_owner = 3},
+        .code = {.name = 128,
+                 .file = 112,
+                 .first_line = 68,
+                 .lines = 136,
+                 .names = 96,
+                 .kinds = 104,
+                 .instructions = 192,
+                 .first_traceable = 176,
+                 .line_encoding = LINES_AND_COLUMNS},
+        .object = {.header = 16,
+                   .type = 8,
+                   .type_name = 24,
+                   .type_flags = 168,
+                   .tuple_items = 24,
+                   .exception_traceback = 40,
+                   .has_tagged_integers = true},
+        .string = {.state = 32, .ascii_size = 40, .compact_size = 56, .kind_bit = 2},
+    },
+};
+
+/* From 3.13 on, _PyRuntime starts with a table of offsets, _Py_DebugOffsets. That covers every
+ * build of a version, but the table's own layout changes from one version to the next. */
+enum { AT_VERSION = 8, AT_FREE_THREADED = 16, AT_INTERPRETERS = 40, LARGEST_OFFSET = 1 << 20 };
+
+typedef struct {
+  /* Where in the table each group of entries starts. */
+  Offset gil, thread, frame, code, object, tuple, string;
+  /* Where it has two entries that only builds without the GIL use, or 0. */
+  Offset code_copy, copies;
+  /* What it leaves out. */
+  Offset first_traceable_after_lines;
+  uint8_t pointer_tags, kind_bit_without_gil;
+} TableLayout;
+
+static const TableLayout table_layouts[] = {
+    /* 3.13 */
+    {.gil = 112,
+     .thread = 168,
+     .frame = 232,
+     .code = 280,
+     .object = 352,
+     .tuple = 408,
+     .string = 544,
+     .first_traceable_after_lines = 48,
+     .kind_bit_without_gil = 2},
+    /* 3.14 */
+    {.gil = 120,
+     .thread = 192,
+     .frame = 256,
+     .code = 320,
+     .object = 400,
+     .tuple = 456,
+     .string = 624,
+     .code_copy = 304,
+     .copies = 392,
+     .first_traceable_after_lines = 56,
+     .pointer_tags = 1,
+     .kind_bit_without_gil = 8},
+};
+
+typedef struct {
+  Bytes bytes;
+  bool is_bad;
+} Table;
+
+static Offset entry(Table *table, Offset group, unsigned index) {
+  Cursor cursor = cursor_at(table->bytes, group + index * WORD_SIZE);
+  uint64_t offset = cursor_uint(&cursor, WORD_SIZE);
+  table->is_bad |= cursor.failed || offset > LARGEST_OFFSET;
+  return (Offset)offset;
+}
+
+static void read_thread_offsets(Table *table, const TableLayout *at, PythonLayout *layout) {
+  enum { AT_INTERPRETER = 64, RAISED_AFTER_FRAME = 40 };
+  layout->runtime.interpreters = entry(table, AT_INTERPRETERS, 0);
+  layout->interpreter.next = entry(table, AT_INTERPRETER, 0);
+  layout->interpreter.threads = entry(table, AT_INTERPRETER, 1);
+  layout->interpreter.gil = entry(table, at->gil, 0);
+  /* The GIL's members are given from the start of the interpreter that owns it. */
+  layout->gil.locked = entry(table, at->gil, 3) - entry(table, at->gil, 1);
+  layout->gil.holder = entry(table, at->gil, 4) - entry(table, at->gil, 1);
+  layout->gil.can_be_disabled = entry(table, AT_FREE_THREADED, 0);
+  layout->thread.next = entry(table, at->thread, 0);
+  layout->thread.interpreter = entry(table, at->thread, 1);
+  layout->thread.frame = entry(table, at->thread, 2);
+  layout->thread.pthread = entry(table, at->thread, 3);
+  layout->thread.tid = entry(table, at->thread, 4);
+  layout->thread.raised = layout->thread.frame + RAISED_AFTER_FRAME;
+  layout->thread.handled = layout->thread.raised + WORD_SIZE;
+  layout->handled.previous = WORD_SIZE;
+}
+
+static void read_code_offsets(Table *table, const TableLayout *at, PythonLayout *layout) {
+  layout->frame.previous = entry(table, at->frame, 0);
+  layout->frame.code = entry(table, at->frame, 1);
+  layout->frame.instruction = entry(table, at->frame, 2);
+  layout->frame.locals = entry(table, at->frame, 3);
+  layout->frame.owner = entry(table, at->frame, 4);
+  layout->frame.code_copy = at->code_copy ? entry(table, at->code_copy, 0) : 0;
+  layout->frame.entry_owner = 3;
+  layout->frame.pointer_tags = at->pointer_tags;
+  layout->code.file = entry(table, at->code, 0);
+  layout->code.name = entry(table, at->code, 2);
+  layout->code.lines = entry(table, at->code, 3);
+  layout->code.first_line = entry(table, at->code, 4);
+  layout->code.names = entry(table, at->code, 6);
+  layout->code.kinds = entry(table, at->code, 7);
+  layout->code.instructions = entry(table, at->code, 8);
+  layout->code.copies = at->copies ? entry(table, at->copies, 0) : 0;
+  layout->code.first_traceable = layout->code.lines + at->first_traceable_after_lines;
+  layout->code.line_encoding = LINES_AND_COLUMNS;
+}
+
+static void read_object_offsets(Table *table, const TableLayout *at, PythonLayout *layout) {
+  layout->object.header = entry(table, at->object, 0);
+  layout->object.type = entry(table, at->object, 1);
+  layout->object.type_name = entry(table, at->object, 3);
+  layout->object.type_flags = entry(table, at->object, 5);
+  layout->object.tuple_items = entry(table, at->tuple, 0);
+  layout->object.exception_traceback = layout->object.header + 3 * WORD_SIZE;
+  layout->object.has_tagged_integers = true;
+  layout->frame.in_object = layout->object.header + WORD_SIZE;
+  layout->string.state = entry(table, at->string, 0);
+  layout->string.ascii_size = entry(table, at->string, 2);
+  layout->string.compact_size = layout->string.ascii_size + 2 * WORD_SIZE;
+  layout->string.kind_bit = layout->gil.can_be_disabled ? at->kind_bit_without_gil : 2;
+}
+
+uint32_t python_declared_version(Bytes runtime) {
+  static const Bytes cookie = {(const uint8_t *)"xdebugpy", 8};
+  return bytes_equal(bytes_slice(runtime, 0, cookie.size), cookie)
+             ? (uint32_t)bytes_uint(runtime, AT_VERSION, 4)
+             : 0;
+}
+
+Absence python_layout_for(unsigned minor_version, Bytes runtime, PythonLayout *layout) {
+  if (minor_version < OLDEST ||
+      minor_version >= FIRST_SELF_DESCRIBING + G_N_ELEMENTS(table_layouts))
+    return ABSENT_UNSUPPORTED;
+  if (minor_version < FIRST_SELF_DESCRIBING) {
+    *layout = fixed_layouts[minor_version - OLDEST];
+    return PRESENT;
+  }
+  const TableLayout *at = &table_layouts[minor_version - FIRST_SELF_DESCRIBING];
+  Table table = {runtime, !python_declared_version(runtime)};
+  *layout = (PythonLayout){0};
+  read_thread_offsets(&table, at, layout);
+  read_code_offsets(&table, at, layout);
+  read_object_offsets(&table, at, layout);
+  return table.is_bad || !layout->thread.frame ? ABSENT_CORRUPT : PRESENT;
+}

@@ -1,0 +1,87 @@
+/* Types, tuples and strings: the objects that everything else is described with. */
+#include "private.h"
+
+enum { LONGEST_TYPE_NAME = 200 };
+
+uint64_t reader_uint(Reader *reader, uint64_t address, size_t size) {
+  uint64_t number = 0;
+  if (reader->absence) return 0;
+  Absence absence = process_read(reader->python->process, address, &number, size);
+  /* The interpreter's own structures lead nowhere only if they are damaged. */
+  reader->absence = absence == ABSENT_UNMAPPED ? ABSENT_CORRUPT : absence;
+  return absence ? 0 : number;
+}
+
+static uint64_t flags_of_type(Reader *reader, uint64_t type) {
+  return reader_word(reader, type + reader->layout->object.type_flags);
+}
+
+uint64_t object_type(Reader *reader, uint64_t object) {
+  Offset offset = reader->layout->object.type;
+  uint64_t type = reader_word(reader, object + offset);
+  uint64_t metatype = reader_word(reader, type + offset);
+  return reader_expect(reader, flags_of_type(reader, metatype) & FLAG_TYPE) ? type : 0;
+}
+
+uint64_t object_flags(Reader *reader, uint64_t object) {
+  return flags_of_type(reader, object_type(reader, object));
+}
+
+char *python_type_name(Reader *reader, uint64_t type) {
+  GString *name = g_string_new(NULL);
+  uint64_t text = reader_word(reader, type + reader->layout->object.type_name);
+  if (!reader->absence) {
+    Absence absence = process_read_string(reader->python->process, text, LONGEST_TYPE_NAME, name);
+    if (absence != ABSENT_OVER_BUDGET) reader->absence = absence;
+  }
+  return g_string_free(name, FALSE);
+}
+
+bool object_is(Reader *reader, uint64_t object, const char *type) {
+  g_autofree char *name = python_type_name(reader, object_type(reader, object));
+  return strcmp(name, type) == 0 && !(object_flags(reader, object) & FLAG_HEAP_TYPE);
+}
+
+uint64_t object_length(Reader *reader, uint64_t object, uint64_t flag) {
+  uint64_t length = object_word(reader, object, 0);
+  return reader_expect(reader, object_flags(reader, object) & flag && length <= INT64_MAX) ? length
+                                                                                           : 0;
+}
+
+uint64_t tuple_item(Reader *reader, uint64_t tuple, uint64_t index) {
+  return reader_word(reader, tuple + reader->layout->object.tuple_items + index * WORD_SIZE);
+}
+
+static void append_code_point(GString *out, gunichar code) {
+  /* How Python carries the bytes of a file name that are not UTF-8. */
+  if (code >= 0xdc80 && code <= 0xdcff)
+    g_string_append_c(out, (char)code);
+  else
+    g_string_append_unichar(out, code);
+}
+
+uint64_t string_append(Reader *reader, uint64_t string, uint64_t limit, GString *out) {
+  enum { WIDTH = 7, IS_COMPACT = 8, IS_ASCII = 16, LAST_CODE_POINT = 0x10ffff };
+  const PythonLayout *layout = reader->layout;
+  uint64_t length = object_length(reader, string, FLAG_STRING);
+  uint64_t state = reader_uint(reader, string + layout->string.state, 4) >> layout->string.kind_bit;
+  uint64_t width = state & WIDTH;
+  uint64_t text = !(state & IS_COMPACT) ? reader_word(reader, string + layout->string.compact_size)
+                  : state & IS_ASCII    ? string + layout->string.ascii_size
+                                        : string + layout->string.compact_size;
+  if (!reader_expect(reader, width == 1 || width == 2 || width == 4)) return 0;
+  for (uint64_t i = 0; i < MIN(length, limit); i++) {
+    uint64_t code = reader_uint(reader, text + i * width, width);
+    if (!reader_expect(reader, code <= LAST_CODE_POINT)) return 0;
+    append_code_point(out, code);
+  }
+  /* A damaged length must not pass off what follows the string as a part of it. */
+  return reader_expect(reader, !reader_uint(reader, text + length * width, width)) ? length : 0;
+}
+
+char *string_as_name(Reader *reader, uint64_t string) {
+  GString *name = g_string_new(NULL);
+  if (string_append(reader, string, PYTHON_LONGEST_NAME, name) > PYTHON_LONGEST_NAME)
+    g_string_append(name, "...");
+  return g_string_free(name, FALSE);
+}

@@ -1,0 +1,149 @@
+/* The interpreters' thread states: which native thread each is of, and who holds the GIL. */
+#include "private.h"
+
+/* A pthread_t is the thread pointer or, where TLS lies above that, a little below it. */
+enum { LARGEST_PTHREAD = 4096, MOST_STATES = 1 << 20 };
+
+/* After `locked` come a counter and the condition variable that waiters sleep on. */
+enum { CONDITION_AFTER_LOCKED = 16, CONDITION_SIZE = 48 };
+
+typedef struct {
+  Range range;
+  const Thread *thread;
+} Identity;
+
+typedef struct {
+  Python *python;
+  GArray *identities; /* Identity */
+  GHashTable *by_tid; /* Thread */
+  GHashTable *stacks; /* Stack, by Thread */
+  GHashTable *seen;   /* interpreters and thread states */
+} Walk;
+
+typedef struct {
+  uint64_t holder; /* a thread state, or 0 */
+  Range condition;
+} Gil;
+
+static const Thread *native_thread_of(const Walk *walk, Reader *reader, uint64_t state) {
+  const PythonLayout *layout = reader->layout;
+  /* The tid comes second: it is stale after a fork, and another in a PID namespace. */
+  if (walk->identities->len) {
+    const Identity *identity =
+        ranges_find(walk->identities, reader_word(reader, state + layout->thread.pthread));
+    return identity ? identity->thread : NULL;
+  }
+  uint64_t tid = layout->thread.tid ? reader_word(reader, state + layout->thread.tid) : 0;
+  return g_hash_table_lookup(walk->by_tid, GSIZE_TO_POINTER(tid));
+}
+
+static Gil read_gil(Python *python, uint64_t runtime, uint64_t interpreter) {
+  const PythonLayout *layout = &python->layout;
+  Reader reader = reader_of(python);
+  uint64_t gil = layout->runtime.gil ? runtime + layout->runtime.gil
+                                     : reader_word(&reader, interpreter + layout->interpreter.gil);
+  if (layout->gil.can_be_disabled && !reader_int(&reader, gil) && !reader.absence) {
+    python->runtime.is_gil_disabled = true;
+    return (Gil){0};
+  }
+  int32_t locked = reader_int(&reader, gil + layout->gil.locked);
+  uint64_t holder = reader_word(&reader, gil + layout->gil.holder);
+  if (!reader_expect(&reader, locked == 0 || locked == 1)) return (Gil){0};
+  python->runtime.is_gil_known |= !locked;
+  uint64_t condition = gil + layout->gil.locked + CONDITION_AFTER_LOCKED;
+  return (Gil){locked ? holder : 0, {condition, condition + CONDITION_SIZE}};
+}
+
+/* A futex call keeps its address in the register of its first argument. */
+static bool sleeps_on(const Thread *thread, Range condition) {
+  const Registers *registers = &thread->cpu.registers;
+  for (unsigned i = 0; thread->cpu.system_call >= 0 && i < ARCH_MAX_REGISTERS; i++)
+    if (registers_has(registers, i) && range_contains(condition, registers->value[i])) return true;
+  return false;
+}
+
+static PythonThread *thread_for(Python *python, const Stack *stack) {
+  PythonThread *thread = g_hash_table_lookup(python->threads, stack);
+  if (thread) return thread;
+  thread = g_new(PythonThread, 1);
+  *thread = (PythonThread){stack, .frames = g_array_new(FALSE, FALSE, sizeof(PythonFrame))};
+  g_hash_table_insert(python->threads, (void *)stack, thread);
+  return thread;
+}
+
+/* A thread has one state in each interpreter that it has entered. Stacks grow down; without
+ * anchors the order stays that of the list, the newest interpreter first. */
+static void add_frames(Python *python, PythonThread *thread, uint64_t state) {
+  g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(PythonFrame));
+  Absence end = python_read_frames(python, state, frames);
+  if (end) thread->end = end;
+  if (!frames->len) return;
+  uint64_t anchor = g_array_index(frames, PythonFrame, 0).anchor;
+  guint at = thread->frames->len;
+  while (anchor && at && g_array_index(thread->frames, PythonFrame, at - 1).anchor > anchor) at--;
+  g_array_insert_vals(thread->frames, at, frames->data, frames->len);
+}
+
+static void read_state(Walk *walk, const Thread *native, uint64_t state, Gil gil) {
+  Python *python = walk->python;
+  if (state == gil.holder) {
+    g_array_append_val(python->runtime.gil_holders, native->tid);
+    python->runtime.is_gil_known = true;
+  }
+  const Stack *stack = g_hash_table_lookup(walk->stacks, native);
+  if (!stack) return;
+  PythonThread *thread = thread_for(python, stack);
+  GilRole role = state == gil.holder                ? GIL_HELD
+                 : sleeps_on(native, gil.condition) ? GIL_AWAITED
+                                                    : GIL_NOT_WANTED;
+  thread->gil = MAX(thread->gil, role);
+  add_frames(python, thread, state);
+  python_read_exceptions(python, state, thread);
+}
+
+static bool may_visit(Walk *walk, Reader *reader, uint64_t node) {
+  if (!node || !reader_expect(reader, g_hash_table_add(walk->seen, GSIZE_TO_POINTER(node))))
+    return false;
+  if (g_hash_table_size(walk->seen) > MOST_STATES) reader->absence = ABSENT_OVER_BUDGET;
+  return !reader->absence;
+}
+
+static void read_interpreter(Walk *walk, Reader *reader, uint64_t interpreter, Gil gil) {
+  const PythonLayout *layout = reader->layout;
+  uint64_t state = reader_word(reader, interpreter + layout->interpreter.threads);
+  for (; may_visit(walk, reader, state); state = reader_word(reader, state + layout->thread.next)) {
+    const Thread *native = native_thread_of(walk, reader, state);
+    bool belongs = reader_word(reader, state + layout->thread.interpreter) == interpreter;
+    if (reader_expect(reader, belongs) && native) read_state(walk, native, state, gil);
+  }
+}
+
+void python_read_threads(Python *python, uint64_t runtime, const GPtrArray *stacks) {
+  g_autoptr(GArray) identities = g_array_new(FALSE, FALSE, sizeof(Identity));
+  g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
+  const GArray *natives = python->process->core->threads;
+  for (guint i = 0; i < natives->len; i++) {
+    Thread *thread = &g_array_index(natives, Thread, i);
+    uint64_t pointer = thread->cpu.thread_pointer;
+    if (pointer > LARGEST_PTHREAD)
+      g_array_append_val(identities,
+                         ((Identity){{pointer - LARGEST_PTHREAD, pointer + 1}, thread}));
+    g_hash_table_insert(by_tid, GINT_TO_POINTER(thread->tid), thread);
+  }
+  ranges_sort(identities);
+  for (guint i = 0; i < stacks->len; i++)
+    g_hash_table_insert(by_thread, (void *)((Stack *)stacks->pdata[i])->thread, stacks->pdata[i]);
+
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  Walk walk = {python, identities, by_tid, by_thread, seen};
+  Reader reader = reader_of(python);
+  uint64_t interpreter = reader_word(&reader, runtime + python->layout.runtime.interpreters);
+  if (!interpreter && !reader.absence) python->runtime.state = PYTHON_NOT_RUNNING;
+  for (; may_visit(&walk, &reader, interpreter);
+       interpreter = reader_word(&reader, interpreter + python->layout.interpreter.next))
+    read_interpreter(&walk, &reader, interpreter, read_gil(python, runtime, interpreter));
+  python->runtime.absence = reader.absence;
+  if (reader.absence && !g_hash_table_size(python->threads))
+    python->runtime.state = PYTHON_UNREADABLE;
+}

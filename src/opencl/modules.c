@@ -1,0 +1,68 @@
+/* Which modules have to do with OpenCL, and which of them is a kernel. */
+#include "private.h"
+
+static bool is_known_implementation(const Module *module) {
+  return g_str_has_prefix(module->name, "libOpenCL") || g_str_has_prefix(module->name, "libpocl") ||
+         g_str_has_prefix(module->name, OPENCL_LAYER_NAME);
+}
+
+/* By names alone, because every report asks. */
+bool process_uses_opencl(const Process *process) {
+  for (guint i = 0; i < process->modules->len; i++)
+    if (is_known_implementation(process->modules->pdata[i])) return true;
+  return false;
+}
+
+static bool mentions(Bytes names, const char *name) {
+  return names.size && memmem(names.data, names.size, name, strlen(name));
+}
+
+static Role role_of(const Module *module) {
+  if (is_known_implementation(module)) return ROLE_IMPLEMENTS;
+  if (!module->file) return ROLE_NONE;
+  Bytes names = section_whole(elf_file_section(module->file, ".dynstr"));
+  if (mentions(names, "clInitLayer") || mentions(names, "clIcdGetPlatformIDsKHR"))
+    return ROLE_IMPLEMENTS;
+  return mentions(names, "clCreate") ? ROLE_CREATES_OBJECTS : ROLE_NONE;
+}
+
+Role *opencl_module_roles(const Process *process) {
+  Role *roles = g_new(Role, process->modules->len);
+  for (guint i = 0; i < process->modules->len; i++) roles[i] = role_of(process->modules->pdata[i]);
+  return roles;
+}
+
+static char *kernel_of_symbol(const char *symbol) {
+  static const char prefix[] = "_pocl_kernel_";
+  static const char *const suffixes[] = {"_workgroup", "_workgroup_fast"};
+  if (!g_str_has_prefix(symbol, prefix)) return NULL;
+  const char *name = symbol + strlen(prefix);
+  for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+    if (g_str_has_suffix(name, suffixes[i]))
+      return g_strndup(name, strlen(name) - strlen(suffixes[i]));
+  return g_strdup(name);
+}
+
+/* The cache is seldom at hand where a core is read, but its paths are in the core:
+ * .../NAME/64-1-1-OPTIONS/NAME.so, with the size of a work group in the middle. */
+static char *kernel_of_path(const char *path) {
+  g_autoptr(GRegex) layout =
+      g_regex_new("/(\\w+)/\\d+-\\d+-\\d+[^/]*/\\1\\.so$", G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  return g_regex_match(layout, path, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+char *opencl_running_kernel(const Stack *stack) {
+  enum { DEEPEST_KERNEL = 64 };
+  if (!process_uses_opencl(stack->process)) return NULL;
+  char *name = NULL;
+  for (guint i = 0; i < MIN(stack->frames->len, DEEPEST_KERNEL) && !name; i++) {
+    const Site *site = stack_frame(stack, i)->site;
+    Symbol symbol;
+    if (!site->module || module_is_runtime(site->module)) continue;
+    if (module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol))
+      name = kernel_of_symbol(symbol.name);
+    if (!name) name = kernel_of_path(site->module->path);
+  }
+  return name;
+}

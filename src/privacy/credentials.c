@@ -1,0 +1,271 @@
+/* Written without regular expressions, which would take longer to compile than a report takes. */
+#include "coreinspect/privacy/credentials.h"
+
+#include <glib.h>
+#include <string.h>
+
+#include "word_shape.h"
+
+#define QUOTES "\"'`"
+#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"
+
+enum { SHORTEST_TOKEN = 6, SHORTEST_KEY = 22 };
+
+/* How surely a name says that its value is secret. A lexer has tokens too, and a map has keys. */
+typedef enum { NEVER, PERHAPS, LIKELY, SURELY } Secrecy;
+
+typedef struct {
+  const char *start, *end;
+} Span;
+
+typedef struct {
+  const char *text;
+  TextKind kind;
+  bool *marks;
+} Search;
+
+static size_t length_of(Span span) { return span.end - span.start; }
+
+static bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
+
+static bool is_word(Span span, const char *word) {
+  return length_of(span) == strlen(word) && !g_ascii_strncasecmp(span.start, word, strlen(word));
+}
+
+static void mark(const Search *search, Span span) {
+  memset(search->marks + (span.start - search->text), true, length_of(span));
+}
+
+/* Letter case, hyphens, underscores and digits aside. */
+static bool name_ends_in(Span name, const char *ending) {
+  const char *at = name.end;
+  for (size_t left = strlen(ending); left; left--) {
+    while (at > name.start && !g_ascii_isalpha(at[-1])) at--;
+    if (at == name.start || g_ascii_tolower(*--at) != ending[left - 1]) return false;
+  }
+  return true;
+}
+
+static Secrecy secrecy_of(Span name) {
+  static const struct {
+    const char *ending;
+    Secrecy secrecy;
+  } names[] = {{"password", SURELY},   {"passwd", SURELY},       {"passphrase", SURELY},
+               {"passcode", SURELY},   {"pwd", SURELY},          {"secret", SURELY},
+               {"credential", SURELY}, {"credentials", SURELY},  {"authorization", SURELY},
+               {"apikey", SURELY},     {"accesskey", SURELY},    {"secretkey", SURELY},
+               {"privatekey", SURELY}, {"accountkey", SURELY},   {"accesstoken", SURELY},
+               {"authtoken", SURELY},  {"refreshtoken", SURELY}, {"apitoken", SURELY},
+               {"token", LIKELY},      {"cookie", LIKELY},       {"auth", LIKELY},
+               {"pass", LIKELY},       {"pw", LIKELY},           {"jwt", LIKELY},
+               {"sessionid", LIKELY},  {"session", PERHAPS},     {"key", PERHAPS},
+               {"sig", PERHAPS},       {"signature", PERHAPS}};
+  for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+    if (name_ends_in(name, names[i].ending)) return names[i].secrecy;
+  return NEVER;
+}
+
+bool name_announces_secret(const char *name, size_t length) {
+  return secrecy_of((Span){name, name + length}) >= LIKELY;
+}
+
+/* Text in a report is escaped, so a line break is a backslash and a letter. */
+static bool ends_word(const char *at) {
+  return !*at || g_ascii_isspace(*at) || (*at == '\\' && is_one_of(at[1], "nrt"));
+}
+
+static size_t quote_length(const char *at) {
+  size_t backslashes = strspn(at, "\\");
+  return is_one_of(at[backslashes], QUOTES) ? backslashes + 1 : 0;
+}
+
+/* A password may hold any punctuation, so that ends it only where the text around it resumes. */
+static Span bare_value(const char *start) {
+  const char *at = start;
+  for (; !ends_word(at); at++) {
+    size_t name = is_one_of(*at, "&;,") ? strspn(at + 1, NAME_CHARACTERS ".") : 0;
+    size_t quote = quote_length(at);
+    if ((name && is_one_of(at[1 + name], "=:")) || g_str_has_prefix(at, "</") ||
+        g_str_has_prefix(at, "%26") || (quote && is_one_of(at[quote], ",:)]}")))
+      break;
+  }
+  while (at > start && is_one_of(at[-1], ".,;:)]}\\" QUOTES)) at--;
+  return (Span){start, at};
+}
+
+static Span quoted_value(const char *opening, size_t quote) {
+  const char *at = opening + quote;
+  while (*at && strncmp(at, opening, quote) != 0) at += *at == '\\' && at[1] ? 2 : 1;
+  return (Span){opening + quote, at};
+}
+
+/* "null", "expired" or the report's own <hidden>: it says what became of the value. */
+static bool is_remark(Span value) {
+  static const char *const words[] = {
+      "%s",       "{",     "null",    "nullptr", "(null",   "none",     "nil",       "true",
+      "false",    "empty", "missing", "invalid", "expired", "required", "incorrect", "denied",
+      "mismatch", "wrong", "unset",   "unknown", "failed",  "rejected"};
+  for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+    if (is_word(value, words[i])) return true;
+  if (*value.start != '<') return false;
+  const char *end = value.start + 1 + strspn(value.start + 1, G_CSET_a_2_z G_CSET_DIGITS " ");
+  return *end == '>' || g_str_has_prefix(end, "...");
+}
+
+static bool is_number(Span value) {
+  return g_str_has_prefix(value.start, "0x")
+             ? length_of(value) <= strlen("0x7fffffffffff")
+             : length_of(value) < SHORTEST_TOKEN &&
+                   strspn(value.start, "-" G_CSET_DIGITS) >= length_of(value);
+}
+
+/* The word after "Bearer" or "Basic". In a header, any word there is a credential. */
+static bool mark_after_scheme(const Search *search, Span scheme, bool is_header) {
+  bool is_basic = is_word(scheme, "basic");
+  if (*scheme.end != ' ' ||
+      !(is_basic || is_word(scheme, "bearer") ||
+        (is_header && (is_word(scheme, "token") || is_word(scheme, "ntlm") ||
+                       is_word(scheme, "digest") || is_word(scheme, "negotiate")))))
+    return false;
+  const char *start = scheme.end + strspn(scheme.end, " ");
+  Span value = bare_value(start + quote_length(start));
+  g_autofree char *decoded = g_strndup(value.start, length_of(value));
+  gsize size = 0;
+  if (is_basic && length_of(value) >= SHORTEST_TOKEN) g_base64_decode_inplace(decoded, &size);
+  bool is_token = is_basic
+                      ? memchr(decoded, ':', size) || word_is_scrambled(start, length_of(value))
+                      : length_of(value) >= SHORTEST_TOKEN;
+  if (!is_remark(value) &&
+      (is_header || (is_token && !word_is_plain(value.start, length_of(value)))))
+    mark(search, value);
+  return true;
+}
+
+/* What stands between a name and its value. */
+typedef enum {
+  LINK_NONE,
+  LINK_SPACE, /* password x */
+  LINK_LOOSE, /* password: x, password = x, --password x: a sentence may follow instead */
+  LINK_TIGHT, /* password=x, "password": x, <password>x */
+} Link;
+
+static Link read_link(const Search *search, Span name, const char **value) {
+  char before = name.start > search->text ? name.start[-1] : '\0';
+  size_t quote = quote_length(name.end);
+  const char *at = name.end + quote + (quote && name.end[quote] == ']');
+  const char *sign = at + strspn(at, " \t");
+  size_t size = g_str_has_prefix(sign, "%3D")                                  ? 3
+                : g_str_has_prefix(sign, "=>") || g_str_has_prefix(sign, ":=") ? 2
+                                                                               : 1;
+  *value = *sign ? sign + size + strspn(sign + size, " \t") : sign;
+  if (*sign == '=' && sign == name.end && *value == sign + 1 && sign[1] != '=') return LINK_TIGHT;
+  if (size == strlen("%3D")) return LINK_TIGHT;
+  /* In "password= user=bob", it is empty. */
+  if (search->kind != TEXT_PROSE ||
+      (*sign == '=' && sign == name.end &&
+       g_str_has_prefix(*value + strspn(*value, G_CSET_a_2_z "_"), "=")))
+    return LINK_NONE;
+  if (is_one_of(*sign, "=:")) {
+    /* == and :: are operators, and /etc/passwd: is a file. */
+    if (sign[1] == *sign || (*sign == ':' && before == '/')) return LINK_NONE;
+    return quote && (quote_length(*value) || *sign == '=') ? LINK_TIGHT : LINK_LOOSE;
+  }
+  if (*sign == '>' && before == '<') return LINK_TIGHT;
+  if (*sign == ',' && quote && *name.start == '-') return LINK_LOOSE;
+  *value = g_str_has_prefix(sign, "is ") ? sign + strlen("is ") : sign;
+  if (sign == at || quote || *sign == '-') return LINK_NONE;
+  return *name.start == '-' ? LINK_LOOSE : LINK_SPACE;
+}
+
+static bool is_secret(Secrecy secrecy, Link link, Span value, bool is_quoted) {
+  size_t length = length_of(value);
+  if (!length || is_remark(value)) return false;
+  if (link == LINK_TIGHT && secrecy >= LIKELY) return secrecy == SURELY || !is_number(value);
+  if (secrecy == SURELY && is_quoted) return true;
+  if (word_is_path(value.start, length) && memchr(value.start, '/', length)) return false;
+  if (word_is_scrambled(value.start, length))
+    return secrecy > PERHAPS || link != LINK_SPACE || length >= SHORTEST_KEY;
+  if (secrecy == PERHAPS)
+    return link == LINK_TIGHT && length > SHORTEST_TOKEN && strcspn(value.start, "._") >= length &&
+           strcspn(value.start, G_CSET_DIGITS) < length && g_ascii_isalpha(*value.start);
+  if (secrecy == LIKELY && link == LINK_SPACE) return false;
+  bool is_odd = !word_is_plain(value.start, length) && !is_number(value) &&
+                (length >= SHORTEST_TOKEN || (secrecy == SURELY && link == LINK_LOOSE));
+  if (link == LINK_SPACE) return is_odd && strcspn(value.start, G_CSET_DIGITS) < length;
+  const char *next = value.end + (*value.end == ' ');
+  bool starts_sentence = next > value.end && g_ascii_isalnum(*next) &&
+                         !is_one_of(next[strspn(next, NAME_CHARACTERS)], "=:");
+  return is_odd || (secrecy == SURELY && !starts_sentence && !g_str_has_prefix(value.start, "0x"));
+}
+
+static Secrecy secrecy_in_context(const Search *search, Span name, Link link) {
+  Secrecy secrecy = secrecy_of(name);
+  if (link == LINK_TIGHT && name.start > search->text && is_one_of(name.start[-1], "?&"))
+    return secrecy ? SURELY : is_word(name, "code") ? LIKELY : NEVER;
+  /* --token, and "API key". */
+  return (secrecy == LIKELY && *name.start == '-') ||
+                 (secrecy && secrecy_of((Span){search->text, name.end}) == SURELY)
+             ? SURELY
+             : secrecy;
+}
+
+static void mark_value_of(const Search *search, Span name) {
+  const char *start = NULL;
+  Link link = read_link(search, name, &start);
+  Secrecy secrecy = link ? secrecy_in_context(search, name, link) : NEVER;
+  if (!secrecy) return;
+  start += is_one_of(*start, "b[") && quote_length(start + 1);
+  size_t quote = quote_length(start);
+  Span value = quote ? quoted_value(start, quote) : bare_value(start);
+  /* The quote may close the text around the pair. */
+  if (quote && !*value.end && !g_ascii_isalnum(*value.start)) return;
+  const char *slash = memchr(value.start, '/', length_of(value));
+  if (slash && name.start > search->text && name.start[-1] == '/') value.end = slash;
+  while (!quote && name_ends_in(name, "cookie") && g_str_has_prefix(value.end, "; ") &&
+         value.end[2 + strspn(value.end + 2, NAME_CHARACTERS)] == '=')
+    value.end = bare_value(value.end + 2).end;
+  Span scheme = {value.start, value.start + strspn(value.start, NAME_CHARACTERS)};
+  if (!mark_after_scheme(search, scheme, link != LINK_SPACE && secrecy >= LIKELY) &&
+      is_secret(secrecy, link, value, quote))
+    mark(search, value);
+}
+
+/* user:password@host. A password may hold @ and /, and a message may be cut before the @. */
+static void mark_user_info(const Search *search, const char *start, bool has_scheme) {
+  const char *end = start;
+  while (!ends_word(end) && *end != '"') end++;
+  const char *colon = start + strcspn(start, ":/?#[");
+  bool has_colon = colon < end && *colon == ':';
+  const char *past_port = has_colon ? colon + 1 + strspn(colon + 1, G_CSET_DIGITS) : NULL;
+  bool has_password =
+      has_colon && past_port < end && !(past_port > colon + 1 && is_one_of(*past_port, "/?,;:.)'"));
+  const char *sign = memchr(start, '@', (has_password ? end : MIN(colon, end)) - start);
+  for (const char *at = sign; at && at < end && !strchr(has_password ? "?," : "/?,", *at); at++)
+    if (*at == '@' && at[-1] != '/') sign = at;
+  if (!sign && has_scheme && has_password && (!*end && g_str_has_suffix(start, "...")))
+    sign = end - strlen("...");
+  if (!sign || (has_password && sign < colon && !has_scheme)) return;
+  Span password = {has_password ? MIN(colon + 1, sign) : sign, sign};
+  if (!has_scheme && (*password.start == ':' || *password.start == '/' ||
+                      word_is_plain(password.start, length_of(password))))
+    return;
+  bool keeps_user = length_of(password) && (!has_scheme || word_is_plain(start, colon - start));
+  Span secret = keeps_user ? password : (Span){start, sign};
+  if (!is_remark(secret)) mark(search, secret);
+}
+
+void mark_credentials(const char *text, TextKind kind, bool *marks) {
+  if (kind == TEXT_NAME && !strpbrk(text, "=@")) return;
+  Search search = {text, kind, marks};
+  for (const char *at = text; *at;) {
+    Span name = {at, at + strspn(at, NAME_CHARACTERS)};
+    at = MAX(name.end, at + 1);
+    if (!length_of(name)) continue;
+    if (g_str_has_prefix(name.end, "://"))
+      mark_user_info(&search, name.end + strlen("://"), true);
+    else if (*name.end == ':' && kind == TEXT_PROSE &&
+             (name.start == text || is_one_of(name.start[-1], " =(" QUOTES)))
+      mark_user_info(&search, name.start, false);
+    if (kind == TEXT_NAME || !mark_after_scheme(&search, name, false)) mark_value_of(&search, name);
+  }
+}

@@ -1,0 +1,113 @@
+/* Resolves a profile's names by types alone, so that a binary will do as well as a core. */
+#include "private.h"
+
+typedef struct {
+  const Profile *profile;
+  Inspector *inspector;
+  Module *module;
+  GPtrArray *messages;
+  unsigned checked;
+} Check;
+
+static void complain_of_block(Check *check, const Block *block, const char *what) {
+  g_autofree char *names = g_strjoinv(
+      " or ", block->kind == BLOCK_TYPE ? block->names : block_entry(block, "function")->words);
+  if (!block_says(block, "optional", "yes"))
+    g_ptr_array_add(check->messages,
+                    g_strdup_printf("%s:%u:1: %s has no %s %s", check->profile->origin, block->line,
+                                    check->module->name, what, names));
+}
+
+static Value check_entry(Check *check, const Block *block, const Entry *entry,
+                         const Evaluation *evaluation) {
+  Value value = expr_evaluate(entry->expr, evaluation);
+  check->checked++;
+  if (value.absence == ABSENT_INVALID && !block_says(block, "optional", "yes"))
+    g_ptr_array_add(check->messages,
+                    profile_message(check->profile, entry, value.column, value.text));
+  return value;
+}
+
+static void check_entries(Check *check, const Block *block, Evaluation own) {
+  Evaluation *evaluation = &own;
+  const Entry *each = block_entry(block, "each");
+  Binding index = {"index", value_from_size(check->inspector, 0), .outer = evaluation->bindings};
+  Binding it = {"it", .outer = &index};
+  if (each) {
+    it.value = value_sample_element(check->inspector, check_entry(check, block, each, evaluation));
+    evaluation->bindings = &it;
+  }
+  for (guint i = 0; i < block->entries->len; i++) {
+    const Entry *entry = block->entries->pdata[i];
+    if (entry->expr && entry != each) check_entry(check, block, entry, evaluation);
+  }
+}
+
+typedef struct {
+  const Block *block;
+  Evaluation *evaluation;
+} FunctionSearch;
+
+static bool take_function(const SourceFrame *function, void *data) {
+  FunctionSearch *search = data;
+  search->evaluation->position.source = function;
+  return frames_block_matches(search->block, search->evaluation);
+}
+
+static void check_block(Check *check, const Block *block) {
+  FormatOptions format = {.limits = LIMITS_FOR_ARGUMENTS};
+  Evaluation evaluation = {check->inspector,        .bindings = profile_bindings(check->profile),
+                           .module = check->module, .format = &format,
+                           .suggests_names = true,  .is_checking = true};
+  Value self = value_absent(NULL, ABSENT_EMPTY);
+  FrameBindings bindings;
+  if (block->kind == BLOCK_TYPE) {
+    for (char **name = block->names; *name && !self.type; name++)
+      self.type =
+          inspector_find_type(check->inspector, *name, &(NameContext){.module = check->module});
+    evaluation.self = &self;
+    if (!self.type) {
+      complain_of_block(check, block, "type");
+      return;
+    }
+  } else if (block->kind == BLOCK_FRAMES) {
+    bool found = false;
+    for (char **name = block_entry(block, "function")->words; *name && !found; name++)
+      found =
+          debug_info_find_functions(inspector_debug_info(check->inspector), check->module, *name,
+                                    take_function, &(FunctionSearch){block, &evaluation});
+    if (!found) {
+      complain_of_block(check, block, "function that fits");
+      return;
+    }
+    bind_frame(&evaluation, &bindings, NULL);
+  }
+  check_entries(check, block, evaluation);
+}
+
+static GPtrArray *find_modules(Profile *profile, const Process *process) {
+  g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+  g_ptr_array_add(profiles, profile);
+  g_autoptr(Detection) detection = detection_create(profiles, process);
+  for (guint i = 0; i < process->modules->len; i++)
+    detection_examine(process->modules->pdata[i], detection);
+  return detection_modules(detection, 0);
+}
+
+unsigned profile_check(Profile *profile, Inspector *inspector, GPtrArray *messages) {
+  profile_read_rest(profile);
+  g_autoptr(GPtrArray) modules = find_modules(profile, inspector_process(inspector));
+  const Entry *detect = block_entry(profile->blocks->pdata[0], "detect");
+  if (!modules->len) {
+    g_ptr_array_add(messages,
+                    detect ? profile_message(profile, detect, 1, "no module has any of these names")
+                           : g_strdup("there is no module to check against"));
+    return 1;
+  }
+  Check check = {profile, inspector, modules->pdata[0], messages, 1};
+  for (guint i = 0; i < profile->blocks->len; i++) {
+    const Block *block = profile->blocks->pdata[i];
+    if (block->kind == BLOCK_TYPE || block->kind >= BLOCK_FRAMES) check_block(&check, block);
+  }
+  return check.checked;
+}
