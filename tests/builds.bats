@@ -81,7 +81,7 @@ library() {
   for flags in -O0 -O2 "-O2 -static" "-O2 -mindirect-branch=thunk -mfunction-return=thunk -fcf-protection=none"; do
     # shellcheck disable=SC2086
     build gcc stacks/coroutine.c -g $flags
-    for how in context nudge tail; do
+    for how in context nudge wild outer tail; do
       crash_with 0x3 $how
       run -0 coreinspect core --format json --output report.json
       equal "$(module_field app file)" unverified
@@ -152,7 +152,33 @@ overwrite() {
   done
 }
 
-@test "so does a cut or damaged debug file" {
+@test "a block of zeros in what is read gives a warning, and never a wrong name, line or access" {
+  { for n in $(seq 1500); do echo "int filler_number_$n(int n) { return n * $n; }"; done
+    echo 'static const char blank[20000] = {1}; static inline int peek(int *p) { return *p + blank[0]; }'
+    echo '__attribute__((noipa)) int get(int *p) { return peek(p); } int main(void) { return get(0) + 1; }'; } >a.c
+  gcc -O1 -g a.c -o app
+  crash
+  cp app whole
+  inspect 0
+  facts() { query '[.crash.access, (.threads[0].frames[] | .function, .file, .line)] | .[] // empty' | sort -u; }
+  facts >true-facts
+  warned=0
+  for block in $(seq 1 4 $(($(stat -c %s whole) / 4096 - 1))); do
+    cp whole app
+    dd if=/dev/zero of=app bs=4096 seek="$block" count=1 conv=notrunc status=none
+    run coreinspect core --format json --output report.json
+    echo "block $block: $status $(query '[.warnings[].message]')"
+    if [ "$status" = 0 ]; then
+      equal "$(facts)" "$(cat true-facts)"
+    else
+      equal "$status $(query '.warnings[0].code') $(facts | comm -23 - true-facts)" "3 file-damaged "
+      warned=$((warned + 1))
+    fi
+  done
+  [ $warned -gt 3 ]
+}
+
+@test "a cut or damaged debug file gets a warning and status 3" {
   build gcc router.c -O1 -g
   id=$(build_id_of app)
   debug=debug/.build-id/${id:0:2}/${id:2}.debug
@@ -178,7 +204,7 @@ teardown() { [ -z "${server:-}" ] || kill "$server"; }
 @test "a debuginfod server's error is reported, each time, and 404 is none" {
   build gcc router.c -O1 -s
   crash
-  mkfifo port
+  mkfifo announced
   python3 -c '
 import http.server
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -187,9 +213,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if status: self.send_error(status)
 server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
 print(server.server_port, flush=True)
-server.serve_forever()' >port 2>/dev/null 3>&- &
+server.serve_forever()' >announced 2>/dev/null 3>&- &
   server=$!
-  read -r port <port
+  read -r port <announced
   ask() { DEBUGINFOD_URLS=http://127.0.0.1:$port/$1 DEBUGINFOD_CACHE_PATH=$PWD/cache$1 no_proxy=127.0.0.1 inspect "$2" core --debuginfod; }
   ask 404 0
   for answer in 401 503 0; do

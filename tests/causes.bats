@@ -226,3 +226,17 @@ waits_are_as_printed() {
   message=${title#*): }
   contains "$(cat said)" "${message%...} "
 }
+
+@test "a return to code that lost its permission, and a pop into memory, smash no stack" {
+  cat >a.c <<'C'
+#include <sys/mman.h>
+int main(int argc, char **argv) {
+  if (argc > 1) __asm__ volatile("push %%rax; popq (%0)" : : "r"(0L));
+  mprotect((void *)((long)main & -4096L), 4096, PROT_READ);
+  return 0;
+}
+C
+  gcc -g a.c -o app
+  dies "" bad-address "made non-executable"
+  dies pop null-dereference "null pointer write"
+}

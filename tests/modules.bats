@@ -230,9 +230,9 @@ has_source_lines() { expect '.threads[0].frames[0] | [.function, .line]' "[\"sto
 @test "mappings of data, and copies of a module's code, are no modules" {
   build gcc stacks/mapper.c -g
   head -c 4096 /dev/urandom >data
-  for how in "many $PWD/data" "copy $PWD/app"; do
+  for how in "many $PWD/data" "copy $PWD/app" "code /bin/true"; do
     # shellcheck disable=SC2086
-    crash $how
+    (echo 0x3 >/proc/self/coredump_filter && crash $how)
     inspect 0 core
     expect '[.modules[].name] | sort' '["[vdso]","app","ld-linux-x86-64.so.2","libc.so.6"]'
   done

@@ -292,7 +292,7 @@ crashed() { query .crash.tid; }
   equal "$(marked)" "    text = ctypes.string_at(0)"
   sed -i '3i\    print("reading", n, "of", n + 1)\n    # about to read' job.py
   inspect 0 core --source-dir .
-  equal "$(marked)" null
+  equal "$(marked) $(query '[.warnings[].code]')" 'null ["source-mismatch"]'
   sed -i 4d job.py
   inspect 0 core --source-dir .
   [[ $(query '.sections[0].rows[0].fields.version') =~ ^3\.(9|10)\. ]] || equal "$(marked)" null

@@ -85,3 +85,28 @@ refused_after() {
     refused_after '3a\  log_it(1);'
   done
 }
+
+@test "the source of a coroutine is shown, though the compiler made up its parameters" {
+  cat >a.cc <<'C'
+#include <coroutine>
+struct Task {
+  struct promise_type {
+    Task get_return_object() { return {}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+  };
+};
+volatile int sink;
+Task run(int *p) {
+  co_await std::suspend_never{};
+  sink = *p;
+}
+int main() { run(nullptr); }
+C
+  g++ -std=c++20 -g a.cc -o app
+  crash
+  inspect 0 core --source-dir .
+  expect '[.warnings, .crash.blame.source.line]' '[[],14]'
+}

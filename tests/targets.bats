@@ -42,7 +42,7 @@ emulated() {
 }
 
 @test "aarch64: values and thread-locals" {
-  export COREINSPECT_ARGUMENTS="--sysroot "$ROOT" app"
+  export COREINSPECT_ARGUMENTS="--sysroot $ROOT app"
   cross values/frames.c -O0
   emulate
   python3 "$TOP/tests/lib/check_values.py" "$COREINSPECT" exact

@@ -108,6 +108,8 @@ bool emulate_aarch64(Emulator *emulator, Bytes code) {
     emulator_compare(emulator, left, right, size);
     return set(emulator, word, left - right, size);
   }
+  if ((word & 0x7fe0fc00) == 0x0b000000) /* add, of registers */
+    return set(emulator, word, get(emulator, word, 5) + get(emulator, word, 16), size);
   if ((word & 0x7fe0ffe0) == 0x2a0003e0) /* mov */
     return set(emulator, word, get(emulator, word, 16), size);
   if ((word & 0x7f800000) == 0x52800000) /* movz */

@@ -148,12 +148,20 @@ static bool decode(void *formatter G_GNUC_UNUSED, Bytes code, Instruction *instr
 static char *spell(void *formatter, Bytes code, uint64_t address) {
   X86Instruction decoded;
   char text[256];
-  return x86_decode(code, &decoded) &&
-                 ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-                     formatter, &decoded.head, decoded.operands, decoded.head.operand_count_visible,
-                     text, sizeof text, address, NULL))
-             ? g_strdup(text)
-             : NULL;
+  if (!x86_decode(code, &decoded) ||
+      !ZYAN_SUCCESS(ZydisFormatterFormatInstruction(formatter, &decoded.head, decoded.operands,
+                                                    decoded.head.operand_count_visible, text,
+                                                    sizeof text, address, NULL)))
+    return NULL;
+  /* Zydis gives a size suffix to vector instructions too, which no assembler takes. */
+  const char *mnemonic = ZydisMnemonicGetString(decoded.head.mnemonic);
+  char *end = strstr(text, mnemonic);
+  ZydisISAExt set = decoded.head.meta.isa_ext;
+  if (end && set != ZYDIS_ISA_EXT_BASE && set != ZYDIS_ISA_EXT_LONGMODE) {
+    end += strlen(mnemonic);
+    memmove(end, strchrnul(end, ' '), strlen(strchrnul(end, ' ')) + 1);
+  }
+  return g_strdup(text);
 }
 
 static void *create_formatter(void) {

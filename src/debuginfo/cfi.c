@@ -87,6 +87,10 @@ const CfiRow *cfi_row_find(ModuleDebug *debug, uint64_t address) {
   debug->eh_frame_sought = true;
   const CfiRow *row = row_in(debug, debug->eh_frame, address);
   if (row) return row;
+  ElfFile *own = debug->module->file;
+  if (own && !debug->eh_frame_checked)
+    elf_file_has_hole(own, section_bytes(elf_file_section(own, ".eh_frame")));
+  debug->eh_frame_checked = true;
   ElfFile *file = module_debug_file(debug->module);
   if (!file || !elf_file_section(file, ".debug_frame") || !module_debug_open(debug)) return NULL;
   return row_in(debug, dwarf_getcfi(debug->main.dwarf), address);

@@ -204,11 +204,14 @@ static const char *damage_in(const DwarfFile *file) {
   g_hash_table_iter_init(&sections, elf_file_sections(file->elf));
   for (void *section; g_hash_table_iter_next(&sections, NULL, &section);)
     if (section_is_damaged(section)) return "a compressed section of it is damaged";
-  return file->is_damaged ? "its DWARF is damaged" : NULL;
+  return file->is_damaged && !file->elf->damage ? "its DWARF is damaged" : NULL;
 }
 
 const char *debug_info_damage(DebugInfo *info, const Module *module) {
   const ModuleDebug *debug = module_debug(info, module);
+  const ElfFile *files[] = {module->separate_debug_file, debug->supplement.elf};
+  for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+    if (files[i] && files[i]->damage) return files[i]->damage;
   const char *damage = damage_in(&debug->main);
   return damage ? damage : damage_in(&debug->supplement);
 }

@@ -97,6 +97,16 @@ static bool points_into(const ElfSection *section, const char *string, uint64_t 
   return *offset < section_bytes(section).size;
 }
 
+static const char *string_if_sound(const DwarfFile *file, uint64_t offset) {
+  enum { EXAMINED = 32 };
+  const char *string = section_string(file->strings, offset);
+  return string && !section_is_compressed(file->strings) &&
+                 elf_file_has_hole(file->elf, bytes_slice(section_bytes(file->strings),
+                                                          offset + strlen(string), EXAMINED))
+             ? NULL
+             : string;
+}
+
 const char *die_string(Die *die, unsigned name) {
   Dwarf_Attribute attribute;
   if (!die_attribute(die, name, &attribute)) return NULL;
@@ -105,7 +115,7 @@ const char *die_string(Die *die, unsigned name) {
   const char *string = dwarf_formstring(&attribute);
   uint64_t offset = 0;
   if (points_into(die->debug->main.strings, string, &offset))
-    return section_string(die->debug->main.strings, offset);
+    return string_if_sound(&die->debug->main, offset);
   return points_into(shared, string, &offset) ? section_string(shared, offset) : string;
 }
 

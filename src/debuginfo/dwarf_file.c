@@ -62,6 +62,7 @@ bool dwarf_file_open(DwarfFile *file, ElfFile *elf) {
   file->line_strings = elf_file_section(elf, ".debug_line_str");
   for (const char *const *name = sections_read_whole; *name; name++)
     if (!section_require(elf_file_section(elf, *name), 0, UINT64_MAX)) return false;
+  if (elf_file_has_hole(elf, section_bytes(elf_file_section(elf, ".debug_abbrev")))) return false;
   file->dwarf = dwarf_begin_elf(elf->elf, DWARF_C_READ, NULL);
   return file->dwarf;
 }

@@ -53,6 +53,8 @@ static Landmark declaration_of(Die *die, const char *path) {
 }
 
 static void add(Search *search, Landmark landmark) {
+  /* gfortran's columns are where a line may end, not where its text does. */
+  if (die_is_fortran(&search->frame->unit->root)) landmark.column = 0;
   if (landmark.line) g_array_append_val(search->found, landmark);
 }
 
@@ -67,7 +69,12 @@ static void add_entries(Search *search, Die *die, unsigned depth) {
     add(search, declaration_of(die, path));
   if (die_has(die, DW_AT_call_line) && is_in_file(die, DW_AT_call_file, path))
     add_row(die_number(die, DW_AT_call_line, 0), die_number(die, DW_AT_call_column, 0), search);
-  if (depth < DIE_MAX_DEPTH) FOR_EACH_CHILD(child, die) add_entries(search, &child, depth + 1);
+  /* The parameters of a function that the compiler made, such as a coroutine's, are made up too. */
+  bool is_made_up = is_function(die) && die_flag(die, DW_AT_artificial);
+  if (depth < DIE_MAX_DEPTH)
+    FOR_EACH_CHILD(child, die)
+    if (!is_made_up || die_tag(&child) != DW_TAG_formal_parameter)
+        add_entries(search, &child, depth + 1);
 }
 
 GArray *frame_landmarks(const SourceFrame *frame) {

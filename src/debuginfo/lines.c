@@ -94,6 +94,8 @@ static void read_old_entries(Cursor *header, GArray *entries, bool are_files) {
 /* Returns the line program. */
 static Cursor read_header(LineTable *table, uint64_t offset) {
   Cursor program = section_contribution(table->debug->main.lines, offset, &table->offset_size);
+  if (elf_file_has_hole(table->debug->main.elf, (Bytes){program.at, program.left}))
+    return (Cursor){0};
   uint64_t version = cursor_uint(&program, 2);
   if (version >= 5) cursor_take(&program, 2);
   Cursor header = cursor_over(cursor_take(&program, cursor_uint(&program, table->offset_size)));

@@ -15,7 +15,7 @@ typedef struct {
   char *problem;
   Range code; /* by the file alone, since what is made with it goes into the cache */
 
-  bool eh_frame_sought;
+  bool eh_frame_sought, eh_frame_checked;
   Dwarf_CFI *eh_frame;
 
   GHashTable *units;                              /* Unit, by Dwarf_CU */

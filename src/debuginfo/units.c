@@ -48,10 +48,32 @@ static Die next_root(ModuleDebug *debug, DwarfFile *file, uint64_t *offset) {
   return found ? root : (Die){0};
 }
 
+/* A large constant is the one thing that can fill a block of a unit with zeros. */
+static bool has_constant_at(Die *parent, const uint8_t *place, unsigned depth) {
+  Dwarf_Attribute constant;
+  Dwarf_Block block;
+  if (depth <= DIE_MAX_DEPTH) FOR_EACH_CHILD(child, parent) {
+      if ((dwarf_attr(&child.raw, DW_AT_const_value, &constant) &&
+           dwarf_formblock(&constant, &block) == 0 &&
+           (size_t)(place + 64 - block.data) < block.length) ||
+          has_constant_at(&child, place, depth + 1))
+        return true;
+    }
+  return false;
+}
+
+static bool is_sound(DwarfFile *file, Die *root, uint64_t start, uint64_t end) {
+  Bytes unit = bytes_slice(section_bytes(file->info), start, end - start);
+  const uint8_t *hole = elf_file_find_hole(file->elf, unit);
+  return !hole || has_constant_at(root, hole, 0) || !elf_file_has_hole(file->elf, unit);
+}
+
 Unit *unit_next(ModuleDebug *debug, DwarfFile *file, uint64_t *offset) {
+  uint64_t start = *offset;
   Die root = next_root(debug, file, offset);
   if (!root.debug) return NULL;
   Unit *unit = unit_of(&root);
+  if (!unit->whole && !is_sound(file, &root, start, *offset)) return NULL;
   if (!unit->whole) {
     Die split = split_unit_open(&root);
     unit->whole = split.debug ? unit_of(&split) : unit;

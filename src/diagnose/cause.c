@@ -65,7 +65,9 @@ const char *spell_address(Diagnosis *diag, uint64_t address) {
 }
 
 bool decode_at(Diagnosis *diag, uint64_t address, Instruction *instruction) {
-  if (!process_is_executable(diag->process, address)) return false;
+  if (!process_is_executable(diag->process, address) ||
+      process_code_is_lost(diag->process, address))
+    return false;
   if (!diag->decoder && !diag->lacks_decoder) diag->decoder = decoder_create(diag->process->arch);
   diag->lacks_decoder = !diag->decoder;
   return decoder_decode(diag->decoder, process_memory(diag->process), address, instruction);

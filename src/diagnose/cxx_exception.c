@@ -25,6 +25,22 @@ static bool is_under(Diagnosis *diag, uint64_t function) {
   return false;
 }
 
+/* True if the function that called std::terminate is known, and has no part in throwing. */
+static bool is_terminated_by_program(const Diagnosis *diag) {
+  enum { FRAMES = 16 };
+  const Stack *stack = diag->cause->stack;
+  const Frame *end = MIN(diag->frame + FRAMES, stack_last_sure_frame(stack));
+  for (const Frame *frame = diag->frame; frame < end; frame++) {
+    if (g_strcmp0(site_outermost(frame->site)->function, "std::terminate") != 0) continue;
+    const char *caller = site_outermost(frame[1].site)->function;
+    return caller &&
+           !g_regex_match_simple(
+               "^__cxa_|^__gxx_|^__cxxabiv1|call_terminate|rethrow_exception|native_thread_routine",
+               caller, G_REGEX_RAW, 0);
+  }
+  return false;
+}
+
 /* An exception is also current inside a catch block, so std::terminate must be on the stack, or the
  * exception must show that it was called. */
 bool read_cxx_exception(Diagnosis *diag) {
@@ -44,11 +60,18 @@ bool read_cxx_exception(Diagnosis *diag) {
                                           : "std::terminate without an exception");
   cause->exception = g_strdup(exception.type);
   /* The program dealt with a caught one, and never meant its text to be seen. */
-  if (!is_terminating && !exception.found_no_handler &&
-      !is_under(diag, exception.terminate_handler)) {
+  bool is_by_program = is_terminated_by_program(diag);
+  if (is_by_program || (!is_terminating && !exception.found_no_handler &&
+                        !is_under(diag, exception.terminate_handler))) {
     g_free(exception.what);
+    StackEnd end = cause->stack->end;
+    if (cause->blamed == cause->origin && (end == END_TRUNCATED || end == END_NOT_DUMPED)) {
+      add_evidence(diag, "a %s was thrown; without the stack, whether it was caught is not known",
+                   exception.type);
+      return conclude(diag, CAUSE_UNKNOWN, "abort or uncaught exception");
+    }
     add_evidence(diag, "the thread was handling a %s", exception.type);
-    return false;
+    return is_by_program && conclude(diag, CAUSE_ABORT, "call of std::terminate");
   }
   cause->message = exception.what;
   cause->identity = name_normalize(exception.type);

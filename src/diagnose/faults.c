@@ -137,6 +137,13 @@ static bool rule_execute(Diagnosis *diag) {
                             ? diag->frame + 1
                             : NULL;
   uint64_t popped = 0;
+  const Module *module = process_module_at(diag->process, cause->address);
+  const Elf64_Phdr *load = module ? module_load_at(module, cause->address) : NULL;
+  if (load && load->p_flags & PF_X && !process_is_executable(diag->process, cause->address)) {
+    add_evidence(diag, "that is code of %s, whose page the program has made non-executable",
+                 module->name);
+    return conclude(diag, CAUSE_BAD_ADDRESS, "jump to code that may not run");
+  }
   /* With a link register, a return leaves its target there, and a call the address after it. */
   if (!caller && diag->process->arch->has_link_register && stack->end != END_TRUNCATED)
     return conclude_smashed(diag, "return address", cause->address);
@@ -181,7 +188,8 @@ static bool rule_data_access(Diagnosis *diag) {
   const Core *core = diag->process->core;
   InstructionKind kind = diag->has_instruction ? diag->instruction.kind : INSTRUCTION_OTHER;
   if (rule_overflow(diag)) return true;
-  if ((kind == INSTRUCTION_RETURN || kind == INSTRUCTION_POP_FRAME) && diag->operand)
+  if ((kind == INSTRUCTION_RETURN || kind == INSTRUCTION_POP_FRAME) && diag->operand &&
+      !diag->operand->is_write)
     return conclude_smashed(diag, "frame pointer", cause->address);
   if (rule_null(diag) || rule_freed_object(diag)) return true;
   const Mapping *mapping = ranges_find(core->mappings, cause->address);

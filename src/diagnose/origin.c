@@ -34,8 +34,10 @@ static void decode(Diagnosis *diag) {
 static bool find_operand(Diagnosis *diag, bool has_address) {
   for (unsigned i = 0; diag->has_instruction && i < diag->instruction.memory_count; i++) {
     const MemoryOperand *operand = &diag->instruction.memory[i];
-    uint64_t address = 0;
-    if (!operand_address(diag, operand, &address) ||
+    uint64_t address = diag->signal.address;
+    /* A gather or scatter has a vector of addresses, and no other access that could fault. */
+    bool is_only_one = has_address && operand->is_opaque && diag->instruction.memory_count == 1;
+    if ((!is_only_one && !operand_address(diag, operand, &address)) ||
         (has_address ? diag->signal.address - address >= MAX(operand->size, 1)
                      : is_accessible(diag->process, address, operand->size, operand->is_write)))
       continue;

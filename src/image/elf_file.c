@@ -86,6 +86,16 @@ static bool adopt(ElfFile *file, Elf *elf, GError **error) {
   return true;
 }
 
+static int64_t nanoseconds_of(struct timespec time) {
+  return (int64_t)((uint64_t)time.tv_sec * 1000000000 + time.tv_nsec);
+}
+
+bool elf_file_predates(const ElfFile *file, const char *path) {
+  struct stat other;
+  return file->changed_at && stat(path, &other) == 0 && S_ISREG(other.st_mode) &&
+         file->changed_at < nanoseconds_of(other.st_mtim);
+}
+
 ElfFile *elf_file_open(const char *root, const char *path, GError **error) {
   int fd = regular_file_open(root, path, error);
   if (fd < 0) return NULL;
@@ -93,9 +103,10 @@ ElfFile *elf_file_open(const char *root, const char *path, GError **error) {
   file->path = g_strdup(path);
   file->root = root;
   struct stat status;
-  if (fstat(fd, &status) == 0)
-    file->modified_at =
-        (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec);
+  if (fstat(fd, &status) == 0) {
+    file->modified_at = nanoseconds_of(status.st_mtim);
+    file->changed_at = nanoseconds_of(status.st_ctim);
+  }
   elf_version(EV_CURRENT);
   bool opened = adopt(file, elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL), error);
   g_autofree char *package = g_strconcat(path, ".dwp", NULL);
@@ -189,6 +200,26 @@ GHashTable *elf_file_sections(ElfFile *file) {
 
 ElfSection *elf_file_section(ElfFile *file, const char *name) {
   return g_hash_table_lookup(elf_file_sections(file), name);
+}
+
+const uint8_t *elf_file_find_hole(const ElfFile *file, Bytes part) {
+  enum { BLOCK = 4096, LEAST_OVERLAP = 32 };
+  uint64_t start = (uintptr_t)part.data - (uintptr_t)file->bytes.data;
+  if (start >= file->bytes.size || part.size < LEAST_OVERLAP) return NULL;
+  for (uint64_t at = (start + LEAST_OVERLAP - 1) / BLOCK * BLOCK;
+       at + LEAST_OVERLAP <= start + part.size; at += BLOCK) {
+    Bytes block = bytes_slice(file->bytes, at, BLOCK);
+    if (block.size == BLOCK && bytes_are_zero(block)) return block.data;
+  }
+  return NULL;
+}
+
+bool elf_file_has_hole(ElfFile *file, Bytes part) {
+  const uint8_t *hole = elf_file_find_hole(file, part);
+  if (hole && !file->damage)
+    file->damage = g_strdup_printf("%s has a block of zeros at offset %td", file->path,
+                                   hole - file->bytes.data);
+  return hole;
 }
 
 Range elf_file_code_range(const ElfFile *file) {

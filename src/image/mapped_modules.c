@@ -60,7 +60,7 @@ static bool has_thread_in(const Core *core, Range range) {
 static bool is_module_without_header(const Core *core, const Run *run, const Mapping *first) {
   Bytes start = bytes_slice(core_bytes_at(core, first->range.start), 0, sizeof(Elf64_Ehdr));
   if (!bytes_are_zero(start) || (start.size && first->file_offset)) return false;
-  if (run->has_sure_code) return true;
+  if (run->has_sure_code && first + 1 < run->end) return true;
   Range range = {first->range.start, run->end[-1].range.end};
   bool is_dumped = core_bytes_at(core, run->last_code->range.start).size;
   bool has_data = core_bytes_at(core, run->end[-1].range.start).size;

@@ -95,6 +95,19 @@ bool process_is_executable(const Process *process, uint64_t address) {
   return load ? load->p_flags & PF_X : module->headers->len == 0;
 }
 
+bool process_code_is_lost(const Process *process, uint64_t address) {
+  enum { EXAMINED = 32 };
+  const Module *module = process_module_at(process, address);
+  Bytes code;
+  if (!module || !module->file || core_bytes_at(process->core, address).size ||
+      process_view(process, address, &code) || code.size < EXAMINED ||
+      !bytes_are_zero(bytes_slice(code, 0, EXAMINED)))
+    return false;
+  if (!module->file->damage)
+    module->file->damage = g_strdup_printf("%s has zeros where code ran", module->file->path);
+  return true;
+}
+
 bool process_is_constant(const Process *process, uint64_t address) {
   const Module *module = process_module_at(process, address);
   return read_only_load(module, core_segment_at(process->core, address), address) &&

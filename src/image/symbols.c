@@ -26,7 +26,7 @@ typedef struct {
   const Elf64_Sym *entry;
 } PlacedSymbol;
 
-static bool load_table(SymbolTable *table, const ElfFile *file, uint32_t type) {
+static bool load_table(SymbolTable *table, ElfFile *file, uint32_t type) {
   GElf_Shdr header;
   GElf_Shdr names;
   for (Elf_Scn *scn = NULL; file && (scn = elf_nextscn(file->elf, scn));) {
@@ -39,6 +39,9 @@ static bool load_table(SymbolTable *table, const ElfFile *file, uint32_t type) {
       continue;
     table->names = bytes_slice(file->bytes, names.sh_offset, names.sh_size);
     if (!table->names.size || table->names.data[table->names.size - 1]) continue;
+    if (type == SHT_SYMTAB &&
+        (elf_file_has_hole(file, bytes) || elf_file_has_hole(file, table->names)))
+      continue;
     table->elf = file->elf;
     table->has_locals = type == SHT_SYMTAB;
     table->entries = (const Elf64_Sym *)(const void *)bytes.data;

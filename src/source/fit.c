@@ -82,7 +82,9 @@ static bool may_expand_to(const Evidence *evidence, const Landmark *landmark, co
 static bool declares(const Evidence *evidence, const Landmark *landmark, Bytes line) {
   g_autofree char *name = g_strndup(landmark->name, word_length(landmark->name));
   /* Compilers do not mark all the names that they make up. */
-  if (g_str_has_prefix(name, "__") && !has_word(evidence->source->text->str, name)) return true;
+  if (*name == '_' && (name[1] == '_' || g_ascii_isupper(name[1])) &&
+      !has_word(evidence->source->text->str, name))
+    return true;
   g_autofree char *text = g_strndup((const char *)line.data, line.size);
   if (landmark->column && evidence->source->starts_token) {
     const char *at = text + landmark->column - 1;

@@ -13,6 +13,7 @@ struct SourceTree {
 typedef struct {
   GMappedFile *mapped;
   SourceText text; /* read on first use */
+  bool is_reported;
 } SourceFile;
 
 static void source_file_destroy(void *data) {
@@ -53,14 +54,19 @@ const SourceText *source_tree_text(SourceTree *tree, const char *path) {
   return file ? &file->text : NULL;
 }
 
+void source_tree_report(SourceTree *tree, const char *path, const char *misfit) {
+  SourceFile *file = find_file(tree, path);
+  g_autofree char *message =
+      g_strdup_printf("the %s under --source-dir is not shown: it %s", path_basename(path), misfit);
+  if (!file->is_reported) tree->on_misfit(tree->data, message);
+  file->is_reported = true;
+}
+
 bool source_tree_check(SourceTree *tree, const SourceFrame *frame, const char *callee,
                        Bytes *file) {
   const SourceFile *found = find_file(tree, frame->file);
   *file = found ? bytes_of_mapping(found->mapped) : (Bytes){NULL, 0};
   g_autofree char *misfit = found ? source_misfit(*file, frame, callee) : NULL;
-  if (!misfit) return true;
-  g_autofree char *message = g_strdup_printf("the %s under --source-dir is not shown: it %s",
-                                             path_basename(frame->file), misfit);
-  tree->on_misfit(tree->data, message);
-  return false;
+  if (misfit) source_tree_report(tree, frame->file, misfit);
+  return !misfit;
 }

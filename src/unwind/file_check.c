@@ -44,6 +44,19 @@ static bool doubt(Check *check, Module *one, Module *other, const char *reason) 
   return false;
 }
 
+/* A wild jump or an overwritten return address looks the same as another build. Where the file is
+ * at its own path and has not been touched since before the crash, that is what it is. */
+static Module *if_changed(const Check *check, Module *module) {
+  return module && strcmp(module->file->path, module->path) == 0 &&
+                 elf_file_predates(module->file, check->process->core->path)
+             ? NULL
+             : module;
+}
+
+static bool doubt_flow(Check *check, Module *one, Module *other, const char *reason) {
+  return doubt(check, if_changed(check, one), if_changed(check, other), reason);
+}
+
 static bool confirm(Check *check, const Module *module) {
   if (module) check->confirmations[module->index]++;
   return true;
@@ -93,7 +106,7 @@ static bool check_interrupted(Check *check, const Stack *stack, const Frame *fra
       module_function_range(module, frame->pc).start != frame->pc &&
       sweep_to(check, module, frame->pc, &instruction) &&
       instruction.address + instruction.length != frame->pc && instruction.address + 1 != frame->pc)
-    return doubt(check, module, NULL, "a thread stopped in the middle of one of its instructions");
+    doubt_flow(check, module, NULL, "a thread stopped in the middle of one of its instructions");
   SignalInfo fault = fault_at(check, stack, frame);
   Registers registers;
   frame_registers(stack, frame, &registers);
@@ -141,7 +154,7 @@ static bool check_call(Check *check, const Frame *frame) {
   CallKind call =
       check->process->arch->call_before(process_memory(check->process), frame->pc, &target);
   if (call == CALL_NONE && own && frame->site->is_executable && !is_planted(check, own, frame->pc))
-    return doubt(check, own, called, "a return address follows no call in it");
+    return doubt_flow(check, own, called, "a return address follows no call in it");
   if (call == CALL_NONE) return false;
   Range function =
       callee->module ? module_function_range(callee->module, callee->address) : (Range){0};
@@ -152,7 +165,7 @@ static bool check_call(Check *check, const Frame *frame) {
   if (reach == REACH_PROVEN) return confirm(check, own) && confirm(check, called);
   /* The unwinder enters a cold part with no jump. */
   return reach == REACH_POSSIBLE || debug_info_is_cold_part(check->unwinder.info, function.start) ||
-         doubt(check, called, own, "a call does not lead to the function that was running");
+         doubt_flow(check, called, own, "a call does not lead to the function that was running");
 }
 
 static bool reports_overrun(const Frame *frame) {

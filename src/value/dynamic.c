@@ -108,12 +108,12 @@ const char *value_class_name(Inspector *inspector, Value value) {
 
 typedef struct {
   const char *pattern;
-  bool allows_virtual;
   unsigned visited;
 } BaseSearch;
 
+/* Moves `*object`, unless it is 0, to the base. */
 static bool find_rtti_base(Inspector *inspector, BaseSearch *search, uint64_t type_info,
-                           int64_t *offset) {
+                           uint64_t *object) {
   enum {
     BASES = 16,
     BASE_COUNT = 20,
@@ -125,7 +125,6 @@ static bool find_rtti_base(Inspector *inspector, BaseSearch *search, uint64_t ty
   const Process *process = inspector->process;
   const char *name = NULL;
   DynamicClass kind;
-  *offset = 0;
   if (++search->visited > MOST_VISITED || type_info_name(inspector, type_info, &name)) return false;
   if (name_matches(search->pattern, name)) return true;
   if (dynamic_class_at(inspector, type_info, &kind)) return false;
@@ -133,32 +132,37 @@ static bool find_rtti_base(Inspector *inspector, BaseSearch *search, uint64_t ty
     uint64_t type_info;
     int64_t offset_and_flags;
   } base = {0};
-  if (strcmp(kind.name, "__cxxabiv1::__si_class_type_info") == 0)
+  if (strcmp(kind.name, "__cxxabiv1::__si_class_type_info") == 0 ||
+      strcmp(kind.name, "std::__iosfail_type_info") == 0)
     return !process_read_word(process, type_info + BASES, &base.type_info) &&
-           find_rtti_base(inspector, search, base.type_info, offset);
+           find_rtti_base(inspector, search, base.type_info, object);
   uint32_t count = 0;
   if (strcmp(kind.name, "__cxxabiv1::__vmi_class_type_info") == 0)
     process_read(process, type_info + BASE_COUNT, &count, sizeof count);
   for (uint32_t i = 0; i < MIN(count, MOST_VISITED); i++) {
     if (process_read(process, type_info + BASE_LIST + i * sizeof base, &base, sizeof base)) break;
-    if ((search->allows_virtual || !(base.offset_and_flags & VIRTUAL)) &&
-        find_rtti_base(inspector, search, base.type_info, offset)) {
-      *offset += base.offset_and_flags >> OFFSET_SHIFT;
-      return true;
-    }
+    uint64_t offset = base.offset_and_flags >> OFFSET_SHIFT;
+    uint64_t vtable = 0;
+    /* For a virtual base, that is where the object's vtable has the offset. */
+    if (*object && base.offset_and_flags & VIRTUAL &&
+        (process_read_word(process, *object, &vtable) ||
+         process_read_word(process, vtable + offset, &offset)))
+      continue;
+    uint64_t part = *object ? *object + offset : 0;
+    if (!find_rtti_base(inspector, search, base.type_info, &part)) continue;
+    *object = part;
+    return true;
   }
   return false;
 }
 
 bool type_info_derives_from(Inspector *inspector, uint64_t type_info, const char *pattern) {
-  int64_t offset = 0;
-  return find_rtti_base(inspector, &(BaseSearch){pattern, .allows_virtual = true}, type_info,
-                        &offset);
+  return type_info_find_base(inspector, type_info, pattern, &(uint64_t){0});
 }
 
-bool type_info_base_offset(Inspector *inspector, uint64_t type_info, const char *pattern,
-                           int64_t *offset) {
-  return find_rtti_base(inspector, &(BaseSearch){.pattern = pattern}, type_info, offset);
+bool type_info_find_base(Inspector *inspector, uint64_t type_info, const char *pattern,
+                         uint64_t *object) {
+  return find_rtti_base(inspector, &(BaseSearch){.pattern = pattern}, type_info, object);
 }
 
 static bool has_matching_name(Type *type, const void *pattern) {

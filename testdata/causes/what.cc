@@ -4,11 +4,13 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <future>
 #include <memory>
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 struct Denied : std::exception {
   std::string password;
@@ -43,6 +45,14 @@ struct Wrapping : std::exception {
   const char *what() const noexcept override { return inner ? inner->what() : "empty"; }
 };
 
+struct Tag {
+  virtual ~Tag() = default;
+};
+
+struct Shared : virtual Tag, virtual std::exception {
+  const char *what() const noexcept override { return "through a virtual base"; }
+};
+
 template <class Error>
 void die(const Error &error) {
   puts(error.what());
@@ -63,9 +73,16 @@ int main(int, char **argv) {
   if (name == "files")
     die(std::filesystem::filesystem_error("cannot copy",
                                           std::make_error_code(std::errc::io_error)));
+  if (name == "shared") die(Shared());
   try {
+    if (name == "stream") std::ifstream("").exceptions(std::ios::failbit);
     throw std::runtime_error(secret);
+  } catch (const std::ios::failure &error) {
+    puts(error.what());
+    fflush(stdout);
+    throw;
   } catch (const std::exception &) {
+    if (name == "unjoined") std::thread([] {});
     abort();
   }
 }

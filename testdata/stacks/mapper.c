@@ -1,4 +1,4 @@
-/* mapper library|many|copy FILE: maps a file in a way that the dynamic linker does not. */
+/* mapper library|many|copy|code FILE: maps a file in a way that the dynamic linker does not. */
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
@@ -17,6 +17,9 @@ int main(int argc, char **argv) {
   }
   if (strcmp(argv[1], "copy") == 0 &&
       !mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, PAGE))
+    return 1;
+  if (strcmp(argv[1], "code") == 0 &&
+      !mmap(NULL, 8 * PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0))
     return 1;
   for (int i = 0; i < MAPPINGS && strcmp(argv[1], "many") == 0; i++)
     if (mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED) return 1;

@@ -17,6 +17,7 @@ typedef struct {
   Bytes bytes;
   Bytes build_id;
   GHashTable *sections; /* by name; ".zdebug_x" is listed as ".debug_x" */
+  int64_t changed_at;   /* by the kernel's own clock, which no tool sets back */
   int64_t modified_at;  /* in nanoseconds */
   bool has_package;     /* a .dwp file lies beside it */
   int fd;               /* kept open only then, since libdw finds the package through it */
@@ -39,8 +40,17 @@ GHashTable *elf_file_sections(ElfFile *file);
 /* NULL if there is no such section or it has no contents. */
 ElfSection *elf_file_section(ElfFile *file, const char *name);
 
+/* A failing disk or a broken copy leaves whole blocks of zeros. Returns the first under `part`, or
+ * NULL; also if `part` is not of the file as stored. */
+const uint8_t *elf_file_find_hole(const ElfFile *file, Bytes part);
+/* True, and the file is marked as damaged, if there is one under a part that never has one. */
+bool elf_file_has_hole(ElfFile *file, Bytes part);
+
 /* From the lowest address of any code section to the highest. */
 Range elf_file_code_range(const ElfFile *file);
+
+/* True if nothing has been done to it since before the file at `path` was written. */
+bool elf_file_predates(const ElfFile *file, const char *path);
 
 /* True if this is the checksum of the file on disk, as .gnu_debuglink gives it. */
 bool elf_file_has_crc(const ElfFile *file, uint32_t crc);

@@ -69,5 +69,8 @@ MemoryReader process_memory(const Process *process);
 bool process_is_mapped(const Process *process, uint64_t address);
 bool process_is_executable(const Process *process, uint64_t address);
 
+/* True, and its file is marked as damaged, if the code that ran at `address` is zeros there. */
+bool process_code_is_lost(const Process *process, uint64_t address);
+
 /* True for memory that a verified binary defines and the program could not write. */
 bool process_is_constant(const Process *process, uint64_t address);

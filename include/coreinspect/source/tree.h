@@ -18,3 +18,6 @@ const SourceText *source_tree_text(SourceTree *tree, const char *path);
 /* The file that the frame's function was compiled from. `callee` is the function that the frame has
  * called, or NULL. False if there is a file that does not fit; without any, `*file` is empty. */
 bool source_tree_check(SourceTree *tree, const SourceFrame *frame, const char *callee, Bytes *file);
+
+/* Tells, once for each file that was found, why it does not fit; `misfit` follows "it". */
+void source_tree_report(SourceTree *tree, const char *path, const char *misfit);

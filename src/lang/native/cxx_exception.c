@@ -99,14 +99,14 @@ static char *text_pointed_to_at(Inspector *inspector, uint64_t address) {
 static char *read_what(Inspector *inspector, const Thread *thread, const Thrown *thrown) {
   enum { WHAT_SLOT = 2 };
   const Process *process = inspector_process(inspector);
-  int64_t offset = 0;
+  uint64_t object = thrown->object;
   uint64_t what = 0;
   uint64_t text = 0;
-  if (!type_info_base_offset(inspector, thrown->type_info, "std::exception", &offset) ||
-      process_read_word(process, thrown->object + offset, &what) ||
+  if (!type_info_find_base(inspector, thrown->type_info, "std::exception", &object) ||
+      process_read_word(process, object, &what) ||
       process_read_word(process, what + WHAT_SLOT * WORD_SIZE, &what) ||
       !emulate_call(process->arch, process_memory(process), thread->cpu.thread_pointer, what,
-                    thrown->object + offset, &text))
+                    object, &text))
     return NULL;
   return text_of(inspector,
                  value_from_integer(inspector, type_pointer_to(builtin(inspector, "char")), text));

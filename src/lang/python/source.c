@@ -28,18 +28,26 @@ static bool spans_fit(const Python *python, const SourceText *text, const Python
 }
 
 /* A function's first line must introduce it. Nothing marks the first line of a module. */
+static bool is_introduced(const SourceText *text, const PythonSite *site) {
+  Bytes first = source_text_line(text, site->first_line);
+  g_autofree char *line = g_strndup(first.data ? (const char *)first.data : "", first.size);
+  const char *dot = strrchr(site->source.function, '.');
+  const char *name = dot ? dot + 1 : site->source.function;
+  if (strcmp(name, "<lambda>") == 0) return strstr(line, "lambda");
+  if (*name == '<') return strcmp(name, "<module>") == 0 || strpbrk(line, "([{");
+  return strstr(line, name) || *g_strchug(line) == '@';
+}
+
 bool python_find_source(const Python *python, const PythonSite *site, SourceTree *sources,
                         SourceSpan *span) {
   *span = span_in(site, site->span);
-  const SourceText *text = site->span.line ? source_tree_text(sources, site->source.file) : NULL;
-  Bytes first = text ? source_text_line(text, site->first_line) : (Bytes){NULL, 0};
-  if (!first.data || !spans_fit(python, text, site)) return false;
-  g_autofree char *line = g_strndup((const char *)first.data, first.size);
-  const char *dot = strrchr(site->source.function, '.');
-  const char *name = dot ? dot + 1 : site->source.function;
-  if (strcmp(name, "<module>") == 0)
-    return strcmp(path_basename(site->source.file), "__init__.py") != 0;
-  if (strcmp(name, "<lambda>") == 0) return strstr(line, "lambda");
-  if (*name == '<') return strpbrk(line, "([{");
-  return strstr(line, name) || *g_strchug(line) == '@';
+  const SourceText *text = span->line ? source_tree_text(sources, span->file) : NULL;
+  bool is_package = strcmp(path_basename(span->file), "__init__.py") == 0;
+  if (!text || (is_package && strcmp(site->source.function, "<module>") == 0)) return false;
+  bool fits = is_introduced(text, site) && spans_fit(python, text, site);
+  /* Every package has a file of that name, so one that does not fit is no news. */
+  if (!fits && !is_package)
+    source_tree_report(sources, span->file,
+                       "does not have its code where the function that ran had it");
+  return fits;
 }
