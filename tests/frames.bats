@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# The one list of frames: where `print` and the shell start in it, and what a language adds to it.
+load lib/common
+
+@test "print and the shell start in the frame that the report blames" {
+  cat >a.cc <<'C'
+#include <vector>
+int main() {
+  int index = 7;
+  return std::vector<int>(1).at(index);
+}
+C
+  g++ -g -static a.cc -o app
+  crash 2>/dev/null
+  inspect 0
+  expect .crash.blame.function main
+  run -0 coreinspect print core -e index --format json
+  equal "$(jq -c '[.frame, .values[0].value]' <<<"$output")" "[$(query .crash.blame.frame),\"7\"]"
+  equal "$(echo 'print index' | coreinspect shell core)" 7
+}
+
+@test "in a deadlock that is a frame of a waiting thread, and --thread starts in that thread's own" {
+  build gcc causes/locks.c -O0 -g
+  crash pair
+  inspect 0
+  place() { coreinspect print core -e 1 --format json "$@" | jq -c '[.tid, .frame]'; }
+  equal "$(place)" "$(query '.crash.blame | [.tid, .frame]')"
+  [ "$(query .crash.blame.tid)" != "$(query .crash.tid)" ]
+  equal "$(place --thread "$(query '.threads[2].tid')")" "$(query '.threads[2] | [.tid, .own_frame]')"
+  equal "$(place --frame 0)" "$(query '[.crash.tid, 0]')"
+  contains "$(echo thread | coreinspect shell core)" "Thread $(query .crash.blame.tid)"
+}
+
+@test "a Python frame is selected by its label, or by moving up and down" {
+  printf '%s\n' 'import ctypes' 'def load(size, names):' '    return ctypes.string_at(0)' \
+    'def job(path):' '    load(3, list(range(2000)))' 'job("a.txt")' >job.py
+  "$TOP/scripts/take-core" core /usr/bin/python3 "$PWD/job.py"
+  run -0 coreinspect print core --frame py1 -e size -e '1 + 1'
+  equal "${lines[*]}" "3 2"
+  run -3 coreinspect print core --frame py1 -e names
+  contains "$output" "998, 999, ... 1000 more]"
+  run -1 coreinspect print core --frame py1 -e path
+  run -1 coreinspect print core --frame py4 -e 1
+  contains "$output" "its last is py3"
+  run -2 coreinspect print core --frame first -e 1
+  run -0 coreinspect shell core <<<$'frame py1\nup\nlocals\ndown\nprint size'
+  [[ ${lines[0]} == *"py "*"load "*job.py:3* && ${lines[1]} == *"py "*"job "*job.py:5* ]]
+  equal "${lines[2]} ${lines[4]}" "path = 'a.txt' 3"
+}
+
+@test "a new language's table is all that blame, signatures, grouping and folding need" {
+  build gcc stacks/toy.c -g
+  crash
+  driver=${COREINSPECT%/*}/tests/drivers/toy_language
+  "$driver" core json >report.json 2>said
+  /usr/bin/python3 "$TOP/tests/lib/validate_report.py" report.json
+  equal "$(cat said)" "task 2 starts in to1"
+  contains "$(query .crash.summary)" "in read_word (toy.c:7), called from serve (app.toy:2)"
+  expect '[.crash.toy.line, .signature.frames[-1]]' '[2,"serve (app.toy:2)"]'
+  expect '[.threads[0].woven[] | .function // .kind]' '["read_word","evaluate","load","serve","start","main","start-up"]'
+  expect '[.threads[1].woven[] | .function // .count]' '["walk",498,"walk","start"]'
+  expect '[.threads[] | .group] | [length, max]' '[52,2]'
+  run -0 "$driver" core text
+  contains "$output" "50 tasks: 2-51"
+}
