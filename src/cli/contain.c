@@ -61,33 +61,41 @@ ExitStatus await_end(Child *child, const Options *options, ExitStatus status) {
   return status;
 }
 
-Child limits_with_less(Options *options, DebugUse debug_use) {
+Child limits_of_try(const Options *options) {
   Child child = child_limits(options);
+  if (options->search.debug_use == USE_ALL) return child;
   child.deadline = g_get_monotonic_time() + SECONDS_WITH_LESS * (int64_t)G_USEC_PER_SEC;
   child.max_memory = MAX(child.max_memory, MEMORY_WITH_LESS);
-  options->analysis.no_fold = false;
-  options->search.debug_use = debug_use;
   return child;
 }
 
+bool prepare_next_try(Options *options, Child *child, bool is_wanted, GError **error) {
+  g_autofree char *fate = child_stop(child);
+  AnalysisOptions *analysis = &options->analysis;
+  if (!analysis->earlier_failure) {
+    analysis->failure_is_limit = child->limit_reached;
+    analysis->earlier_failure = g_intern_string(fate);
+  }
+  if (!is_wanted || options->search.debug_use++ == USE_NO_LIBDW)
+    return fail(error, "the analysis %s", analysis->earlier_failure);
+  analysis->no_fold = false;
+  *child = limits_of_try(options);
+  return true;
+}
+
 ExitStatus run_contained(CoreCommand on_core, Options *options, GError **error) {
-  const Child limits = child_limits(options);
-  if (!core_input_open(options, limits, error)) return EXIT_NO_RESULT;
-  g_autofree char *first_fate = NULL;
-  DebugUse least = on_core == command_report ? USE_NO_LIBDW : USE_ALL;
-  for (DebugUse debug_use = USE_ALL; debug_use <= least; debug_use++) {
-    Child child = debug_use == USE_ALL ? limits : limits_with_less(options, debug_use);
-    if (!child_start(&child, work, &(Job){on_core, options}, error)) return EXIT_NO_RESULT;
+  Child child = child_limits(options);
+  if (!core_input_open(options, child, error)) return EXIT_NO_RESULT;
+  while (child_start(&child, work, &(Job){on_core, options}, error)) {
     bool has_written = false;
     int status = await_status(&child, &has_written);
     if (status >= 0) return await_end(&child, options, status);
-    g_autofree char *fate = child_stop(&child);
+    if (prepare_next_try(options, &child, on_core == command_report && !has_written, error))
+      continue;
+    /* A reader that has seen enough is no error. */
     if (has_written && WIFSIGNALED(child.status) && WTERMSIG(child.status) == SIGPIPE)
-      return EXIT_NO_RESULT;
-    if (!first_fate) options->analysis.failure_is_limit = child.limit_reached;
-    if (!first_fate) options->analysis.earlier_failure = first_fate = g_steal_pointer(&fate);
-    if (has_written) break;
+      g_clear_error(error);
+    break;
   }
-  (void)fail(error, "the analysis %s", first_fate);
   return EXIT_NO_RESULT;
 }

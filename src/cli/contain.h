@@ -8,8 +8,10 @@
  * without libdw at all. */
 ExitStatus run_contained(CoreCommand on_core, Options *options, GError **error);
 
-/* Sets the options for another try, with less trust, and returns the limits for it. */
-Child limits_with_less(Options *options, DebugUse debug_use);
+/* Stops a child that has failed, and sets it and the options up for a try with less debug info.
+ * False, with the first failure as the error, if that is not wanted or nothing is left to drop. */
+bool prepare_next_try(Options *options, Child *child, bool is_wanted, GError **error);
+Child limits_of_try(const Options *options);
 
 /* Waits for a child whose result is out. Filling the cache reads debug info that the analysis did
  * not, so it has limits too. Returns the child's exit status, or `status` if it has none. */

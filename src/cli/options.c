@@ -15,86 +15,91 @@ enum {
   FEWEST_CHARACTERS = 2000
 };
 
-static void add_entries(GOptionContext *context, Options *options, unsigned sets) {
-  const struct {
-    unsigned set;
-    GOptionEntry entry;
-  } all[] = {
-      {TAKES_OUTPUT | TAKES_BISECT,
-       {"format", 0, 0, G_OPTION_ARG_STRING, &options->format,
-        "text (the default), markdown or json", "FORMAT"}},
-      {TAKES_OUTPUT,
-       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-        "Write to FILE, not to standard output", "FILE"}},
-      {TAKES_OUTPUT | TAKES_COLOR | TAKES_BISECT,
-       {"color", 0, 0, G_OPTION_ARG_STRING, &options->color, "auto (the default), always or never",
-        "WHEN"}},
-      {TAKES_EXPRESSIONS,
-       {"expression", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->expressions,
-        "A C expression to print; may be repeated", "EXPR"}},
-      {TAKES_EXPRESSIONS | TAKES_SCORE,
-       {"frame", 0, 0, G_OPTION_ARG_STRING, &options->frame,
-        "The frame: its number in the report, or as py0", "N"}},
-      {TAKES_REPORT,
-       {"locals", 0, 0, G_OPTION_ARG_NONE, &options->locals, "Show local variables too", NULL}},
-      {TAKES_PROFILES,
-       {"profile", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->profiles,
-        "Add a profile that describes a framework", "FILE"}},
-      {TAKES_SOURCES,
-       {"source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->analysis.source_dirs,
-        "Show source lines, from files under DIR only", "DIR"}},
-      {TAKES_SOURCES,
-       {"source-style", 0, 0, G_OPTION_ARG_STRING, &options->source_style,
-        "carets (the default), plain, brackets or section", "STYLE"}},
-      {TAKES_OUTPUT,
-       {"json-out", 0, 0, G_OPTION_ARG_FILENAME, &options->json_output, "Also write JSON to FILE",
-        "FILE"}},
-      {TAKES_OUTPUT,
-       {"max-chars", 0, 0, G_OPTION_ARG_INT, &options->max_characters,
-        "Keep Markdown under N characters (60000); 0 for no limit", "N"}},
-      {TAKES_REPORT | TAKES_HIDE,
-       {"hide", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->hide,
-        "Leave out the text of assertions, exceptions and panics", "messages"}},
-      {TAKES_TIMEOUT,
-       {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &options->timeout,
-        "Give each core this long (300); 0 for no limit", "SECONDS"}},
-      {TAKES_TIMEOUT,
-       {"max-memory", 0, 0, G_OPTION_ARG_INT, &options->max_memory,
-        "Give each core this much memory (8192); 0 for no limit", "MIB"}},
-      {TAKES_CORE | TAKES_SEARCH,
-       {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &options->debuginfod,
-        "Fetch missing files from the servers in DEBUGINFOD_URLS", NULL}},
-      {TAKES_THREAD,
-       {"thread", 0, 0, G_OPTION_ARG_INT, &options->thread, "Only this thread", "TID"}},
-      {TAKES_REPORT,
-       {"no-fold", 0, 0, G_OPTION_ARG_NONE, &options->no_fold, "List every thread and every frame",
-        NULL}},
-      {TAKES_REPORT | TAKES_HIDE | TAKES_SCORE | TAKES_BISECT,
-       {"show", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->show,
-        "Include private data: args, env, strings, registers or all", "LIST"}},
-      {TAKES_CORE | TAKES_SEARCH,
-       {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &options->sysroot,
-        "The paths in the core start at DIR", "DIR"}},
-      {TAKES_CORE | TAKES_SEARCH,
-       {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->search.debug_dirs,
-        "Also look for debug files and binaries in DIR", "DIR"}},
-      {TAKES_CORE | TAKES_SEARCH,
-       {"cache", 0, 0, G_OPTION_ARG_FILENAME, &options->cache,
-        "Keep inflated debug info and indexes in DIR, for later runs", "DIR"}},
-      {TAKES_CORE | TAKES_SEARCH,
-       {"cache-size", 0, 0, G_OPTION_ARG_INT, &options->cache_size,
-        "Keep the cache under this size (4096)", "MIB"}},
-      {TAKES_CORE | TAKES_SEARCH | TAKES_BISECT,
-       {"jobs", 'j', 0, G_OPTION_ARG_INT, &options->jobs, "Use N CPUs at the most", "N"}},
-      {UINT_MAX,
-       {"version", 0, 0, G_OPTION_ARG_NONE, &options->wants_version, "Show the version", NULL}},
-      {UINT_MAX,
-       {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->operands, NULL, NULL}},
-  };
-  for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-    if (all[i].set & sets)
-      g_option_context_add_main_entries(context, (GOptionEntry[]){all[i].entry, {0}}, NULL);
-}
+#define AT(field) offsetof(Options, field)
+#define FLAG G_OPTION_ARG_NONE
+#define INT G_OPTION_ARG_INT
+#define REAL G_OPTION_ARG_DOUBLE
+#define WORD G_OPTION_ARG_STRING
+#define WORDS G_OPTION_ARG_STRING_ARRAY
+#define PATH G_OPTION_ARG_FILENAME
+#define PATHS G_OPTION_ARG_FILENAME_ARRAY
+
+static const struct Option {
+  unsigned sets; /* of the commands that take it */
+  const char *name;
+  char letter;
+  GOptionArg type;
+  size_t field;
+  const char *value, *help;
+} all_options[] = {
+    {TAKES_SCORE | TAKES_BISECT, "expect", 0, PATHS, AT(score.expect), "SOURCE",
+     "Score against the Dexter annotations in SOURCE; may be repeated"},
+    {TAKES_SCORE, "module", 0, PATHS, AT(score.modules), "NAME",
+     "Count only the frames in this module; may be repeated"},
+    {TAKES_SCORE, "fail-under", 0, WORD, AT(score.threshold), "SCORE",
+     "Exit with status 4 if the score is lower"},
+    {TAKES_BISECT, "output", 'o', PATH, AT(score.directory), "DIR",
+     "Build in DIR, and leave the results there"},
+    {TAKES_BISECT, "find", 0, WORD, AT(score.find), "WHAT",
+     "The pass to search for: crash (the default without --sweep) or score"},
+    {TAKES_BISECT, "sweep", 0, FLAG, AT(score.sweep), NULL, "Score the core at every limit"},
+    {TAKES_BISECT, "any-signature", 0, FLAG, AT(score.any_signature), NULL,
+     "With --find crash: count every crash, whatever its signature"},
+    {TAKES_BISECT, "below", 0, WORD, AT(score.threshold), "SCORE",
+     "With --find score: the score to fall below; by default, that at limit 0"},
+    {TAKES_BISECT, "timeout", 0, WORD, AT(score.seconds), "SECONDS",
+     "The time limit for each run of the program (10)"},
+    {TAKES_BISECT, "runs", 0, WORD, AT(score.runs), "N",
+     "How often a result must repeat to be believed (5)"},
+    {TAKES_BISECT, "name", 0, PATH, AT(score.name), "NAME",
+     "What the files in DIR are called; by default, after the first source"},
+    {TAKES_BISECT, "quiet", 'q', FLAG, AT(score.quiet), NULL, "Show no progress"},
+    {TAKES_OUTPUT | TAKES_BISECT, "format", 0, WORD, AT(format), "FORMAT",
+     "text (the default), markdown or json"},
+    {TAKES_OUTPUT, "output", 'o', PATH, AT(output), "FILE",
+     "Write to FILE, not to standard output"},
+    {TAKES_OUTPUT | TAKES_COLOR | TAKES_BISECT, "color", 0, WORD, AT(color), "WHEN",
+     "auto (the default), always or never"},
+    {TAKES_EXPRESSIONS, "expression", 'e', PATHS, AT(expressions), "EXPR",
+     "A C expression to print; may be repeated"},
+    {TAKES_EXPRESSIONS | TAKES_SCORE, "frame", 0, WORD, AT(frame), "N",
+     "The frame: its number in the report, or py0"},
+    {TAKES_REPORT, "locals", 0, FLAG, AT(locals), NULL, "Show local variables too"},
+    {TAKES_PROFILES, "profile", 0, PATHS, AT(profiles), "FILE",
+     "Add a profile that describes a framework"},
+    {TAKES_SOURCES, "source-dir", 0, PATHS, AT(analysis.source_dirs), "DIR",
+     "Show source lines, from files under DIR only"},
+    {TAKES_SOURCES, "source-style", 0, WORD, AT(source_style), "STYLE",
+     "carets (the default), plain, brackets or section"},
+    {TAKES_OUTPUT, "json-out", 0, PATH, AT(json_output), "FILE", "Also write JSON to FILE"},
+    {TAKES_OUTPUT, "max-chars", 0, INT, AT(max_characters), "N",
+     "Keep Markdown under N characters (60000); 0 for no limit"},
+    {TAKES_REPORT | TAKES_HIDE, "hide", 0, WORDS, AT(hide), "messages",
+     "Leave out the text of assertions, exceptions and panics"},
+    {TAKES_TIMEOUT, "timeout", 0, REAL, AT(timeout), "SECONDS",
+     "Give each core this long (300); 0 for no limit"},
+    {TAKES_TIMEOUT, "max-memory", 0, INT, AT(max_memory), "MIB",
+     "Give each core this much memory (8192); 0 for no limit"},
+    {TAKES_CORE | TAKES_SEARCH, "debuginfod", 0, FLAG, AT(debuginfod), NULL,
+     "Fetch missing files from the servers in DEBUGINFOD_URLS"},
+    {TAKES_THREAD, "thread", 0, INT, AT(thread), "TID", "Only this thread"},
+    {TAKES_REPORT, "no-fold", 0, FLAG, AT(no_fold), NULL, "List every thread and every frame"},
+    {TAKES_REPORT | TAKES_HIDE | TAKES_SCORE | TAKES_BISECT, "show", 0, WORDS, AT(show), "LIST",
+     "Include private data: args, env, strings, registers or all"},
+    {TAKES_CORE | TAKES_SEARCH, "sysroot", 0, PATH, AT(sysroot), "DIR",
+     "The paths in the core start at DIR"},
+    {TAKES_CORE | TAKES_SEARCH, "debug-dir", 0, PATHS, AT(search.debug_dirs), "DIR",
+     "Also look for debug files and binaries in DIR"},
+    {TAKES_CORE | TAKES_SEARCH, "cache", 0, PATH, AT(cache), "DIR",
+     "Keep inflated debug info and indexes in DIR, for later runs"},
+    {TAKES_CORE | TAKES_SEARCH, "cache-size", 0, INT, AT(cache_size), "MIB",
+     "Keep the cache under this size (4096)"},
+    {TAKES_CORE | TAKES_SEARCH | TAKES_BISECT, "jobs", 'j', INT, AT(jobs), "N",
+     "Use N CPUs at the most"},
+    {UINT_MAX, "version", 0, FLAG, AT(wants_version), NULL, "Show the version"},
+    {UINT_MAX, G_OPTION_REMAINING, 0, PATHS, AT(operands), NULL, NULL},
+    {0},
+};
 
 /* The position of `value` among `choices`, which are separated by ", "; the first if not given. */
 static bool choose(const char *option, const char *value, const char *choices, unsigned *chosen,
@@ -215,9 +220,13 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
   g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
   g_option_context_set_summary(context, usage->summary);
   g_option_context_set_description(context, usage->description);
-  if (usage->sets & TAKES_SCORE) score_options_add(context, &options->score);
-  if (usage->sets & TAKES_BISECT) bisect_options_add(context, &options->score);
-  add_entries(context, options, usage->sets);
+  for (const struct Option *option = all_options; option->name; option++) {
+    GOptionEntry entry = {
+        option->name, option->letter, 0, option->type, G_STRUCT_MEMBER_P(options, option->field),
+        option->help, option->value};
+    if (option->sets & usage->sets)
+      g_option_context_add_main_entries(context, (GOptionEntry[]){entry, {0}}, NULL);
+  }
   g_auto(GStrv) remaining = g_strdupv(arguments);
   g_autoptr(GError) mistake = NULL;
   if (!g_option_context_parse_strv(context, &remaining, &mistake))
@@ -234,20 +243,18 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
 void options_clear(Options *options) {
   g_clear_pointer(&options->core, core_close);
   g_clear_pointer(&options->search.cache, cache_close);
-  g_free(options->cache);
-  g_free(options->frame);
-  g_strfreev(options->hide);
-  g_free(options->json_output);
-  score_options_clear(&options->score);
-  g_strfreev(options->operands);
-  g_strfreev(options->search.debug_dirs);
-  g_strfreev(options->show);
-  g_strfreev(options->profiles);
-  g_strfreev(options->analysis.source_dirs);
-  g_free(options->source_style);
-  g_strfreev(options->expressions);
-  g_free(options->output);
-  g_free(options->format);
-  g_free(options->color);
-  g_free(options->sysroot);
+  for (const struct Option *option = all_options; option->name; option++) {
+    void *field = G_STRUCT_MEMBER_P(options, option->field);
+    if (option->type == WORD || option->type == PATH) g_clear_pointer((char **)field, g_free);
+    if (option->type == WORDS || option->type == PATHS)
+      g_clear_pointer((char ***)field, g_strfreev);
+  }
+}
+
+bool score_option_parse(const char *option, const char *text, double *score, GError **error) {
+  if (!text) return true;
+  char *end = NULL;
+  *score = g_ascii_strtod(text, &end);
+  return (*text && !*end && *score >= 0 && *score <= 1) ||
+         fail_usage(error, "%s takes a score from 0 to 1, such as 0.8, not \"%s\"", option, text);
 }

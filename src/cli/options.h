@@ -3,7 +3,6 @@
 
 #include "coreinspect/render/render.h"
 #include "coreinspect/report/report.h"
-#include "score_options.h"
 
 /* The sets of options that commands take. */
 typedef enum {
@@ -21,6 +20,14 @@ typedef enum {
   TAKES_SCORE = 1 << 11,
   TAKES_BISECT = 1 << 12,
 } OptionSet;
+
+/* Of `score` and `bisect`, as typed. */
+typedef struct {
+  char **expect, **modules;
+  char *threshold;
+  char *directory, *name, *find, *seconds, *runs;
+  gboolean sweep, any_signature, quiet;
+} ScoreOptions;
 
 typedef struct {
   char **operands;
@@ -57,3 +64,6 @@ typedef struct {
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+/* Leaves `*score` alone if `text` is NULL. */
+bool score_option_parse(const char *option, const char *text, double *score, GError **error);

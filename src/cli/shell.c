@@ -24,7 +24,6 @@ typedef struct {
   Child worker;
   Header state;
   bool has_greeted;
-  char *earlier_failure;
 } Supervisor;
 
 static void send_text(int socket, const Header *header, const char *text) {
@@ -98,31 +97,25 @@ static int serve(int socket, void *data) {
 }
 
 /* As for a report, an analysis that fails is tried again with less. Returns the greeting. */
-static GString *start_first_worker(Supervisor *supervisor, Child limits, GError **error) {
-  Options *options = &supervisor->options;
+static GString *start_first_worker(Supervisor *supervisor, GError **error) {
   Child *worker = &supervisor->worker;
-  for (DebugUse debug_use = USE_ALL; debug_use <= USE_NO_LIBDW; debug_use++) {
-    *worker = debug_use == USE_ALL ? limits : limits_with_less(options, debug_use);
-    if (!child_start(worker, serve, supervisor, error)) return NULL;
+  while (child_start(worker, serve, supervisor, error)) {
     GString *greeting = take_header(child_receive(worker), &supervisor->state);
     if ((supervisor->has_greeted = greeting)) return greeting;
-    g_autofree char *fate = child_stop(worker);
-    /* It has said why. */
-    if (WIFEXITED(worker->status) && WEXITSTATUS(worker->status) == EXIT_NO_RESULT) return NULL;
-    if (supervisor->earlier_failure) continue;
-    options->analysis.failure_is_limit = worker->limit_reached;
-    options->analysis.earlier_failure = supervisor->earlier_failure = g_steal_pointer(&fate);
+    siginfo_t end = {0};
+    /* One that ends with this status has said why. */
+    if (!worker->limit_reached && waitid(P_PID, worker->pid, &end, WEXITED | WNOWAIT) == 0 &&
+        end.si_code == CLD_EXITED && end.si_status == EXIT_NO_RESULT)
+      break;
+    if (!prepare_next_try(&supervisor->options, worker, true, error)) break;
   }
-  (void)fail(error, "the analysis %s", supervisor->earlier_failure);
   return NULL;
 }
 
 /* Another worker opens the core as the first did, so that frames keep their numbers. */
 static bool replace_worker(Supervisor *supervisor, GError **error) {
-  Options *options = &supervisor->options;
-  DebugUse debug_use = options->search.debug_use;
   Child *worker = &supervisor->worker;
-  *worker = debug_use == USE_ALL ? child_limits(options) : limits_with_less(options, debug_use);
+  *worker = limits_of_try(&supervisor->options);
   if (!child_start(worker, serve, supervisor, error)) return false;
   g_autoptr(GString) greeting = child_receive(worker);
   g_autofree char *fate = greeting ? NULL : child_stop(worker);
@@ -170,9 +163,9 @@ static bool converse(Supervisor *supervisor, GError **error) {
 
 static ExitStatus supervise(Supervisor *supervisor, GError **error) {
   Options *options = &supervisor->options;
-  const Child limits = child_limits(options);
-  if (!core_input_open(options, limits, error)) return EXIT_NO_RESULT;
-  g_autoptr(GString) greeting = start_first_worker(supervisor, limits, error);
+  supervisor->worker = child_limits(options);
+  if (!core_input_open(options, supervisor->worker, error)) return EXIT_NO_RESULT;
+  g_autoptr(GString) greeting = start_first_worker(supervisor, error);
   if (!greeting) return EXIT_NO_RESULT;
   bool is_written = output_write(options, NULL, greeting, error) && converse(supervisor, error);
   ExitStatus status = EXIT_COMPLETE;
@@ -194,6 +187,5 @@ ExitStatus command_shell(const Options *options, GError **error) {
   Supervisor supervisor = {.options = *options};
   ExitStatus status = supervise(&supervisor, error);
   g_clear_pointer(&supervisor.options.core, core_close);
-  g_free(supervisor.earlier_failure);
   return status;
 }

@@ -1,9 +1,9 @@
 #include "coreinspect/report/score.h"
 
 #include "coreinspect/base/error.h"
+#include "coreinspect/score/debuggability.h"
 #include "coreinspect/score/expectations.h"
 #include "reporter.h"
-#include "score_advice.h"
 
 static json_t *build_place(Reporter *reporter, Position position) {
   const Module *module = position.frame->site->module;
@@ -36,6 +36,23 @@ static json_t *build_tally(const ScoreTally *tally) {
                    tally->partly_readable);
 }
 
+static json_t *build_losses(Reporter *reporter, const Debuggability *measured,
+                            unsigned frame_count) {
+  g_autoptr(GArray) losses = debuggability_losses(measured);
+  json_t *list = json_array();
+  for (guint i = 0; i < losses->len; i++) {
+    const Loss *loss = &g_array_index(losses, Loss, i);
+    g_autofree char *advice = loss_advice(loss);
+    json_array_append_new(
+        list, json_pack("{so ss si ss sf so}", "module",
+                        reporter_name(reporter, loss->module ? loss->module->name : NULL), "reason",
+                        loss->reason, "count", loss->count, "unit", loss->unit, "cost",
+                        score_round(loss->points / frame_count), "advice",
+                        reporter_text(reporter, advice)));
+  }
+  return list;
+}
+
 static bool put_debuggability(Reporter *reporter, json_t *tree, double *score,
                               const char *const *module_names, GError **error) {
   const GPtrArray *modules = reporter->process->modules;
@@ -65,7 +82,7 @@ static bool put_debuggability(Reporter *reporter, json_t *tree, double *score,
   put(tree, "score", json_real(*score = tally_score(&total)));
   put(tree, "total", build_tally(&total));
   put(tree, "modules", rows);
-  put(tree, "losses", build_losses(reporter, measured));
+  put(tree, "losses", build_losses(reporter, measured, total.frames));
   put(tree, "frames", frames);
   return true;
 }

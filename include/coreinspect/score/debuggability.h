@@ -43,6 +43,20 @@ Debuggability *debuggability_measure(Inspector *inspector, const GPtrArray *stac
 void debuggability_destroy(Debuggability *debuggability);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Debuggability, debuggability_destroy)
 
+typedef struct {
+  const Module *module;
+  const char *reason;
+  const char *producer;
+  const char *unit; /* what `count` counts */
+  unsigned count;
+  double points;
+  StackEnd end;
+} Loss;
+
+/* Loss, costliest first. The caller frees the array, and the advice, which may be NULL. */
+GArray *debuggability_losses(const Debuggability *debuggability);
+char *loss_advice(const Loss *loss);
+
 void score_tally_add(ScoreTally *tally, const FrameScore *frame);
 
 /* Scores have four decimals, so that the one that is shown is the one that is compared. */

@@ -1,4 +1,5 @@
-#include "score_advice.h"
+/* What lowers a score, and what would raise it. */
+#include "coreinspect/score/debuggability.h"
 
 #define NO_LINE "no-line"
 #define ONLY_LINES "only-line-tables"
@@ -7,16 +8,6 @@
 
 /* The first release of clang whose -Og keeps variables alive. */
 enum { CLANG_EXTENDS_LIFETIMES = 21 };
-
-typedef struct {
-  const Module *module;
-  const char *reason;
-  const char *producer;
-  const char *unit; /* what `count` counts */
-  unsigned count;
-  double points;
-  StackEnd end;
-} Loss;
 
 static void add_loss(GArray *losses, Loss loss) {
   for (guint i = 0; i < losses->len; i++) {
@@ -107,7 +98,7 @@ static bool is_for(const Loss *loss, Absence absence) {
   return strcmp(loss->reason, absence_code(absence)) == 0;
 }
 
-static char *advise(const Loss *loss) {
+char *loss_advice(const Loss *loss) {
   const char *advice = NULL;
   if (is_for(loss, ABSENT_NO_DEBUG_INFO)) return advise_debug_info(loss->module);
   if (is_for(loss, ABSENT_OPTIMIZED_OUT) || is_for(loss, ABSENT_NOT_SAVED) ||
@@ -134,8 +125,8 @@ static int compare_costliest_first(const void *a, const void *b) {
   return (left->points < right->points) - (left->points > right->points);
 }
 
-json_t *build_losses(Reporter *reporter, const Debuggability *debuggability) {
-  g_autoptr(GArray) losses = g_array_new(FALSE, FALSE, sizeof(Loss));
+GArray *debuggability_losses(const Debuggability *debuggability) {
+  GArray *losses = g_array_new(FALSE, FALSE, sizeof(Loss));
   for (guint i = 0; i < debuggability->frames->len; i++)
     add_frame(losses, &g_array_index(debuggability->frames, FrameScore, i));
   for (guint i = 0; i < debuggability->cut_stacks->len; i++) {
@@ -144,17 +135,5 @@ json_t *build_losses(Reporter *reporter, const Debuggability *debuggability) {
                             .unit = "stack", .points = 1, .end = stack->end});
   }
   g_array_sort(losses, compare_costliest_first);
-  unsigned frame_count = debuggability->frames->len + debuggability->cut_stacks->len;
-  json_t *list = json_array();
-  for (guint i = 0; i < losses->len; i++) {
-    const Loss *loss = &g_array_index(losses, Loss, i);
-    g_autofree char *advice = advise(loss);
-    json_array_append_new(
-        list, json_pack("{so ss si ss sf so}", "module",
-                        reporter_name(reporter, loss->module ? loss->module->name : NULL), "reason",
-                        loss->reason, "count", loss->count, "unit", loss->unit, "cost",
-                        score_round(loss->points / frame_count), "advice",
-                        reporter_text(reporter, advice)));
-  }
-  return list;
+  return losses;
 }
