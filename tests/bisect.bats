@@ -13,6 +13,7 @@ bisect() {
   coreinspect bisect -o out --format json "${@:2}" >report.json 2>messages || status=$?
   cat messages
   equal "$status" "$1"
+  [[ $1 != [03] ]] || validate bisect
 }
 
 # refuses STATUS MESSAGE ARGUMENT...
@@ -112,6 +113,7 @@ END
   contains "$(sed -n 2p out/overall-pass-summary.csv)" "SROAPass,function,-0."
   clang -O1 -g single.c -o app
   crash
+  validate bisect out/single-sweep.json
   equal "$(tail -n 1 out/summary.csv)" "$(printf 'single,%.4f,' "$(coreinspect score core --format json | jq .score)")"
   contains "$(python3 -c 'import sys, xml.etree.ElementTree as E; print(*E.parse(sys.argv[1]).getroot().itertext())' \
     out/single-score.svg)" "SROAPass on main (single.c)"

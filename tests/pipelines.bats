@@ -69,6 +69,7 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
   mkfifo crashes/pipe
   cp app crashes
   run -3 coreinspect batch crashes --jobs 3 --json-out report.json
+  validate batch
   equal "$(counts | jq -c 'sort')" '[["abort",1],["division-by-zero",3],["null-dereference",3]]'
   expect '[.failures[].path]' '["crashes/broken.json","crashes/cut.core","crashes/pipe"]'
   expect '.groups[-1].example' crashes/plain_abort.1.core

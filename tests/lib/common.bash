@@ -23,6 +23,9 @@ build() {
 # crash [ARGUMENT...]: runs ./app, and leaves ./core and what it printed in ./printed.
 crash() { "$TOP/scripts/take-core" core ./app "$@" >printed; }
 
+# validate COMMAND [FILE]: checks ./report.json, or the file, against the command's schema.
+validate() { /usr/bin/python3 "$TOP/tests/lib/validate_report.py" "${2:-report.json}" "$1"; }
+
 # inspect STATUS [ARGUMENT...]: leaves the report in ./report.json and ./report.txt, having
 # checked the one against the schema, and that it renders as the other.
 inspect() {
@@ -32,9 +35,12 @@ inspect() {
   run "-$expected" coreinspect "$@" --format json --output report.json
   run "-$expected" coreinspect "$@" --output report.txt
   head -n 120 report.txt
-  [[ $1 != modules && $1 != score ]] || return 0
+  if [[ $1 == modules || $1 == score ]]; then
+    [ ! -e report.json ] || validate "$1"
+    return
+  fi
   lacks "$(query '[.warnings[].code]')" analysis-crashed
-  /usr/bin/python3 "$TOP/tests/lib/validate_report.py" report.json
+  validate report
   local shown=()
   [[ $* != *--show* ]] || shown=(--show all)
   { coreinspect render report.json "${shown[@]}" || true; } | diff - report.txt
