@@ -8,13 +8,10 @@ static void render_group(Page *page, const json_t *group) {
   g_autofree char *summary = g_strdup_printf("%s: %s", get_string_or(group, "executable", "?"),
                                              get_string_or(group, "summary", ""));
   page_writef(page, STYLE_STRONG, "%*s  ", INDENT - 2, count);
-  page_write_wrapped(page, STYLE_PLAIN, INDENT + 2, summary);
-  page_end_line(page);
+  page_paragraph(page, STYLE_PLAIN, 0, INDENT + 2, summary);
   g_autofree char *signature = signature_text(get_string_or(group, "signature", ""),
                                               get_string_or(group, "kind", ""), group);
-  page_move_to(page, INDENT);
-  page_write_wrapped(page, STYLE_FAINT, INDENT + 2, signature);
-  page_end_line(page);
+  page_paragraph(page, STYLE_FAINT, INDENT, INDENT + 2, signature);
   page_move_to(page, INDENT);
   page_write(page, STYLE_PLACE, get_string_or(group, "example", ""));
   page_end_line(page);
@@ -42,8 +39,7 @@ void render_groups(Page *page, const json_t *result) {
     const char *path = get_string_or(item, "path", "");
     page_move_to(page, 2);
     if (!strstr(reason, path)) page_writef(page, STYLE_PLAIN, "%s: ", path);
-    page_write_wrapped(page, STYLE_PLAIN, 4, reason);
-    page_end_line(page);
+    page_paragraph(page, STYLE_PLAIN, 0, 4, reason);
   }
   if (failed <= MOST_FAILURES_SHOWN) return;
   page_writef(page, STYLE_FAINT, "  ... %lld more; see --format json",

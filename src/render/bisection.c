@@ -136,9 +136,7 @@ static void render_step(Page *page, const json_t *step, const json_t *previous,
                                                     json_object_get(step, "details"))
                               : g_strconcat("it ", get_string(step, "description"), NULL);
   if (!*note) return;
-  page_move_to(page, STEP_INDENT + 2);
-  page_write_wrapped(page, STYLE_FAINT, STEP_INDENT + 2, note);
-  page_end_line(page);
+  page_paragraph(page, STYLE_FAINT, STEP_INDENT + 2, STEP_INDENT + 2, note);
 }
 
 static void render_steps(Page *page, const json_t *tree) {

@@ -136,9 +136,8 @@ void render_variables(Page *page, size_t indent, const json_t *frame, const char
     g_autofree char *value = variable_text(variable);
     page_move_to(page, indent);
     page_writef(page, STYLE_PLAIN, "%s = ", get_string_or(variable, "name", ""));
-    page_write_wrapped(page, get_string(variable, "value") ? STYLE_PLAIN : STYLE_FAINT,
-                       indent + GAP, value);
-    page_end_line(page);
+    page_paragraph(page, get_string(variable, "value") ? STYLE_PLAIN : STYLE_FAINT, 0, indent + GAP,
+                   value);
   }
 }
 
@@ -148,9 +147,7 @@ static void render_twins(Page *page, Columns columns, const json_t *frame) {
        next_item(&names, &name) && json_is_string(name);) {
     g_autofree char *text =
         g_strconcat("or ", json_string_value(name), ", which has the same code", NULL);
-    page_move_to(page, columns.call + 2 * GAP);
-    page_write_wrapped(page, STYLE_WARNING, columns.call + 3 * GAP, text);
-    page_end_line(page);
+    page_paragraph(page, STYLE_WARNING, columns.call + 2 * GAP, columns.call + 3 * GAP, text);
   }
 }
 
@@ -181,12 +178,6 @@ static void render_frame(Page *page, Columns columns, const json_t *frame) {
   render_variables(page, columns.call + 2 * GAP, frame, "locals");
 }
 
-static void render_remark(Page *page, Columns columns, Style style, const char *text) {
-  page_move_to(page, columns.call);
-  page_write_wrapped(page, style, columns.call + GAP, text);
-  page_end_line(page);
-}
-
 static void render_fold(Page *page, Columns columns, const json_t *fold) {
   long long first = get_integer(fold, "first");
   long long period = get_integer(fold, "period");
@@ -212,7 +203,7 @@ static void render_fold(Page *page, Columns columns, const json_t *fold) {
     g_autofree char *short_name = elide_nesting(json_string_value(name), 0);
     g_string_append_printf(text, "%s%s", names.next == 1 ? ", mostly " : ", ", short_name);
   }
-  render_remark(page, columns, STYLE_FAINT, text->str);
+  page_paragraph(page, STYLE_FAINT, columns.call, columns.call + GAP, text->str);
 }
 
 static void render_end(Page *page, Columns columns, const json_t *thread) {
@@ -236,7 +227,7 @@ static void render_end(Page *page, Columns columns, const json_t *thread) {
   if (json_object_get(thread, "bad_return_address"))
     g_string_append_printf(text, " (%s)",
                            get_string_or(thread, "bad_return_address", "it may be private data"));
-  render_remark(page, columns, STYLE_WARNING, text->str);
+  page_paragraph(page, STYLE_WARNING, columns.call, columns.call + GAP, text->str);
 }
 
 /* The frames and folds to display, in order. */

@@ -69,6 +69,12 @@ void page_write_wrapped(Page *page, Style style, size_t indent, const char *text
   }
 }
 
+void page_paragraph(Page *page, Style style, size_t start, size_t indent, const char *text) {
+  page_move_to(page, start);
+  page_write_wrapped(page, style, indent, text);
+  page_end_line(page);
+}
+
 static bool is_markdown(const Page *page) { return page->options->format == FORMAT_MARKDOWN; }
 
 void page_begin(Page *page) {
@@ -102,15 +108,12 @@ void page_heading(Page *page, const char *text, BlockRank rank) {
     return;
   }
   page_end_line(page);
-  page_write_wrapped(page, STYLE_STRONG, 4, text);
-  page_end_line(page);
+  page_paragraph(page, STYLE_STRONG, 0, 4, text);
 }
 
 void page_field(Page *page, const char *label, Style style, const char *text) {
   page_write(page, STYLE_STRONG, label);
-  page_move_to(page, MAX(LABEL_WIDTH, page->column + 1));
-  page_write_wrapped(page, style, LABEL_WIDTH, text);
-  page_end_line(page);
+  page_paragraph(page, style, MAX(LABEL_WIDTH, page->column + 1), LABEL_WIDTH, text);
 }
 
 void page_note(Page *page, const char *text) {
@@ -119,6 +122,5 @@ void page_note(Page *page, const char *text) {
     return;
   }
   page_end_line(page);
-  page_write_wrapped(page, STYLE_FAINT, 0, text);
-  page_end_line(page);
+  page_paragraph(page, STYLE_FAINT, 0, 0, text);
 }

@@ -51,3 +51,5 @@ void page_end_line(Page *page);
 
 /* Writes on from the current column, and breaks lines at spaces to go on at `indent`. */
 void page_write_wrapped(Page *page, Style style, size_t indent, const char *text);
+/* The same from column `start`, unless the line is past it, and then ends the line. */
+void page_paragraph(Page *page, Style style, size_t start, size_t indent, const char *text);

@@ -10,9 +10,7 @@ static char *frame_title(const json_t *frame) {
 }
 
 static void render_detail(Page *page, Style style, const char *text) {
-  page_move_to(page, DETAIL_INDENT);
-  page_write_wrapped(page, style, DETAIL_INDENT, text);
-  page_end_line(page);
+  page_paragraph(page, style, DETAIL_INDENT, DETAIL_INDENT, text);
 }
 
 static void render_row(Page *page, size_t name_end, const char *name, const json_t *tally) {

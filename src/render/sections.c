@@ -18,10 +18,8 @@ static void render_row(Page *page, size_t indent, const json_t *row) {
   render_source(page, indent + 2, json_object_get(row, "source"));
   const json_t *detail = NULL;
   for (Items details = items_of(row, "details"); next_item(&details, &detail);) {
-    page_move_to(page, indent + 2);
-    page_write_wrapped(page, STYLE_PLAIN, indent + 6,
-                       json_is_string(detail) ? json_string_value(detail) : "");
-    page_end_line(page);
+    page_paragraph(page, STYLE_PLAIN, indent + 2, indent + 6,
+                   json_is_string(detail) ? json_string_value(detail) : "");
   }
 }
 
@@ -82,9 +80,7 @@ void render_thread_sections(Page *page, GPtrArray *sections, guint thread_count)
     if (alike->len < thread_count)
       append_tids(g_string_append(text, alike->len > 1 ? ", threads " : ", thread "), alike);
     page_end_line(page);
-    page_move_to(page, 2);
-    page_write_wrapped(page, STYLE_STRONG, 4, text->str);
-    page_end_line(page);
+    page_paragraph(page, STYLE_STRONG, 2, 4, text->str);
     render_rows(page, section);
   }
 }
