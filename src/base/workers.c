@@ -1,62 +1,73 @@
-/* Not a GThreadPool, whose threads outlive it, and which hangs in a child if used before a fork. */
+/* Not a GThreadPool, whose threads outlive it, and which hangs in a child if used before a fork.
+ * The locks are pthread's, here and elsewhere, because ThreadSanitizer cannot see GLib's. */
 #include "coreinspect/base/workers.h"
 
 #include <glib.h>
-
-struct Workers {
-  GAsyncQueue *jobs;
-  GPtrArray *threads;
-  int pending; /* jobs not yet done, and one more until workers_finish */
-};
+#include <pthread.h>
 
 typedef struct {
   void (*run)(void *data);
   void *data;
 } Job;
 
-/* The pool itself, in the queue, tells a thread to stop. */
-static void count_as_done(Workers *workers) {
-  if (!g_atomic_int_dec_and_test(&workers->pending)) return;
-  for (guint i = 0; i <= workers->threads->len; i++) g_async_queue_push(workers->jobs, workers);
-}
+struct Workers {
+  pthread_mutex_t lock;
+  pthread_cond_t changed;
+  GQueue jobs;
+  unsigned pending; /* jobs not yet done, and one more until workers_finish */
+  unsigned thread_count;
+  pthread_t threads[];
+};
 
 static void *work(void *data) {
   Workers *workers = data;
-  for (Job *job; (job = g_async_queue_pop(workers->jobs)) != data; count_as_done(workers)) {
+  pthread_mutex_lock(&workers->lock);
+  while (workers->pending) {
+    g_autofree Job *job = g_queue_pop_head(&workers->jobs);
+    if (!job) {
+      pthread_cond_wait(&workers->changed, &workers->lock);
+      continue;
+    }
+    pthread_mutex_unlock(&workers->lock);
     job->run(job->data);
-    g_free(job);
+    pthread_mutex_lock(&workers->lock);
+    workers->pending--;
   }
+  pthread_cond_broadcast(&workers->changed);
+  pthread_mutex_unlock(&workers->lock);
   return NULL;
 }
 
 Workers *workers_create(unsigned thread_count) {
-  Workers *workers = g_new(Workers, 1);
-  *workers = (Workers){g_async_queue_new(), g_ptr_array_new(), .pending = 1};
-  for (unsigned i = 1; i < thread_count; i++) {
-    GThread *thread = g_thread_try_new("worker", work, workers, NULL);
-    if (thread) g_ptr_array_add(workers->threads, thread);
-  }
+  Workers *workers = g_malloc(sizeof *workers + thread_count * sizeof(pthread_t));
+  *workers = (Workers){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .pending = 1};
+  for (unsigned i = 1; i < thread_count; i++)
+    if (!pthread_create(&workers->threads[workers->thread_count], NULL, work, workers))
+      workers->thread_count++;
   return workers;
 }
 
-static Job *count_as_pending(Workers *workers, Job job) {
-  g_atomic_int_inc(&workers->pending);
-  return g_memdup2(&job, sizeof job);
+static void add(Workers *workers, void (*push)(GQueue *, void *), Job job) {
+  pthread_mutex_lock(&workers->lock);
+  push(&workers->jobs, g_memdup2(&job, sizeof job));
+  workers->pending++;
+  pthread_mutex_unlock(&workers->lock);
+  pthread_cond_signal(&workers->changed);
 }
 
 void workers_add(Workers *workers, void (*run)(void *data), void *data) {
-  g_async_queue_push(workers->jobs, count_as_pending(workers, (Job){run, data}));
+  add(workers, g_queue_push_tail, (Job){run, data});
 }
 
 void workers_add_first(Workers *workers, void (*run)(void *data), void *data) {
-  g_async_queue_push_front(workers->jobs, count_as_pending(workers, (Job){run, data}));
+  add(workers, g_queue_push_head, (Job){run, data});
 }
 
 void workers_finish(Workers *workers) {
-  count_as_done(workers);
+  pthread_mutex_lock(&workers->lock);
+  workers->pending--;
+  pthread_mutex_unlock(&workers->lock);
   work(workers);
-  for (guint i = 0; i < workers->threads->len; i++) g_thread_join(workers->threads->pdata[i]);
-  g_ptr_array_unref(workers->threads);
-  g_async_queue_unref(workers->jobs);
+  for (unsigned i = 0; i < workers->thread_count; i++) pthread_join(workers->threads[i], NULL);
   g_free(workers);
 }

@@ -1,5 +1,7 @@
 #include "coreinspect/bisect/bisect.h"
 
+#include <pthread.h>
+
 #include "boundary.h"
 #include "coreinspect/base/error.h"
 #include "parallel.h"
@@ -8,7 +10,7 @@
 typedef struct {
   Bisection *bisection;
   GArray *limits; /* that a sweep has yet to try */
-  GMutex lock;
+  pthread_mutex_t lock;
   unsigned done, resumed, total;
   GError **error; /* of a search */
 } Work;
@@ -19,10 +21,10 @@ const Outcome *bisection_outcome(const Bisection *bisection, unsigned limit) {
 
 static void advance(Work *work, unsigned steps) {
   const BisectOptions *options = work->bisection->options;
-  g_mutex_lock(&work->lock);
+  pthread_mutex_lock(&work->lock);
   work->done = MIN(work->done + steps, work->total);
   options->progress(options->data, work->done, work->resumed, work->total);
-  g_mutex_unlock(&work->lock);
+  pthread_mutex_unlock(&work->lock);
 }
 
 static bool sweep_step(void *data, unsigned index, unsigned slot, GError **error) {
@@ -158,11 +160,8 @@ Bisection *bisect_run(const BisectOptions *options, GError **error) {
   g_autoptr(Bisection) bisection = g_new(Bisection, 1);
   *bisection = (Bisection){options, trials, trials->compiler, trials->passes,
                            .threshold = options->threshold};
-  Work work = {.bisection = bisection};
-  g_mutex_init(&work.lock);
-  bool is_done = carry_out(&work, error);
-  g_mutex_clear(&work.lock);
-  return is_done ? g_steal_pointer(&bisection) : NULL;
+  Work work = {.bisection = bisection, .lock = PTHREAD_MUTEX_INITIALIZER};
+  return carry_out(&work, error) ? g_steal_pointer(&bisection) : NULL;
 }
 
 void bisection_destroy(Bisection *bisection) {

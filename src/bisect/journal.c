@@ -1,13 +1,14 @@
 #include "journal.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "coreinspect/base/error.h"
 
 struct Journal {
-  GMutex lock;
+  pthread_mutex_t lock;
   char *path;
   FILE *file;
   GHashTable *builds;   /* by limit */
@@ -42,7 +43,7 @@ static void replay(Journal *journal, const char *line) {
 
 Journal *journal_open(const char *path, const char *identity, GError **error) {
   Journal *journal = g_new0(Journal, 1);
-  g_mutex_init(&journal->lock);
+  pthread_mutex_init(&journal->lock, NULL);
   journal->path = g_strdup(path);
   journal->builds = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   journal->outcomes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, outcome_destroy);
@@ -65,41 +66,43 @@ void journal_close(Journal *journal) {
   if (journal->file) fclose(journal->file);
   g_hash_table_unref(journal->builds);
   g_hash_table_unref(journal->outcomes);
-  g_mutex_clear(&journal->lock);
   g_free(journal->path);
   g_free(journal);
 }
 
-static bool append(Journal *journal, json_t *entry, GError **error) {
+static bool append_and_unlock(Journal *journal, json_t *entry, GError **error) {
   bool is_written =
       !journal->file || (json_dumpf(entry, journal->file, JSON_COMPACT) == 0 &&
                          fputc('\n', journal->file) != EOF && fflush(journal->file) == 0);
   if (!is_written) (void)fail(error, "cannot write to %s: %s", journal->path, g_strerror(errno));
   json_decref(entry);
+  pthread_mutex_unlock(&journal->lock);
   return is_written;
 }
 
 bool journal_add_build(Journal *journal, unsigned limit, const char *build, bool *is_new,
                        GError **error) {
-  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&journal->lock);
+  pthread_mutex_lock(&journal->lock);
   g_hash_table_insert(journal->builds, GUINT_TO_POINTER(limit), g_strdup(build));
   *is_new = !g_hash_table_contains(journal->outcomes, build);
   if (*is_new) g_hash_table_insert(journal->outcomes, g_strdup(build), NULL);
-  return append(journal, json_pack("{si ss}", "limit", limit, "build", build), error);
+  return append_and_unlock(journal, json_pack("{si ss}", "limit", limit, "build", build), error);
 }
 
 bool journal_add_outcome(Journal *journal, const char *build, Outcome *outcome, GError **error) {
-  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&journal->lock);
+  pthread_mutex_lock(&journal->lock);
   json_t *findings = g_steal_pointer(&outcome->findings);
   set_outcome(journal, build, (Outcome){outcome->ending, outcome->code, findings});
-  return append(journal,
-                json_pack("{ss si si sO*}", "build", build, "ending", outcome->ending, "code",
-                          outcome->code, "findings", findings),
-                error);
+  return append_and_unlock(journal,
+                           json_pack("{ss si si sO*}", "build", build, "ending", outcome->ending,
+                                     "code", outcome->code, "findings", findings),
+                           error);
 }
 
 const Outcome *journal_outcome(Journal *journal, unsigned limit) {
-  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&journal->lock);
+  pthread_mutex_lock(&journal->lock);
   const char *build = g_hash_table_lookup(journal->builds, GUINT_TO_POINTER(limit));
-  return build ? g_hash_table_lookup(journal->outcomes, build) : NULL;
+  const Outcome *outcome = build ? g_hash_table_lookup(journal->outcomes, build) : NULL;
+  pthread_mutex_unlock(&journal->lock);
+  return outcome;
 }

@@ -1,6 +1,7 @@
 #include "run_program.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
@@ -39,8 +40,8 @@ bool run_tool(char **words, bool *succeeded, char **output, GError **error) {
 typedef struct {
   pid_t pid; /* also of its process group */
   gint64 deadline;
-  GMutex lock;
-  GCond ended;
+  pthread_mutex_t lock;
+  pthread_cond_t ended;
   bool is_over, timed_out;
 } Run;
 
@@ -54,21 +55,23 @@ static void prepare_traced_child(void *unused) {
 
 static void *watch_clock(void *data) {
   Run *run = data;
-  g_mutex_lock(&run->lock);
-  while (!run->is_over && g_cond_wait_until(&run->ended, &run->lock, run->deadline)) continue;
+  pthread_mutex_lock(&run->lock);
+  struct timespec end = {run->deadline / G_USEC_PER_SEC, run->deadline % G_USEC_PER_SEC * 1000};
+  while (!run->is_over && !pthread_cond_clockwait(&run->ended, &run->lock, CLOCK_MONOTONIC, &end))
+    continue;
   run->timed_out = !run->is_over;
   if (run->timed_out) kill(run->pid, SIGKILL);
-  g_mutex_unlock(&run->lock);
+  pthread_mutex_unlock(&run->lock);
   return NULL;
 }
 
 /* False if the time was up first. */
 static bool stop_clock(Run *run) {
-  g_mutex_lock(&run->lock);
+  pthread_mutex_lock(&run->lock);
   run->is_over = true;
   bool is_in_time = !run->timed_out;
-  g_cond_signal(&run->ended);
-  g_mutex_unlock(&run->lock);
+  pthread_cond_signal(&run->ended);
+  pthread_mutex_unlock(&run->lock);
   return is_in_time;
 }
 
@@ -150,7 +153,9 @@ static bool follow(Run *run, const char *core_path, Outcome *outcome, GError **e
 
 bool run_program(char **words, double seconds, const char *core_path, Outcome *outcome,
                  GError **error) {
-  Run run = {.deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC)};
+  Run run = {.deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC),
+             .lock = PTHREAD_MUTEX_INITIALIZER,
+             .ended = PTHREAD_COND_INITIALIZER};
   int status = 0;
   if (!g_spawn_async(
           NULL, words, NULL,
@@ -165,17 +170,13 @@ bool run_program(char **words, double seconds, const char *core_path, Outcome *o
   ptrace(PTRACE_SETOPTIONS, run.pid, NULL,
          (void *)(PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL));
   ptrace(PTRACE_CONT, run.pid, NULL, NULL);
-  g_mutex_init(&run.lock);
-  g_cond_init(&run.ended);
   GThread *clock = g_thread_new("time limit", watch_clock, &run);
   *outcome = (Outcome){RUN_KILLED, SIGKILL, NULL};
   bool is_ok = follow(&run, core_path, outcome, error);
   if (!stop_clock(&run) && outcome->ending == RUN_KILLED)
     *outcome = (Outcome){RUN_TIMED_OUT, 0, NULL};
   g_thread_join(clock);
-  g_cond_clear(&run.ended);
-  g_mutex_clear(&run.lock);
-  /* Whatever it started. */
+  /* Its children, which share its process group, must not outlive it. */
   kill(-run.pid, SIGKILL);
   return is_ok;
 }

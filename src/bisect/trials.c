@@ -262,7 +262,7 @@ static void add_words(GChecksum *sum, char *const *words) {
   g_checksum_update(sum, (const guchar *)"\n", 1);
 }
 
-/* What was built stands for the sources, the headers and the libraries that went into it. */
+/* A journal is resumed only if these digests match; they change with any source or header. */
 static bool open_journal(Trials *trials, GError **error) {
   const BisectOptions *options = trials->options;
   g_auto(Build) build = {0};

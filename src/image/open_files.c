@@ -1,5 +1,6 @@
 #include "coreinspect/image/open_files.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,7 +9,7 @@
 enum { CORES_KEPT_FOR = 8 };
 
 struct OpenFiles {
-  GMutex lock;
+  pthread_mutex_t lock;
   GHashTable *kept;
 };
 
@@ -24,14 +25,13 @@ static void kept_destroy(void *data) {
 
 OpenFiles *open_files_create(void) {
   OpenFiles *files = g_new0(OpenFiles, 1);
-  g_mutex_init(&files->lock);
+  pthread_mutex_init(&files->lock, NULL);
   files->kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kept_destroy);
   return files;
 }
 
 void open_files_destroy(OpenFiles *files) {
   g_hash_table_unref(files->kept);
-  g_mutex_clear(&files->lock);
   g_free(files);
 }
 
@@ -51,17 +51,15 @@ ElfFile *open_files_get(OpenFiles *files, const char *root, const char *path, GE
   if (!is_known) return elf_file_open(root, path, error);
   g_autofree char *key = g_strdup_printf("%lu %lu %ld.%ld %s", status.st_dev, status.st_ino,
                                          status.st_ctim.tv_sec, status.st_ctim.tv_nsec, path);
-  g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&files->lock);
+  pthread_mutex_lock(&files->lock);
   Kept *kept = g_hash_table_lookup(files->kept, key);
   /* Two modules must not share one handle, since different threads may use them. */
-  if (kept && kept->file->extra_owners) return elf_file_open(root, path, error);
-  if (!kept) {
-    ElfFile *file = elf_file_open(root, path, error);
-    if (!file) return NULL;
-    kept = g_memdup2(&(Kept){file, 0}, sizeof *kept);
-    g_hash_table_insert(files->kept, g_steal_pointer(&key), kept);
+  ElfFile *file = kept && !kept->file->extra_owners ? kept->file : elf_file_open(root, path, error);
+  if (file && (!kept || file == kept->file)) {
+    if (!kept) g_hash_table_insert(files->kept, g_steal_pointer(&key), kept = g_new(Kept, 1));
+    *kept = (Kept){file, .age = 0};
+    file->extra_owners++;
   }
-  kept->age = 0;
-  kept->file->extra_owners++;
-  return kept->file;
+  pthread_mutex_unlock(&files->lock);
+  return file;
 }

@@ -1,6 +1,7 @@
 #include <elf.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <zstd.h>
@@ -21,7 +22,7 @@ struct ElfSection {
   Bytes bytes;
   atomic_size_t ready;
   atomic_bool damaged;
-  GMutex lock;
+  pthread_mutex_t lock;
   uint8_t *buffer; /* NULL unless compressed */
   Bytes stream;
   Cursor input;
@@ -69,7 +70,7 @@ static bool prepare_stream(ElfSection *section, Bytes stored, SectionStorage sto
 
 ElfSection *section_create(Bytes stored, SectionStorage storage) {
   ElfSection *section = g_new0(ElfSection, 1);
-  g_mutex_init(&section->lock);
+  pthread_mutex_init(&section->lock, NULL);
   if (storage == STORED_PLAIN) {
     section->bytes = stored;
     section->ready = stored.size;
@@ -84,7 +85,6 @@ void section_destroy(ElfSection *section) {
   g_clear_pointer(&section->cached, cache_entry_close);
   g_free(section->deflate);
   ZSTD_freeDStream(section->zstd);
-  g_mutex_clear(&section->lock);
   g_free(section);
 }
 
@@ -134,7 +134,7 @@ bool section_require(ElfSection *section, uint64_t start, uint64_t end) {
     end = section->checked_end;
   }
   while (section->ready < end && !section->damaged) {
-    g_mutex_lock(&section->lock);
+    pthread_mutex_lock(&section->lock);
     size_t ready = section->ready;
     if (ready < end && !section->damaged) {
       size_t size = MIN(section->bytes.size - ready, STEP);
@@ -146,7 +146,7 @@ bool section_require(ElfSection *section, uint64_t start, uint64_t end) {
       else
         section->damaged = true;
     }
-    g_mutex_unlock(&section->lock);
+    pthread_mutex_unlock(&section->lock);
   }
   return !section->damaged;
 }
