@@ -33,36 +33,52 @@ CLEANFILES = built_in_profiles.c
 built_in_profiles.c: $(profiles) scripts/embed-profiles Makefile
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed-profiles $(profiles)) >$@.new && mv $@.new $@
 
-check_PROGRAMS = tests/unit/properties_test
+check_PROGRAMS = tests/unit/properties_test coreinspect-tsan
 tests_unit_properties_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
 # It reads its own debug info.
 tests_unit_properties_test_CFLAGS = $(AM_CFLAGS) -g
+
+# For tests/threads.bats. ThreadSanitizer cannot share a program with ASan.
+coreinspect_tsan_SOURCES = $(coreinspect_SOURCES) $(libcoreinspect_a_SOURCES)
+nodist_coreinspect_tsan_SOURCES = built_in_profiles.c
+coreinspect_tsan_CFLAGS = $(AM_CFLAGS) -fno-sanitize=all -fsanitize=thread
+coreinspect_tsan_LDADD = $(DEPS_LIBS)
 
 EXTRA_PROGRAMS = fuzzer
 fuzzer_SOURCES = tests/fuzz/targets.c
 fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
 fuzzer_LDFLAGS = -fsanitize=fuzzer
 
-TESTS = $(command_line_tests) $(check_PROGRAMS)
+TESTS = $(command_line_tests) tests/unit/properties_test
 TEST_EXTENSIONS = .bats
 AM_TESTS_ENVIRONMENT = export COREINSPECT='$(abs_builddir)/coreinspect' G_SLICE=always-malloc;
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = bats --tap
 
-dist_pkgdata_DATA = docs/report.schema.json
+dist_pkgdata_DATA = docs/batch.schema.json docs/bisect.schema.json docs/modules.schema.json \
+	docs/print.schema.json docs/report.schema.json docs/score.schema.json
 dist_doc_DATA = CHANGELOG.md
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completions/_coreinspect
 bashcompletiondir = $(datadir)/bash-completion/completions
 
-# The manual pages are put together from the pages of docs.
+# The manual pages are made from docs. The tarball has them ready but for the installed paths.
 pages = $(wildcard $(srcdir)/docs/*.md)
 man_MANS = coreinspect.1 coreinspect-profile.5
+shipped_pages = coreinspect.1.in coreinspect-profile.5.in
 CLEANFILES += $(man_MANS)
-$(man_MANS): %: man/%.md man/to-roff.awk $(pages) Makefile
-	$(AM_V_GEN)srcdir="$(srcdir)" version="$(VERSION)" pkgdatadir="$(pkgdatadir)" libdir="$(libdir)" \
-	  docdir="$(docdir)" $(AWK) -f $(srcdir)/man/to-roff.awk $< >$@.new && mv $@.new $@
+MAINTAINERCLEANFILES = $(shipped_pages)
+if HAVE_LOWDOWN
+$(shipped_pages): %.in: man/%.md man/to-roff man/gather.awk $(pages)
+	$(AM_V_GEN)LOWDOWN="$(LOWDOWN)" $(srcdir)/man/to-roff $< >$@.new && mv $@.new $@
+endif
+# A long path may break after a slash, and its hyphens must survive being copied.
+roff_path = $(subst /,/\\:,$(subst -,\\-,$(subst &,\&,$(1))))
+$(man_MANS): %: %.in Makefile
+	$(AM_V_GEN)sed -e "s|@version[@]|$(VERSION)|" -e 's|@libdir[@]|$(call roff_path,$(libdir))|' \
+	  -e 's|@pkgdatadir[@]|$(call roff_path,$(pkgdatadir))|' \
+	  -e 's|@docdir[@]|$(call roff_path,$(docdir))|' $< >$@.new && mv $@.new $@
 
 install-data-local:
 	$(MKDIR_P) "$(DESTDIR)$(docdir)" "$(DESTDIR)$(bashcompletiondir)"
@@ -75,7 +91,7 @@ uninstall-local:
 
 EXTRA_DIST = $(profiles) $(command_line_tests) .ci .clang-format .clang-tidy LICENSE autogen.sh \
 	completions docs man packaging scripts testdata tests/bench tests/fuzz tests/lib \
-	tests/python-versions
+	tests/python-versions $(shipped_pages)
 
 # Whole folders are taken, with whatever running or building in them left behind.
 dist-hook:

@@ -59,8 +59,14 @@ OPTIONAL_FEATURE([OPENCL], [opencl], [opencl-c-headers], [the OpenCL layer],
 AM_CONDITIONAL([OPENCL_LAYER], [test "$has_opencl" = yes])
 AC_DEFINE_UNQUOTED([OPTIONAL_FEATURES], ["$features"], [What was built in and left out, for --version.])
 
+# The tarball comes with its manual pages, so only a git clone needs lowdown.
+AC_CHECK_PROG([LOWDOWN], [lowdown], [lowdown], [no])
+AM_CONDITIONAL([HAVE_LOWDOWN], [test "$LOWDOWN" != no])
+AS_IF([test "$LOWDOWN" = no && test ! -f "$srcdir/coreinspect.1.in"],
+  [missing_packages="$missing_packages lowdown"])
+
 AS_IF([test -n "$missing_packages"],
-  [AC_MSG_ERROR([libraries are missing or too old. On Debian and Ubuntu:
+  [AC_MSG_ERROR([packages are missing or too old. On Debian and Ubuntu:
   apt-get install$missing_packages])])
 AC_SUBST([DEPS_CFLAGS])
 AC_SUBST([DEPS_LIBS])

@@ -1,15 +1,17 @@
 #!/usr/bin/env bats
-# The tarball, built by the commands of docs/install.md on a machine with no optional library.
+# The tarball, built by the commands of docs/install.md on a machine with no optional library
+# and no lowdown.
 load lib/common
 load lib/docs
 
 SOURCE=$BATS_FILE_TMPDIR/source
 PREFIX="$BATS_FILE_TMPDIR/my home/.local"
+SCHEMAS=$(echo share/coreinspect/{batch,bisect,modules,print,report,score}.schema.json)
 unset MAKEFLAGS MFLAGS MAKELEVEL DESTDIR
 
-# Leaves pkg-config the required libraries alone, and has configure find no OpenCL header.
+# Leaves pkg-config the required libraries alone, and has configure find no OpenCL header or lowdown.
 without_optional_libraries() {
-  PKG_CONFIG_LIBDIR=$BATS_FILE_TMPDIR/pkgconfig ac_cv_header_CL_cl_layer_h=no "$@"
+  PKG_CONFIG_LIBDIR=$BATS_FILE_TMPDIR/pkgconfig ac_cv_header_CL_cl_layer_h=no ac_cv_prog_LOWDOWN=no "$@"
 }
 
 setup_file() {
@@ -23,6 +25,10 @@ setup_file() {
     [ ! -d "$folder" ] || find "$folder/" -name '*.pc' -exec cp -nt pkgconfig {} +
   done
   rm pkgconfig/{libedit,capstone,libdebuginfod}.pc
+  # Where configure does find lowdown, as under `make deb`, it must not be run either.
+  mkdir bin
+  ln -s /bin/false bin/lowdown
+  export PATH=$PWD/bin:$PATH
 
   block_under docs/install.md "From source" >commands
   (cd source && HOME="$BATS_FILE_TMPDIR/my home" CFLAGS='-O0 -Werror' MAKEFLAGS="-s -j$(nproc)" \
@@ -61,7 +67,7 @@ files_in() {
 @test "make install takes DESTDIR, and make uninstall removes all" {
   make -s -C "$SOURCE" install DESTDIR="$PWD/staged here"
   equal "$(files_in "staged here$PREFIX")" "bin/coreinspect share/bash-completion/completions/coreinspect\
- share/coreinspect/report.schema.json share/man/man1/coreinspect.1 share/man/man5/coreinspect-profile.5\
+ $SCHEMAS share/man/man1/coreinspect.1 share/man/man5/coreinspect-profile.5\
  share/zsh/site-functions/_coreinspect"
   diff -r "staged here$PREFIX" "$PREFIX"
   make -s -C "$SOURCE" uninstall DESTDIR="$PWD/staged here"
@@ -93,12 +99,13 @@ files_in() {
   lacks "$output" capstone
 }
 
-@test "configure --with-NAME fails if the library is missing, and names its package" {
+@test "configure --with-NAME fails if the library is missing, and names its package, as for lowdown in a clone" {
   mkdir source
   tar -xf "$BATS_FILE_TMPDIR/install-test.tar.gz" -C source --strip-components=1
   cd source
+  rm coreinspect.1.in
   run -1 without_optional_libraries ./configure -q --with-{libedit,capstone,libdebuginfod,opencl}
-  contains "$output" "apt-get install libedit-dev libcapstone-dev libdebuginfod-dev opencl-c-headers"
+  contains "$output" "apt-get install libedit-dev libcapstone-dev libdebuginfod-dev opencl-c-headers lowdown"
 }
 
 @test "make deb gives a package with every feature, which depends on what it loads" {
@@ -110,7 +117,7 @@ files_in() {
   done
   dpkg-deb -x "$package" root
   equal "$(files_in root/usr)" "bin/coreinspect lib/$(gcc -print-multiarch)/libcoreinspect-opencl.so\
- share/bash-completion/completions/coreinspect share/coreinspect/report.schema.json\
+ share/bash-completion/completions/coreinspect $SCHEMAS\
  share/man/man1/coreinspect.1.gz share/man/man5/coreinspect-profile.5.gz share/zsh/vendor-completions/_coreinspect"
   equal "coreinspect $(dpkg-deb -f "$package" Version)" "$(coreinspect --version | sed -n 1p)"
   zstd -q "$BATS_FILE_TMPDIR/core" -o core.zst

@@ -70,7 +70,9 @@ with_sorted_choices() {
 
 @test "a manual page has the words of its template, with what roff would swallow" {
   cat >template <<'END'
-@title SAMPLE 1
+title: SAMPLE
+section: 1
+
 # TEXT
 
 Give **this** `-e 'a\n'` or `` `b` ``, as in [the `page`](other.md#part).
@@ -80,7 +82,7 @@ Give **this** `-e 'a\n'` or `` `b` ``, as in [the `page`](other.md#part).
 |---|---|---|
 | `x\|y` | words | Either `*` |
 END
-  awk -f "$TOP/man/to-roff.awk" template >sample.1
+  "$TOP/man/to-roff" template >sample.1
   BUILD=$PWD man_section sample.1 TEXT | grep . | diff -b - <(cat <<'END'
  Give this -e 'a\n' or `b`, as in the page (other.md). .starts with a dot
  x|y Either *
@@ -91,6 +93,6 @@ END
 
 @test "a manual page is not made if the section that it takes from docs is gone" {
   echo '@include commands.md Switches' >template
-  srcdir=$TOP run -1 awk -f "$TOP/man/to-roff.awk" template
+  run -1 "$TOP/man/to-roff" template
   contains "$output" 'has no section "Switches"'
 }
