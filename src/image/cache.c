@@ -18,15 +18,13 @@ Cache *cache_open(const char *directory, uint64_t limit, GError **error) {
     return NULL;
   }
   Cache *cache = g_new(Cache, 1);
-  *cache = (Cache){g_strdup(directory), limit,
+  *cache = (Cache){g_strdup(directory), limit, .lock = PTHREAD_MUTEX_INITIALIZER,
                    .used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-  g_mutex_init(&cache->lock);
   cache->is_blocked = access(directory, W_OK) != 0;
   return cache;
 }
 
 void cache_close(Cache *cache) {
-  g_mutex_clear(&cache->lock);
   g_hash_table_unref(cache->used);
   g_free(cache->problem);
   g_free(cache->directory);
@@ -43,9 +41,9 @@ char *cache_finish(Cache *cache) {
 char *cache_use(const Cache *cache, const char *name) {
   g_autofree char *file = g_strconcat(name, CACHE_SUFFIX, NULL);
   char *path = g_build_filename(cache->directory, file, NULL);
-  g_mutex_lock((GMutex *)&cache->lock);
+  pthread_mutex_lock((pthread_mutex_t *)&cache->lock);
   g_hash_table_add(cache->used, g_strdup(path));
-  g_mutex_unlock((GMutex *)&cache->lock);
+  pthread_mutex_unlock((pthread_mutex_t *)&cache->lock);
   return path;
 }
 

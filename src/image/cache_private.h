@@ -2,6 +2,8 @@
  * number of bytes. A change to that needs another suffix. */
 #pragma once
 
+#include <pthread.h>
+
 #include "coreinspect/image/cache.h"
 
 #define CACHE_SUFFIX ".coreinspect1"
@@ -10,9 +12,9 @@ struct Cache {
   char *directory;
   uint64_t limit;
   char *problem;
-  bool is_blocked;  /* it is read-only, or its lock could not be had */
-  GHashTable *used; /* the paths of the entries that this run has read or written */
-  GMutex lock;      /* for `used` */
+  bool is_blocked;      /* it is read-only, or its lock could not be had */
+  GHashTable *used;     /* the paths of the entries that this run has read or written */
+  pthread_mutex_t lock; /* for `used` */
 };
 
 static inline uint64_t cache_page_count(uint64_t size) {

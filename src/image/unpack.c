@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <semaphore.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,7 +37,8 @@ typedef struct {
 /* Writing takes about as long as unpacking, so another thread does it. */
 typedef struct {
   int fd;
-  GAsyncQueue *free_chunks, *full_chunks;
+  Chunk *ring; /* an empty one ends the work */
+  sem_t free_chunks, full_chunks;
   int failure; /* an errno */
 } Writer;
 
@@ -58,31 +60,33 @@ static void write_chunk(Writer *writer, const Chunk *chunk) {
 
 static void *write_chunks(void *data) {
   Writer *writer = data;
-  for (void *chunk; (chunk = g_async_queue_pop(writer->full_chunks)) != writer;) {
-    write_chunk(writer, chunk);
-    g_async_queue_push(writer->free_chunks, chunk);
+  for (unsigned turn = 0;; turn++) {
+    TEMP_FAILURE_RETRY(sem_wait(&writer->full_chunks));
+    if (!writer->ring[turn % CHUNKS].size) break;
+    write_chunk(writer, &writer->ring[turn % CHUNKS]);
+    sem_post(&writer->free_chunks);
   }
   return NULL;
 }
 
 /* Returns the size. What does not start as an ELF file is only unpacked far enough to be named. */
 static uint64_t copy_stream(Stream *stream, Writer *writer, UnpackProgress progress) {
-  g_autoptr(GAsyncQueue) free_chunks = writer->free_chunks = g_async_queue_new_full(g_free);
-  for (int i = 0; i < CHUNKS; i++) g_async_queue_push(free_chunks, g_new(Chunk, 1));
-  g_autoptr(GAsyncQueue) full_chunks = writer->full_chunks = g_async_queue_new();
+  g_autofree Chunk *ring = writer->ring = g_new(Chunk, CHUNKS);
+  sem_init(&writer->free_chunks, 0, CHUNKS);
+  sem_init(&writer->full_chunks, 0, 0);
   GThread *thread = g_thread_new("unpack", write_chunks, writer);
   uint64_t size = 0;
-  for (bool has_more = true;
-       has_more && size <= CORE_MAX_UNPACKED && !g_atomic_int_get(&writer->failure);) {
-    Chunk *chunk = g_async_queue_pop(free_chunks);
+  for (size_t turn = 0, filled = 1, has_more = true; filled; turn++) {
+    TEMP_FAILURE_RETRY(sem_wait(&writer->free_chunks));
+    Chunk *chunk = &ring[turn % CHUNKS];
+    bool reads = has_more && size <= CORE_MAX_UNPACKED && !g_atomic_int_get(&writer->failure);
     chunk->offset = size;
-    chunk->size = stream_read(stream, chunk->bytes, CHUNK_SIZE);
-    has_more = chunk->size == CHUNK_SIZE && (size || memcmp(chunk->bytes, ELFMAG, SELFMAG) == 0);
-    size += chunk->size;
-    g_async_queue_push(full_chunks, chunk);
-    if (progress) progress(size, !has_more);
+    chunk->size = filled = reads ? stream_read(stream, chunk->bytes, CHUNK_SIZE) : 0;
+    has_more = filled == CHUNK_SIZE && (size || memcmp(chunk->bytes, ELFMAG, SELFMAG) == 0);
+    size += filled;
+    sem_post(&writer->full_chunks);
+    if (progress && reads) progress(size, !has_more);
   }
-  g_async_queue_push(full_chunks, writer);
   g_thread_join(thread);
   return size;
 }
