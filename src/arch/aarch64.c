@@ -2,18 +2,18 @@
 #include <glib.h>
 #include <signal.h>
 
-#include "decoder.h"
-#include "tables.h"
+#include "aarch64.h"
 
 enum { X0, X8 = 8, X19 = 19, FP = 29, LR, SP, PC, COUNT };
 enum {
-  INSTRUCTION_SIZE = 4,
   /* In the kernel's rt_sigframe, which is what the stack pointer is at when a handler returns. */
   FRAME_FAULT_ADDRESS = 304,
   FRAME_REGISTERS = 312,
   FRAME_VECTOR_RECORD = 592,
 };
 #define CALLEE_SAVED ((((uint64_t)1 << SP) - 1) & ~(((uint64_t)1 << X19) - 1))
+/* Pointer authentication signs return addresses in the bits above these. */
+#define CODE_ADDRESS_MASK (((uint64_t)1 << 48) - 1)
 #define SVC 0xd4000001U
 #define RET 0xd65f03c0U
 
@@ -23,8 +23,8 @@ static const char *const register_names[COUNT] = {
     "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",  "pc"};
 
 static uint32_t instruction_at(MemoryReader memory, uint64_t address) {
-  uint32_t word = 0;
-  return memory_read(memory, address, &word, sizeof word) ? 0 : word;
+  uint64_t word = 0;
+  return memory_read_uint(memory, address, INSTRUCTION_SIZE, &word) ? 0 : word;
 }
 
 static bool read_status(Bytes registers, CpuState *state) {
@@ -87,9 +87,9 @@ static void find_system_call(MemoryReader memory, CpuState *state) {
 }
 
 static CallKind call_before(MemoryReader memory, uint64_t return_address, uint64_t *target) {
-  uint32_t word = 0;
+  uint64_t word = 0;
   if (return_address % INSTRUCTION_SIZE) return CALL_NONE;
-  if (memory_read(memory, return_address - INSTRUCTION_SIZE, &word, sizeof word))
+  if (memory_read_uint(memory, return_address - INSTRUCTION_SIZE, INSTRUCTION_SIZE, &word))
     return CALL_UNREADABLE;
   *target = return_address - INSTRUCTION_SIZE + sign_extend(word, 26) * INSTRUCTION_SIZE;
   if (word >> 26 == 0x25) return CALL_DIRECT; /* bl */
@@ -113,16 +113,16 @@ static bool step_by_link(MemoryReader memory G_GNUC_UNUSED, const Registers *cal
   if (depth || !registers_has(callee, LR)) return false;
   *caller = *callee;
   caller->known &= (CALLEE_SAVED & ~register_bit(LR)) | register_bit(SP);
-  registers_set(caller, PC, callee->value[LR] & arch_aarch64.code_address_mask);
+  registers_set(caller, PC, callee->value[LR] & CODE_ADDRESS_MASK);
   return caller->value[PC] != callee->value[PC];
 }
 
 static bool step_by_frame_pointer(MemoryReader memory, const Registers *callee, Registers *caller) {
   uint64_t record[2];
-  if (memory_read(memory, callee->value[FP], record, sizeof record)) return false;
+  if (memory_read_words(memory, callee->value[FP], record, 2)) return false;
   caller->known = 0;
   registers_set(caller, FP, record[0]);
-  registers_set(caller, PC, record[1] & arch_aarch64.code_address_mask);
+  registers_set(caller, PC, record[1] & CODE_ADDRESS_MASK);
   registers_set(caller, SP, callee->value[FP] + sizeof record);
   return true;
 }
@@ -134,7 +134,7 @@ static bool is_signal_return(MemoryReader memory, uint64_t pc) {
 
 static bool step_over_signal(MemoryReader memory, uint64_t sp, Registers *interrupted) {
   interrupted->known = register_bit(COUNT) - 1;
-  return !memory_read(memory, sp + FRAME_REGISTERS, interrupted->value, COUNT * WORD_SIZE);
+  return !memory_read_words(memory, sp + FRAME_REGISTERS, interrupted->value, COUNT);
 }
 
 static uint64_t signal_vector_area(MemoryReader memory, uint64_t sp) {
@@ -146,13 +146,14 @@ static uint64_t signal_vector_area(MemoryReader memory, uint64_t sp) {
 
 static Trap read_trap(MemoryReader memory, uint64_t sp) {
   Trap trap = {.signal = SIGSEGV};
-  trap.has_address = !memory_read(memory, sp + FRAME_FAULT_ADDRESS, &trap.address, WORD_SIZE);
+  trap.has_address = !memory_read_words(memory, sp + FRAME_FAULT_ADDRESS, &trap.address, 1);
   return trap.has_address ? trap : (Trap){0};
 }
 
 const Arch arch_aarch64 = {
     .name = "aarch64",
     .machine = EM_AARCH64,
+    .platform = {.word_size = WORD_SIZE},
     .register_count = COUNT,
     .register_names = register_names,
     .pc = PC,
@@ -161,8 +162,13 @@ const Arch arch_aarch64 = {
     .first_argument = X0,
     .result = X0,
     .callee_saved = CALLEE_SAVED,
-    /* Pointer authentication signs return addresses in the bits above these. */
-    .code_address_mask = ((uint64_t)1 << 48) - 1,
+    .code_address_mask = CODE_ADDRESS_MASK,
+    .canonical_bits = 49,
+    .red_zone = 128, /* the ABI has none, but those who minimise cores keep as much as on x86-64 */
+    .relative_relocation = R_AARCH64_RELATIVE,
+    .got_relocation = R_AARCH64_GLOB_DAT,
+    .thread_pointer_note = NT_ARM_TLS,
+    .long_double_size = 16,
     .has_link_register = true,
     .first_vector_register = 64,
     .vector_register_count = 32,

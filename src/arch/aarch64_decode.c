@@ -1,5 +1,5 @@
+#include "aarch64.h"
 #include "config.h"
-#include "decoder.h"
 
 #ifdef HAVE_CAPSTONE
 

@@ -1,7 +1,7 @@
 /* The moves, tests and branches that compilers make getters of. */
-#include "decoder.h"
+#include "aarch64.h"
 
-enum { LR = 30, SP_OR_ZERO, PC, INSTRUCTION_SIZE = 4 };
+enum { LR = 30, SP_OR_ZERO, PC };
 
 static uint32_t field(uint32_t word, unsigned low, unsigned bits) {
   return word >> low & ((1U << bits) - 1);

@@ -1,11 +1,35 @@
 #include <elf.h>
 
-#include "tables.h"
+#include "coreinspect/arch/arch.h"
 
-const Arch *arch_for_machine(uint16_t machine) {
-  return machine == arch_x86_64.machine    ? &arch_x86_64
-         : machine == arch_aarch64.machine ? &arch_aarch64
-                                           : NULL;
+#define CPUS(X) X(x86_64) X(aarch64)
+
+#define DECLARE(name) extern const Arch arch_##name;
+#define LIST(name) &arch_##name,
+CPUS(DECLARE)
+static const Arch *const all[] = {CPUS(LIST)};
+
+const Arch *arch_find(uint16_t machine, Platform platform) {
+  for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+    if (all[i]->machine == machine && platforms_equal(all[i]->platform, platform)) return all[i];
+  return NULL;
+}
+
+bool arch_has_platform(Platform platform) {
+  for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+    if (platforms_equal(all[i]->platform, platform)) return true;
+  return false;
+}
+
+char *arch_list_supported(void) {
+  GString *list = g_string_new(NULL);
+  bool has_big_endian = false;
+  for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+    if (i) g_string_append(list, i + 1 < G_N_ELEMENTS(all) ? ", " : " and ");
+    g_string_append(list, arch_machine_name(all[i]->machine));
+    has_big_endian |= all[i]->platform.is_big_endian;
+  }
+  return g_string_free(g_string_prepend(list, has_big_endian ? "" : "little-endian "), FALSE);
 }
 
 const char *arch_machine_name(uint16_t machine) {

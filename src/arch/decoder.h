@@ -17,10 +17,5 @@ typedef struct InstructionSet {
   bool (*emulate)(Emulator *emulator, Bytes code);
 } InstructionSet;
 
-extern const InstructionSet instructions_x86_64, instructions_aarch64;
-
-bool emulate_x86_64(Emulator *emulator, Bytes code);
-bool emulate_aarch64(Emulator *emulator, Bytes code);
-
 /* As much as can be read of the longest instruction at `address`. */
 Bytes fetch_code(MemoryReader memory, uint64_t address, uint8_t buffer[LONGEST_INSTRUCTION]);

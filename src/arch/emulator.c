@@ -13,17 +13,18 @@ static uint8_t *in_stack(Emulator *emulator, uint64_t address, unsigned size) {
 }
 
 uint64_t emulator_load(Emulator *emulator, uint64_t address, unsigned size) {
-  uint8_t buffer[sizeof(uint64_t)] = {0};
+  uint64_t value = 0;
   const uint8_t *own = in_stack(emulator, address, size);
-  if (size > sizeof buffer || (!own && memory_read(emulator->memory, address, buffer, size)))
+  if (size > sizeof value || (!own && memory_read_uint(emulator->memory, address, size, &value)))
     emulator->has_failed = true;
-  return emulator->has_failed ? 0 : bytes_uint((Bytes){own ? own : buffer, size}, 0, size);
+  if (own) value = bytes_number((Bytes){own, size, emulator->memory.platform});
+  return emulator->has_failed ? 0 : value;
 }
 
 void emulator_store(Emulator *emulator, uint64_t address, unsigned size, uint64_t value) {
   uint8_t *own = size <= sizeof value ? in_stack(emulator, address, size) : NULL;
   if (!own) emulator->has_failed = true;
-  for (unsigned i = 0; own && i < size; i++) own[i] = value >> 8 * i;
+  if (own) number_store(value, emulator->memory.platform, own, size);
 }
 
 void emulator_compare(Emulator *emulator, uint64_t left, uint64_t right, unsigned size) {
@@ -54,8 +55,8 @@ bool emulate_call(const Arch *arch, MemoryReader memory, uint64_t thread_pointer
   uint64_t *registers = emulator.registers;
   /* So the return address is NOT_GIVEN, in a link register or on the stack. */
   for (unsigned i = 0; i < arch->register_count; i++) registers[i] = NOT_GIVEN;
-  registers[arch->sp] = STACK_START + sizeof emulator.stack - WORD_SIZE;
-  emulator_store(&emulator, registers[arch->sp], WORD_SIZE, NOT_GIVEN);
+  registers[arch->sp] = STACK_START + sizeof emulator.stack - arch->platform.word_size;
+  emulator_store(&emulator, registers[arch->sp], arch->platform.word_size, NOT_GIVEN);
   registers[arch->pc] = function;
   registers[arch->first_argument] = argument;
   for (unsigned step = 0; registers[arch->pc] != NOT_GIVEN; step++) {

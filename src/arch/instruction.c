@@ -47,7 +47,7 @@ void decoder_destroy(Decoder *decoder) {
 Bytes fetch_code(MemoryReader memory, uint64_t address, uint8_t buffer[LONGEST_INSTRUCTION]) {
   size_t size = LONGEST_INSTRUCTION;
   while (size && memory_read(memory, address, buffer, size)) size--;
-  return (Bytes){buffer, size};
+  return (Bytes){buffer, size, memory.platform};
 }
 
 bool decoder_decode(Decoder *decoder, MemoryReader memory, uint64_t address,

@@ -5,8 +5,6 @@
 
 #include "x86_64.h"
 
-#include "tables.h"
-
 enum {
   CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
   FXSAVE_XMM_OFFSET = 160,
@@ -26,7 +24,7 @@ static bool read_status(Bytes registers, CpuState *state) {
   static const uint8_t slot_of[COUNT] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16};
   uint64_t slots[SLOTS];
   if (registers.size < sizeof slots) return false;
-  memcpy(slots, registers.data, sizeof slots);
+  for (size_t i = 0; i < SLOTS; i++) slots[i] = bytes_uint(registers, i * WORD_SIZE, WORD_SIZE);
   for (unsigned i = 0; i < COUNT; i++) registers_set(&state->registers, i, slots[slot_of[i]]);
   state->thread_pointer = slots[FS_BASE_SLOT];
   state->system_call = (int64_t)slots[ORIG_RAX_SLOT];
@@ -62,7 +60,7 @@ static CallKind call_before(MemoryReader memory, uint64_t return_address, uint64
     if (--readable < 2) return CALL_UNREADABLE;
 
   if (code[LONGEST - DIRECT] == 0xe8) {
-    *target = return_address + sign_extend(bytes_uint((Bytes){code, LONGEST}, LONGEST - 4, 4), 32);
+    *target = return_address + sign_extend(bytes_uint(bytes_of(code, LONGEST), LONGEST - 4, 4), 32);
     return CALL_DIRECT;
   }
   for (size_t length = 2; length <= readable; length++)
@@ -92,7 +90,7 @@ static FrameState frame_state(MemoryReader memory, uint64_t function, uint64_t p
 
 static bool pop_return_address(MemoryReader memory, uint64_t slot, Registers *caller) {
   uint64_t return_address = 0;
-  if (memory_read(memory, slot, &return_address, WORD_SIZE)) return false;
+  if (memory_read_words(memory, slot, &return_address, 1)) return false;
   registers_set(caller, RIP, return_address);
   registers_set(caller, RSP, slot + WORD_SIZE);
   return true;
@@ -109,7 +107,7 @@ static bool step_by_link(MemoryReader memory, const Registers *callee, unsigned 
 
 static bool step_by_frame_pointer(MemoryReader memory, const Registers *callee, Registers *caller) {
   uint64_t saved = 0;
-  if (memory_read(memory, callee->value[RBP], &saved, WORD_SIZE)) return false;
+  if (memory_read_words(memory, callee->value[RBP], &saved, 1)) return false;
   caller->known = 0;
   registers_set(caller, RBP, saved);
   return pop_return_address(memory, callee->value[RBP] + WORD_SIZE, caller);
@@ -126,25 +124,24 @@ static bool step_over_signal(MemoryReader memory, uint64_t sp, Registers *interr
   static const uint8_t order[COUNT] = {R8,  R9,  R10, R11, R12, R13, R14, R15, RDI,
                                        RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP};
   uint64_t saved[COUNT];
-  if (memory_read(memory, sp + UCONTEXT_REGISTERS, saved, sizeof saved)) return false;
+  if (memory_read_words(memory, sp + UCONTEXT_REGISTERS, saved, COUNT)) return false;
   for (unsigned i = 0; i < COUNT; i++) registers_set(interrupted, order[i], saved[i]);
   return true;
 }
 
 static uint64_t signal_vector_area(MemoryReader memory, uint64_t sp) {
   uint64_t area = 0;
-  if (memory_read(memory, sp + UCONTEXT_FXSAVE_POINTER, &area, WORD_SIZE) || !area) return 0;
+  if (memory_read_words(memory, sp + UCONTEXT_FXSAVE_POINTER, &area, 1) || !area) return 0;
   return area + FXSAVE_XMM_OFFSET;
 }
 
 static Trap read_trap(MemoryReader memory, uint64_t sp) {
   enum { INVALID_OPCODE = 6, STACK_SEGMENT = 12, PROTECTION = 13, PAGE_FAULT = 14 };
-  struct {
-    uint64_t error, number, old_mask, address;
-  } saved;
-  if (memory_read(memory, sp + UCONTEXT_TRAP, &saved, sizeof saved)) return (Trap){0};
-  switch (saved.number) {
-    case PAGE_FAULT: return (Trap){SIGSEGV, true, saved.address};
+  enum { ERROR, NUMBER, OLD_MASK, ADDRESS, FIELDS };
+  uint64_t saved[FIELDS];
+  if (memory_read_words(memory, sp + UCONTEXT_TRAP, saved, FIELDS)) return (Trap){0};
+  switch (saved[NUMBER]) {
+    case PAGE_FAULT: return (Trap){SIGSEGV, true, saved[ADDRESS]};
     case PROTECTION: return (Trap){.signal = SIGSEGV};
     case STACK_SEGMENT: return (Trap){.signal = SIGBUS};
     case INVALID_OPCODE: return (Trap){.signal = SIGILL};
@@ -199,6 +196,7 @@ static const char *system_call_name(int64_t number) {
 const Arch arch_x86_64 = {
     .name = "x86_64",
     .machine = EM_X86_64,
+    .platform = {.word_size = WORD_SIZE},
     .register_count = COUNT,
     .register_names = register_names,
     .pc = RIP,
@@ -207,6 +205,13 @@ const Arch arch_x86_64 = {
     .first_argument = RDI,
     .result = RAX,
     .code_address_mask = UINT64_MAX,
+    .canonical_bits = 49,
+    .red_zone = 128,
+    .breakpoint_advance = 1,
+    .relative_relocation = R_X86_64_RELATIVE,
+    .got_relocation = R_X86_64_GLOB_DAT,
+    .long_double_size = 16,
+    .long_double_is_x87 = true,
     .callee_saved = CALLEE_SAVED,
     .misreported_by_libdw = 1 << RBX,
     .first_vector_register = 17,

@@ -5,6 +5,10 @@
 #include "decoder.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP, COUNT };
+enum { WORD_SIZE = 8 };
+
+extern const InstructionSet instructions_x86_64;
+bool emulate_x86_64(Emulator *emulator, Bytes code);
 
 typedef struct {
   ZydisDecodedInstruction head;

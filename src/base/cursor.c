@@ -1,6 +1,34 @@
 #include "coreinspect/base/cursor.h"
 
-#include <glib.h>
+typedef union {
+  float single;
+  double twice;
+  uint32_t single_bits;
+  uint64_t twice_bits;
+} Real;
+
+WideWord bytes_wide_number(Bytes bytes) {
+  WideWord number = 0;
+  for (size_t i = 0; i < bytes.size; i++)
+    number = number << 8 | bytes.data[bytes.platform.is_big_endian ? i : bytes.size - 1 - i];
+  return number;
+}
+
+Bytes number_store(WideWord number, Platform platform, uint8_t *out, size_t size) {
+  for (size_t i = 0; i < size; i++, number >>= 8)
+    out[platform.is_big_endian ? size - 1 - i : i] = (uint8_t)number;
+  return (Bytes){out, size, platform};
+}
+
+double real_from_bits(uint64_t bits, size_t size) {
+  return size == sizeof(float) ? (Real){.single_bits = bits}.single
+                               : (Real){.twice_bits = bits}.twice;
+}
+
+uint64_t real_to_bits(double number, size_t size) {
+  return size == sizeof(float) ? (Real){.single = (float)number}.single_bits
+                               : (Real){.twice = number}.twice_bits;
+}
 
 char *bytes_to_hex(Bytes bytes) {
   GString *hex = g_string_sized_new(2 * bytes.size);

@@ -1,8 +1,8 @@
 #include "coreinspect/capture/write_core.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/procfs.h>
@@ -15,7 +15,7 @@
 enum { PAGES_AT_ONCE = 512 };
 
 typedef struct {
-  Elf64_Phdr header;
+  ElfW(Phdr) header;
   uint64_t file_offset;
   const char *path;
   bool is_shared, is_modified, is_excluded;
@@ -86,7 +86,7 @@ static uint64_t size_to_dump(const Region *region, uint64_t page_size) {
 static void add_note(GByteArray *notes, const char *owner, uint32_t type, const void *data,
                      size_t size) {
   static const guint8 padding[4] = {0};
-  Elf64_Nhdr header = {strlen(owner) + 1, size, type};
+  ElfW(Nhdr) header = {strlen(owner) + 1, size, type};
   g_byte_array_append(notes, (const guint8 *)&header, sizeof header);
   g_byte_array_append(notes, (const guint8 *)owner, header.n_namesz);
   g_byte_array_append(notes, padding, -notes->len % 4);
@@ -189,20 +189,20 @@ static bool copy_region(const Copier *copier, const Region *region) {
 
 static bool write_contents(const Copier *copier, pid_t tid, GArray *regions,
                            const GByteArray *notes) {
-  Elf64_Ehdr program;
+  ElfW(Ehdr) program;
   int executable = open_proc_file(tid, "exe");
   bool is_read = executable >= 0 && read(executable, &program, sizeof program) == sizeof program;
   if (executable >= 0) close(executable);
   if (!is_read) return false;
-  Elf64_Ehdr header = {.e_type = ET_CORE,
+  ElfW(Ehdr) header = {.e_type = ET_CORE,
                        .e_machine = program.e_machine,
                        .e_version = EV_CURRENT,
                        .e_phoff = sizeof header,
                        .e_ehsize = sizeof header,
-                       .e_phentsize = sizeof(Elf64_Phdr),
+                       .e_phentsize = sizeof(ElfW(Phdr)),
                        .e_phnum = regions->len + 1};
   memcpy(header.e_ident, program.e_ident, EI_OSABI);
-  Elf64_Phdr note = {.p_type = PT_NOTE,
+  ElfW(Phdr) note = {.p_type = PT_NOTE,
                      .p_offset = sizeof header + header.e_phnum * sizeof note,
                      .p_filesz = notes->len,
                      .p_align = 4};

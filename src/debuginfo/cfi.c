@@ -155,5 +155,5 @@ bool debug_info_is_cold_part(DebugInfo *info, uint64_t entry) {
   registers_set(&registers, arch->sp, 0);
   uint64_t cfa = 0;
   return row && (cfi_row_frame_address(row, &registers, &cfa) ||
-                 cfa != (arch->has_link_register ? 0 : WORD_SIZE));
+                 cfa != (arch->has_link_register ? 0 : arch->platform.word_size));
 }

@@ -43,17 +43,18 @@ Die die_at_offset(ModuleDebug *debug, Dwarf_CU *near, uint64_t offset) {
   return dwarf_offdie(dwarf, offset, &split.raw) ? split : (Die){0};
 }
 
-static uint64_t offset_in(Dwarf_Attribute *attribute) {
+static uint64_t offset_in(const ModuleDebug *debug, Dwarf_Attribute *attribute) {
   Dwarf_Die unit;
   uint8_t offset_size = 4;
   dwarf_cu_die(attribute->cu, &unit, NULL, NULL, NULL, &offset_size, NULL, NULL);
-  return bytes_uint((Bytes){attribute->valp, offset_size}, 0, offset_size);
+  return bytes_number((Bytes){attribute->valp, offset_size, debug->main.elf->bytes.platform});
 }
 
 Die die_follow(ModuleDebug *debug, Dwarf_Attribute *reference) {
   switch (reference->form) {
-    case DW_FORM_ref_addr: return die_at_offset(debug, reference->cu, offset_in(reference));
-    case DW_FORM_GNU_ref_alt: return die_in_file(debug, &debug->supplement, offset_in(reference));
+    case DW_FORM_ref_addr: return die_at_offset(debug, reference->cu, offset_in(debug, reference));
+    case DW_FORM_GNU_ref_alt:
+      return die_in_file(debug, &debug->supplement, offset_in(debug, reference));
     case DW_FORM_ref_sig8: section_whole(debug->main.info); break;
     default: break;
   }
@@ -111,7 +112,8 @@ const char *die_string(Die *die, unsigned name) {
   Dwarf_Attribute attribute;
   if (!die_attribute(die, name, &attribute)) return NULL;
   ElfSection *shared = die->debug->supplement.strings;
-  if (attribute.form == DW_FORM_GNU_strp_alt) return section_string(shared, offset_in(&attribute));
+  if (attribute.form == DW_FORM_GNU_strp_alt)
+    return section_string(shared, offset_in(die->debug, &attribute));
   const char *string = dwarf_formstring(&attribute);
   uint64_t offset = 0;
   if (points_into(die->debug->main.strings, string, &offset))

@@ -168,7 +168,7 @@ static bool is_method_of(Die *function, Die *class, const char *name) {
 static Die class_of_virtual_functions(DebugInfo *info, const char *name, uint64_t vtable) {
   for (uint64_t slot = 0; slot < VTABLE_SLOTS_TRIED; slot++) {
     uint64_t code = 0;
-    if (process_read_word(info->process, vtable + slot * WORD_SIZE, &code)) break;
+    if (process_read_word(info->process, vtable + slot * info->process->word_size, &code)) break;
     Module *module = process_module_at(info->process, code);
     if (!module || !process_is_executable(info->process, code)) break;
     Unit *unit = unit_at(module_debug(info, module), code - module->bias);

@@ -9,8 +9,7 @@ bool index_cache_load(ModuleDebug *debug, const char *what, GArray *elements) {
 
 static Bytes bytes_of_array(void *data) {
   GArray *array = data;
-  return (Bytes){(const uint8_t *)array->data,
-                 (size_t)array->len * g_array_get_element_size(array)};
+  return bytes_of(array->data, (size_t)array->len * g_array_get_element_size(array));
 }
 
 /* What was made without some of the DWARF would outlive the day when that is found. */

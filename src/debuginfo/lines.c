@@ -94,7 +94,7 @@ static void read_old_entries(Cursor *header, GArray *entries, bool are_files) {
 /* Returns the line program. */
 static Cursor read_header(LineTable *table, uint64_t offset) {
   Cursor program = section_contribution(table->debug->main.lines, offset, &table->offset_size);
-  if (elf_file_has_hole(table->debug->main.elf, (Bytes){program.at, program.left}))
+  if (elf_file_has_hole(table->debug->main.elf, bytes_of(program.at, program.left)))
     return (Cursor){0};
   uint64_t version = cursor_uint(&program, 2);
   if (version >= 5) cursor_take(&program, 2);
@@ -220,9 +220,9 @@ Bytes unit_file_md5(Unit *unit, const char *path) {
   const GArray *files = table_of(unit)->files;
   for (guint i = 0; i < files->len; i++) {
     const uint8_t *md5 = g_array_index(files, FileEntry, i).md5;
-    if (md5 && g_strcmp0(unit_file_name(unit, i), path) == 0) return (Bytes){md5, MD5_SIZE};
+    if (md5 && g_strcmp0(unit_file_name(unit, i), path) == 0) return bytes_of(md5, MD5_SIZE);
   }
-  return (Bytes){NULL, 0};
+  return (Bytes){0};
 }
 
 void unit_visit_rows(Unit *unit, Range code, const char *path, RowVisitor visit, void *data) {

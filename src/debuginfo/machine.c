@@ -20,6 +20,10 @@ typedef struct {
   Piece piece;     /* set by an operation that names something other than memory */
 } Machine;
 
+static OperandType generic(const Machine *machine) {
+  return (OperandType){OPERAND_GENERIC, machine->context->process->word_size};
+}
+
 static void stop(Machine *machine, Absence absence) {
   if (!machine->failure) machine->failure = absence;
 }
@@ -31,12 +35,14 @@ static void push_typed(Machine *machine, WideWord bits, OperandType type) {
     stop(machine, ABSENT_OVER_BUDGET);
 }
 
-static void push(Machine *machine, uint64_t number) { push_typed(machine, number, GENERIC_TYPE); }
+static void push(Machine *machine, uint64_t number) {
+  push_typed(machine, number, generic(machine));
+}
 
 static Operand *peek(Machine *machine, uint64_t from_top) {
   if (from_top < machine->depth) return &machine->stack[machine->depth - 1 - from_top];
   stop(machine, ABSENT_CORRUPT);
-  machine->stack[0] = operand_make(0, GENERIC_TYPE);
+  machine->stack[0] = operand_make(0, generic(machine));
   return &machine->stack[0];
 }
 
@@ -67,13 +73,13 @@ static bool vouches_for_registers(const Expression *expression) {
 static Piece read_register(Machine *machine, uint64_t number) {
   const FrameContext *context = machine->context;
   const Arch *arch = context->process->arch;
-  Piece piece = {.kind = PIECE_WORD, .word_size = WORD_SIZE};
+  Piece piece = {.kind = PIECE_WORD, .word_size = generic(machine).size};
   uint64_t spared = 0;
   uint64_t vector = number - arch->first_vector_register;
   if (vector < context->vector_registers.size / ARCH_VECTOR_SIZE) {
     piece.word_size = ARCH_VECTOR_SIZE;
-    memcpy(&piece.word, context->vector_registers.data + vector * ARCH_VECTOR_SIZE,
-           ARCH_VECTOR_SIZE);
+    piece.word = bytes_wide_number(
+        bytes_slice(context->vector_registers, vector * ARCH_VECTOR_SIZE, ARCH_VECTOR_SIZE));
   } else if (context->registers && registers_has(context->registers, number)) {
     piece.word = context->registers->value[number];
   } else if (context->spared_register && vouches_for_registers(&machine->expression) &&
@@ -86,11 +92,14 @@ static Piece read_register(Machine *machine, uint64_t number) {
 }
 
 static void dereference(Machine *machine, uint64_t size, OperandType type) {
-  WideWord bits = 0;
+  const Process *process = machine->context->process;
+  uint8_t bytes[sizeof(WideWord)] = {0};
   uint64_t address = (uint64_t)pop(machine).bits;
-  stop(machine, size <= sizeof bits ? process_read(machine->context->process, address, &bits, size)
-                                    : ABSENT_UNSUPPORTED);
-  push_typed(machine, bits, type);
+  stop(machine,
+       size <= sizeof bytes ? process_read(process, address, bytes, size) : ABSENT_UNSUPPORTED);
+  push_typed(machine,
+             bytes_wide_number((Bytes){bytes, MIN(size, sizeof bytes), process->arch->platform}),
+             type);
 }
 
 static Die die_of_operation(Machine *machine, const Dwarf_Op *op) {
@@ -106,7 +115,7 @@ static OperandType type_of_operation(Machine *machine, const Dwarf_Op *op) {
   uint64_t size = die_number(&type, DW_AT_byte_size, 0);
   if (size == 0 || size > sizeof(WideWord)) {
     stop(machine, ABSENT_UNSUPPORTED);
-    return GENERIC_TYPE;
+    return generic(machine);
   }
   switch (die_number(&type, DW_AT_encoding, 0)) {
     case DW_ATE_float: return (OperandType){OPERAND_FLOAT, size};
@@ -128,7 +137,7 @@ static Bytes block_of_operation(Machine *machine, const Dwarf_Op *op) {
   Dwarf_Block block = {0};
   if (attribute_of_operation(machine, op, &attribute) && dwarf_formblock(&attribute, &block) != 0)
     stop(machine, ABSENT_CORRUPT);
-  return (Bytes){block.data, block.length};
+  return (Bytes){block.data, block.length, machine->context->process->arch->platform};
 }
 
 static uint64_t indexed_number(Machine *machine, const Dwarf_Op *op) {
@@ -151,7 +160,8 @@ static void push_address(Machine *machine, const Dwarf_Op *op, uint64_t file_add
     return;
   }
   /* The linker leaves 0 or -1 for a variable that it discarded. */
-  if (file_address == 0 || file_address == UINT64_MAX) stop(machine, ABSENT_OPTIMIZED_OUT);
+  if (file_address == 0 || process_signed_word(machine->context->process, file_address) == -1)
+    stop(machine, ABSENT_OPTIMIZED_OUT);
   push(machine, file_address + expression->debug->module->bias);
 }
 
@@ -204,7 +214,7 @@ static void run_entry_value(Machine *machine, const Dwarf_Op *op) {
   }
   unsigned atom = inner->atom;
   EntryKey key = {.register_number = inner->number};
-  OperandType type = GENERIC_TYPE;
+  OperandType type = generic(machine);
   if (count == 1 && atom >= DW_OP_reg0 && atom <= DW_OP_reg31) {
     key.register_number = atom - DW_OP_reg0;
   } else if (count == 1 && (atom == DW_OP_regval_type || atom == DW_OP_GNU_regval_type)) {
@@ -212,12 +222,13 @@ static void run_entry_value(Machine *machine, const Dwarf_Op *op) {
   } else if (count == 2 && atom >= DW_OP_breg0 && atom <= DW_OP_breg31 && inner->number == 0 &&
              (inner[1].atom == DW_OP_deref || inner[1].atom == DW_OP_deref_size)) {
     key = (EntryKey){.register_number = atom - DW_OP_breg0, .is_dereferenced = true};
-    if (inner[1].atom == DW_OP_deref_size) type.size = CLAMP(inner[1].number, 1, WORD_SIZE);
+    if (inner[1].atom == DW_OP_deref_size)
+      type.size = CLAMP(inner[1].number, 1, generic(machine).size);
   } else if (count != 1 || atom != DW_OP_regx) {
     stop(machine, ABSENT_OPTIMIZED_OUT);
   }
   push_entry_value(machine, key, type);
-  if (key.is_dereferenced) peek(machine, 0)->type = GENERIC_TYPE;
+  if (key.is_dereferenced) peek(machine, 0)->type = generic(machine);
 }
 
 static void point_to_variable(Machine *machine, const Dwarf_Op *op) {
@@ -239,9 +250,7 @@ static void run_typed(Machine *machine, const Dwarf_Op *op) {
   switch (op->atom) {
     case DW_OP_const_type:
     case DW_OP_GNU_const_type: {
-      Bytes constant = block_of_operation(machine, op);
-      WideWord bits = 0;
-      if (constant.size) memcpy(&bits, constant.data, MIN(constant.size, sizeof bits));
+      WideWord bits = bytes_wide_number(block_of_operation(machine, op));
       push_typed(machine, bits, type_of_operation(machine, op));
       break;
     }
@@ -255,18 +264,19 @@ static void run_typed(Machine *machine, const Dwarf_Op *op) {
       break;
     case DW_OP_convert:
     case DW_OP_GNU_convert:
-      stop(machine, operand_convert(peek(machine, 0),
-                                    op->number ? type_of_operation(machine, op) : GENERIC_TYPE));
+      stop(machine, operand_convert(peek(machine, 0), op->number ? type_of_operation(machine, op)
+                                                                 : generic(machine)));
       break;
     case DW_OP_reinterpret:
     case DW_OP_GNU_reinterpret:
       push_typed(machine, pop(machine).bits,
-                 op->number ? type_of_operation(machine, op) : GENERIC_TYPE);
+                 op->number ? type_of_operation(machine, op) : generic(machine));
       break;
     default: {
       Operand right = pop(machine);
-      stop(machine,
-           machine->depth ? operand_binary(op->atom, peek(machine, 0), right) : ABSENT_UNSUPPORTED);
+      stop(machine, machine->depth
+                        ? operand_binary(op->atom, peek(machine, 0), right, generic(machine))
+                        : ABSENT_UNSUPPORTED);
     }
   }
 }
@@ -304,7 +314,7 @@ static void run_operation(Machine *machine, const Dwarf_Op *op) {
     case DW_OP_GNU_entry_value: run_entry_value(machine, op); break;
     case DW_OP_GNU_parameter_ref:
       push_entry_value(machine, (EntryKey){.parameter = die_of_operation(machine, op).raw.addr},
-                       GENERIC_TYPE);
+                       generic(machine));
       break;
 
     case DW_OP_dup:
@@ -320,14 +330,14 @@ static void run_operation(Machine *machine, const Dwarf_Op *op) {
       swap(peek(machine, 0), peek(machine, 1));
       swap(peek(machine, 1), peek(machine, 2));
       break;
-    case DW_OP_deref: dereference(machine, WORD_SIZE, GENERIC_TYPE); break;
-    case DW_OP_deref_size: dereference(machine, number, GENERIC_TYPE); break;
+    case DW_OP_deref: dereference(machine, generic(machine).size, generic(machine)); break;
+    case DW_OP_deref_size: dereference(machine, number, generic(machine)); break;
     case DW_OP_abs:
     case DW_OP_neg:
     case DW_OP_not: stop(machine, operand_unary(atom, peek(machine, 0))); break;
     case DW_OP_plus_uconst:
-      stop(machine,
-           operand_binary(DW_OP_plus, peek(machine, 0), operand_make(number, GENERIC_TYPE)));
+      stop(machine, operand_binary(DW_OP_plus, peek(machine, 0),
+                                   operand_make(number, generic(machine)), generic(machine)));
       break;
 
     case DW_OP_stack_value: {

@@ -42,6 +42,10 @@ static inline ModuleDebug *module_debug(DebugInfo *info, const Module *module) {
   return &info->modules[module->index];
 }
 
+static inline Platform module_debug_platform(const ModuleDebug *debug) {
+  return debug->all->process->arch->platform;
+}
+
 void module_debug_clear(ModuleDebug *debug);
 
 /* The file that has the DWARF, or NULL. Nothing of it is inflated yet. */

@@ -13,19 +13,13 @@ static __int128 as_signed(Operand operand) {
 }
 
 static bool as_double(Operand operand, double *number) {
-  float single = 0;
-  memcpy(&single, &operand.bits, sizeof single);
-  memcpy(number, &operand.bits, sizeof *number);
-  if (operand.type.size == sizeof single) *number = single;
-  return operand.type.size == sizeof single || operand.type.size == sizeof *number;
+  *number = real_from_bits((uint64_t)operand.bits, operand.type.size);
+  return operand.type.size == sizeof(float) || operand.type.size == sizeof(double);
 }
 
 static Absence from_double(double number, OperandType type, Operand *operand) {
-  float single = (float)number;
-  *operand = (Operand){0, type};
-  if (type.size != sizeof single && type.size != sizeof number) return ABSENT_UNSUPPORTED;
-  memcpy(&operand->bits, type.size == sizeof single ? (void *)&single : &number, type.size);
-  return PRESENT;
+  *operand = (Operand){real_to_bits(number, type.size), type};
+  return type.size == sizeof(float) || type.size == sizeof(double) ? PRESENT : ABSENT_UNSUPPORTED;
 }
 
 Absence operand_convert(Operand *operand, OperandType type) {
@@ -59,7 +53,8 @@ Absence operand_unary(unsigned atom, Operand *operand) {
   return PRESENT;
 }
 
-static Absence compare(unsigned atom, bool less, bool equal, bool greater, Operand *result) {
+static Absence compare(unsigned atom, bool less, bool equal, bool greater, OperandType generic,
+                       Operand *result) {
   bool holds = false;
   switch (atom) {
     case DW_OP_lt: holds = less; break;
@@ -70,11 +65,11 @@ static Absence compare(unsigned atom, bool less, bool equal, bool greater, Opera
     case DW_OP_gt: holds = greater; break;
     default: return ABSENT_UNSUPPORTED;
   }
-  *result = operand_make(holds, GENERIC_TYPE);
+  *result = operand_make(holds, generic);
   return PRESENT;
 }
 
-static Absence float_binary(unsigned atom, Operand *left, Operand right) {
+static Absence float_binary(unsigned atom, Operand *left, Operand right, OperandType generic) {
   double a = 0;
   double b = 0;
   if (right.type.kind != OPERAND_FLOAT || !as_double(*left, &a) || !as_double(right, &b))
@@ -84,7 +79,7 @@ static Absence float_binary(unsigned atom, Operand *left, Operand right) {
     case DW_OP_minus: return from_double(a - b, left->type, left);
     case DW_OP_mul: return from_double(a * b, left->type, left);
     case DW_OP_div: return from_double(a / b, left->type, left);
-    default: return compare(atom, a < b, a == b, b < a, left);
+    default: return compare(atom, a < b, a == b, b < a, generic, left);
   }
 }
 
@@ -97,8 +92,8 @@ static WideWord divide(unsigned atom, Operand left, Operand right) {
                            : as_signed(left) % as_signed(right);
 }
 
-Absence operand_binary(unsigned atom, Operand *left, Operand right) {
-  if (left->type.kind == OPERAND_FLOAT) return float_binary(atom, left, right);
+Absence operand_binary(unsigned atom, Operand *left, Operand right, OperandType generic) {
+  if (left->type.kind == OPERAND_FLOAT) return float_binary(atom, left, right, generic);
   WideWord a = left->bits;
   WideWord b = right.bits;
   unsigned width = 8 * left->type.size;
@@ -119,7 +114,7 @@ Absence operand_binary(unsigned atom, Operand *left, Operand right) {
       break;
     default: {
       bool less = left->type.kind == OPERAND_UNSIGNED ? a < b : as_signed(*left) < as_signed(right);
-      return compare(atom, less, a == b, !less && a != b, left);
+      return compare(atom, less, a == b, !less && a != b, generic, left);
     }
   }
   *left = operand_make(a, left->type);

@@ -16,11 +16,10 @@ typedef struct {
   OperandType type;
 } Operand;
 
-#define GENERIC_TYPE ((OperandType){OPERAND_GENERIC, WORD_SIZE})
-
 Operand operand_make(WideWord bits, OperandType type);
 Absence operand_convert(Operand *operand, OperandType type);
 
-/* Both leave the result in their first operand, and refuse an `atom` that is not theirs. */
+/* Both leave the result in their first operand, and refuse an `atom` that is not theirs. The result
+ * of a comparison is `generic`. */
 Absence operand_unary(unsigned atom, Operand *operand);
-Absence operand_binary(unsigned atom, Operand *left, Operand right);
+Absence operand_binary(unsigned atom, Operand *left, Operand right, OperandType generic);

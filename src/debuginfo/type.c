@@ -171,7 +171,8 @@ StringLayout type_string_layout(Type *type, unsigned *character_size) {
     for (size_t i = 0; i < G_N_ELEMENTS(characters); i++) {
       *character_size = characters[i].size;
       if (g_str_has_prefix(strchr(own, '<') + 1, characters[i].name) &&
-          (type->size == SIZE_UNKNOWN || type->size == string_layout_size(layout)))
+          (type->size == SIZE_UNKNOWN ||
+           type->size == string_layout_size(layout, type_word_size(type))))
         return layout;
     }
   }
@@ -182,9 +183,10 @@ static uint64_t measure(Type *type) {
   unsigned character_size = 0;
   switch (type->kind) {
     case TYPE_POINTER:
-    case TYPE_REFERENCE: return WORD_SIZE;
+    case TYPE_REFERENCE: return type_word_size(type);
     case TYPE_MEMBER_POINTER:
-      return type_kind(type_next(type)) == TYPE_FUNCTION ? 2 * WORD_SIZE : WORD_SIZE;
+      return type_kind(type_next(type)) == TYPE_FUNCTION ? 2 * type_word_size(type)
+                                                         : type_word_size(type);
     case TYPE_ENUM: return type_size(type_next(type));
     case TYPE_ARRAY: {
       uint64_t element = type_size(type_next(type));
@@ -197,7 +199,7 @@ static uint64_t measure(Type *type) {
     case TYPE_STRUCT:
     case TYPE_UNION: {
       StringLayout layout = type_string_layout(type, &character_size);
-      if (layout) return string_layout_size(layout);
+      if (layout) return string_layout_size(layout, type_word_size(type));
       return type_definition(type) ? type_definition(type)->size : SIZE_UNKNOWN;
     }
     default: return SIZE_UNKNOWN;
@@ -237,7 +239,7 @@ uint64_t type_alignment(Type *type) {
     alignment = type_alignment(type_next(type));
     if (die_flag(&type->die, DW_AT_GNU_vector)) alignment = type_size(type);
   } else if (type->kind == TYPE_MEMBER_POINTER || type_string_layout(type, &character_size)) {
-    alignment = WORD_SIZE;
+    alignment = type_word_size(type);
   } else if (type->kind == TYPE_STRUCT || type->kind == TYPE_UNION) {
     Type *definition = type_definition(type);
     alignment = definition && definition != type ? type_alignment(definition) : align_members(type);

@@ -1,6 +1,9 @@
 /* Types that no DWARF describes. */
 #include "type_private.h"
 
+/* In place of a size that depends on the CPU. */
+enum { OF_WORD = 254, OF_LONG_DOUBLE };
+
 static const struct Builtin {
   const char *spellings;
   TypeKind kind;
@@ -17,17 +20,17 @@ static const struct Builtin {
     {"|unsigned short|unsigned short int|uint16_t|", TYPE_INTEGER, 2, false},
     {"|int|signed|signed int|int32_t|", TYPE_INTEGER, 4, true},
     {"|unsigned|unsigned int|uint32_t|", TYPE_INTEGER, 4, false},
-    {"|long|long int|long long|long long int|signed long|int64_t|ssize_t|ptrdiff_t|intptr_t|",
-     TYPE_INTEGER, 8, true},
-    {"|unsigned long|unsigned long int|long unsigned|long unsigned int|long long "
-     "unsigned|unsigned long long int|"
-     "unsigned long long|uint64_t|size_t|uintptr_t|",
-     TYPE_INTEGER, 8, false},
+    {"|long|long int|signed long|ssize_t|ptrdiff_t|intptr_t|", TYPE_INTEGER, OF_WORD, true},
+    {"|unsigned long|unsigned long int|long unsigned|long unsigned int|size_t|uintptr_t|",
+     TYPE_INTEGER, OF_WORD, false},
+    {"|long long|long long int|int64_t|", TYPE_INTEGER, 8, true},
+    {"|long long unsigned|unsigned long long int|unsigned long long|uint64_t|", TYPE_INTEGER, 8,
+     false},
     {"|__int128|", TYPE_INTEGER, 16, true},
     {"|unsigned __int128|", TYPE_INTEGER, 16, false},
     {"|float|", TYPE_FLOAT, 4, true},
     {"|double|", TYPE_FLOAT, 8, true},
-    {"|long double|", TYPE_FLOAT, 16, true},
+    {"|long double|", TYPE_FLOAT, OF_LONG_DOUBLE, true},
 };
 
 static const struct Builtin *find_builtin(const char *name) {
@@ -46,6 +49,8 @@ Type *type_builtin(DebugInfo *info, const char *name) {
   const struct Builtin *builtin = type ? NULL : find_builtin(name);
   if (!builtin) return type;
   type = type_create(owner, builtin->kind, builtin->size ? builtin->size : SIZE_UNKNOWN);
+  if (builtin->size == OF_WORD) type->size = info->process->word_size;
+  if (builtin->size == OF_LONG_DOUBLE) type->size = info->process->arch->long_double_size;
   type->is_signed = builtin->is_signed;
   type->name = module_debug_intern(owner, name);
   type->target = type;
@@ -71,13 +76,13 @@ void type_define_struct(Type *type, const GArray *members, uint64_t size) {
 Type *type_declare_string(DebugInfo *info, StringLayout layout) {
   Type *type = type_declare_struct(info, "std::string", NULL);
   type->string_layout = layout;
-  type->size = string_layout_size(layout);
+  type->size = string_layout_size(layout, type_word_size(type));
   return type;
 }
 
 Type *type_pointer_to(Type *type) {
   if (!type->pointer) {
-    type->pointer = type_create(type->owner, TYPE_POINTER, WORD_SIZE);
+    type->pointer = type_create(type->owner, TYPE_POINTER, type_word_size(type));
     type->pointer->target = type;
   }
   return type->pointer;

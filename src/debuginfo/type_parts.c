@@ -18,9 +18,11 @@ static void read_offset(Die *die, Member *member) {
   member->bit_offset = 8 * offset;
   /* Before DWARF 5, a bit-field is counted from the most significant bit of its storage unit. */
   uint64_t from_top = 0;
-  if (die_constant(die, DW_AT_bit_offset, &from_top))
-    member->bit_offset +=
-        8 * die_number(die, DW_AT_byte_size, type_size(member->type)) - from_top - member->bit_size;
+  if (!die_constant(die, DW_AT_bit_offset, &from_top)) return;
+  uint64_t unit_bits = 8 * die_number(die, DW_AT_byte_size, type_size(member->type));
+  member->bit_offset += module_debug_platform(die->debug).is_big_endian
+                            ? from_top
+                            : unit_bits - from_top - member->bit_size;
 }
 
 static Member read_member(Die *die) {
@@ -40,12 +42,12 @@ static WideWord read_discriminant(Die *variant) {
   Dwarf_Attribute attribute;
   Dwarf_Block block;
   uint64_t narrow = 0;
-  WideWord wide = 0;
   if (die_constant(variant, DW_AT_discr_value, &narrow)) return narrow;
-  if (die_attribute(variant, DW_AT_discr_value, &attribute) &&
-      dwarf_formblock(&attribute, &block) == 0)
-    memcpy(&wide, block.data, MIN(block.length, sizeof wide));
-  return wide;
+  if (!die_attribute(variant, DW_AT_discr_value, &attribute) ||
+      dwarf_formblock(&attribute, &block) != 0)
+    return 0;
+  return bytes_wide_number(
+      (Bytes){block.data, block.length, module_debug_platform(variant->debug)});
 }
 
 static void read_variants(Die *part, GArray *members) {

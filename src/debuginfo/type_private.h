@@ -26,6 +26,10 @@ struct Type {
 
 Type *type_create(ModuleDebug *owner, TypeKind kind, uint64_t size);
 
+static inline uint64_t type_word_size(const Type *type) {
+  return module_debug_platform(type->owner).word_size;
+}
+
 /* The type that the entry is; void for no entry. */
 Type *type_from_die(ModuleDebug *debug, Die *die);
 

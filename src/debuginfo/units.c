@@ -100,7 +100,7 @@ static void add_unit_range(ModuleDebug *debug, Range range, uint64_t offset) {
 }
 
 static void read_address_table(ModuleDebug *debug, Bytes table) {
-  enum { TUPLE_SIZE = 2 * WORD_SIZE };
+  size_t tuple_size = 2 * (size_t)table.platform.word_size;
   for (Cursor sets = cursor_over(table); sets.left;) {
     size_t before = sets.left;
     size_t offset_size = 0;
@@ -109,11 +109,11 @@ static void read_address_table(ModuleDebug *debug, Bytes table) {
     Cursor set = cursor_over(cursor_take(&sets, length));
     cursor_take(&set, 2);
     uint64_t offset = cursor_uint(&set, offset_size);
-    if (cursor_uint(&set, 2) != WORD_SIZE) continue;
-    cursor_take(&set, -header_size % TUPLE_SIZE);
-    while (set.left >= TUPLE_SIZE) {
-      uint64_t start = cursor_uint(&set, WORD_SIZE);
-      add_unit_range(debug, (Range){start, start + cursor_uint(&set, WORD_SIZE)}, offset);
+    if (cursor_uint(&set, 1) != table.platform.word_size || cursor_uint(&set, 1)) continue;
+    cursor_take(&set, -header_size % tuple_size);
+    while (set.left >= tuple_size) {
+      uint64_t start = cursor_word(&set);
+      add_unit_range(debug, (Range){start, start + cursor_word(&set)}, offset);
     }
   }
 }

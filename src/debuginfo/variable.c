@@ -8,7 +8,7 @@ static void read_constant(Variable *variable, Dwarf_Attribute *attribute) {
   uint64_t number = 0;
   const char *string = NULL;
   if (dwarf_formblock(attribute, &block) == 0) {
-    variable->constant = (Piece){.kind = PIECE_BYTES, .bytes = {block.data, block.length}};
+    variable->constant = (Piece){.kind = PIECE_BYTES, .bytes = bytes_of(block.data, block.length)};
   } else if (die_constant(&variable->die, DW_AT_const_value, &number)) {
     bool is_negative = (int64_t)number < 0 && type_is_signed(variable->type);
     variable->constant = (Piece){.kind = PIECE_WORD,
@@ -16,7 +16,7 @@ static void read_constant(Variable *variable, Dwarf_Attribute *attribute) {
                                  .word_size = sizeof(WideWord)};
   } else if ((string = die_string(&variable->die, DW_AT_const_value))) {
     variable->constant =
-        (Piece){.kind = PIECE_BYTES, .bytes = {(const uint8_t *)string, strlen(string) + 1}};
+        (Piece){.kind = PIECE_BYTES, .bytes = bytes_of(string, strlen(string) + 1)};
   }
   variable->absence = variable->constant.kind ? PRESENT : ABSENT_UNSUPPORTED;
 }
@@ -71,7 +71,8 @@ static bool compute_bound(Die *dimension, unsigned name, const FrameContext *con
   }
   Die holder = die_follow(dimension->debug, &attribute);
   const Variable *variable = holder.debug ? variable_from_die(&holder, file_address) : NULL;
-  return variable && variable->expression.count && type_size(variable->type) == WORD_SIZE &&
+  return variable && variable->expression.count &&
+         type_size(variable->type) == context->process->word_size &&
          !expression_load(&variable->expression, context, bound);
 }
 

@@ -7,8 +7,6 @@
 
 enum { NULL_PAGE = 4096, LARGEST_OFFSET = 1 << 26, STACK_PROBE_REACH = 64 << 10 };
 
-static bool is_canonical(uint64_t address) { return sign_extend(address, 49) == (int64_t)address; }
-
 static void describe_access(Diagnosis *diag) {
   Cause *cause = diag->cause;
   cause->access = diag->operand ? (diag->operand->is_write ? "write" : "read") : cause->access;
@@ -50,15 +48,11 @@ static bool rule_overflow(Diagnosis *diag) {
   const Segment *home = NULL;
   for (const Frame *frame = diag->frame;
        frame < diag->frame + 3 && frame <= stack_frame(stack, stack->frames->len - 1) && !home;
-       frame++) {
-    home = core_segment_at(diag->process->core, frame->cfa ? frame->cfa : frame->sp);
-    if (home && !(home->flags & PF_W)) home = NULL;
-  }
-  if (!home && stack->frames->len == 1) {
-    /* Without unwind information, the stack is what lies just above the stack pointer. */
-    home = core_segment_at(diag->process->core, diag->frame->sp + STACK_PROBE_REACH);
-    if (home && !(home->flags & PF_W)) home = NULL;
-  }
+       frame++)
+    home = core_writable_segment_at(diag->process->core, frame->cfa ? frame->cfa : frame->sp);
+  /* Without unwind information, the stack is what lies just above the stack pointer. */
+  if (!home && stack->frames->len == 1)
+    home = core_writable_segment_at(diag->process->core, diag->frame->sp + STACK_PROBE_REACH);
   if (!home || address >= home->range.start || address + STACK_PROBE_REACH < diag->frame->sp ||
       (diag->frame->sp > home->range.start && address + NULL_PAGE < diag->frame->sp &&
        diag->frame->sp - home->range.start > STACK_PROBE_REACH))
@@ -97,7 +91,7 @@ static void note_place(Diagnosis *diag) {
   g_autoptr(GString) name = g_string_new(NULL);
   if (address_append_name(diag->inspector, address, 0, name, NULL))
     g_string_append_c(g_string_prepend(name, " ("), ')');
-  if (!is_canonical(address))
+  if (sign_extend(address, core->arch->canonical_bits) != (int64_t)address)
     add_evidence(diag, "that address is not canonical: no memory can be there");
   else if (segment && !(segment->flags & PF_R))
     add_evidence(diag, "that is a guard page: mapped, but with no access allowed");
@@ -138,7 +132,7 @@ static bool rule_execute(Diagnosis *diag) {
                             : NULL;
   uint64_t popped = 0;
   const Module *module = process_module_at(diag->process, cause->address);
-  const Elf64_Phdr *load = module ? module_load_at(module, cause->address) : NULL;
+  const GElf_Phdr *load = module ? module_load_at(module, cause->address) : NULL;
   if (load && load->p_flags & PF_X && !process_is_executable(diag->process, cause->address)) {
     add_evidence(diag, "that is code of %s, whose page the program has made non-executable",
                  module->name);
@@ -147,7 +141,8 @@ static bool rule_execute(Diagnosis *diag) {
   /* With a link register, a return leaves its target there, and a call the address after it. */
   if (!caller && diag->process->arch->has_link_register && stack->end != END_TRUNCATED)
     return conclude_smashed(diag, "return address", cause->address);
-  if (!caller && !process_read_word(diag->process, diag->frame->sp - WORD_SIZE, &popped) &&
+  if (!caller &&
+      !process_read_word(diag->process, diag->frame->sp - diag->process->word_size, &popped) &&
       popped == cause->address)
     return conclude_smashed(diag, "return address", popped);
   if (rule_freed_object(diag)) return true;
@@ -255,7 +250,7 @@ static bool read_divisor(Diagnosis *diag, int64_t *divisor) {
   if (!diag->has_instruction || divide->kind != INSTRUCTION_DIVIDE ||
       (divide->source == NO_REGISTER &&
        (!divide->memory_count || !operand_address(diag, divide->memory, &address) ||
-        process_read(diag->process, address, &word, MIN(divide->source_size, WORD_SIZE)))))
+        process_read_uint(diag->process, address, MIN(divide->source_size, sizeof word), &word))))
     return false;
   *divisor = sign_extend(word, 8 * (uint64_t)divide->source_size);
   return true;
@@ -282,8 +277,11 @@ static void rule_arithmetic(Diagnosis *diag) {
 bool rule_instruction(Diagnosis *diag) {
   Cause *cause = diag->cause;
   if (diag->signal.has_details && diag->signal.code <= 0) return false;
-  /* x86 reports a breakpoint at the instruction after it. A debugger's own is not in the core. */
-  for (uint64_t back = 0; cause->signal == SIGTRAP && back < 2 && !diag->has_instruction; back++)
+  /* Some CPUs report a breakpoint at the instruction after it. A debugger's own is not in the core.
+   */
+  for (uint64_t back = 0; cause->signal == SIGTRAP &&
+                          back <= diag->process->arch->breakpoint_advance && !diag->has_instruction;
+       back++)
     diag->has_instruction = decode_at(diag, diag->frame->pc - back, &diag->instruction) &&
                             diag->instruction.kind == INSTRUCTION_TRAP;
   bool is_trap = diag->has_instruction && diag->instruction.kind == INSTRUCTION_TRAP;

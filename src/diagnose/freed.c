@@ -3,13 +3,7 @@
 #include "coreinspect/heap/allocator.h"
 #include "rules.h"
 
-enum {
-  LARGEST_VTABLE = 4096,
-  FRAME_BYTES_SCANNED = 4096,
-  PAGE_SHIFT = 12,
-  BLOCK_ALIGNMENT = 16,
-  CALL_REACH = 8
-};
+enum { LARGEST_VTABLE = 4096, FRAME_BYTES_SCANNED = 4096, PAGE_SHIFT = 12, CALL_REACH = 8 };
 
 static bool explains_fault(Diagnosis *diag, uint64_t object) {
   const Cause *cause = diag->cause;
@@ -21,7 +15,7 @@ static bool explains_fault(Diagnosis *diag, uint64_t object) {
     return cause->address - table < LARGEST_VTABLE;
   for (uint64_t slot = 0, target = 0;
        slot < LARGEST_VTABLE && !process_read_word(diag->process, table + slot, &target);
-       slot += WORD_SIZE)
+       slot += diag->process->word_size)
     if (target == cause->address) return true;
   return false;
 }
@@ -37,21 +31,21 @@ static uint64_t find_object(Diagnosis *diag) {
     if (registers_has(&diag->registers, i) && explains_fault(diag, diag->registers.value[i]))
       return diag->registers.value[i];
   /* Unoptimized code has overwritten the register, and has the pointer in its frame. */
-  Bytes frame = bytes_slice(core_bytes_at(diag->process->core, diag->frame->sp), 0,
-                            MIN(diag->frame->cfa - diag->frame->sp, FRAME_BYTES_SCANNED));
+  Bytes frame = core_view(diag->process->core, diag->frame->sp,
+                          MIN(diag->frame->cfa - diag->frame->sp, FRAME_BYTES_SCANNED));
   for (Cursor words = cursor_over(frame); words.left;) {
-    uint64_t word = cursor_uint(&words, WORD_SIZE);
+    uint64_t word = cursor_word(&words);
     if (explains_fault(diag, word)) return word;
   }
   /* The link of the last block in a list is just the number of its own page. */
   uint64_t base = diag->operand && diag->operand->base != NO_REGISTER
                       ? diag->registers.value[diag->operand->base]
                       : 0;
-  for (uint64_t back = 0; base && back < LARGEST_VTABLE / 16; back += WORD_SIZE) {
+  for (uint64_t back = 0; base && back < LARGEST_VTABLE / 16; back += diag->process->word_size) {
     uint64_t page = (base - back) << PAGE_SHIFT;
     for (uint64_t object = page;
          core_segment_at(diag->process->core, page) && object < page + (1 << PAGE_SHIFT);
-         object += BLOCK_ALIGNMENT)
+         object += 2 * diag->process->word_size)
       if (explains_fault(diag, object)) return object;
   }
   return 0;

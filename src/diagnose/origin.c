@@ -8,7 +8,7 @@ bool is_accessible(const Process *process, uint64_t address, unsigned size, bool
   for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
     const Segment *segment = core_segment_at(process->core, ends[i]);
     const Module *module = segment ? NULL : process_module_at(process, ends[i]);
-    const Elf64_Phdr *load = module ? module_load_at(module, ends[i]) : NULL;
+    const GElf_Phdr *load = module ? module_load_at(module, ends[i]) : NULL;
     uint32_t flags = segment                                         ? segment->flags
                      : load                                          ? load->p_flags
                      : ranges_find(process->core->mappings, ends[i]) ? PF_R
@@ -78,8 +78,7 @@ static bool is_under_abort(const Stack *stack, uint32_t start) {
 static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
   const Arch *arch = diag->process->arch;
   int final = diag->cause->final_signal;
-  SignalInfo told =
-      signal_info_parse(core_bytes_at(diag->process->core, stub->sp + arch->siginfo_offset));
+  SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
   Trap trap = arch->read_trap(process_memory(diag->process), stub->sp);
   look_at(diag, stub + 1);
   decode(diag);

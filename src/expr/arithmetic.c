@@ -36,19 +36,6 @@ static Value decay(Inspector *inspector, Value value) {
              : value;
 }
 
-static Value from_real(Inspector *inspector, Type *type, long double number) {
-  float single = (float)number;
-  double twice = (double)number;
-  uint64_t size = type_size(type);
-  if (size != sizeof single && size != sizeof twice && !type_is_called(type, "long double"))
-    return value_absent(type, ABSENT_UNSUPPORTED);
-  return value_from_bytes(inspector, type,
-                          size == sizeof single  ? (void *)&single
-                          : size == sizeof twice ? (void *)&twice
-                                                 : (void *)&number,
-                          MIN(size, sizeof number));
-}
-
 /* The usual arithmetic conversions. */
 static Type *common_type(Inspector *inspector, Type *a, Type *b) {
   if (type_kind(a) == TYPE_FLOAT || type_kind(b) == TYPE_FLOAT)
@@ -59,9 +46,15 @@ static Type *common_type(Inspector *inspector, Type *a, Type *b) {
   uint64_t size = MAX(MAX(type_size(a), type_size(b)), sizeof(int));
   bool is_unsigned =
       (type_size(a) == size && !type_is_signed(a)) || (type_size(b) == size && !type_is_signed(b));
-  static const char *const names[][2] = {
-      {"int", "unsigned int"}, {"long", "unsigned long"}, {"__int128", "unsigned __int128"}};
-  return builtin(inspector, names[(size > 4) + (size > 8)][is_unsigned]);
+  static const char *const names[][2] = {{"int", "unsigned int"},
+                                         {"long", "unsigned long"},
+                                         {"long long", "unsigned long long"},
+                                         {"__int128", "unsigned __int128"}};
+  size_t rank = size <= 4                                         ? 0
+                : size <= inspector_process(inspector)->word_size ? 1
+                : size <= 8                                       ? 2
+                                                                  : 3;
+  return builtin(inspector, names[rank][is_unsigned]);
 }
 
 /* False if the operation is no comparison. */
@@ -84,10 +77,10 @@ static Value real_binary(Inspector *inspector, const char *operation, Type *type
   double x = (double)a;
   double y = (double)b;
   switch (operation[0]) {
-    case '+': return from_real(inspector, type, is_extended ? a + b : x + y);
-    case '-': return from_real(inspector, type, is_extended ? a - b : x - y);
-    case '*': return from_real(inspector, type, is_extended ? a * b : x * y);
-    case '/': return from_real(inspector, type, is_extended ? a / b : x / y);
+    case '+': return value_from_real(inspector, type, is_extended ? a + b : x + y);
+    case '-': return value_from_real(inspector, type, is_extended ? a - b : x - y);
+    case '*': return value_from_real(inspector, type, is_extended ? a * b : x * y);
+    case '/': return value_from_real(inspector, type, is_extended ? a / b : x / y);
     default: return value_invalid(inspector, "\"%s\" needs integers", operation);
   }
 }
@@ -270,7 +263,7 @@ Value apply_cast(Inspector *inspector, Type *type, Value value) {
   long double real = 0;
   Absence absence = value_real(inspector, value, &real);
   if (absence) return value_unusable(inspector, value, absence, "a number");
-  if (kind == TYPE_FLOAT) return from_real(inspector, type, real);
+  if (kind == TYPE_FLOAT) return value_from_real(inspector, type, real);
   WideWord integer = 0;
   if (kind == TYPE_BOOL)
     integer = real != 0;

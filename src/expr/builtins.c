@@ -83,12 +83,10 @@ static Value call_size(const Call *call) {
 }
 
 static Value call_typename(const Call *call) {
-  uint8_t byte = 0;
   Value object = value_referent(call->inspector, call->first);
   /* The static type of an object that cannot be read would pass for its dynamic one. */
-  Absence absence = !object.type || type_is_dynamic(object.type)
-                        ? value_read(call->inspector, object, 0, &byte, 1)
-                        : PRESENT;
+  Absence absence =
+      !object.type || type_is_dynamic(object.type) ? value_probe(call->inspector, object) : PRESENT;
   const char *name = absence ? NULL : value_class_name(call->inspector, object);
   return name ? text_result(call, name)
               : value_unusable(call->inspector, object, absence ? absence : ABSENT_NO_DEBUG_INFO,
@@ -235,7 +233,7 @@ static Value call_flags(const Call *call) {
   Value failure;
   if (!as_number(call, call->first, &bits, &failure)) return failure;
   uint64_t size = type_size(value_referent(call->inspector, call->first).type);
-  if (size < WORD_SIZE) bits &= ((uint64_t)1 << 8 * size) - 1;
+  if (size < sizeof bits) bits &= ((uint64_t)1 << 8 * size) - 1;
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint i = 1; i < call->expr->operands->len && i <= 64; i++) {
     if (!(bits & register_bit(i - 1))) continue;
@@ -259,9 +257,11 @@ static Value call_hex(const Call *call) {
   Value pointer = apply_cast(
       call->inspector, type_pointer_to(type_builtin(inspector_debug_info(call->inspector), "void")),
       call->first);
-  uint64_t size = call->first.type ? type_size(call->first.type) : WORD_SIZE;
+  uint64_t size = call->first.type ? type_size(call->first.type) : SIZE_UNKNOWN;
   uint64_t number = 0;
-  if (size >= WORD_SIZE || value_integer(call->inspector, pointer, &number)) return pointer;
+  if (size >= inspector_process(call->inspector)->word_size ||
+      value_integer(call->inspector, pointer, &number))
+    return pointer;
   return value_from_integer(call->inspector, pointer.type,
                             number & (((uint64_t)1 << 8 * size) - 1));
 }

@@ -156,9 +156,8 @@ static Value evaluate_unary(const Expr *expr, const Evaluation *evaluation) {
 /* A variable has an address before anyone knows whether there is anything at it. */
 static bool is_absent(Inspector *inspector, Value value) {
   value = value_referent(inspector, value);
-  uint8_t byte = 0;
-  return value.absence || (value.form == VALUE_IN_MEMORY &&
-                           (!value.type || value_read(inspector, value, 0, &byte, 1)));
+  return value.absence ||
+         (value.form == VALUE_IN_MEMORY && (!value.type || value_probe(inspector, value)));
 }
 
 static Value evaluate_condition(const Expr *expr, const Evaluation *evaluation, bool *truth) {
@@ -191,12 +190,16 @@ static Value evaluate_node(const Expr *expr, const Evaluation *evaluation) {
   Inspector *inspector = evaluation->inspector;
   DebugInfo *info = inspector_debug_info(inspector);
   switch (expr->kind) {
-    case EXPR_NUMBER:
-      return value_from_integer(inspector, type_builtin(info, expr->text), expr->number);
+    case EXPR_NUMBER: {
+      Type *type = type_builtin(info, expr->text);
+      /* The parser takes a long to have 64 bits. */
+      if (type_size(type) == 4 && expr->number > (type_is_signed(type) ? INT32_MAX : UINT32_MAX))
+        type = type_builtin(info, type_is_signed(type) ? "long long" : "unsigned long long");
+      return value_from_integer(inspector, type, expr->number);
+    }
     case EXPR_REAL:
       return apply_cast(inspector, type_builtin(info, expr->text),
-                        value_from_bytes(inspector, type_builtin(info, "double"),
-                                         &(double){(double)expr->real}, sizeof(double)));
+                        value_from_real(inspector, type_builtin(info, "double"), expr->real));
     case EXPR_TEXT:
       return (Value){.form = VALUE_TEXT, .text = expr->text, .size = strlen(expr->text)};
     case EXPR_TEMPLATE: {

@@ -104,9 +104,8 @@ Value lookup_member(const Evaluation *evaluation, Value object, const char *name
     return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
 
   /* Whatever an unreadable object really is, it may have the member. */
-  uint8_t byte = 0;
   Absence absence = type_is_dynamic(object.type) && !evaluation->is_checking
-                        ? value_read(inspector, object, 0, &byte, 1)
+                        ? value_probe(inspector, object)
                         : PRESENT;
   if (absence) return value_absent(NULL, absence);
   Value member;

@@ -126,7 +126,7 @@ static bool wait_for_lock(int folder) {
 
 static const char *store_locked(Cache *cache, const char *name, uint64_t size,
                                 Bytes (*produce)(void *data), void *data) {
-  g_autoptr(CacheEntry) stored_meanwhile = cache_entry_open(cache, name, (Bytes){NULL, 0});
+  g_autoptr(CacheEntry) stored_meanwhile = cache_entry_open(cache, name, (Bytes){0});
   if (stored_meanwhile && cache_entry_check(stored_meanwhile, 0, 1)) return NULL;
   g_autofree char *path = cache_use(cache, name);
   g_autofree char *unfinished = g_build_filename(cache->directory, UNFINISHED, NULL);

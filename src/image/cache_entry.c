@@ -88,7 +88,7 @@ bool cache_entry_check(CacheEntry *entry, uint64_t start, uint64_t end) {
 }
 
 bool cache_load(const Cache *cache, const char *name, GArray *elements) {
-  g_autoptr(CacheEntry) entry = cache_entry_open(cache, name, (Bytes){NULL, 0});
+  g_autoptr(CacheEntry) entry = cache_entry_open(cache, name, (Bytes){0});
   if (!entry || !cache_entry_check(entry, 0, entry->contents.size)) return false;
   g_array_append_vals(elements, entry->contents.data,
                       entry->contents.size / g_array_get_element_size(elements));

@@ -151,7 +151,7 @@ static size_t decode_archive(Stream *stream, uint8_t *buffer, size_t size) {
                                             &table->block.left, &offset);
   if (result != ARCHIVE_OK) return end_archive(stream, table, result);
   size = MIN(size, table->block.left);
-  cursor_copy(&table->block, buffer, size);
+  if (size) memcpy(buffer, cursor_take(&table->block, size).data, size);
   return size;
 }
 

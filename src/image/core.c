@@ -4,7 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core_private.h"
 #include "coreinspect/base/error.h"
+#include "elf_records.h"
 #include "notes.h"
 #include "other_systems.h"
 #include "stream.h"
@@ -28,86 +30,102 @@ static bool refuse_foreign_format(const Core *core, Bytes file, GError **error) 
   return fail(error, "%s is not a core file: it has no ELF header", core->path);
 }
 
-static bool read_header(Core *core, Bytes file, Elf64_Ehdr *header, GError **error) {
-  if (!bytes_start_with(file, ELFMAG)) return refuse_foreign_format(core, file, error);
-  if (file.size < sizeof *header)
+/* A part of the core that is not memory, as far as it is there. */
+static Bytes part_of(const CoreSource *source, Platform platform, uint64_t offset, uint64_t size) {
+  size = MIN(size, source->size - MIN(offset, source->size));
+  const uint8_t *data = size ? source->fetch(source->state, offset, SOURCE_NO_ADDRESS, size) : NULL;
+  return (Bytes){data, data ? size : 0, platform};
+}
+
+typedef struct {
+  Bytes start; /* of the file, with its platform */
+  bool is_whole;
+  GElf_Ehdr elf;
+  uint64_t segment_count;
+  Cursor segments; /* as many as are there */
+} Headers;
+
+static uint64_t count_segments(const CoreSource *source, Platform platform, const GElf_Ehdr *elf) {
+  uint64_t word = platform.word_size;
+  if (elf->e_phnum != PN_XNUM) return elf->e_phnum;
+  /* Then it is in sh_info of the first section. */
+  Bytes count = part_of(source, platform, elf->e_shoff + 12 + 4 * word, 4);
+  if (count.size == 4) return bytes_number(count);
+  /* Truncation took the true count, but the kernel starts the notes where the table ends. */
+  uint64_t notes = bytes_number(part_of(source, platform, elf->e_phoff + word, word));
+  return (notes - elf->e_phoff) / elf_segment_size(platform);
+}
+
+static Headers read_headers(const CoreSource *source) {
+  Headers headers = {.start = part_of(source, (Platform){0}, 0, sizeof(GElf_Ehdr))};
+  headers.is_whole = elf_read_header(&headers.start, &headers.elf);
+  Platform platform = headers.start.platform;
+  headers.segment_count = count_segments(source, platform, &headers.elf);
+  headers.segments = cursor_over(part_of(source, platform, headers.elf.e_phoff,
+                                         headers.segment_count * elf_segment_size(platform)));
+  return headers;
+}
+
+static const char *find_other_system(const CoreSource *source, Headers headers) {
+  const char *system = other_system_by_abi(headers.elf.e_ident[EI_OSABI]);
+  while (!system && headers.segments.left) {
+    GElf_Phdr segment = elf_take_segment(&headers.segments);
+    if (segment.p_type == PT_NOTE)
+      system = other_system_by_notes(
+          part_of(source, headers.start.platform, segment.p_offset, segment.p_filesz));
+  }
+  return system;
+}
+
+static bool check_headers(Core *core, const Headers *headers, GError **error) {
+  Platform platform = headers->start.platform;
+  const char *cpu = arch_machine_name(headers->elf.e_machine);
+  if (!bytes_start_with(headers->start, ELFMAG))
+    return refuse_foreign_format(core, headers->start, error);
+  if (!headers->is_whole)
     return fail(error, "%s is truncated: it ends inside its ELF header", core->path);
-  memcpy(header, file.data, sizeof *header);
-  bool big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
-  uint16_t type = big_endian ? GUINT16_FROM_BE(header->e_type) : header->e_type;
-  uint16_t machine = big_endian ? GUINT16_FROM_BE(header->e_machine) : header->e_machine;
-  if (type != ET_CORE)
+  if (headers->elf.e_type != ET_CORE)
     return fail(error, "%s is not a core file: it is %s", core->path,
-                type == ET_REL ? "an object file" : "an executable or a library");
-  const char *system = other_system_of(file);
+                headers->elf.e_type == ET_REL ? "an object file" : "an executable or a library");
+  const char *system = find_other_system(&core->memory->source, *headers);
   if (system)
     return fail(error, "%s is a core from %s, for %s; only Linux cores are supported", core->path,
-                system, arch_machine_name(machine));
-  core->arch = arch_for_machine(machine);
-  bool is_32_bit = header->e_ident[EI_CLASS] != ELFCLASS64;
-  if (!core->arch || big_endian || is_32_bit)
-    return fail(error,
-                "%s is a%s core for %s; only little-endian x86-64 and aarch64 cores are supported",
-                core->path, is_32_bit ? " 32-bit" : "", arch_machine_name(machine));
-  return header->e_phentsize == sizeof(Elf64_Phdr) ||
-         fail(error, "%s is damaged: its segment table has entries of the wrong size", core->path);
+                system, cpu);
+  core->arch = arch_find(headers->elf.e_machine, platform);
+  g_autofree char *supported = arch_list_supported();
+  if (!core->arch)
+    return fail(error, "%s is a%s core for %s; only %s cores are supported", core->path,
+                platform.word_size == 4 ? " 32-bit" : "", cpu, supported);
+  if (headers->elf.e_phentsize != elf_segment_size(platform))
+    return fail(error, "%s is damaged: its segment table has entries of the wrong size",
+                core->path);
+  return headers->segment_count <= headers->segments.left / elf_segment_size(platform) ||
+         fail(error, "%s is truncated: it ends inside its segment table", core->path);
 }
 
-static uint64_t count_segments(Bytes file, const Elf64_Ehdr *header) {
-  if (header->e_phnum != PN_XNUM) return header->e_phnum;
-  Bytes section = bytes_slice(file, header->e_shoff, sizeof(Elf64_Shdr));
-  if (section.size == sizeof(Elf64_Shdr))
-    return bytes_uint(section, offsetof(Elf64_Shdr, sh_info), 4);
-  /* Truncation took the true count, but the kernel starts the notes where the table ends. */
-  uint64_t notes = bytes_uint(file, header->e_phoff + offsetof(Elf64_Phdr, p_offset), WORD_SIZE);
-  return (notes - header->e_phoff) / sizeof(Elf64_Phdr);
+static void add_segment(Core *core, GElf_Phdr header) {
+  if (header.p_filesz)
+    core->expected_size = MAX(core->expected_size, header.p_offset + header.p_filesz);
+  if (header.p_type == PT_NOTE)
+    core_read_notes(core, part_of(&core->memory->source, core->arch->platform, header.p_offset,
+                                  header.p_filesz));
+  if (header.p_type != PT_LOAD || header.p_vaddr + header.p_memsz <= header.p_vaddr) return;
+  uint64_t in_file = core->size - MIN(header.p_offset, core->size);
+  StoredSegment stored = {{{header.p_vaddr, header.p_vaddr + header.p_memsz}, header.p_flags},
+                          .offset = header.p_offset,
+                          .dumped = header.p_filesz,
+                          .held = MIN(MIN(header.p_filesz, header.p_memsz), in_file)};
+  g_array_append_val(core->memory->segments, stored);
 }
 
-uint64_t core_declared_size(Bytes file) {
-  Elf64_Ehdr header = {0};
-  Cursor start = cursor_over(file);
-  cursor_copy(&start, &header, sizeof header);
-  uint64_t size = header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize;
-  Cursor table = cursor_at(file, header.e_phoff);
-  for (uint64_t left = count_segments(file, &header); left && table.left >= sizeof(Elf64_Phdr);
-       left--) {
-    Elf64_Phdr segment;
-    cursor_copy(&table, &segment, sizeof segment);
-    if (segment.p_filesz) size = MAX(size, segment.p_offset + segment.p_filesz);
-  }
-  return size;
-}
-
-static void add_segment(Core *core, Bytes file, const Elf64_Phdr *header) {
-  Bytes bytes = bytes_slice(file, header->p_offset, header->p_filesz);
-  if (header->p_filesz)
-    core->expected_size = MAX(core->expected_size, header->p_offset + header->p_filesz);
-  if (header->p_type == PT_NOTE) core_read_notes(core, bytes);
-  if (header->p_type != PT_LOAD || header->p_vaddr + header->p_memsz <= header->p_vaddr) return;
-  Segment segment = {
-      .range = {header->p_vaddr, header->p_vaddr + header->p_memsz},
-      .bytes = bytes_slice(bytes, 0, header->p_memsz),
-      .dumped = header->p_filesz,
-      .flags = header->p_flags,
-  };
-  g_array_append_val(core->segments, segment);
-}
-
-static bool read_contents(Core *core, Bytes file, GError **error) {
-  Elf64_Ehdr header = {0};
-  if (!read_header(core, file, &header, error)) return false;
-  uint64_t count = count_segments(file, &header);
-  Cursor table = cursor_at(file, header.e_phoff);
-  if (count > table.left / sizeof(Elf64_Phdr))
-    return fail(error, "%s is truncated: it ends inside its segment table", core->path);
-  core->size = core->expected_size = file.size;
-  while (count--) {
-    Elf64_Phdr segment;
-    cursor_copy(&table, &segment, sizeof segment);
-    add_segment(core, file, &segment);
-  }
+static bool read_contents(Core *core, CoreSource source, GError **error) {
+  core->memory->source = source;
+  Headers headers = read_headers(&source);
+  if (!check_headers(core, &headers, error)) return false;
+  core->size = core->expected_size = source.size;
+  while (headers.segments.left) add_segment(core, elf_take_segment(&headers.segments));
   core_find_signalled_thread(core);
-  ranges_sort(core->segments);
+  ranges_sort(core->memory->segments);
   ranges_sort(core->mappings);
   if (core->is_of_kernel)
     return fail(error,
@@ -116,34 +134,58 @@ static bool read_contents(Core *core, Bytes file, GError **error) {
   if (core->threads->len) return true;
   if (core->expected_size == core->size) return fail(error, "%s holds no threads", core->path);
   return fail(error,
-              "%s is truncated to %zu of %" G_GUINT64_FORMAT
+              "%s is truncated to %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
               " bytes, and no thread's registers survive",
-              core->path, file.size, core->expected_size);
+              core->path, core->size, core->expected_size);
 }
 
 Core *core_create(const char *path) {
   Core *core = g_new0(Core, 1);
   core->path = g_strdup(path);
-  core->segments = g_array_new(FALSE, FALSE, sizeof(Segment));
+  core->memory = g_new0(CoreMemory, 1);
+  g_mutex_init(&core->memory->recording_lock);
+  core->memory->segments = g_array_new(FALSE, FALSE, sizeof(StoredSegment));
   core->mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
   core->threads = g_array_new(FALSE, FALSE, sizeof(Thread));
   return core;
 }
 
-Core *core_from_bytes(const char *name, Bytes bytes, GError **error) {
+Core *core_from_source(const char *name, CoreSource source, GError **error) {
   g_autoptr(Core) core = core_create(name);
-  return read_contents(core, bytes, error) ? g_steal_pointer(&core) : NULL;
+  return read_contents(core, source, error) ? g_steal_pointer(&core) : NULL;
+}
+
+static const uint8_t *fetch_from_file(void *file, uint64_t offset, uint64_t address G_GNUC_UNUSED,
+                                      size_t size G_GNUC_UNUSED) {
+  return (const uint8_t *)g_mapped_file_get_contents(file) + offset;
+}
+
+static CoreSource source_of_file(GMappedFile *file) {
+  return (CoreSource){fetch_from_file, (GDestroyNotify)g_mapped_file_unref, file,
+                      g_mapped_file_get_length(file)};
+}
+
+uint64_t core_declared_size(int fd) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+  if (!file) return 0;
+  CoreSource source = source_of_file(file);
+  Headers headers = read_headers(&source);
+  uint64_t size = headers.elf.e_shoff + (uint64_t)headers.elf.e_shnum * headers.elf.e_shentsize;
+  while (headers.segments.left >= elf_segment_size(headers.start.platform)) {
+    GElf_Phdr segment = elf_take_segment(&headers.segments);
+    if (segment.p_filesz) size = MAX(size, segment.p_offset + segment.p_filesz);
+  }
+  return size;
 }
 
 Core *core_from_file(const char *path, int fd, StreamEnd end, GError **error) {
   g_autoptr(Core) core = core_create(core_input_name(path));
-  core->file = g_mapped_file_new_from_fd(fd, FALSE, error);
-  if (!core->file) return NULL;
+  GMappedFile *file = g_mapped_file_new_from_fd(fd, FALSE, error);
+  if (!file) return NULL;
   core->is_unchecked = end == STREAM_CUT;
-  Bytes file = bytes_of_mapping(core->file);
   /* Reading ahead would fill the page cache with heap and holes that no stack needs. */
-  madvise((void *)file.data, file.size, MADV_RANDOM);
-  bool is_read = read_contents(core, file, error);
+  madvise(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), MADV_RANDOM);
+  bool is_read = read_contents(core, source_of_file(file), error);
   if (end == STREAM_BEFORE_JUNK && core->size < core->expected_size) {
     g_clear_error(error);
     is_read =
@@ -172,10 +214,14 @@ Core *core_share(Core *core) {
 
 void core_close(Core *core) {
   if (core->extra_owners--) return;
-  g_array_unref(core->segments);
+  CoreMemory *memory = core->memory;
+  if (memory->source.close) memory->source.close(memory->source.state);
+  g_clear_pointer(&memory->recorded, g_hash_table_unref);
+  g_mutex_clear(&memory->recording_lock);
+  g_array_unref(memory->segments);
+  g_free(memory);
   g_array_unref(core->mappings);
   g_array_unref(core->threads);
-  if (core->file) g_mapped_file_unref(core->file);
   g_free(core->command);
   g_free(core->command_line);
   g_free(core->path);
@@ -184,17 +230,11 @@ void core_close(Core *core) {
 
 uint64_t core_auxv(const Core *core, uint64_t type) {
   for (Cursor entries = cursor_over(core->auxv); entries.left;) {
-    uint64_t key = cursor_uint(&entries, WORD_SIZE);
-    uint64_t value = cursor_uint(&entries, WORD_SIZE);
+    uint64_t key = cursor_word(&entries);
+    uint64_t value = cursor_word(&entries);
     if (key == type) return value;
   }
   return 0;
-}
-
-Bytes core_bytes_at(const Core *core, uint64_t address) {
-  const Segment *segment = core_segment_at(core, address);
-  if (!segment) return (Bytes){NULL, 0};
-  return bytes_slice(segment->bytes, address - segment->range.start, UINT64_MAX);
 }
 
 int core_find_thread(const Core *core, int32_t tid, GError **error) {

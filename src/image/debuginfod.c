@@ -52,7 +52,7 @@ static char *find_in_log(const char *log, const char *pattern) {
  * also leave an empty file, which would make the next runs skip the server in silence. */
 static char *find_logged_error(int log_fd, Bytes build_id, const char *kind) {
   g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(log_fd, FALSE, NULL);
-  Bytes bytes = mapped ? bytes_of_mapping(mapped) : (Bytes){NULL, 0};
+  Bytes bytes = mapped ? bytes_of_mapping(mapped) : (Bytes){0};
   g_autofree char *log = g_strndup(bytes.size ? (const char *)bytes.data : "", bytes.size);
   char *failure =
       find_in_log(log, "server response .*\nurl \\d+ (?!.*error: 404|Could.* open file)(.+)");

@@ -7,10 +7,8 @@
 
 enum { MAX_LINK_MAP_ENTRIES = 65536, PAGE_SIZE = 4096 };
 
-/* The public head of the dynamic linker's record of a module. */
-typedef struct {
-  uint64_t bias, name, dynamic, next, previous;
-} LinkMapEntry;
+/* The words of the public head of the dynamic linker's record of a module. */
+enum { LINK_BIAS, LINK_NAME, LINK_DYNAMIC, LINK_NEXT, LINK_PREVIOUS, LINK_WORDS };
 
 Module *process_add_module(Process *process, Module *module) {
   ModuleRange entry = {module->range, module};
@@ -24,7 +22,7 @@ static void add_vdso(Process *process) {
   uint64_t base = core_auxv(process->core, AT_SYSINFO_EHDR);
   g_autoptr(Module) module = module_create("[vdso]", process->search);
   if (!base || !module_read_from_core(module, process->core, base)) return;
-  module->file = elf_file_from_memory(module->path, core_bytes_at(process->core, base));
+  module->file = elf_file_from_memory(module->path, core_view(process->core, base, UINT64_MAX));
   if (!module->file) return;
   module->status = FILE_VERIFIED;
   process_add_module(process, g_steal_pointer(&module));
@@ -43,7 +41,7 @@ static Module *add_unmapped_executable(Process *process, const ElfFile *named) {
   if (!module_read_from_core(module, core, base)) {
     const Segment *code = core_segment_at(core, entry);
     module->is_placed_by_entry = true;
-    module->is_minimised = core_bytes_at(core, base).size;
+    module->is_minimised = core_holds(core, base);
     module->bias = base && base < entry ? base : entry;
     module->range = (Range){module->bias, code ? code->range.end : entry + 1};
   }
@@ -80,32 +78,32 @@ static void use_named_executable(Process *process, ElfFile *named) {
 /* The address of the dynamic linker's r_debug, or 0. */
 static uint64_t find_rendezvous(const Process *process) {
   Module *executable = process->executable;
-  const Elf64_Phdr *dynamic = executable ? module_header(executable, PT_DYNAMIC) : NULL;
+  const GElf_Phdr *dynamic = executable ? module_header(executable, PT_DYNAMIC) : NULL;
   if (!dynamic) return 0;
-  Bytes entries = core_bytes_at(process->core, executable->bias + dynamic->p_vaddr);
-  for (Cursor cursor = cursor_over(bytes_slice(entries, 0, dynamic->p_memsz)); cursor.left;) {
-    uint64_t tag = cursor_uint(&cursor, WORD_SIZE);
-    uint64_t value = cursor_uint(&cursor, WORD_SIZE);
+  Bytes entries = core_view(process->core, executable->bias + dynamic->p_vaddr, dynamic->p_memsz);
+  for (Cursor cursor = cursor_over(entries); cursor.left;) {
+    uint64_t tag = cursor_word(&cursor);
+    uint64_t value = cursor_word(&cursor);
     if (tag == DT_DEBUG) return value;
   }
   Symbol symbol;
   return module_find_symbol(executable, "_r_debug", &symbol) ? symbol.address : 0;
 }
 
-static Module *add_linked_module(Process *process, const LinkMapEntry *entry) {
+static Module *add_linked_module(Process *process, const uint64_t entry[LINK_WORDS]) {
   g_autoptr(GString) path = g_string_new(NULL);
-  if (process_read_string(process, entry->name, PATH_MAX, path) || !path->len) return NULL;
-  if (entry->bias == core_auxv(process->core, AT_SYSINFO_EHDR)) return NULL;
+  if (process_read_string(process, entry[LINK_NAME], PATH_MAX, path) || !path->len) return NULL;
+  if (entry[LINK_BIAS] == core_auxv(process->core, AT_SYSINFO_EHDR)) return NULL;
   g_autoptr(Module) module = module_create(path->str, process->search);
-  if (module_read_from_core(module, process->core, entry->bias)) {
-    const Elf64_Phdr *dynamic = module_header(module, PT_DYNAMIC);
-    if (!dynamic || module->bias + dynamic->p_vaddr != entry->dynamic) return NULL;
+  if (module_read_from_core(module, process->core, entry[LINK_BIAS])) {
+    const GElf_Phdr *dynamic = module_header(module, PT_DYNAMIC);
+    if (!dynamic || module->bias + dynamic->p_vaddr != entry[LINK_DYNAMIC]) return NULL;
   } else {
-    if (entry->dynamic <= entry->bias) return NULL;
-    module->bias = entry->bias;
-    module->range = (Range){entry->bias, entry->dynamic + 1};
+    if (entry[LINK_DYNAMIC] <= entry[LINK_BIAS]) return NULL;
+    module->bias = entry[LINK_BIAS];
+    module->range = (Range){entry[LINK_BIAS], entry[LINK_DYNAMIC] + 1};
   }
-  module->dynamic = entry->dynamic;
+  module->dynamic = entry[LINK_DYNAMIC];
   module_find_file(module, process);
   return process_add_module(process, g_steal_pointer(&module));
 }
@@ -113,14 +111,15 @@ static Module *add_linked_module(Process *process, const LinkMapEntry *entry) {
 /* Numbers the modules in the order of the link map, and the rest after them. */
 static void follow_link_map(Process *process) {
   uint64_t rendezvous = find_rendezvous(process);
-  uint64_t address = 0;
-  if (rendezvous) process_read_word(process, rendezvous + WORD_SIZE, &address);
+  uint64_t address =
+      rendezvous ? process_word_or_zero(process, rendezvous + process->word_size) : 0;
   uint64_t previous = 0;
   for (unsigned rank = 1; address && rank < MAX_LINK_MAP_ENTRIES; rank++) {
-    LinkMapEntry entry;
-    if (process_read(process, address, &entry, sizeof entry) || entry.previous != previous) break;
-    Module *module = process_module_at(process, entry.dynamic);
-    if (!module) module = add_linked_module(process, &entry);
+    uint64_t entry[LINK_WORDS];
+    if (process_read_words(process, address, entry, LINK_WORDS) || entry[LINK_PREVIOUS] != previous)
+      break;
+    Module *module = process_module_at(process, entry[LINK_DYNAMIC]);
+    if (!module) module = add_linked_module(process, entry);
     if (module && !module->link_map) {
       module->link_map = address;
       module->index = rank;
@@ -128,7 +127,7 @@ static void follow_link_map(Process *process) {
       if (rank == 1) process->executable = module;
     }
     previous = address;
-    address = entry.next;
+    address = entry[LINK_NEXT];
   }
 }
 

@@ -1,19 +1,19 @@
 #include "coreinspect/image/elf_file.h"
 
-#include <gelf.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "coreinspect/base/error.h"
+#include "elf_records.h"
 #include "notes.h"
 #include "regular_file.h"
 #include "section_private.h"
 
 static Bytes find_build_id(const ElfFile *file) {
   GElf_Shdr section;
-  for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
-    if (!gelf_getshdr(scn, &section) || section.sh_type != SHT_NOTE) continue;
+  FOR_EACH_SECTION (scn, section, file->elf) {
+    if (section.sh_type != SHT_NOTE) continue;
     Bytes id = notes_find_build_id(bytes_slice(file->bytes, section.sh_offset, section.sh_size),
                                    section.sh_addralign);
     if (id.size) return id;
@@ -25,7 +25,7 @@ static Bytes find_build_id(const ElfFile *file) {
                                    segment.p_align);
     if (id.size) return id;
   }
-  return (Bytes){NULL, 0};
+  return (Bytes){0};
 }
 
 /* libdw uses the search table only if its section is listed first, which gold's is not; it then
@@ -51,7 +51,7 @@ static void expose_unwind_table(Elf *elf) {
 }
 
 /* Linkers put the section table last, so it is the first thing that a cut file loses. */
-static char *find_damage(const ElfFile *file, const Elf64_Ehdr *header) {
+static char *find_damage(const ElfFile *file, const GElf_Ehdr *header) {
   uint64_t needed = header->e_shoff + (uint64_t)header->e_shnum * header->e_shentsize;
   GElf_Phdr segment;
   for (int i = 0; !header->e_shoff && gelf_getphdr(file->elf, i, &segment); i++)
@@ -75,13 +75,14 @@ static bool adopt(ElfFile *file, Elf *elf, GError **error) {
     g_set_error(error, COREINSPECT_ERROR, ERROR_DAMAGED, "%s is not an ELF file", file->path);
     return false;
   }
-  const Elf64_Ehdr *header = elf64_getehdr(elf);
-  if (!header || header->e_ident[EI_DATA] != ELFDATA2LSB)
-    return fail(error, "%s is not a 64-bit little-endian ELF file", file->path);
-  if (header->e_type == ET_CORE) return fail(error, "%s is a core, not a program", file->path);
+  GElf_Ehdr header;
   file->bytes.data = (const uint8_t *)elf_rawfile(elf, &file->bytes.size);
+  if (!elf_read_header(&file->bytes, &header) || !arch_has_platform(file->bytes.platform))
+    return fail(error, "%s is not a 64-bit little-endian ELF file", file->path);
+  if (header.e_type == ET_CORE) return fail(error, "%s is a core, not a program", file->path);
+  file->arch = arch_find(header.e_machine, file->bytes.platform);
   file->build_id = find_build_id(file);
-  file->damage = find_damage(file, header);
+  file->damage = find_damage(file, &header);
   expose_unwind_table(elf);
   return true;
 }
@@ -118,16 +119,13 @@ ElfFile *elf_file_open(const char *root, const char *path, GError **error) {
 }
 
 ElfFile *elf_file_open_inside(const char *root, const char *path, uint64_t offset) {
-  int fd = regular_file_open(root, path, NULL);
-  if (fd < 0) return NULL;
   g_autoptr(ElfFile) file = g_new(ElfFile, 1);
   *file = (ElfFile){.path = g_strdup(path),
                     .root = root,
                     .archive_offset = offset,
-                    .archive = g_mapped_file_new_from_fd(fd, TRUE, NULL)};
-  close(fd);
-  Bytes bytes = file->archive ? bytes_slice(bytes_of_mapping(file->archive), offset, UINT64_MAX)
-                              : (Bytes){NULL, 0};
+                    .archive = regular_file_map(root, path, true)};
+  Bytes bytes =
+      file->archive ? bytes_slice(bytes_of_mapping(file->archive), offset, UINT64_MAX) : (Bytes){0};
   elf_version(EV_CURRENT);
   return bytes.size && adopt(file, elf_memory((char *)bytes.data, bytes.size), NULL)
              ? g_steal_pointer(&file)
@@ -176,8 +174,8 @@ static void list_sections(ElfFile *file) {
   size_t names = 0;
   if (elf_getshdrstrndx(file->elf, &names) != 0) return;
   GElf_Shdr header;
-  for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
-    if (!gelf_getshdr(scn, &header) || header.sh_type == SHT_NOBITS || !header.sh_size) continue;
+  FOR_EACH_SECTION (scn, header, file->elf) {
+    if (header.sh_type == SHT_NOBITS || !header.sh_size) continue;
     const char *name = elf_strptr(file->elf, names, header.sh_name);
     if (!name) continue;
     bool is_gnu = g_str_has_prefix(name, ".zdebug_");
@@ -225,8 +223,8 @@ bool elf_file_has_hole(ElfFile *file, Bytes part) {
 Range elf_file_code_range(const ElfFile *file) {
   Range code = {UINT64_MAX, 0};
   GElf_Shdr header;
-  for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
-    if (gelf_getshdr(scn, &header) && header.sh_flags & SHF_EXECINSTR)
+  FOR_EACH_SECTION (scn, header, file->elf)
+    if (header.sh_flags & SHF_EXECINSTR)
       code =
           (Range){MIN(code.start, header.sh_addr), MAX(code.end, header.sh_addr + header.sh_size)};
   return code;
@@ -234,11 +232,6 @@ Range elf_file_code_range(const ElfFile *file) {
 
 /* The file is mapped anew, since the section headers in `bytes` may have been rewritten. */
 bool elf_file_has_crc(const ElfFile *file, uint32_t crc) {
-  int fd = regular_file_open(file->root, file->path, NULL);
-  if (fd < 0) return false;
-  g_autoptr(GMappedFile) stored = g_mapped_file_new_from_fd(fd, FALSE, NULL);
-  close(fd);
-  if (!stored) return false;
-  Bytes bytes = bytes_of_mapping(stored);
-  return crc32_z(0, bytes.data, bytes.size) == crc;
+  g_autoptr(GMappedFile) stored = regular_file_map(file->root, file->path, false);
+  return stored && crc32_z(0, bytes_of_mapping(stored).data, bytes_of_mapping(stored).size) == crc;
 }

@@ -1,6 +1,6 @@
 #include "file_fit.h"
 
-#include <gelf.h>
+#include "elf_records.h"
 
 /* A file is opened for each of hundreds of modules, so large tables are sampled evenly. Whatever
  * moves in a new build moves most of what follows it. */
@@ -22,9 +22,8 @@ static const Mapping *own_mapping_at(const Module *module, const Core *core, uin
 }
 
 bool module_is_mapped_as_laid_out(const Module *module, const Core *core) {
-  for (guint i = 0; i < module->headers->len; i++) {
-    const Elf64_Phdr *load = &g_array_index(module->headers, Elf64_Phdr, i);
-    if (load->p_type != PT_LOAD || !load->p_filesz) continue;
+  FOR_EACH_HEADER (load, module, PT_LOAD) {
+    if (!load->p_filesz) continue;
     const uint64_t ends[] = {0, load->p_filesz - 1};
     for (size_t j = 0; j < G_N_ELEMENTS(ends); j++) {
       uint64_t address = module->bias + load->p_vaddr + ends[j];
@@ -43,9 +42,9 @@ bool module_is_mapped_as_laid_out(const Module *module, const Core *core) {
  */
 static bool code_lies_elsewhere(const Fit *fit) {
   const Segment *last = core_segment_at(fit->core, fit->module->range.end - 1);
-  for (guint i = 0; i < fit->module->headers->len && !(last && last->flags & PF_X); i++) {
-    const Elf64_Phdr *load = &g_array_index(fit->module->headers, Elf64_Phdr, i);
-    if (load->p_type != PT_LOAD || !load->p_filesz) continue;
+  if (last && last->flags & PF_X) return false;
+  FOR_EACH_HEADER (load, fit->module, PT_LOAD) {
+    if (!load->p_filesz) continue;
     const uint64_t ends[] = {0, load->p_filesz - 1};
     for (size_t j = 0; j < G_N_ELEMENTS(ends); j++) {
       uint64_t address = fit->module->bias + load->p_vaddr + ends[j];
@@ -60,7 +59,7 @@ static bool code_lies_elsewhere(const Fit *fit) {
 }
 
 static bool bytes_differ(const Fit *fit, uint64_t address, Bytes stored) {
-  Bytes dumped = bytes_slice(core_bytes_at(fit->core, address), 0, stored.size);
+  Bytes dumped = core_view(fit->core, address, stored.size);
   if (bytes_equal(dumped, bytes_slice(stored, 0, dumped.size))) return false;
   for (size_t i = 0; i < dumped.size; i++)
     if (dumped.data[i] != stored.data[i] && (dumped.data[i] || !fit->module->is_minimised))
@@ -70,14 +69,15 @@ static bool bytes_differ(const Fit *fit, uint64_t address, Bytes stored) {
 
 /* Most cores have the first page. Code is left out, since tracers and debuggers patch it, and so is
  * the ELF header, which strip rewrites. */
-static bool constants_differ(const Fit *fit, const Elf64_Phdr *load) {
+static bool constants_differ(const Fit *fit, const GElf_Phdr *load) {
   uint64_t size = load->p_filesz;
   if (load->p_flags & PF_X) size = load->p_offset ? 0 : MIN(size, PAGE_SIZE);
   Range code = elf_file_code_range(fit->file);
   if (load->p_flags & PF_X && code.start >= load->p_vaddr)
     size = MIN(size, code.start - load->p_vaddr);
   uint64_t stride = MAX(size / PAGES_SAMPLED, PAGE_SIZE);
-  for (uint64_t at = load->p_offset ? 0 : sizeof(Elf64_Ehdr); at < size; at += stride)
+  for (uint64_t at = load->p_offset ? 0 : elf_header_size(fit->core->arch->platform); at < size;
+       at += stride)
     if (bytes_differ(fit, fit->module->bias + load->p_vaddr + at,
                      bytes_slice(fit->file->bytes, load->p_offset + at, MIN(size - at, PAGE_SIZE))))
       return true;
@@ -86,7 +86,7 @@ static bool constants_differ(const Fit *fit, const Elf64_Phdr *load) {
 
 /* The dynamic linker adds the bias to some entries, and fills in those that were 0. */
 static bool dynamic_section_differs(const Fit *fit) {
-  const Elf64_Phdr *header = module_header(fit->module, PT_DYNAMIC);
+  const GElf_Phdr *header = module_header(fit->module, PT_DYNAMIC);
   uint64_t linked = fit->module->dynamic;
   if (!header) return linked;
   /* A program's own loader may map only the part of a library that it needs. */
@@ -95,10 +95,11 @@ static bool dynamic_section_differs(const Fit *fit) {
     return false;
   if (linked && linked != fit->module->bias + header->p_vaddr) return true;
   Cursor stored = cursor_over(bytes_slice(fit->file->bytes, header->p_offset, header->p_filesz));
-  Cursor dumped = cursor_over(core_bytes_at(fit->core, fit->module->bias + header->p_vaddr));
-  while (stored.left >= WORD_SIZE && dumped.left >= WORD_SIZE) {
-    uint64_t before = cursor_uint(&stored, WORD_SIZE);
-    uint64_t after = cursor_uint(&dumped, WORD_SIZE);
+  Cursor dumped =
+      cursor_over(core_view(fit->core, fit->module->bias + header->p_vaddr, stored.left));
+  while (dumped.left >= dumped.platform.word_size) {
+    uint64_t before = cursor_word(&stored);
+    uint64_t after = cursor_word(&dumped);
     if (before && after != before && after != before + fit->module->bias &&
         (after || !fit->module->is_minimised))
       return true;
@@ -106,19 +107,12 @@ static bool dynamic_section_differs(const Fit *fit) {
   return false;
 }
 
-static bool is_relative(uint64_t info) {
-  return ELF64_R_TYPE(info) == R_X86_64_RELATIVE || ELF64_R_TYPE(info) == R_AARCH64_RELATIVE;
-}
-
-static bool is_bound_by_name(const Fit *fit, uint64_t place) {
-  static const char *const tables[] = {".rela.dyn", ".rela.plt"};
-  for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-    for (Cursor table = cursor_over(section_whole(elf_file_section(fit->file, tables[i])));
-         table.left;) {
-      Elf64_Rela entry;
-      cursor_copy(&table, &entry, sizeof entry);
-      if (entry.r_offset == place && !is_relative(entry.r_info)) return true;
-    }
+static bool is_bound_by_name(const Fit *fit, uint64_t place, const char *table_name) {
+  bool has_addends = false;
+  for (Cursor table = elf_file_relocations(fit->file, table_name, &has_addends); table.left;) {
+    Relocation entry = elf_take_relocation(&table, has_addends);
+    if (entry.place == place && entry.type != fit->core->arch->relative_relocation) return true;
+  }
   return false;
 }
 
@@ -126,13 +120,14 @@ static bool is_bound_by_name(const Fit *fit, uint64_t place) {
  * leads out of the module. */
 static bool pointer_differs(const Fit *fit, uint64_t place, uint64_t target) {
   const Module *module = fit->module;
+  size_t word = fit->core->arch->platform.word_size;
   const Segment *segment = core_segment_at(fit->core, module->bias + place);
   if (!segment || segment->flags & PF_W || target < PAGE_SIZE / 4 ||
       !range_contains(module->range, module->bias + target))
     return false;
-  uint64_t dumped = bytes_uint(core_bytes_at(fit->core, module->bias + place), 0, WORD_SIZE);
+  uint64_t dumped = bytes_uint(core_view(fit->core, module->bias + place, word), 0, word);
   return dumped != module->bias + target && range_contains(module->range, dumped) &&
-         !is_bound_by_name(fit, place);
+         !is_bound_by_name(fit, place, "dyn") && !is_bound_by_name(fit, place, "plt");
 }
 
 /* Some linkers leave a pointer's target in its place, some in its relocation, and some in both. */
@@ -140,20 +135,21 @@ static bool pointers_differ(const Fit *fit) {
   size_t names = 0;
   GElf_Shdr header;
   elf_getshdrstrndx(fit->file->elf, &names);
-  for (Elf_Scn *scn = NULL;
-       (scn = elf_nextscn(fit->file->elf, scn)) && gelf_getshdr(scn, &header);) {
+  uint32_t relative = fit->core->arch->relative_relocation;
+  FOR_EACH_SECTION (scn, header, fit->file->elf) {
     Bytes table = bytes_slice(fit->file->bytes, header.sh_offset, header.sh_size);
     bool has_relocations = header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC;
     if (!has_relocations && header.sh_type != SHT_INIT_ARRAY && header.sh_type != SHT_FINI_ARRAY &&
         g_strcmp0(elf_strptr(fit->file->elf, names, header.sh_name), ".data.rel.ro") != 0)
       continue;
-    size_t size = has_relocations ? sizeof(Elf64_Rela) : WORD_SIZE;
+    size_t size = (has_relocations ? 3UL : 1UL) * table.platform.word_size;
     for (size_t at = 0; at + size <= table.size; at += size * stride_for(table.size / size)) {
-      Elf64_Rela entry = {header.sh_addr + at, R_X86_64_RELATIVE,
-                          (int64_t)bytes_uint(table, at, WORD_SIZE)};
-      if (has_relocations) memcpy(&entry, table.data + at, size);
-      if (is_relative(entry.r_info) && pointer_differs(fit, entry.r_offset, entry.r_addend))
-        return true;
+      Cursor row = cursor_at(table, at);
+      Relocation entry =
+          has_relocations
+              ? elf_take_relocation(&row, true)
+              : (Relocation){header.sh_addr + at, .addend = cursor_word(&row), .type = relative};
+      if (entry.type == relative && pointer_differs(fit, entry.place, entry.addend)) return true;
     }
   }
   return false;
@@ -161,11 +157,9 @@ static bool pointers_differ(const Fit *fit) {
 
 const char *file_contradiction(const Module *module, const Core *core, ElfFile *file) {
   const Fit fit = {module, core, file};
-  for (guint i = 0; i < module->headers->len; i++) {
-    const Elf64_Phdr *load = &g_array_index(module->headers, Elf64_Phdr, i);
-    if (load->p_type == PT_LOAD && !(load->p_flags & PF_W) && constants_differ(&fit, load))
+  FOR_EACH_HEADER (load, module, PT_LOAD)
+    if (!(load->p_flags & PF_W) && constants_differ(&fit, load))
       return "its headers or constants are not those in the core";
-  }
   uint64_t entry = core_auxv(core, AT_ENTRY);
   if (range_contains(module->range, entry) && entry != module->bias + module->entry)
     return "the program started at another address";

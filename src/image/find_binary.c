@@ -11,7 +11,7 @@ static void place_by_mapping(Module *trial, const Core *core) {
   uint64_t offset = mapping->file_offset - trial->archive_offset;
   module_place(trial, mapping->range.start - offset - module_link_base(trial));
   for (guint i = 0; offset && i < trial->headers->len; i++) {
-    const Elf64_Phdr *load = &g_array_index(trial->headers, Elf64_Phdr, i);
+    const GElf_Phdr *load = &g_array_index(trial->headers, GElf_Phdr, i);
     if (load->p_type != PT_LOAD || load->p_offset + load->p_filesz <= offset) continue;
     module_place(trial, mapping->range.start - offset + load->p_offset - load->p_vaddr);
     if (module_is_mapped_as_laid_out(trial, core)) break;
@@ -39,8 +39,7 @@ static Module *trial_with(const Module *module, const Core *core, const ElfFile 
 /* Why the file is not the module's, or NULL. The caller frees it. */
 static char *find_refusal(const Module *module, const Process *process, ElfFile *file,
                           const Module *trial) {
-  if (elf64_getehdr(file->elf)->e_machine != process->arch->machine)
-    return g_strdup_printf("%s is for another CPU", file->path);
+  if (file->arch != process->arch) return g_strdup_printf("%s is for another CPU", file->path);
   if (module->build_id.size)
     return bytes_equal(module->build_id, file->build_id) ? NULL : describe_other_build(file);
   if (!trial) return g_strdup_printf("%s is no program or library", file->path);

@@ -1,5 +1,7 @@
 /* Finds the modules among the mappings of NT_FILE. */
+#include "core_private.h"
 #include "discovery.h"
+#include "elf_records.h"
 #include "file_fit.h"
 #include "module_private.h"
 
@@ -14,21 +16,20 @@ static Run run_from(const Core *core, const Mapping *first, const Mapping *end) 
   Run run = {first, first, NULL, false};
   for (; run.end < end && strcmp(run.end->path, first->path) == 0; run.end++) {
     /* gcore leaves out the segments of some mappings. Code that is in the core needs no file. */
-    const Segment *segment = core_segment_at(core, run.end->range.start);
-    if (!segment || segment->flags & PF_X) run.last_code = run.end;
-    run.has_sure_code |= segment && segment->flags & PF_X && !segment->dumped;
+    const StoredSegment *stored = stored_segment_at(core, run.end->range.start);
+    if (!stored || stored->segment.flags & PF_X) run.last_code = run.end;
+    run.has_sure_code |= stored && stored->segment.flags & PF_X && !stored->dumped;
   }
   return run;
 }
 
 /* A binary that the program mapped as plain data has one mapping; a loaded one has its segments. */
 static bool is_loaded(const Module *module, const Core *core, const Mapping *first) {
-  const Elf64_Phdr *lowest = module_header(module, PT_LOAD);
+  const GElf_Phdr *lowest = module_header(module, PT_LOAD);
   bool has_other_mapping = false;
   bool has_one_load = true;
-  for (guint i = 0; i < module->headers->len; i++) {
-    const Elf64_Phdr *load = &g_array_index(module->headers, Elf64_Phdr, i);
-    if (load->p_type != PT_LOAD || !load->p_filesz) continue;
+  FOR_EACH_HEADER (load, module, PT_LOAD) {
+    if (!load->p_filesz) continue;
     const Mapping *mapping = ranges_find(core->mappings, module->bias + load->p_vaddr);
     has_one_load &= load == lowest;
     has_other_mapping |= mapping && mapping != first && strcmp(mapping->path, first->path) == 0;
@@ -58,12 +59,12 @@ static bool has_thread_in(const Core *core, Range range) {
 
 /* The mappings from `first` on have no ELF header in the core. */
 static bool is_module_without_header(const Core *core, const Run *run, const Mapping *first) {
-  Bytes start = bytes_slice(core_bytes_at(core, first->range.start), 0, sizeof(Elf64_Ehdr));
+  Bytes start = core_view(core, first->range.start, elf_header_size(core->arch->platform));
   if (!bytes_are_zero(start) || (start.size && first->file_offset)) return false;
   if (run->has_sure_code && first + 1 < run->end) return true;
   Range range = {first->range.start, run->end[-1].range.end};
-  bool is_dumped = core_bytes_at(core, run->last_code->range.start).size;
-  bool has_data = core_bytes_at(core, run->end[-1].range.start).size;
+  bool is_dumped = core_holds(core, run->last_code->range.start);
+  bool has_data = core_holds(core, run->end[-1].range.start);
   return (first + 1 < run->end && (has_data || !first->file_offset) &&
           !(is_dumped && start.size)) ||
          (!is_dumped && has_thread_in(core, range));
@@ -75,7 +76,7 @@ static void add_without_header(Process *process, const Run *run, const Mapping *
   module->range = (Range){first->range.start, run->end[-1].range.end};
   /* So without its file, an offset in the module is one in that file. */
   module->bias = first->range.start - first->file_offset;
-  module->is_minimised = !first->file_offset && core_bytes_at(process->core, module->bias).size;
+  module->is_minimised = !first->file_offset && core_holds(process->core, module->bias);
   module_find_file(module, process);
   const GArray *mappings = process->core->mappings;
   if (module->archive_offset && run->end != &g_array_index(mappings, Mapping, mappings->len))

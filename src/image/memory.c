@@ -1,34 +1,41 @@
+#include "core_private.h"
 #include "coreinspect/image/process.h"
 
-enum { RED_ZONE = 128 };
-
 /* The module's segment at `address`, unless either the binary or the core calls it writable. */
-static const Elf64_Phdr *read_only_load(const Module *module, const Segment *segment,
-                                        uint64_t address) {
+static const GElf_Phdr *read_only_load(const Module *module, const Segment *segment,
+                                       uint64_t address) {
   if (!module || (segment && segment->flags & PF_W)) return NULL;
-  const Elf64_Phdr *load = module_load_at(module, address);
+  const GElf_Phdr *load = module_load_at(module, address);
   return load && !(load->p_flags & PF_W) ? load : NULL;
 }
 
-Absence process_view(const Process *process, uint64_t address, Bytes *bytes) {
-  const Segment *segment = core_segment_at(process->core, address);
-  uint64_t offset = segment ? address - segment->range.start : 0;
-  *bytes = segment ? bytes_slice(segment->bytes, offset, UINT64_MAX) : (Bytes){NULL, 0};
-  if (bytes->size && !process->is_minimised) return PRESENT;
-
-  const Module *module = process_module_at(process, address);
-  const Elf64_Phdr *load = read_only_load(module, segment, address);
-  if (bytes->size && !(load && module->file)) return PRESENT;
+/* Up to `size` bytes from `address` that lie together; at least one, unless `size` is 0. */
+static Absence view(const Process *process, uint64_t address, uint64_t size, Bytes *bytes) {
+  const StoredSegment *stored = stored_segment_at(process->core, address);
+  const Segment *segment = (const Segment *)stored;
+  bool is_held = segment_held(stored, address);
+  const Module *module =
+      is_held && !process->is_minimised ? NULL : process_module_at(process, address);
+  const GElf_Phdr *load = read_only_load(module, segment, address);
+  if (is_held && !(load && module->file)) {
+    *bytes = segment_view(process->core, stored, address, size);
+    return bytes->size || !size ? PRESENT : ABSENT_NOT_DUMPED;
+  }
   if (load && !module->file) return module_absence(module);
   if (load) {
-    Bytes stored = bytes_slice(module->file->bytes, load->p_offset, load->p_filesz);
-    *bytes = bytes_slice(stored, address - module->bias - load->p_vaddr,
-                         segment ? segment->range.end - address : UINT64_MAX);
-    if (bytes->size) return PRESENT;
+    Bytes in_file = bytes_slice(module->file->bytes, load->p_offset, load->p_filesz);
+    uint64_t offset = address - module->bias - load->p_vaddr;
+    *bytes = bytes_slice(in_file, offset, segment ? MIN(size, segment->range.end - address) : size);
+    if (offset < in_file.size) return PRESENT;
   }
-  if (segment) return offset < segment->dumped ? ABSENT_TRUNCATED : ABSENT_NOT_DUMPED;
+  if (segment)
+    return address - segment->range.start < stored->dumped ? ABSENT_TRUNCATED : ABSENT_NOT_DUMPED;
   /* gcore leaves out the segments of some mappings. */
   return ranges_find(process->core->mappings, address) ? ABSENT_NOT_DUMPED : ABSENT_UNMAPPED;
+}
+
+Absence process_probe(const Process *process, uint64_t address) {
+  return view(process, address, 0, &(Bytes){0});
 }
 
 /* A minimiser keeps the used part of each stack. Elsewhere, a zero may stand for anything. */
@@ -40,21 +47,19 @@ static bool may_be_left_out(const Process *process, uint64_t address, Bytes byte
     return false;
   for (guint i = 0; i < core->threads->len; i++) {
     uint64_t sp = g_array_index(core->threads, Thread, i).cpu.registers.value[core->arch->sp];
-    if (range_contains(segment->range, sp) && address + RED_ZONE >= sp) return false;
+    if (range_contains(segment->range, sp) && address + core->arch->red_zone >= sp) return false;
   }
   return true;
 }
 
-Absence process_read(const Process *process, uint64_t address, void *buffer, size_t size) {
-  for (size_t done = 0; done < size;) {
-    Bytes bytes;
-    Absence absence = process_view(process, address + done, &bytes);
+Absence process_read(const Process *process, uint64_t address, uint8_t *buffer, size_t size) {
+  Bytes bytes;
+  for (size_t done = 0; done < size; done += bytes.size) {
+    Absence absence = view(process, address + done, size - done, &bytes);
     if (absence || !bytes.data) return absence;
-    size_t part = MIN(bytes.size, size - done);
-    memcpy((uint8_t *)buffer + done, bytes.data, part);
-    done += part;
+    memcpy(buffer + done, bytes.data, bytes.size);
   }
-  return process->is_minimised && may_be_left_out(process, address, (Bytes){buffer, size})
+  return process->is_minimised && may_be_left_out(process, address, bytes_of(buffer, size))
              ? ABSENT_NOT_DUMPED
              : PRESENT;
 }
@@ -65,7 +70,9 @@ Absence process_read_string(const Process *process, uint64_t address, size_t lim
   if (start) return start;
   for (size_t done = 0;;) {
     Bytes bytes;
-    Absence absence = process_view(process, address + done, &bytes);
+    /* A page at a time, since the string may end in any. */
+    uint64_t rest_of_page = RECORDED_PAGE_SIZE - (address + done) % RECORDED_PAGE_SIZE;
+    Absence absence = view(process, address + done, rest_of_page, &bytes);
     if (absence) return absence;
     size_t length = strnlen((const char *)bytes.data, MIN(bytes.size, limit - done));
     g_string_append_len(out, (const char *)bytes.data, (gssize)length);
@@ -79,7 +86,21 @@ static Absence read_for_reader(const void *process, uint64_t address, void *buff
 }
 
 MemoryReader process_memory(const Process *process) {
-  return (MemoryReader){process, read_for_reader};
+  return (MemoryReader){process, read_for_reader, process->arch->platform};
+}
+
+Absence process_read_uint(const Process *process, uint64_t address, size_t size, uint64_t *number) {
+  return memory_read_uint(process_memory(process), address, size, number);
+}
+
+Absence process_read_words(const Process *process, uint64_t address, uint64_t *words,
+                           size_t count) {
+  return memory_read_words(process_memory(process), address, words, count);
+}
+
+uint64_t process_uint_or_zero(const Process *process, uint64_t address, size_t size) {
+  uint64_t number = 0;
+  return process_read_uint(process, address, size, &number) ? 0 : number;
 }
 
 bool process_is_mapped(const Process *process, uint64_t address) {
@@ -91,7 +112,7 @@ bool process_is_executable(const Process *process, uint64_t address) {
   if (segment) return segment->flags & PF_X;
   const Module *module = process_module_at(process, address);
   if (!module) return false;
-  const Elf64_Phdr *load = module_load_at(module, address);
+  const GElf_Phdr *load = module_load_at(module, address);
   return load ? load->p_flags & PF_X : module->headers->len == 0;
 }
 
@@ -99,9 +120,8 @@ bool process_code_is_lost(const Process *process, uint64_t address) {
   enum { EXAMINED = 32 };
   const Module *module = process_module_at(process, address);
   Bytes code;
-  if (!module || !module->file || core_bytes_at(process->core, address).size ||
-      process_view(process, address, &code) || code.size < EXAMINED ||
-      !bytes_are_zero(bytes_slice(code, 0, EXAMINED)))
+  if (!module || !module->file || core_holds(process->core, address) ||
+      view(process, address, EXAMINED, &code) || code.size < EXAMINED || !bytes_are_zero(code))
     return false;
   if (!module->file->damage)
     module->file->damage = g_strdup_printf("%s has zeros where code ran", module->file->path);

@@ -1,4 +1,5 @@
 #include "coreinspect/base/text.h"
+#include "elf_records.h"
 #include "module_private.h"
 #include "notes.h"
 
@@ -11,7 +12,7 @@ Module *module_create(const char *path, const SearchPaths *search) {
   module->path =
       g_strndup(path, strlen(path) - (g_str_has_suffix(path, deleted) ? strlen(deleted) : 0));
   module->name = g_strdup(path_basename(module->path));
-  module->headers = g_array_new(FALSE, FALSE, sizeof(Elf64_Phdr));
+  module->headers = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
   module->search = search;
   return module;
 }
@@ -40,20 +41,20 @@ const char *file_status_name(FileStatus status) {
   return names[status];
 }
 
-const Elf64_Phdr *module_header(const Module *module, uint32_t type) {
-  for (guint i = 0; i < module->headers->len; i++) {
-    const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
-    if (header->p_type == type) return header;
-  }
+const GElf_Phdr *module_next_header(const Module *module, uint32_t type, const GElf_Phdr *last) {
+  const GElf_Phdr *headers = (const GElf_Phdr *)(void *)module->headers->data;
+  for (size_t i = last ? last - headers + 1 : 0; i < module->headers->len; i++)
+    if (headers[i].p_type == type) return &headers[i];
   return NULL;
 }
 
-const Elf64_Phdr *module_load_at(const Module *module, uint64_t address) {
-  for (guint i = 0; i < module->headers->len; i++) {
-    const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
-    if (header->p_type == PT_LOAD && address - module->bias - header->p_vaddr < header->p_memsz)
-      return header;
-  }
+const GElf_Phdr *module_header(const Module *module, uint32_t type) {
+  return module_next_header(module, type, NULL);
+}
+
+const GElf_Phdr *module_load_at(const Module *module, uint64_t address) {
+  FOR_EACH_HEADER (load, module, PT_LOAD)
+    if (address - module->bias - load->p_vaddr < load->p_memsz) return load;
   return NULL;
 }
 
@@ -72,43 +73,43 @@ Absence module_absence(const Module *module) {
 }
 
 bool module_read_headers(Module *module, Bytes image) {
-  Elf64_Ehdr header;
-  if (image.size < sizeof header || memcmp(image.data, ELFMAG, SELFMAG) != 0) return false;
-  memcpy(&header, image.data, sizeof header);
-  size_t size = header.e_phnum * sizeof(Elf64_Phdr);
-  Bytes table = bytes_slice(image, header.e_phoff, size);
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || table.size != size) return false;
-  g_array_append_vals(module->headers, table.data, header.e_phnum);
+  GElf_Ehdr header;
+  Platform expected = image.platform;
+  if (!elf_read_header(&image, &header) || !platforms_equal(image.platform, expected)) return false;
+  Cursor table = cursor_at(image, header.e_phoff);
+  if (table.left < header.e_phnum * elf_segment_size(expected)) return false;
+  for (unsigned i = 0; i < header.e_phnum; i++) {
+    GElf_Phdr segment = elf_take_segment(&table);
+    g_array_append_val(module->headers, segment);
+  }
   module->entry = header.e_entry;
   if (!module_header(module, PT_LOAD)) g_array_set_size(module->headers, 0);
   return module->headers->len > 0;
 }
 
 uint64_t module_link_base(const Module *module) {
-  const Elf64_Phdr *first = module_header(module, PT_LOAD);
+  const GElf_Phdr *first = module_header(module, PT_LOAD);
   return first->p_vaddr - first->p_offset;
 }
 
 void module_place(Module *module, uint64_t bias) {
   uint64_t end = 0;
-  for (guint i = 0; i < module->headers->len; i++) {
-    const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
-    if (header->p_type == PT_LOAD) end = MAX(end, header->p_vaddr + header->p_memsz);
-  }
+  FOR_EACH_HEADER (load, module, PT_LOAD) end = MAX(end, load->p_vaddr + load->p_memsz);
   module->bias = bias;
   module->range = (Range){bias + module_link_base(module),
                           (bias + end + PAGE_SIZE - 1) & ~(uint64_t)(PAGE_SIZE - 1)};
 }
 
 bool module_read_from_core(Module *module, const Core *core, uint64_t base) {
-  if (!module_read_headers(module, core_bytes_at(core, base))) return false;
+  GElf_Ehdr elf;
+  Bytes start = core_view(core, base, sizeof elf);
+  if (!elf_read_header(&start, &elf)) return false;
+  uint64_t table_end = elf.e_phoff + elf.e_phnum * elf_segment_size(start.platform);
+  if (!module_read_headers(module, core_view(core, base, MAX(table_end, start.size)))) return false;
   module_place(module, base - module_link_base(module));
   module->has_dumped_headers = true;
-  for (guint i = 0; i < module->headers->len; i++) {
-    const Elf64_Phdr *header = &g_array_index(module->headers, Elf64_Phdr, i);
-    if (header->p_type != PT_NOTE) continue;
-    Bytes notes =
-        bytes_slice(core_bytes_at(core, module->bias + header->p_vaddr), 0, header->p_filesz);
+  FOR_EACH_HEADER (header, module, PT_NOTE) {
+    Bytes notes = core_view(core, module->bias + header->p_vaddr, header->p_filesz);
     if (!module->build_id.size) module->build_id = notes_find_build_id(notes, header->p_align);
     if (!module->package.size)
       module->package = notes_find(notes, header->p_align, "FDO", PACKAGE_NOTE);
@@ -116,7 +117,7 @@ bool module_read_from_core(Module *module, const Core *core, uint64_t base) {
   }
   /* A minimiser leaves zeros where it dumped nothing. */
   if (module->build_id.size && bytes_are_zero(module->build_id)) {
-    module->build_id = (Bytes){NULL, 0};
+    module->build_id = (Bytes){0};
     module->is_minimised = true;
   }
   return true;

@@ -1,73 +1,71 @@
 #include "notes.h"
 
-#include <elf.h>
-
-/* Offsets in the kernel's elf_prstatus and elf_prpsinfo, which all 64-bit CPUs share. */
-enum { STATUS_SIGNAL = 12, STATUS_TID = 32, STATUS_REGISTERS = 112 };
-enum { INFO_PID = 24, INFO_NAME = 40, INFO_NAME_SIZE = 16, INFO_ARGS = 56, INFO_ARGS_SIZE = 80 };
-
-typedef struct {
-  uint32_t type;
-  Bytes owner, data;
-} Note;
+#include <gelf.h>
 
 static void skip_padding(Cursor *notes, uint64_t used, uint64_t alignment) {
   cursor_take(notes, MIN(-used & (alignment - 1), notes->left));
 }
 
-/* Takes the next whole note of a PT_NOTE segment. */
-static bool note_next(Cursor *notes, uint64_t alignment, Note *note) {
+bool note_next(Cursor *notes, uint64_t alignment, Note *note) {
   alignment = alignment == 8 ? 8 : 4;
   uint64_t owner_size = cursor_uint(notes, 4);
   uint64_t data_size = cursor_uint(notes, 4);
   note->type = cursor_uint(notes, 4);
   note->owner = cursor_take(notes, owner_size);
-  skip_padding(notes, sizeof(Elf64_Nhdr) + owner_size, alignment);
+  skip_padding(notes, sizeof(GElf_Nhdr) + owner_size, alignment);
   note->data = cursor_take(notes, data_size);
   skip_padding(notes, data_size, alignment);
   return !notes->failed;
 }
 
 static bool note_is_from(const Note *note, const char *owner) {
-  return bytes_equal(note->owner, (Bytes){(const uint8_t *)owner, strlen(owner) + 1});
+  return bytes_equal(note->owner, bytes_of(owner, strlen(owner) + 1));
 }
 
 Bytes notes_find(Bytes notes, uint64_t alignment, const char *owner, uint32_t type) {
   Cursor cursor = cursor_over(notes);
   for (Note note; note_next(&cursor, alignment, &note);)
     if (note.type == type && note_is_from(&note, owner)) return note.data;
-  return (Bytes){NULL, 0};
+  return (Bytes){0};
 }
 
 Bytes notes_find_build_id(Bytes notes, uint64_t alignment) {
   return notes_find(notes, alignment, "GNU", NT_GNU_BUILD_ID);
 }
 
+/* The kernel's elf_prstatus: the signal, two words of masks, four ids and four times of two words.
+ */
 static void read_thread(Core *core, Bytes status) {
-  Thread thread = {.tid = (int32_t)bytes_uint(status, STATUS_TID, 4)};
-  if (!core->arch->read_status(bytes_slice(status, STATUS_REGISTERS, status.size), &thread.cpu))
+  enum { SIGNAL = 12, MASKS = 16, IDS_SIZE = 16 };
+  uint64_t word = status.platform.word_size;
+  uint64_t ids = MASKS + 2 * word;
+  Thread thread = {.tid = (int32_t)bytes_uint(status, ids, 4)};
+  if (!core->arch->read_status(bytes_slice(status, ids + IDS_SIZE + 8 * word, status.size),
+                               &thread.cpu))
     return;
-  if (core->threads->len == 0) core->signal.number = (int)bytes_uint(status, STATUS_SIGNAL, 2);
+  if (core->threads->len == 0) core->signal.number = (int)bytes_uint(status, SIGNAL, 2);
   g_array_append_val(core->threads, thread);
 }
 
-static void read_vector_registers(Core *core, Bytes area) {
-  if (core->threads->len == 0) return;
-  const Arch *arch = core->arch;
-  g_array_index(core->threads, Thread, core->threads->len - 1).vector_registers = bytes_slice(
-      area, arch->vector_area_offset, (uint64_t)arch->vector_register_count * ARCH_VECTOR_SIZE);
+/* The notes that follow a thread's NT_PRSTATUS are its own. */
+static void add_to_thread(const Arch *arch, const Note *note, Thread *thread) {
+  if (note_is_from(note, "LINUX") && note->type && note->type == arch->thread_pointer_note)
+    thread->cpu.thread_pointer = bytes_uint(note->data, 0, arch->platform.word_size);
+  if (note_is_from(note, "CORE") && note->type == NT_SIGINFO) thread->siginfo = note->data;
+  if (note_is_from(note, "CORE") && note->type == NT_FPREGSET)
+    thread->vector_registers =
+        bytes_slice(note->data, arch->vector_area_offset,
+                    (uint64_t)arch->vector_register_count * ARCH_VECTOR_SIZE);
 }
 
+/* The start of elf_prpsinfo differs between CPUs, but it ends with four ids and two strings. */
 static void read_process_info(Core *core, Bytes info) {
-  if (core->command || info.size < INFO_ARGS + INFO_ARGS_SIZE) return;
-  core->pid = (int32_t)bytes_uint(info, INFO_PID, 4);
-  core->command = g_strndup((const char *)info.data + INFO_NAME, INFO_NAME_SIZE);
-  core->command_line = g_strchomp(g_strndup((const char *)info.data + INFO_ARGS, INFO_ARGS_SIZE));
-}
-
-static void read_signal(Core *core, Bytes siginfo) {
-  if (core->threads->len)
-    g_array_index(core->threads, Thread, core->threads->len - 1).siginfo = siginfo;
+  enum { IDS_SIZE = 16, NAME_SIZE = 16, ARGS_SIZE = 80, TAIL = IDS_SIZE + NAME_SIZE + ARGS_SIZE };
+  if (core->command || info.size < TAIL + 3U * info.platform.word_size) return;
+  Cursor tail = cursor_at(info, info.size - TAIL);
+  core->pid = (int32_t)bytes_uint(cursor_take(&tail, IDS_SIZE), 0, 4);
+  core->command = g_strndup((const char *)cursor_take(&tail, NAME_SIZE).data, NAME_SIZE);
+  core->command_line = g_strchomp(g_strndup((const char *)tail.at, ARGS_SIZE));
 }
 
 /* gcore gives all threads one signal number, and each its own siginfo. For those that gdb stopped
@@ -97,17 +95,17 @@ void core_find_signalled_thread(Core *core) {
 }
 
 static void read_mappings(Core *core, Bytes data) {
-  enum { ENTRY_SIZE = 3 * WORD_SIZE };
+  uint64_t entry_size = 3 * (uint64_t)data.platform.word_size;
   Cursor paths = cursor_over(data);
-  uint64_t count = cursor_uint(&paths, WORD_SIZE);
-  uint64_t page_size = cursor_uint(&paths, WORD_SIZE);
-  if (count > paths.left / ENTRY_SIZE) return;
-  Cursor entries = cursor_over(cursor_take(&paths, count * ENTRY_SIZE));
+  uint64_t count = cursor_word(&paths);
+  uint64_t page_size = cursor_word(&paths);
+  if (count > paths.left / entry_size) return;
+  Cursor entries = cursor_over(cursor_take(&paths, count * entry_size));
   while (entries.left) {
     Mapping mapping;
-    mapping.range.start = cursor_uint(&entries, WORD_SIZE);
-    mapping.range.end = cursor_uint(&entries, WORD_SIZE);
-    mapping.file_offset = cursor_uint(&entries, WORD_SIZE) * page_size;
+    mapping.range.start = cursor_word(&entries);
+    mapping.range.end = cursor_word(&entries);
+    mapping.file_offset = cursor_word(&entries) * page_size;
     mapping.path = cursor_string(&paths);
     if (paths.failed) break;
     if (mapping.range.start < mapping.range.end) g_array_append_val(core->mappings, mapping);
@@ -118,15 +116,13 @@ void core_read_notes(Core *core, Bytes notes) {
   Cursor cursor = cursor_over(notes);
   for (Note note; note_next(&cursor, 4, &note);) {
     core->is_of_kernel |= note_is_from(&note, "VMCOREINFO") || note_is_from(&note, "QEMU");
-    if (note.type == NT_ARM_TLS && note_is_from(&note, "LINUX") && core->threads->len)
-      g_array_index(core->threads, Thread, core->threads->len - 1).cpu.thread_pointer =
-          bytes_uint(note.data, 0, WORD_SIZE);
+    if (core->threads->len)
+      add_to_thread(core->arch, &note,
+                    &g_array_index(core->threads, Thread, core->threads->len - 1));
     if (!note_is_from(&note, "CORE")) continue;
     switch (note.type) {
       case NT_PRSTATUS: read_thread(core, note.data); break;
-      case NT_FPREGSET: read_vector_registers(core, note.data); break;
       case NT_PRPSINFO: read_process_info(core, note.data); break;
-      case NT_SIGINFO: read_signal(core, note.data); break;
       case NT_AUXV: core->auxv = note.data; break;
       case NT_FILE: read_mappings(core, note.data); break;
       default: break;

@@ -2,6 +2,14 @@
 
 #include "coreinspect/image/core.h"
 
+typedef struct {
+  uint32_t type;
+  Bytes owner, data;
+} Note;
+
+/* Takes the next note of a PT_NOTE segment; false if it is not whole. */
+bool note_next(Cursor *notes, uint64_t alignment, Note *note);
+
 /* The data of the first such note, or nothing. */
 Bytes notes_find(Bytes notes, uint64_t alignment, const char *owner, uint32_t type);
 Bytes notes_find_build_id(Bytes notes, uint64_t alignment);

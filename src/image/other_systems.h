@@ -1,6 +1,7 @@
+/* The system other than Linux that a core comes from, by its EI_OSABI or its notes; or NULL. */
 #pragma once
 
 #include "coreinspect/base/cursor.h"
 
-/* The system that wrote an ELF core of any class and byte order; NULL if it may be Linux. */
-const char *other_system_of(Bytes file);
+const char *other_system_by_abi(uint8_t abi);
+const char *other_system_by_notes(Bytes notes);

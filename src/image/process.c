@@ -1,14 +1,14 @@
-#include <unistd.h>
-
 #include "coreinspect/base/error.h"
 #include "discovery.h"
 #include "module_private.h"
 #include "regular_file.h"
+#include "stream.h"
 
 static Process *process_create(Core *core, const SearchPaths *search) {
   Process *process = g_new0(Process, 1);
   process->core = core;
   process->arch = core->arch;
+  process->word_size = core->arch->platform.word_size;
   process->search = search;
   process->contradictions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   process->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_destroy);
@@ -37,13 +37,8 @@ Process *process_open(const char *core_path, const SearchPaths *search, GError *
 }
 
 bool file_is_script(const char *path) {
-  int fd = regular_file_open(NULL, path, NULL);
-  char start[2] = "";
-  if (fd < 0) return false;
-  bool has_interpreter =
-      read(fd, start, sizeof start) == sizeof start && memcmp(start, "#!", sizeof start) == 0;
-  close(fd);
-  return has_interpreter || g_str_has_suffix(path, ".py");
+  g_autoptr(GMappedFile) file = regular_file_map(NULL, path, false);
+  return file && (bytes_start_with(bytes_of_mapping(file), "#!") || g_str_has_suffix(path, ".py"));
 }
 
 bool file_is_binary(const char *path) {
@@ -55,7 +50,7 @@ Process *process_open_binary(const char *path, const SearchPaths *search, GError
   g_autoptr(Module) module = module_create(path, search);
   module->file = elf_file_open(NULL, path, error);
   if (!module->file) return NULL;
-  const Arch *arch = arch_for_machine(elf64_getehdr(module->file->elf)->e_machine);
+  const Arch *arch = module->file->arch;
   if (!arch || !module_read_headers(module, module->file->bytes)) {
     (void)fail(error, "%s is not a program or library for a supported CPU", path);
     return NULL;
@@ -70,11 +65,7 @@ Process *process_open_binary(const char *path, const SearchPaths *search, GError
 }
 
 GMappedFile *source_file_open(const char *root, const char *path) {
-  int fd = regular_file_open(root, path, NULL);
-  if (fd < 0) return NULL;
-  GMappedFile *file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
-  close(fd);
-  return file;
+  return regular_file_map(root, path, false);
 }
 
 void process_close(Process *process) {

@@ -29,3 +29,11 @@ int regular_file_open(const char *root, const char *path, GError **error) {
   if (fd < 0) (void)fail(error, "cannot read %s: %s", path, g_strerror(errno));
   return fd;
 }
+
+GMappedFile *regular_file_map(const char *root, const char *path, bool is_writable) {
+  int fd = regular_file_open(root, path, NULL);
+  if (fd < 0) return NULL;
+  GMappedFile *file = g_mapped_file_new_from_fd(fd, is_writable, NULL);
+  close(fd);
+  return file;
+}

@@ -45,25 +45,31 @@ static bool reserve(ElfSection *section, uint8_t *place, uint64_t size) {
   /* Page faults cost a third as much as inflating does, unless the pages are huge. */
   if (size >= 2 * (size_t)HUGE_PAGE) madvise(buffer, size, MADV_HUGEPAGE);
   section->buffer = buffer;
-  section->bytes = (Bytes){buffer, size};
+  section->bytes = (Bytes){buffer, size, section->bytes.platform};
   return true;
+}
+
+static uint64_t big_endian_uint(Bytes bytes, uint64_t offset, size_t size) {
+  bytes.platform.is_big_endian = true;
+  return bytes_uint(bytes, offset, size);
 }
 
 static bool prepare_stream(ElfSection *section, Bytes stored, SectionStorage storage) {
   uint64_t codec = ELFCOMPRESS_ZLIB;
   uint64_t size = 0;
   if (storage == STORED_GNU_COMPRESSED) {
-    size = bytes_uint(stored, 4, 8);
-    size = GUINT64_FROM_BE(size);
+    size = big_endian_uint(stored, 4, 8);
     section->input = cursor_at(stored, GNU_HEADER_SIZE);
   } else {
-    codec = bytes_uint(stored, offsetof(Elf64_Chdr, ch_type), 4);
-    size = bytes_uint(stored, offsetof(Elf64_Chdr, ch_size), 8);
-    section->input = cursor_at(stored, sizeof(Elf64_Chdr));
+    /* The header is three words: the codec in four bytes, the size and the alignment. */
+    size_t word = stored.platform.word_size;
+    codec = bytes_uint(stored, 0, 4);
+    size = bytes_uint(stored, word, word);
+    section->input = cursor_at(stored, 3 * word);
   }
   section->is_zstd = codec == COMPRESS_ZSTD;
   if (!section->is_zstd) cursor_take(&section->input, ZLIB_HEADER_SIZE);
-  section->stream = (Bytes){section->input.at, section->input.left};
+  section->stream = bytes_of(section->input.at, section->input.left);
   return (section->is_zstd || codec == ELFCOMPRESS_ZLIB) && size &&
          size / MAX_RATIO <= section->stream.size && reserve(section, NULL, size);
 }
@@ -71,6 +77,7 @@ static bool prepare_stream(ElfSection *section, Bytes stored, SectionStorage sto
 ElfSection *section_create(Bytes stored, SectionStorage storage) {
   ElfSection *section = g_new0(ElfSection, 1);
   pthread_mutex_init(&section->lock, NULL);
+  section->bytes.platform = stored.platform;
   if (storage == STORED_PLAIN) {
     section->bytes = stored;
     section->ready = stored.size;
@@ -151,9 +158,7 @@ bool section_require(ElfSection *section, uint64_t start, uint64_t end) {
   return !section->damaged;
 }
 
-Bytes section_bytes(const ElfSection *section) {
-  return section ? section->bytes : (Bytes){NULL, 0};
-}
+Bytes section_bytes(const ElfSection *section) { return section ? section->bytes : (Bytes){0}; }
 
 Bytes section_whole(ElfSection *section) {
   return section_bytes(section_require(section, 0, UINT64_MAX) ? section : NULL);
@@ -179,10 +184,9 @@ bool section_is_damaged(const ElfSection *section) { return section && section->
 /* A zlib stream ends with one. A zstd stream seldom does, so it is summed itself. */
 uint32_t section_checksum(ElfSection *section) {
   Bytes stream = section->stream;
-  uint32_t last_word = bytes_uint(stream, stream.size - sizeof last_word, sizeof last_word);
   if (!section->checksum)
     section->checksum = section->is_zstd ? crc32_gzip_refl(0, stream.data, stream.size)
-                                         : GUINT32_FROM_BE(last_word);
+                                         : big_endian_uint(stream, stream.size - 4, 4);
   return section->checksum;
 }
 

@@ -2,17 +2,24 @@
 
 #include "coreinspect/image/core.h"
 
-enum { SIGINFO_CODE = 8, SIGINFO_DETAILS = 16 };
+enum { SIGINFO_CODE = 8, SIGINFO_USED = 24 };
 
 SignalInfo signal_info_parse(Bytes siginfo) {
+  size_t word = siginfo.platform.word_size;
+  /* After three ints, and aligned as a pointer. */
+  size_t details = MAX(12, 2 * word);
   return (SignalInfo){
       .number = (int)bytes_uint(siginfo, 0, 4),
-      .has_details = siginfo.size >= SIGINFO_DETAILS + WORD_SIZE,
+      .has_details = siginfo.size >= details + word,
       .code = (int32_t)bytes_uint(siginfo, SIGINFO_CODE, 4),
-      .address = bytes_uint(siginfo, SIGINFO_DETAILS, WORD_SIZE),
-      .sender_user = bytes_uint(siginfo, SIGINFO_DETAILS + 4, 4),
-      .sender = (int32_t)bytes_uint(siginfo, SIGINFO_DETAILS, 4),
+      .address = bytes_uint(siginfo, details, word),
+      .sender_user = bytes_uint(siginfo, details + 4, 4),
+      .sender = (int32_t)bytes_uint(siginfo, details, 4),
   };
+}
+
+SignalInfo signal_info_in_frame(const Core *core, uint64_t sp) {
+  return signal_info_parse(core_view(core, sp + core->arch->siginfo_offset, SIGINFO_USED));
 }
 
 bool signal_is_fault(int number) {

@@ -55,7 +55,7 @@ Bytes stream_peek(Stream *stream, size_t least) {
       ahead->left += got;
     }
   }
-  return (Bytes){ahead->at, ahead->left};
+  return bytes_of(ahead->at, ahead->left);
 }
 
 /* A file whose end was never written may have zeros there, and those decode to anything. */
@@ -63,7 +63,7 @@ Bytes stream_input(Stream *stream) {
   Bytes input = stream_peek(stream->source, 1);
   size_t size = input.size - MIN(input.size, stream->source->zeros);
   if (input.size) stream->is_in_zeros = !size;
-  return size ? (Bytes){input.data, size} : input;
+  return size ? bytes_of(input.data, size) : input;
 }
 
 size_t stream_read(Stream *stream, uint8_t *buffer, size_t size) {
@@ -74,7 +74,7 @@ size_t stream_read(Stream *stream, uint8_t *buffer, size_t size) {
     } else {
       size_t ready = stream_peek(stream, 1).size;
       got = MIN(ready, size - done);
-      if (got) cursor_copy(&stream->ahead, buffer + done, got);
+      if (got) memcpy(buffer + done, cursor_take(&stream->ahead, got).data, got);
     }
   }
   return done;
@@ -101,7 +101,7 @@ Stream *stream_open(int fd, Bytes bytes) {
 bool stream_is_wrapped(int fd) {
   uint8_t start[LONGEST_MAGIC];
   ssize_t size = pread(fd, start, sizeof start, 0);
-  return size > 0 && codec_for((Bytes){start, size});
+  return size > 0 && codec_for(bytes_of(start, size));
 }
 
 void stream_close(Stream *stream) {

@@ -1,15 +1,16 @@
 #include "coreinspect/image/symbols.h"
 
-#include <gelf.h>
 #include <isa-l/crc.h>
 
+#include "elf_records.h"
 #include "module_private.h"
 #include "unpack.h"
 
 enum { FULL, EXPORTS, VERSION_HIDDEN = 0x8000 };
 
 struct SymbolTable {
-  const Elf64_Sym *entries;
+  const GElf_Sym *entries;
+  GElf_Sym *converted; /* the entries, if the file lays them out otherwise */
   size_t count;
   Bytes names;
   Elf *elf;
@@ -23,18 +24,30 @@ struct SymbolTable {
 
 typedef struct {
   Range range;
-  const Elf64_Sym *entry;
+  const GElf_Sym *entry;
 } PlacedSymbol;
+
+/* A table that is laid out as GElf's own is used where it lies, since it may have a million
+ * entries. */
+static void take_entries(SymbolTable *table, Bytes bytes) {
+  const Platform of_gelf = {sizeof(GElf_Addr), G_BYTE_ORDER == G_BIG_ENDIAN};
+  table->count = MIN(bytes.size / (8 + 2 * (size_t)bytes.platform.word_size), UINT32_MAX);
+  table->entries = (const GElf_Sym *)(const void *)bytes.data;
+  if (platforms_equal(bytes.platform, of_gelf)) return;
+  table->entries = table->converted = g_renew(GElf_Sym, table->converted, table->count);
+  Cursor stored = cursor_over(bytes);
+  for (size_t i = 0; i < table->count; i++) table->converted[i] = elf_take_symbol(&stored);
+}
 
 static bool load_table(SymbolTable *table, ElfFile *file, uint32_t type) {
   GElf_Shdr header;
   GElf_Shdr names;
-  for (Elf_Scn *scn = NULL; file && (scn = elf_nextscn(file->elf, scn));) {
-    if (!gelf_getshdr(scn, &header)) continue;
+  if (!file) return table->count > 0;
+  FOR_EACH_SECTION (scn, header, file->elf) {
     Bytes bytes = bytes_slice(file->bytes, header.sh_offset, header.sh_size);
     if (type == SHT_DYNSYM && header.sh_type == SHT_GNU_versym) table->versions = bytes;
     if (type == SHT_DYNSYM && header.sh_type == SHT_GNU_HASH) table->gnu_hash = bytes;
-    if (header.sh_type != type || header.sh_offset % _Alignof(Elf64_Sym) ||
+    if (header.sh_type != type || header.sh_offset % bytes.platform.word_size ||
         !gelf_getshdr(elf_getscn(file->elf, header.sh_link), &names))
       continue;
     table->names = bytes_slice(file->bytes, names.sh_offset, names.sh_size);
@@ -44,8 +57,7 @@ static bool load_table(SymbolTable *table, ElfFile *file, uint32_t type) {
       continue;
     table->elf = file->elf;
     table->has_locals = type == SHT_SYMTAB;
-    table->entries = (const Elf64_Sym *)(const void *)bytes.data;
-    table->count = MIN(bytes.size / sizeof(Elf64_Sym), UINT32_MAX);
+    take_entries(table, bytes);
   }
   return table->count > 0;
 }
@@ -56,7 +68,8 @@ static bool load_embedded_table(SymbolTable *table, Module *module) {
       section_whole(module->file ? elf_file_section(module->file, ".gnu_debugdata") : NULL);
   g_autoptr(GByteArray) bytes = packed.size ? unpack_bytes(packed) : NULL;
   if (bytes)
-    module->embedded_symbols = elf_file_from_memory(module->path, (Bytes){bytes->data, bytes->len});
+    module->embedded_symbols =
+        elf_file_from_memory(module->path, bytes_of(bytes->data, bytes->len));
   return load_table(table, module->embedded_symbols, SHT_SYMTAB);
 }
 
@@ -74,23 +87,24 @@ void symbol_table_destroy(SymbolTable *table) {
   if (!table) return;
   for (size_t i = 0; i < G_N_ELEMENTS(table->by_address); i++)
     if (table->by_address[i]) g_array_unref(table->by_address[i]);
+  g_free(table->converted);
   g_free(table->chain_starts);
   g_free(table->chain_links);
   g_free(table);
 }
 
-static bool is_definition(const SymbolTable *table, const Elf64_Sym *entry) {
-  unsigned type = ELF64_ST_TYPE(entry->st_info);
+static bool is_definition(const SymbolTable *table, const GElf_Sym *entry) {
+  unsigned type = GELF_ST_TYPE(entry->st_info);
   return entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS && type != STT_SECTION &&
          entry->st_name && entry->st_name < table->names.size;
 }
 
-static const char *name_of(const SymbolTable *table, const Elf64_Sym *entry) {
+static const char *name_of(const SymbolTable *table, const GElf_Sym *entry) {
   return (const char *)table->names.data + entry->st_name;
 }
 
-static SymbolKind kind_of(const Elf64_Sym *entry) {
-  switch (ELF64_ST_TYPE(entry->st_info)) {
+static SymbolKind kind_of(const GElf_Sym *entry) {
+  switch (GELF_ST_TYPE(entry->st_info)) {
     case STT_TLS: return SYMBOL_THREAD_LOCAL;
     case STT_OBJECT:
     case STT_COMMON: return SYMBOL_DATA;
@@ -98,7 +112,7 @@ static SymbolKind kind_of(const Elf64_Sym *entry) {
   }
 }
 
-static Symbol describe(Module *module, const SymbolTable *table, const Elf64_Sym *entry) {
+static Symbol describe(Module *module, const SymbolTable *table, const GElf_Sym *entry) {
   SymbolKind kind = kind_of(entry);
   return (Symbol){
       .module = module,
@@ -106,8 +120,8 @@ static Symbol describe(Module *module, const SymbolTable *table, const Elf64_Sym
       .address = entry->st_value + (kind == SYMBOL_THREAD_LOCAL ? 0 : module->bias),
       .size = entry->st_size,
       .kind = kind,
-      .is_exported = ELF64_ST_BIND(entry->st_info) != STB_LOCAL &&
-                     ELF64_ST_VISIBILITY(entry->st_other) != STV_HIDDEN,
+      .is_exported = GELF_ST_BIND(entry->st_info) != STB_LOCAL &&
+                     GELF_ST_VISIBILITY(entry->st_other) != STV_HIDDEN,
       .entry = entry,
   };
 }
@@ -115,13 +129,13 @@ static Symbol describe(Module *module, const SymbolTable *table, const Elf64_Sym
 static GArray *sorted_by_address(SymbolTable *table, SymbolKind kind) {
   if (table->by_address[kind]) return table->by_address[kind];
   GArray *sorted = table->by_address[kind] = g_array_new(FALSE, FALSE, sizeof(PlacedSymbol));
-  for (const Elf64_Sym *entry = table->entries; entry != table->entries + table->count; entry++) {
+  for (const GElf_Sym *entry = table->entries; entry != table->entries + table->count; entry++) {
     if (!is_definition(table, entry) || kind_of(entry) != kind) continue;
     /* Arm marks where code and data begin with $x and $d. */
-    if (ELF64_ST_TYPE(entry->st_info) == STT_NOTYPE && *name_of(table, entry) == '$') continue;
+    if (GELF_ST_TYPE(entry->st_info) == STT_NOTYPE && *name_of(table, entry) == '$') continue;
     PlacedSymbol placed = {
         {entry->st_value,
-         entry->st_value + MAX(entry->st_size, ELF64_ST_TYPE(entry->st_info) != STT_NOTYPE)},
+         entry->st_value + MAX(entry->st_size, GELF_ST_TYPE(entry->st_info) != STT_NOTYPE)},
         entry};
     g_array_append_val(sorted, placed);
   }
@@ -137,8 +151,8 @@ static const PlacedSymbol *next_alias(const GArray *sorted, const PlacedSymbol *
 }
 
 /* Among aliases, people know the public one: "raise" before "gsignal" and "__GI_raise". */
-static size_t obscurity(const SymbolTable *table, const Elf64_Sym *entry) {
-  unsigned binding = ELF64_ST_BIND(entry->st_info);
+static size_t obscurity(const SymbolTable *table, const GElf_Sym *entry) {
+  unsigned binding = GELF_ST_BIND(entry->st_info);
   const char *name = name_of(table, entry);
   size_t underscores = g_str_has_prefix(name, "_Z") ? 0 : strspn(name, "_");
   return (binding == STB_LOCAL) * 1000 + underscores * 10 + (binding == STB_WEAK);
@@ -264,7 +278,7 @@ static uint32_t find_in_gnu_hash(const SymbolTable *table, const char *name) {
   Bytes bytes = table->gnu_hash;
   uint64_t bucket_count = bytes_uint(bytes, BUCKET_COUNT, 4);
   if (!bucket_count) return 0;
-  uint64_t buckets = HEADER_SIZE + 8 * bytes_uint(bytes, FILTER_WORDS, 4);
+  uint64_t buckets = HEADER_SIZE + bytes.platform.word_size * bytes_uint(bytes, FILTER_WORDS, 4);
   uint64_t words = buckets + 4 * (bucket_count - bytes_uint(bytes, FIRST_HASHED, 4));
   g_autofree char *plain = g_strndup(name, plain_length(name));
   uint32_t i = bytes_uint(bytes, buckets + 4 * (elf_gnu_hash(plain) % bucket_count), 4);
@@ -321,7 +335,7 @@ static bool search_table(Module *module, SymbolTable *table, const char *fragmen
                          SymbolVisitor visit, void *data) {
   if (!may_contain(table, fragment)) return false;
   for (size_t i = table->count; i-- > 0;) {
-    const Elf64_Sym *entry = &table->entries[i];
+    const GElf_Sym *entry = &table->entries[i];
     if (!is_definition(table, entry) || !strstr(name_of(table, entry), fragment)) continue;
     Symbol symbol = describe(module, table, entry);
     if (visit(&symbol, data)) return true;
@@ -339,17 +353,14 @@ bool module_has_symbols(Module *module) { return table_of(module, FULL)->count >
 
 uint64_t module_find_got_slot(const Module *module, const char *name) {
   SymbolTable *table = table_of((Module *)module, EXPORTS);
-  if (!may_contain(table, name)) return 0;
-  Cursor relocations = cursor_over(section_whole(elf_file_section(module->file, ".rela.dyn")));
-  while (relocations.left >= sizeof(Elf64_Rela)) {
-    Elf64_Rela relocation;
-    cursor_copy(&relocations, &relocation, sizeof relocation);
-    uint64_t type = ELF64_R_TYPE(relocation.r_info);
-    uint64_t index = ELF64_R_SYM(relocation.r_info);
-    if ((type == R_X86_64_GLOB_DAT || type == R_AARCH64_GLOB_DAT) && index < table->count &&
-        table->entries[index].st_name < table->names.size &&
-        strcmp(name_of(table, &table->entries[index]), name) == 0)
-      return module->bias + relocation.r_offset;
+  if (!may_contain(table, name) || !module->file->arch) return 0;
+  bool has_addends = false;
+  for (Cursor rows = elf_file_relocations(module->file, "dyn", &has_addends); rows.left;) {
+    Relocation row = elf_take_relocation(&rows, has_addends);
+    if (!rows.failed && row.type == module->file->arch->got_relocation &&
+        row.symbol < table->count && table->entries[row.symbol].st_name < table->names.size &&
+        strcmp(name_of(table, &table->entries[row.symbol]), name) == 0)
+      return module->bias + row.place;
   }
   return 0;
 }
@@ -358,11 +369,11 @@ uint64_t module_find_got_slot(const Module *module, const char *name) {
 uint64_t module_code_near_symbol(const Symbol *symbol) {
   enum { REACH = 256 };
   const SymbolTable *table = table_of(symbol->module, FULL);
-  size_t index = ((uintptr_t)symbol->entry - (uintptr_t)table->entries) / sizeof(Elf64_Sym);
+  size_t index = ((uintptr_t)symbol->entry - (uintptr_t)table->entries) / sizeof(GElf_Sym);
   if (symbol->is_exported || index >= table->count) return 0;
   for (int direction = -1; direction <= 1; direction += 2) {
     for (size_t i = index, steps = 0; i < table->count && steps < REACH; i += direction, steps++) {
-      unsigned type = ELF64_ST_TYPE(table->entries[i].st_info);
+      unsigned type = GELF_ST_TYPE(table->entries[i].st_info);
       if (type == STT_FILE) break;
       if (type == STT_FUNC) return symbol->module->bias + table->entries[i].st_value;
     }

@@ -8,7 +8,7 @@ bool process_read_descriptor(const Process *process, const char *name, unsigned 
   Symbol symbol;
   *number = 0;
   return process_find_runtime_symbol(process, symbol_name, &symbol) &&
-         !process_read(process, symbol.address + 4 * (uint64_t)word, number, 4);
+         !process_read_uint(process, symbol.address + 4 * (uint64_t)word, 4, number);
 }
 
 /* In ld.so the lists are members of _rtld_global; in a static program they are plain symbols. */
@@ -38,8 +38,7 @@ static void find_thread_pointers(const Process *process, GHashTable *threads) {
     for (guint steps = 0;
          steps < (1 << 20) && head && !process_read_word(process, node, &node) && node != head;
          steps++) {
-      int32_t tid = 0;
-      process_read(process, node - link + tid_offset, &tid, sizeof tid);
+      int32_t tid = (int32_t)process_uint_or_zero(process, node - link + tid_offset, 4);
       Thread *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(tid));
       if (thread)
         thread->cpu.thread_pointer =

@@ -140,24 +140,19 @@ bool core_needs_unpacking(const char *path) {
   return is_wrapped;
 }
 
-static uint64_t declared_size(int fd) {
-  g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
-  return file ? core_declared_size(bytes_of_mapping(file)) : 0;
-}
-
 bool core_unpack(const char *path, int scratch, UnpackProgress progress, StreamEnd *end,
                  GError **error) {
   const char *name = core_input_name(path);
   int fd = core_open_input(path, error);
   if (fd < 0) return false;
-  g_autoptr(Stream) stream = stream_open(fd, (Bytes){NULL, 0});
+  g_autoptr(Stream) stream = stream_open(fd, (Bytes){0});
   Writer writer = {.fd = scratch};
   uint64_t size = copy_stream(stream, &writer, progress);
   close(fd);
   if (size > CORE_MAX_UNPACKED)
     return fail(error, "%s unpacks to more than the limit of 1 TiB", name);
   if (!stream_finish(stream, name, end, &size, error)) return false;
-  if (*end == STREAM_CUT && stream_has_gone_astray(stream, declared_size(scratch)))
+  if (*end == STREAM_CUT && stream_has_gone_astray(stream, core_declared_size(scratch)))
     return fail(
         error, "%s is damaged, so no value in it can be trusted: it unpacks to a wrong size", name);
   if (!writer.failure && ftruncate(scratch, (off_t)size) != 0) writer.failure = errno;

@@ -1,15 +1,17 @@
 #include "coreinspect/image/module.h"
+#include "stream.h"
 
 /* .eh_frame_hdr has a sorted table of each function's start and its entry in .eh_frame, both
  * relative to the header. */
 Range module_unwind_range(const Module *module, uint64_t address) {
-  enum { USUAL_ENCODINGS = 0x3b031b01, COUNT = 8, TABLE = 12, ROW_SIZE = 8, START = 8, SIZE = 12 };
-  const Elf64_Phdr *header = module->file ? module_header(module, PT_GNU_EH_FRAME) : NULL;
+  static const char usual_encodings[] = "\x01\x1b\x03\x3b";
+  enum { COUNT = 8, TABLE = 12, ROW_SIZE = 8, START = 8, SIZE = 12 };
+  const GElf_Phdr *header = module->file ? module_header(module, PT_GNU_EH_FRAME) : NULL;
   if (!header) return (Range){0, 0};
   Bytes table = bytes_slice(module->file->bytes, header->p_offset, header->p_filesz);
   uint64_t base = module->bias + header->p_vaddr;
   uint64_t low = 0;
-  uint64_t high = bytes_uint(table, 0, 4) == USUAL_ENCODINGS ? bytes_uint(table, COUNT, 4) : 0;
+  uint64_t high = bytes_start_with(table, usual_encodings) ? bytes_uint(table, COUNT, 4) : 0;
   uint64_t start = 0;
   uint64_t entry = 0;
   while (low < high) {

@@ -48,7 +48,7 @@ static Type *find_variable(const Function *function, VariableSet set, const char
 }
 
 static bool can_hold_handle(Type *type) {
-  return type_kind(type) == TYPE_VOID || type_size(type) >= WORD_SIZE;
+  return type_kind(type) == TYPE_VOID || type_size(type) >= type_size(type_pointer_to(type));
 }
 
 /* C wrappers for Fortran give the handle back in their last argument, unless that cannot be. */

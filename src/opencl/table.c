@@ -3,24 +3,26 @@
 
 enum { LARGEST_LAYER = 1 << 20, LARGEST_RECORD = 4096, FIRST_TYPE = 0x10f0, LAST_TYPE = 0x10ff };
 
-static bool has_magic(const OpenclTable *table) {
-  return memcmp(table->magic, OPENCL_TABLE_MAGIC, sizeof table->magic) == 0;
+#define FIELD(bytes, type, name) bytes_uint(bytes, offsetof(type, name), sizeof((type){0}.name))
+
+static bool has_magic(Bytes table) {
+  return memcmp(table.data, OPENCL_TABLE_MAGIC, sizeof OPENCL_TABLE_MAGIC) == 0;
 }
 
 /* By its contents, so that the layer's file need not be on the machine that reads the core. */
 static Absence search_module(const Process *process, const Module *module, uint64_t *address) {
   Absence absence = ABSENT_CORRUPT;
   uint64_t size = MIN(module->range.end - module->range.start, LARGEST_LAYER);
-  for (uint64_t offset = 0; offset < size; offset += WORD_SIZE) {
+  for (uint64_t offset = 0; offset < size; offset += process->word_size) {
     *address = module->range.start + offset;
-    const Segment *segment = core_segment_at(process->core, *address);
-    if (!segment || !(segment->flags & PF_W)) continue;
-    OpenclTable table;
-    Absence unread = process_read(process, *address, &table, offsetof(OpenclTable, version));
+    if (!core_writable_segment_at(process->core, *address)) continue;
+    uint8_t stored[offsetof(OpenclTable, version)];
+    Bytes start = {stored, sizeof stored, process->arch->platform};
+    Absence unread = process_read(process, *address, stored, sizeof stored);
     if (unread == ABSENT_TRUNCATED || unread == ABSENT_NOT_DUMPED) absence = unread;
-    if (unread || !has_magic(&table)) continue;
-    if (table.self == *address) return PRESENT;
-    if (!table.self) return ABSENT_NOT_INITIALIZED;
+    if (unread || !has_magic(start)) continue;
+    if (FIELD(start, OpenclTable, self) == *address) return PRESENT;
+    if (!FIELD(start, OpenclTable, self)) return ABSENT_NOT_INITIALIZED;
   }
   return absence;
 }
@@ -42,21 +44,49 @@ static bool is_sound(const OpenclRecord *record, const OpenclTable *table) {
          (!record->type || (record->type >= FIRST_TYPE && record->type <= LAST_TYPE));
 }
 
+static OpenclRecord parse_record(Bytes bytes) {
+  OpenclRecord record = {
+#define COPY(name) .name = FIELD(bytes, OpenclRecord, name)
+      COPY(handle),     COPY(serial),
+      COPY(size),       COPY(flags),
+      COPY(parent),     COPY(origin),
+      COPY(type),       .tid = (int32_t)FIELD(bytes, OpenclRecord, tid),
+      COPY(references), COPY(frame_count)};
+#undef COPY
+  Cursor arrays = cursor_at(bytes, offsetof(OpenclRecord, extent));
+  for (size_t i = 0; i < G_N_ELEMENTS(record.extent); i++)
+    record.extent[i] = cursor_uint(&arrays, 4);
+  for (size_t i = 0; i < OPENCL_MAX_FRAMES; i++) record.frames[i] = cursor_uint(&arrays, 8);
+  return record;
+}
+
 Absence opencl_table_read(MemoryReader memory, uint64_t address, OpenclTable *table,
                           GArray *records) {
-  Absence absence = memory_read(memory, address, table, sizeof *table);
+  uint8_t stored[MAX(sizeof(OpenclTable), sizeof(OpenclRecord))];
+  Bytes bytes = {stored, sizeof stored, memory.platform};
+  Absence absence = memory_read(memory, address, stored, sizeof *table);
   if (absence) return absence;
-  if (!has_magic(table) || table->self != address) return ABSENT_CORRUPT;
+#define COPY(name) .name = FIELD(bytes, OpenclTable, name)
+  *table = (OpenclTable){.magic = OPENCL_TABLE_MAGIC,
+                         COPY(self),
+                         COPY(version),
+                         COPY(record_size),
+                         COPY(records),
+                         COPY(capacity),
+                         COPY(used),
+                         COPY(created),
+                         COPY(dropped)};
+  if (!has_magic(bytes) || table->self != address) return ABSENT_CORRUPT;
   if (table->version != OPENCL_TABLE_VERSION) return ABSENT_UNSUPPORTED;
   if (table->record_size < sizeof(OpenclRecord) || table->record_size > LARGEST_RECORD ||
       table->capacity > OPENCL_MAX_CAPACITY || table->used > table->capacity ||
       table->dropped > table->created)
     return ABSENT_CORRUPT;
   for (uint64_t i = 0; i < table->used; i++) {
-    OpenclRecord record;
     Absence unread =
-        memory_read(memory, table->records + i * table->record_size, &record, sizeof record);
+        memory_read(memory, table->records + i * table->record_size, stored, sizeof(OpenclRecord));
     if (unread) return unread;
+    OpenclRecord record = parse_record(bytes);
     if (!record.handle) continue;
     if (is_sound(&record, table))
       g_array_append_val(records, record);

@@ -88,7 +88,7 @@ static Type *build_deque(DebugInfo *info, Type *element) {
   Member member = {
       "_M_impl",
       build_run(info, "ends", NULL, end, (const char *[]){"_M_start", "_M_finish", NULL}),
-      .bit_offset = 16 * WORD_SIZE};
+      .bit_offset = 16 * debug_info_process(info)->word_size};
   g_autoptr(GArray) members = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(Member)), member);
   Type *deque = type_declare_struct(info, "std::deque<>", element);
   type_define_struct(deque, members, member.bit_offset / 8 + type_size(member.type));
@@ -135,6 +135,7 @@ static Type *build_layout(Reporter *reporter, const char *name) {
   g_hash_table_insert(frameworks->layout_types, g_steal_pointer(&key), type);
   g_hash_table_insert(frameworks->layout_blocks, type, (void *)block);
   g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
+  uint64_t word = inspector_process(frameworks->inspector)->word_size;
   uint64_t end = 0;
   for (guint i = 0; i < block->entries->len; i++) {
     const Entry *entry = block->entries->pdata[i];
@@ -144,14 +145,14 @@ static Type *build_layout(Reporter *reporter, const char *name) {
     Member member = {.name = strcmp(spelling, "vtable") == 0 ? "_vptr" : entry->key,
                      .type = build_type(reporter, spelling)};
     uint64_t size = type_size(member.type) == SIZE_UNKNOWN ? 0 : type_size(member.type);
-    uint64_t alignment = CLAMP(size, 1, WORD_SIZE);
+    uint64_t alignment = CLAMP(size, 1, word);
     uint64_t start = offset ? g_ascii_strtoull(offset + 1, NULL, 10)
                             : (end + alignment - 1) / alignment * alignment;
     member.bit_offset = 8 * start;
     end = start + size;
     if (size) g_array_append_val(members, member);
   }
-  type_define_struct(type, members, (end + WORD_SIZE - 1) / WORD_SIZE * WORD_SIZE);
+  type_define_struct(type, members, (end + word - 1) / word * word);
   return type;
 }
 

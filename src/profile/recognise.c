@@ -33,9 +33,7 @@ static bool holds(const Evaluation *outer, Value object, const char *key, bool o
 }
 
 static bool is_valid(const Evaluation *evaluation, Value object) {
-  uint8_t byte = 0;
-  return !value_read(evaluation->inspector, object, 0, &byte, 1) &&
-         holds(evaluation, object, "check", true);
+  return !value_probe(evaluation->inspector, object) && holds(evaluation, object, "check", true);
 }
 
 static Module *module_of(const Evaluation *evaluation) {
@@ -67,12 +65,17 @@ static bool is_full_and_valid(const Evaluation *evaluation, Value object) {
  * removed from it, which may still look sound. The real one then starts a word earlier. */
 static bool is_rest_of_vector(const Evaluation *evaluation, Value object) {
   return layout_starts_with_vector(object.type) &&
-         holds_at_place(evaluation, value_at(object.type, object.address - WORD_SIZE), "check");
+         holds_at_place(
+             evaluation,
+             value_at(object.type,
+                      object.address - inspector_process(evaluation->inspector)->word_size),
+             "check");
 }
 
 /* Counts the offsets at which some thread has a valid one; with a symbol only its own is tried. */
 static unsigned search(const Evaluation *evaluation, Type *type, Range offsets, uint64_t *found) {
   const GArray *threads = inspector_process(evaluation->inspector)->core->threads;
+  uint64_t word = inspector_process(evaluation->inspector)->word_size;
   unsigned count = 0;
   for (guint i = 0, tried = 0; i < threads->len && tried < THREADS_TRIED; i++) {
     uint64_t block = 0;
@@ -80,12 +83,11 @@ static unsigned search(const Evaluation *evaluation, Type *type, Range offsets, 
                   &block))
       continue;
     tried++;
-    for (uint64_t offset = offsets.start; offset < offsets.end; offset += WORD_SIZE) {
+    for (uint64_t offset = offsets.start; offset < offsets.end; offset += word) {
       Value object = value_at(type, block + offset);
       if ((count && offset == *found) || !is_full_and_valid(evaluation, object)) continue;
-      uint64_t start = offset > offsets.start && is_rest_of_vector(evaluation, object)
-                           ? offset - WORD_SIZE
-                           : offset;
+      uint64_t start =
+          offset > offsets.start && is_rest_of_vector(evaluation, object) ? offset - word : offset;
       count += !count || start != *found;
       *found = start;
     }
@@ -121,7 +123,7 @@ static Value recognise(const Evaluation *evaluation, const char *name, Value sym
   Framework *framework = evaluation->layout_data;
   Inspector *inspector = evaluation->inspector;
   Module *module = module_of(evaluation);
-  const Elf64_Phdr *tls = module_header(module, PT_TLS);
+  const GElf_Phdr *tls = module_header(module, PT_TLS);
   Type *any = layout_type(framework->frameworks, framework, module, name, NULL);
   if (!any) return value_invalid(inspector, "there is no [layout %s]", name);
   if (symbol.absence && symbol.absence != ABSENT_INVALID) return symbol;

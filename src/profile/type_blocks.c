@@ -74,9 +74,8 @@ static bool follow_handle(Frameworks *frameworks, Value *object) {
   const GPtrArray *handles = frameworks->handles;
   for (guint i = 0; i < handles->len; i++) {
     if (!any_name_matches(handles->pdata[i], type_class_name(target))) continue;
-    uint8_t byte = 0;
     *object = value_pointee(frameworks->inspector, *object, 0);
-    return !value_read(frameworks->inspector, *object, 0, &byte, 1);
+    return !value_probe(frameworks->inspector, *object);
   }
   return false;
 }

@@ -6,8 +6,7 @@
 #include "private.h"
 
 static uint64_t slot_of(const Process *process, const DynamicClass *class, uint64_t slot) {
-  uint64_t function = 0;
-  return process_read_word(process, class->vtable + slot * WORD_SIZE, &function) ? 0 : function;
+  return process_word_or_zero(process, class->vtable + slot * process->word_size);
 }
 
 static bool derives_from_any(Inspector *inspector, uint64_t type_info, char *const *bases) {
@@ -20,10 +19,11 @@ static bool derives_from_any(Inspector *inspector, uint64_t type_info, char *con
 static Absence add_derived_classes(Inspector *inspector, const Module *module, char *const *bases,
                                    GArray *classes) {
   const Process *process = inspector_process(inspector);
-  const Elf64_Phdr *header = module_header(module, PT_GNU_RELRO);
+  const GElf_Phdr *header = module_header(module, PT_GNU_RELRO);
   if (!header) return ABSENT_NO_DEBUG_INFO;
   uint64_t words[3] = {1, 1, 1};
-  for (uint64_t offset = 0; offset + WORD_SIZE <= header->p_memsz; offset += WORD_SIZE) {
+  for (uint64_t offset = 0; offset + process->word_size <= header->p_memsz;
+       offset += process->word_size) {
     DynamicClass class = {.vtable = module->bias + header->p_vaddr + offset, .type_info = words[2]};
     words[0] = words[1];
     words[1] = words[2];

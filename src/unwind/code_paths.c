@@ -56,7 +56,7 @@ static bool arrive(const Search *search, const Path *path, Registers *caller) {
       registers_set(caller, i, value);
   }
   registers_set(caller, arch->pc, return_address);
-  registers_set(caller, arch->sp, slot + WORD_SIZE);
+  registers_set(caller, arch->sp, slot + process->word_size);
   return true;
 }
 

@@ -87,8 +87,7 @@ static SignalInfo fault_at(const Check *check, const Stack *stack, const Frame *
   if (frame->found_by == FOUND_BY_CONTEXT)
     return stack->thread->cpu.system_call < 0 ? core->signal : (SignalInfo){0};
   Trap trap = core->arch->read_trap(process_memory(check->process), frame[-1].sp);
-  SignalInfo told =
-      signal_info_parse(core_bytes_at(core, frame[-1].sp + core->arch->siginfo_offset));
+  SignalInfo told = signal_info_in_frame(core, frame[-1].sp);
   return trap.has_address && told.address == trap.address && told.number == core->signal.number
              ? told
              : (SignalInfo){0};
@@ -96,9 +95,8 @@ static SignalInfo fault_at(const Check *check, const Stack *stack, const Frame *
 
 static bool check_interrupted(Check *check, const Stack *stack, const Frame *frame) {
   Module *module = if_unverified(frame->site->module);
-  uint64_t popped = 0;
   /* A return to a damaged address may land anywhere. */
-  process_read_word(check->process, frame->sp - WORD_SIZE, &popped);
+  uint64_t popped = process_word_or_zero(check->process, frame->sp - check->process->word_size);
   if (!module || !frame->site->is_executable || popped == frame->pc) return true;
   Instruction instruction;
   /* Code may jump over a prefix, such as lock. */

@@ -53,8 +53,8 @@ static Bytes vector_registers_of(FrameView *view) {
   uint64_t area = frame->found_by == FOUND_BY_SIGNAL
                       ? process->arch->signal_vector_area(process_memory(process), frame[-1].sp)
                       : 0;
-  if (!area || process_read(process, area, view->vector_registers, size)) return (Bytes){NULL, 0};
-  return (Bytes){view->vector_registers, size};
+  if (!area || process_read(process, area, view->vector_registers, size)) return (Bytes){0};
+  return (Bytes){view->vector_registers, size, process->arch->platform};
 }
 
 void frame_view_init(FrameView *view, const Stack *stack, const Frame *frame) {

@@ -21,12 +21,11 @@ static bool is_return_address(const Process *process, uint64_t address) {
 static bool try_chain(Stack *stack, Unwinder *unwinder, uint64_t slot, uint64_t pc) {
   const Arch *arch = stack->process->arch;
   Registers registers = {0};
-  uint64_t fp = 0;
+  uint64_t fp = process_word_or_zero(stack->process, slot - arch->platform.word_size);
   registers_set(&registers, arch->pc, pc);
-  registers_set(&registers, arch->sp, slot + WORD_SIZE);
+  registers_set(&registers, arch->sp, slot + arch->platform.word_size);
   /* If the callee kept a frame pointer, the caller's is just below. */
-  if (!process_read_word(stack->process, slot - WORD_SIZE, &fp) && fp > slot)
-    registers_set(&registers, arch->fp, fp);
+  if (fp > slot) registers_set(&registers, arch->fp, fp);
   guint start = stack->frames->len;
   stack_walk_from(stack, unwinder, &registers, FOUND_BY_SCAN, start + MAX_CHAIN_FRAMES);
   bool is_kept = stack->end == END_OUTERMOST ||
@@ -41,11 +40,14 @@ static bool try_chain(Stack *stack, Unwinder *unwinder, uint64_t slot, uint64_t 
 static bool add_next_chain(Stack *stack, Unwinder *unwinder, unsigned *trials) {
   const Process *process = stack->process;
   uint64_t start = 0;
-  for (guint i = stack->frames->len; i-- > 0 && !core_bytes_at(process->core, start).size;)
-    start = stack_frame(stack, i)->sp & ~(uint64_t)(WORD_SIZE - 1);
-  Bytes words = bytes_slice(core_bytes_at(process->core, start), 0, BYTES_SCANNED);
-  for (uint64_t at = 0; at < words.size && *trials < MAX_TRIALS; at += WORD_SIZE) {
-    uint64_t pc = bytes_uint(words, at, WORD_SIZE) & process->arch->code_address_mask;
+  for (guint i = stack->frames->len; i-- > 0 && !core_holds(process->core, start);)
+    start = stack_frame(stack, i)->sp & -process->word_size;
+  const Segment *segment = core_segment_at(process->core, start);
+  for (uint64_t at = 0;
+       segment && at < MIN(BYTES_SCANNED, segment->range.end - start) && *trials < MAX_TRIALS;
+       at += process->word_size) {
+    Cursor word = cursor_over(core_view(process->core, start + at, process->word_size));
+    uint64_t pc = cursor_word(&word) & process->arch->code_address_mask;
     if (!is_return_address(process, pc) || !debug_info_site(unwinder->info, pc - 1)->row) continue;
     ++*trials;
     if (try_chain(stack, unwinder, start + at, pc)) return true;

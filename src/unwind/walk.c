@@ -73,7 +73,7 @@ static bool is_newborn(const Walk *walk, const Frame *frame) {
   const CpuState *cpu = &walk->stack->thread->cpu;
   const char *call = walk->process->arch->system_call_name(cpu->system_call);
   return frame->found_by == FOUND_BY_CONTEXT && call && g_str_has_prefix(call, "clone") &&
-         cpu->registers.value[0] == 0;
+         cpu->registers.value[walk->process->arch->result] == 0;
 }
 
 static bool end_without_caller(Walk *walk, const Frame *frame) {

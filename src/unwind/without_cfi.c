@@ -65,9 +65,9 @@ static bool step_by_frame_pointer(const Process *process, const Frame *frame,
   if (!registers_has(registers, arch->fp)) return false;
   uint64_t fp = registers->value[arch->fp];
   /* After an overflow the stack pointer is just below its segment. */
-  const Segment *own = core_segment_at(process->core, frame->sp);
-  bool is_on_stack = !own || !(own->flags & PF_W) || range_contains(own->range, fp);
-  return fp >= frame->sp && fp % WORD_SIZE == 0 && is_on_stack &&
+  const Segment *own = core_writable_segment_at(process->core, frame->sp);
+  bool is_on_stack = !own || range_contains(own->range, fp);
+  return fp >= frame->sp && fp % process->word_size == 0 && is_on_stack &&
          arch->step_by_frame_pointer(process_memory(process), registers, caller) &&
          may_return_to(process, frame, caller);
 }

@@ -152,9 +152,22 @@ uint64_t container_number(Container *container, Value object, const char *paths)
   return container->absence ? 0 : number;
 }
 
-uint64_t container_word_at(Container *container, uint64_t address) {
+uint64_t container_word_size(const Container *container) {
+  return container->inspector->process->word_size;
+}
+
+uint64_t container_word_in(Container *container, Value object, uint64_t index) {
+  WideWord word = 0;
+  uint64_t size = container_word_size(container);
+  container_fail(container,
+                 value_read_uint(container->inspector, object, index * size, size, &word));
+  return word;
+}
+
+uint64_t container_word_at(Container *container, uint64_t address, int64_t index) {
   uint64_t word = 0;
-  Absence absence = process_read_word(container->inspector->process, address, &word);
+  Absence absence = process_read_word(container->inspector->process,
+                                      address + index * container_word_size(container), &word);
   container_fail(container, absence == ABSENT_UNMAPPED ? ABSENT_CORRUPT : absence);
   return container->absence ? 0 : word;
 }
@@ -171,7 +184,7 @@ static uint64_t step_to_node(Container *container) {
   if (!container->seen) container->seen = g_hash_table_new(NULL, NULL);
   if (container->count != SIZE_UNKNOWN)
     container_check(container, !node == (container->index == container->count));
-  if (node) container_word_at(container, node);
+  if (node) container_word_at(container, node, 0);
   if (node) container_check(container, g_hash_table_add(container->seen, (void *)node));
   if (container->index == CONTAINER_MAX_STEPS) container_fail(container, ABSENT_OVER_BUDGET);
   if (!node && !container->absence) container->count = container->index;

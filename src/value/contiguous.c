@@ -17,11 +17,10 @@ static void hold(Container *container, Value storage, Type *element, uint64_t co
   container->is_contiguous = true;
   container->at = element_in_storage;
   if (!size || storage.form != VALUE_IN_MEMORY) return;
-  Bytes bytes;
   const Process *process = container->inspector->process;
   container_check(container,
-                  process_view(process, storage.address, &bytes) != ABSENT_UNMAPPED &&
-                      process_view(process, storage.address + size - 1, &bytes) != ABSENT_UNMAPPED);
+                  process_probe(process, storage.address) != ABSENT_UNMAPPED &&
+                      process_probe(process, storage.address + size - 1) != ABSENT_UNMAPPED);
 }
 
 static void hold_pointee(Container *container, Value pointer, uint64_t count) {
@@ -42,45 +41,42 @@ void read_array(Container *container, Value object) {
   container_size_of(container, container->element);
 }
 
-static uint64_t word_in(Container *container, Value object, uint64_t offset) {
-  uint64_t word = 0;
-  container_fail(container, value_read(container->inspector, object, offset, &word, WORD_SIZE));
-  return word;
-}
-
 void read_string(Container *container, Value object) {
   static const char *const names[] = {[1] = "char", [2] = "uint16_t", [4] = "uint32_t"};
-  enum { GNU_LOCAL_BUFFER = 16, GNU_OLD_HEADER = 24, LLVM_LOCAL_BYTES = 23 };
+  enum { GNU_LOCAL_BYTES = 15 };
+  uint64_t word = container_word_size(container);
   unsigned width = 0;
   StringLayout layout = type_string_layout(object.type, &width);
   Type *character = type_builtin(container->inspector->info, names[width]);
-  uint64_t first = word_in(container, object, 0);
+  uint64_t first = container_word_in(container, object, 0);
   Value storage = value_at(character, first);
   uint64_t length = 0;
   uint64_t capacity = UINT64_MAX;
   if (layout == STRING_GNU) {
-    length = word_in(container, object, WORD_SIZE);
+    length = container_word_in(container, object, 1);
     if (object.form == VALUE_IN_MEMORY)
-      capacity = first == object.address + GNU_LOCAL_BUFFER
-                     ? (GNU_LOCAL_BUFFER - 1) / width
-                     : word_in(container, object, 2 * WORD_SIZE);
+      capacity = first == object.address + 2 * word ? GNU_LOCAL_BYTES / width
+                                                    : container_word_in(container, object, 2);
   } else if (layout == STRING_GNU_OLD) {
-    length = container_word_at(container, first - GNU_OLD_HEADER);
-    capacity = container_word_at(container, first - GNU_OLD_HEADER + WORD_SIZE);
+    length = container_word_at(container, first, -3);
+    capacity = container_word_at(container, first, -2);
+  } else if (container->inspector->process->arch->platform.is_big_endian) {
+    /* libc++ has its flag at the other end of the word there. */
+    container_fail(container, ABSENT_UNSUPPORTED);
   } else if (first & 1) {
-    length = word_in(container, object, WORD_SIZE);
-    storage.address = word_in(container, object, 2 * WORD_SIZE);
+    length = container_word_in(container, object, 1);
+    storage.address = container_word_in(container, object, 2);
     capacity = first;
   } else {
     length = (first & 0xff) >> 1;
     storage = value_part(object, width, character);
-    capacity = LLVM_LOCAL_BYTES / width;
+    capacity = (3 * word - 1) / width;
   }
   container_check(container, length <= capacity);
   hold(container, storage, character, length);
-  uint32_t terminator = 0;
+  WideWord terminator = 0;
   if (!container->absence &&
-      !value_read(container->inspector, storage, length * width, &terminator, width))
+      !value_read_uint(container->inspector, storage, length * width, width, &terminator))
     container_check(container, terminator == 0);
 }
 
@@ -106,8 +102,9 @@ void read_vector(Container *container, Value object) {
 }
 
 static Value bit_at(Container *container, uint64_t index) {
-  uint64_t word = container_word_at(container, container->first + index / 64 * WORD_SIZE);
-  return value_from_integer(container->inspector, container->element, word >> index % 64 & 1);
+  uint64_t bits = 8 * container_word_size(container);
+  uint64_t word = container_word_at(container, container->first, (int64_t)(index / bits));
+  return value_from_integer(container->inspector, container->element, word >> index % bits & 1);
 }
 
 static bool has_path(Container *container, Value object, const char *path) {
@@ -124,7 +121,7 @@ void read_bit_vector(Container *container, Value object) {
   }
   uint64_t last = container_number(container, object, "_M_impl._M_finish._M_p");
   uint64_t bits = container_number(container, object, "_M_impl._M_finish._M_offset");
-  container_check(container, container->first <= last && bits < 64);
+  container_check(container, container->first <= last && bits < 8 * container_word_size(container));
   container->count = 8 * (last - container->first) + bits;
 }
 
@@ -152,7 +149,7 @@ void read_span(Container *container, Value object) {
 static Value element_in_blocks(Container *container, uint64_t index) {
   index += container->payload_offset;
   uint64_t block =
-      container_word_at(container, container->first + index / container->block_length * WORD_SIZE);
+      container_word_at(container, container->first, (int64_t)(index / container->block_length));
   return value_at(container->element,
                   block + index % container->block_length * type_size(container->element));
 }
@@ -169,8 +166,8 @@ void read_deque(Container *container, Value object) {
     container->first = container_number(container, object, "__map_.__begin_");
     container->payload_offset = container_number(container, object, "__start_");
     container->count = container_number(container, object, "__size_.__value_|__size_");
-    uint64_t blocks =
-        (container_number(container, object, "__map_.__end_") - container->first) / WORD_SIZE;
+    uint64_t blocks = (container_number(container, object, "__map_.__end_") - container->first) /
+                      container_word_size(container);
     container_check(container, container->count <= blocks * container->block_length);
     return;
   }
@@ -191,7 +188,8 @@ void read_deque(Container *container, Value object) {
   container->first = blocks[0];
   container->payload_offset = offsets[0];
   container->count =
-      (blocks[1] - blocks[0]) / WORD_SIZE * container->block_length + offsets[1] - offsets[0];
+      (blocks[1] - blocks[0]) / container_word_size(container) * container->block_length +
+      offsets[1] - offsets[0];
 }
 
 void read_rust_slice(Container *container, Value object) {

@@ -20,10 +20,10 @@ Absence type_info_name(Inspector *inspector, uint64_t type_info, const char **na
   if (*name) return PRESENT;
   uint64_t address = 0;
   g_autoptr(GString) mangled = g_string_new(NULL);
-  Absence absence = process_read_word(process, type_info + WORD_SIZE, &address);
+  Absence absence = process_read_word(process, type_info + process->word_size, &address);
   if (absence) return absence;
-  /* libc++ marks names that are not unique in the top bit. */
-  address &= INT64_MAX;
+  /* libc++ marks names that are not unique in the top bit of a 64-bit address. */
+  if (process->word_size == sizeof address) address &= INT64_MAX;
   if (!process_module_at(process, type_info) || !process_module_at(process, address))
     return ABSENT_CORRUPT;
   absence = process_read_string(process, address, LONGEST_TYPE_NAME, mangled);
@@ -52,22 +52,20 @@ static Absence name_from_symbol(Inspector *inspector, Module *module, uint64_t v
 
 Absence dynamic_class_at(Inspector *inspector, uint64_t address, DynamicClass *found) {
   const Process *process = inspector->process;
-  struct {
-    int64_t offset_to_top;
-    uint64_t type_info;
-  } prefix;
+  uint64_t prefix[2]; /* of a vtable: the offset to the whole object, and its type_info */
   uint64_t vtable = 0;
   Absence absence = process_read_word(process, address, &vtable);
   if (absence) return absence;
   Module *module = process_module_at(process, vtable);
-  if (!module || vtable % WORD_SIZE) return ABSENT_CORRUPT;
-  absence = process_read(process, vtable - sizeof prefix, &prefix, sizeof prefix);
+  if (!module || vtable % process->word_size) return ABSENT_CORRUPT;
+  absence = process_read_words(process, vtable - 2 * process->word_size, prefix, 2);
   if (absence) return absence;
-  if (prefix.offset_to_top > 0 || prefix.offset_to_top < -LARGEST_OBJECT) return ABSENT_CORRUPT;
-  *found = (DynamicClass){.address = address + prefix.offset_to_top, .type_info = prefix.type_info};
+  int64_t offset_to_top = process_signed_word(process, prefix[0]);
+  if (offset_to_top > 0 || offset_to_top < -LARGEST_OBJECT) return ABSENT_CORRUPT;
+  *found = (DynamicClass){.address = address + offset_to_top, .type_info = prefix[1]};
   absence = process_read_word(process, found->address, &found->vtable);
   if (absence) return absence;
-  return prefix.type_info ? type_info_name(inspector, prefix.type_info, &found->name)
+  return found->type_info ? type_info_name(inspector, found->type_info, &found->name)
                           : name_from_symbol(inspector, module, vtable, &found->name);
 }
 
@@ -114,42 +112,33 @@ typedef struct {
 /* Moves `*object`, unless it is 0, to the base. */
 static bool find_rtti_base(Inspector *inspector, BaseSearch *search, uint64_t type_info,
                            uint64_t *object) {
-  enum {
-    BASES = 16,
-    BASE_COUNT = 20,
-    BASE_LIST = 24,
-    VIRTUAL = 1,
-    OFFSET_SHIFT = 8,
-    MOST_VISITED = 256
-  };
+  enum { VIRTUAL = 1, OFFSET_SHIFT = 8, MOST_VISITED = 256 };
   const Process *process = inspector->process;
   const char *name = NULL;
   DynamicClass kind;
   if (++search->visited > MOST_VISITED || type_info_name(inspector, type_info, &name)) return false;
   if (name_matches(search->pattern, name)) return true;
   if (dynamic_class_at(inspector, type_info, &kind)) return false;
-  struct {
-    uint64_t type_info;
-    int64_t offset_and_flags;
-  } base = {0};
+  /* After a vtable and a name comes the one base, or else 4 bytes of flags, a count and a list. */
+  uint64_t bases = type_info + 2 * process->word_size;
+  uint64_t base[2] = {0}; /* its type_info, and its offset with flags */
   if (strcmp(kind.name, "__cxxabiv1::__si_class_type_info") == 0 ||
       strcmp(kind.name, "std::__iosfail_type_info") == 0)
-    return !process_read_word(process, type_info + BASES, &base.type_info) &&
-           find_rtti_base(inspector, search, base.type_info, object);
-  uint32_t count = 0;
-  if (strcmp(kind.name, "__cxxabiv1::__vmi_class_type_info") == 0)
-    process_read(process, type_info + BASE_COUNT, &count, sizeof count);
-  for (uint32_t i = 0; i < MIN(count, MOST_VISITED); i++) {
-    if (process_read(process, type_info + BASE_LIST + i * sizeof base, &base, sizeof base)) break;
-    uint64_t offset = base.offset_and_flags >> OFFSET_SHIFT;
+    return !process_read_word(process, bases, base) &&
+           find_rtti_base(inspector, search, base[0], object);
+  if (strcmp(kind.name, "__cxxabiv1::__vmi_class_type_info") != 0) return false;
+  uint64_t count = process_uint_or_zero(process, bases + 4, 4);
+  for (uint64_t i = 0; i < MIN(count, MOST_VISITED); i++) {
+    if (process_read_words(process, bases + 8 + 2 * i * process->word_size, base, 2)) break;
+    uint64_t offset = process_signed_word(process, base[1]) >> OFFSET_SHIFT;
     uint64_t vtable = 0;
     /* For a virtual base, that is where the object's vtable has the offset. */
-    if (*object && base.offset_and_flags & VIRTUAL &&
+    if (*object && base[1] & VIRTUAL &&
         (process_read_word(process, *object, &vtable) ||
          process_read_word(process, vtable + offset, &offset)))
       continue;
-    uint64_t part = *object ? *object + offset : 0;
-    if (!find_rtti_base(inspector, search, base.type_info, &part)) continue;
+    uint64_t part = *object ? *object + process_signed_word(process, offset) : 0;
+    if (!find_rtti_base(inspector, search, base[0], &part)) continue;
     *object = part;
     return true;
   }

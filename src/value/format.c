@@ -173,10 +173,9 @@ static Absence format_wrapper(Formatter *formatter, const Container *container, 
 
 static Absence format_aggregate(Formatter *formatter, Value value, unsigned depth, bool is_base) {
   Inspector *inspector = formatter->inspector;
-  uint8_t first_byte = 0;
   Absence absence =
       value.form == VALUE_IN_MEMORY && (type_is_declaration(value.type) || type_size(value.type))
-          ? value_read(inspector, value, 0, &first_byte, 1)
+          ? value_probe(inspector, value)
           : PRESENT;
   if (absence) return absence;
   Value whole = is_base ? value : value_most_derived(inspector, value);

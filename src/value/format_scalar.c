@@ -17,9 +17,10 @@ bool number_is_address(const Process *process, uint64_t number) {
 }
 
 bool number_reads_as_text(const Process *process, const void *bytes, size_t size) {
+  Bytes word = {bytes, size,
+                process ? process->arch->platform : (Platform){.word_size = sizeof(uint64_t)}};
   return bytes_read_as_text(bytes, size) &&
-         !(size == WORD_SIZE &&
-           number_is_address(process, bytes_uint((Bytes){bytes, size}, 0, WORD_SIZE)));
+         !(size == word.platform.word_size && number_is_address(process, bytes_number(word)));
 }
 
 /* One or two characters prove nothing by themselves, but do as part of a longer run. */
@@ -32,7 +33,8 @@ static bool lies_in_text(Inspector *inspector, Value value, uint64_t size) {
   if (!segment) return false;
   uint64_t offset = value.address - segment->range.start;
   uint64_t before = MIN(offset, RUN - 1);
-  Bytes around = bytes_slice(segment->bytes, offset - before, before + size + RUN - 1);
+  Bytes around =
+      core_view(inspector->process->core, value.address - before, before + size + RUN - 1);
   for (size_t i = 0, run = 0; i < around.size; i++) {
     run = g_ascii_isprint(around.data[i]) ? run + 1 : 0;
     if (run == RUN) return true;
@@ -44,17 +46,19 @@ static bool must_hide(Formatter *formatter, Value value, WideWord bits) {
   if (!formatter->options->hides_text) return false;
   uint64_t size = MIN(type_size(value.type), sizeof bits);
   const Process *process = formatter->inspector->process;
+  uint8_t bytes[sizeof bits];
+  Bytes stored = number_store(bits, process->arch->platform, bytes, size);
   bool has_character = false;
-  for (uint64_t i = 0; i < size; i++) has_character |= (uint8_t)(bits >> 8 * i) >= ' ';
-  bool is_text =
-      has_character && (number_reads_as_text(process, &bits, size) ||
-                        (lies_in_text(formatter->inspector, value, size) &&
-                         !(size == WORD_SIZE && number_is_address(process, (uint64_t)bits))));
+  for (uint64_t i = 0; i < size; i++) has_character |= bytes[i] >= ' ';
+  bool is_text = has_character &&
+                 (number_reads_as_text(process, stored.data, size) ||
+                  (lies_in_text(formatter->inspector, value, size) &&
+                   !(size == process->word_size && number_is_address(process, (uint64_t)bits))));
   /* Characters in an aggregate may spell a string, however far apart they lie. */
   is_text |= type_is_character(value.type) && bits >= ' ' && bits < 0x7f &&
              formatter->nesting > 1 &&
              !(value.form == VALUE_IN_MEMORY && process_is_constant(process, value.address));
-  if (!is_text || !formatter->options->hides_text) return false;
+  if (!is_text) return false;
   g_string_append(formatter->out, HIDDEN_NUMBER);
   return true;
 }
@@ -81,7 +85,7 @@ static void append_character(GString *out, uint32_t code, uint64_t size) {
 static bool append_enumerators(GString *out, Type *type, uint64_t number) {
   size_t count = 0;
   const Enumerator *enumerators = type_enumerators(type, &count);
-  uint64_t mask = UINT64_MAX >> (64 - 8 * CLAMP(type_size(type), 1, WORD_SIZE));
+  uint64_t mask = UINT64_MAX >> (64 - 8 * CLAMP(type_size(type), 1, sizeof number));
   uint64_t flags = 0;
   bool are_flags = true;
   for (size_t i = 0; i < count; i++) {
@@ -120,7 +124,7 @@ static Absence format_real(Formatter *formatter, Value value) {
   WideWord bits = 0;
   uint64_t size = type_size(value.type);
   Absence absence = value_real(formatter->inspector, value, &number);
-  if (!absence) absence = value_read(formatter->inspector, value, 0, &bits, MIN(size, 10));
+  if (!absence) absence = value_read_uint(formatter->inspector, value, 0, MIN(size, 10), &bits);
   if (absence) return absence;
   char text[64];
   int digits = 0;
@@ -171,9 +175,12 @@ Absence format_scalar(Formatter *formatter, Value value) {
   if (absence) return absence == ABSENT_INVALID ? ABSENT_UNSUPPORTED : absence;
   if (kind == TYPE_ENUM && append_enumerators(out, value.type, (uint64_t)number)) return PRESENT;
   if (must_hide(formatter, value, number)) return PRESENT;
-  if (kind == TYPE_MEMBER_POINTER && type_size(value.type) == WORD_SIZE) {
+  if (kind == TYPE_MEMBER_POINTER &&
+      type_size(value.type) == formatter->inspector->process->word_size) {
     g_string_append_printf(out,
-                           number == UINT64_MAX ? "nullptr" : "member at offset %" G_GUINT64_FORMAT,
+                           process_signed_word(formatter->inspector->process, number) == -1
+                               ? "nullptr"
+                               : "member at offset %" G_GUINT64_FORMAT,
                            (uint64_t)number);
   } else if (kind == TYPE_POINTER || kind == TYPE_MEMBER_POINTER) {
     append_address(formatter, type_target(value.type), (uint64_t)number);

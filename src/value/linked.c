@@ -5,10 +5,10 @@
 /* No balanced tree that fits in memory is deeper. */
 enum { MAX_TREE_DEPTH = 128 };
 
-/* Where a node keeps its links. */
+/* Which of its words a node keeps its links in. */
 typedef struct {
-  uint64_t next, previous;      /* in a list */
-  uint64_t parent, left, right; /* in a tree */
+  int next, previous;      /* in a list */
+  int parent, left, right; /* in a tree */
 } Links;
 
 static void find_payload(Container *container, Value object, uint64_t links_size) {
@@ -33,16 +33,16 @@ static uint64_t address_of(Container *container, Value part) {
 
 static uint64_t next_in_ring(Container *container) {
   const Links *links = container->layout;
-  uint64_t next = container_word_at(container, container->node + links->next);
+  uint64_t next = container_word_at(container, container->node, links->next);
   container_check(container,
-                  container_word_at(container, next + links->previous) == container->node);
+                  container_word_at(container, next, links->previous) == container->node);
   container->node = next;
   return next == container->end ? 0 : next;
 }
 
 void read_list(Container *container, Value object) {
-  static const Links gnu = {.next = 0, .previous = 8};
-  static const Links llvm = {.next = 8, .previous = 0};
+  static const Links gnu = {.next = 0, .previous = 1};
+  static const Links llvm = {.next = 1, .previous = 0};
   static const char size_path[] = "_M_impl._M_node._M_size|__size_alloc_.__value_|__size_";
   Inspector *inspector = container->inspector;
   container->layout = value_path(inspector, object, "__end_").type ? &llvm : &gnu;
@@ -52,27 +52,23 @@ void read_list(Container *container, Value object) {
   /* With the old string ABI, libstdc++'s list does not know its size. */
   if (value_path(inspector, object, size_path).type)
     container->count = container_number(container, object, size_path);
-  find_payload(container, object, 2 * WORD_SIZE);
+  find_payload(container, object, 2 * container_word_size(container));
 }
 
 static uint64_t next_in_chain(Container *container) {
   container->node =
-      container->index ? container_word_at(container, container->node) : container->first;
+      container->index ? container_word_at(container, container->node, 0) : container->first;
   return container->node;
 }
 
 static uint64_t first_word_of(Container *container, Value object, const char *paths) {
-  uint64_t word = 0;
-  container_fail(container,
-                 value_read(container->inspector, value_path(container->inspector, object, paths),
-                            0, &word, WORD_SIZE));
-  return word;
+  return container_word_in(container, value_path(container->inspector, object, paths), 0);
 }
 
 void read_forward_list(Container *container, Value object) {
   container->first = first_word_of(container, object, "_M_impl._M_head|__before_begin_");
   container->next_node = next_in_chain;
-  find_payload(container, object, WORD_SIZE);
+  find_payload(container, object, container_word_size(container));
 }
 
 void read_hash_table(Container *container, Value object) {
@@ -83,15 +79,15 @@ void read_hash_table(Container *container, Value object) {
   container->next_node = next_in_chain;
   /* libc++ keeps the hash before the element, libstdc++ after it. */
   bool is_llvm = value_path(container->inspector, object, "__table_").type;
-  find_payload(container, object, is_llvm ? 2 * WORD_SIZE : WORD_SIZE);
+  find_payload(container, object, (is_llvm ? 2 : 1) * container_word_size(container));
 }
 
 static uint64_t leftmost(Container *container, uint64_t node) {
   const Links *links = container->layout;
   for (unsigned depth = 0; depth < MAX_TREE_DEPTH; depth++) {
-    uint64_t left = container_word_at(container, node + links->left);
+    uint64_t left = container_word_at(container, node, links->left);
     if (!left) return node;
-    container_check(container, container_word_at(container, left + links->parent) == node);
+    container_check(container, container_word_at(container, left, links->parent) == node);
     node = left;
   }
   container_fail(container, ABSENT_CORRUPT);
@@ -100,15 +96,15 @@ static uint64_t leftmost(Container *container, uint64_t node) {
 
 static uint64_t successor(Container *container, uint64_t node) {
   const Links *links = container->layout;
-  uint64_t right = container_word_at(container, node + links->right);
+  uint64_t right = container_word_at(container, node, links->right);
   if (right) {
-    container_check(container, container_word_at(container, right + links->parent) == node);
+    container_check(container, container_word_at(container, right, links->parent) == node);
     return leftmost(container, right);
   }
   /* Each link was checked on the way down, so the way up ends at the root. */
   while (node != container->first && !container->absence) {
-    uint64_t parent = container_word_at(container, node + links->parent);
-    if (container_word_at(container, parent + links->left) == node) return parent;
+    uint64_t parent = container_word_at(container, node, links->parent);
+    if (container_word_at(container, parent, links->left) == node) return parent;
     node = parent;
   }
   return 0;
@@ -123,10 +119,10 @@ static uint64_t next_in_tree(Container *container) {
 }
 
 void read_tree(Container *container, Value object) {
-  static const Links gnu = {.parent = 8, .left = 16, .right = 24};
-  static const Links llvm = {.parent = 16, .left = 0, .right = 8};
+  static const Links gnu = {.parent = 1, .left = 2, .right = 3};
+  static const Links llvm = {.parent = 2, .left = 0, .right = 1};
   /* libc++'s element may start in the padding after the colour. */
-  enum { GNU_LINKS_SIZE = 32, LLVM_LINKS_SIZE = 25 };
+  uint64_t links_size = 3 * container_word_size(container);
   bool is_llvm = value_path(container->inspector, object, "__tree_").type;
   container->layout = is_llvm ? &llvm : &gnu;
   container->first = first_word_of(
@@ -134,5 +130,5 @@ void read_tree(Container *container, Value object) {
   container->count = container_number(
       container, object, "_M_t._M_impl._M_node_count|__tree_.__pair3_.__value_|__tree_.__size_");
   container->next_node = next_in_tree;
-  find_payload(container, object, is_llvm ? LLVM_LINKS_SIZE : GNU_LINKS_SIZE);
+  find_payload(container, object, links_size + (is_llvm ? 1 : container_word_size(container)));
 }

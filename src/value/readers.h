@@ -53,7 +53,11 @@ static inline void container_check(Container *container, bool is_consistent) {
 }
 
 uint64_t container_number(Container *container, Value object, const char *paths);
-uint64_t container_word_at(Container *container, uint64_t address);
+/* The word with this index, from an address or in an object. */
+uint64_t container_word_at(Container *container, uint64_t address, int64_t index);
+uint64_t container_word_in(Container *container, Value object, uint64_t index);
+
+uint64_t container_word_size(const Container *container);
 
 uint64_t container_size_of(Container *container, Type *type);
 

@@ -11,8 +11,8 @@ bool type_is_character(Type *type) {
          !type_is_called(type, "int8_t");
 }
 
-static void append_units(GString *out, const GString *units, unsigned width) {
-  Bytes bytes = {(const uint8_t *)units->str, units->len};
+static void append_units(GString *out, const GString *units, unsigned width, Platform platform) {
+  Bytes bytes = {(const uint8_t *)units->str, units->len, platform};
   if (width == 1) g_string_append_len(out, units->str, (gssize)units->len);
   for (size_t at = 0; width > 1 && at < bytes.size; at += width) {
     gunichar c = bytes_uint(bytes, at, width);
@@ -28,7 +28,7 @@ static void append_units(GString *out, const GString *units, unsigned width) {
 static Absence read_units(Inspector *inspector, Value storage, unsigned width, uint64_t count,
                           GString *units) {
   g_string_set_size(units, count * width);
-  Absence absence = value_read(inspector, storage, 0, units->str, units->len);
+  Absence absence = value_read(inspector, storage, 0, (uint8_t *)units->str, units->len);
   if (absence) g_string_truncate(units, 0);
   return absence;
 }
@@ -36,21 +36,21 @@ static Absence read_units(Inspector *inspector, Value storage, unsigned width, u
 static Absence read_terminated(Inspector *inspector, Value storage, unsigned width, uint64_t room,
                                size_t limit, GString *units) {
   for (uint64_t i = 0; i < room; i++) {
-    uint32_t unit = 0;
-    Absence absence = value_read(inspector, storage, i * width, &unit, width);
-    if (absence || !unit) return absence;
+    uint8_t unit[sizeof(gunichar)];
+    Absence absence = value_read(inspector, storage, i * width, unit, width);
+    if (absence || bytes_are_zero(bytes_of(unit, width))) return absence;
     if (i == limit) return ABSENT_OVER_BUDGET;
-    g_string_append_len(units, (const char *)&unit, width);
+    g_string_append_len(units, (const char *)unit, width);
   }
   return PRESENT;
 }
 
 static bool is_zero_from(Inspector *inspector, Value storage, uint64_t offset, uint64_t end) {
-  static const uint8_t zeros[4096];
-  uint8_t bytes[sizeof zeros];
+  uint8_t bytes[4096];
   for (; offset < end && end <= CONTAINER_MAX_STEPS; offset += sizeof bytes) {
     size_t size = MIN(end - offset, sizeof bytes);
-    if (value_read(inspector, storage, offset, bytes, size) || memcmp(bytes, zeros, size) != 0)
+    if (value_read(inspector, storage, offset, bytes, size) ||
+        !bytes_are_zero(bytes_of(bytes, size)))
       return false;
   }
   return offset >= end;
@@ -95,7 +95,7 @@ Absence value_text(Inspector *inspector, Value value, size_t limit, GString *out
   if (!is_string && !is_pointer && !absence && width == 1)
     absence = read_past_terminator(inspector, storage, container.count, limit, units);
   if (is_string && !absence && container.count > limit) absence = ABSENT_OVER_BUDGET;
-  append_units(out, units, width);
+  append_units(out, units, width, inspector->process->arch->platform);
   if (storage.form == VALUE_IN_MEMORY)
     *source = (Range){storage.address,
                       storage.address + (is_string ? container.count * width : units->len)};

@@ -2,7 +2,7 @@
 
 #include "inspector.h"
 
-enum { GLIBC_DTV_SLOT = 16, MAX_SLOT_LISTS = 4096 };
+enum { MAX_SLOT_LISTS = 4096 };
 
 /* Where glibc keeps things, as it describes them for debuggers. */
 typedef struct TlsLayout {
@@ -83,7 +83,7 @@ static Absence glibc_block(Inspector *inspector, const Thread *thread, const Mod
   if (!absence) absence = process_read_word(process, module->link_map + layout->module_id, &id);
   if (absence) return absence;
   /* A block in static storage is live even while its DTV slot says that it is not. */
-  if (offset != 0 && offset != UINT64_MAX) {
+  if (offset != 0 && process_signed_word(process, offset) != -1) {
     *address =
         thread->cpu.thread_pointer + (process->arch->tls_below_thread_pointer ? -offset : offset);
     return PRESENT;
@@ -95,8 +95,10 @@ static Absence glibc_block(Inspector *inspector, const Thread *thread, const Mod
   if (absence) return absence;
   /* An older thread's slot may be left over from a library that was closed. */
   if (seen < loaded) return ABSENT_NOT_ALLOCATED;
-  absence = read_dtv_slot(process, thread, id * GLIBC_DTV_SLOT, address);
-  return !absence && (*address == 0 || *address == UINT64_MAX) ? ABSENT_NOT_ALLOCATED : absence;
+  absence = read_dtv_slot(process, thread, id * 2 * process->word_size, address);
+  return !absence && (*address == 0 || process_signed_word(process, *address) == -1)
+             ? ABSENT_NOT_ALLOCATED
+             : absence;
 }
 
 /* musl numbers modules in the order of the link map, and gives every thread every block. */
@@ -108,21 +110,21 @@ static Absence musl_block(const Process *process, const Thread *thread, const Mo
     if (!earlier->headers->len) return module_absence(earlier);
     id += module_header(earlier, PT_TLS) != NULL;
   }
-  return read_dtv_slot(process, thread, id * WORD_SIZE, address);
+  return read_dtv_slot(process, thread, id * process->word_size, address);
 }
 
-static uint64_t executable_block(const Arch *arch, const Elf64_Phdr *tls, uint64_t thread_pointer) {
-  enum { CONTROL_BLOCK = 16 };
+static uint64_t executable_block(const Arch *arch, const GElf_Phdr *tls, uint64_t thread_pointer) {
+  uint64_t control_block = 2 * (uint64_t)arch->platform.word_size;
   uint64_t mask = MAX(tls->p_align, 1) - 1;
   /* The block starts at the same remainder as the segment does. */
   if (arch->tls_below_thread_pointer)
     return thread_pointer - tls->p_memsz - (-(tls->p_vaddr + tls->p_memsz) & mask);
-  return thread_pointer + CONTROL_BLOCK + ((tls->p_vaddr - CONTROL_BLOCK) & mask);
+  return thread_pointer + control_block + ((tls->p_vaddr - control_block) & mask);
 }
 
 Absence tls_block(Inspector *inspector, const Thread *thread, Module *module, uint64_t *address) {
   const Process *process = inspector->process;
-  const Elf64_Phdr *tls = module_header(module, PT_TLS);
+  const GElf_Phdr *tls = module_header(module, PT_TLS);
   *address = 0;
   inspector->tls_lookups++;
   if (!tls) return module->file ? ABSENT_NOT_ALLOCATED : module_absence(module);

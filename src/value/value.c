@@ -13,13 +13,35 @@ Value value_invalid(Inspector *inspector, const char *format, ...) {
 
 Value value_at(Type *type, uint64_t address) { return (Value){.type = type, .address = address}; }
 
-Value value_from_bytes(Inspector *inspector, Type *type, const void *bytes, size_t size) {
+Value value_from_bytes(Inspector *inspector, Type *type, const uint8_t *bytes, size_t size) {
   return (Value){type, .form = VALUE_IMMEDIATE, .size = size,
                  .bytes = inspector_copy(inspector, bytes, size)};
 }
 
 Value value_from_integer(Inspector *inspector, Type *type, WideWord number) {
-  return value_from_bytes(inspector, type, &number, MIN(type_size(type), sizeof number));
+  uint8_t bytes[sizeof number];
+  size_t size = MIN(type_size(type), sizeof number);
+  number_store(number, inspector->process->arch->platform, bytes, size);
+  return value_from_bytes(inspector, type, bytes, size);
+}
+
+/* Of the formats wider than a double, only x87's can be converted, and only on a host that has it.
+ */
+enum { X87_SIZE = 10 };
+typedef union {
+  WideWord bits;
+  long double number;
+} Extended;
+
+Value value_from_real(Inspector *inspector, Type *type, long double number) {
+  uint64_t size = type_size(type);
+  if (size == sizeof(float) || size == sizeof(double))
+    return value_from_integer(
+        inspector, type,
+        real_to_bits(size == sizeof(float) ? (float)number : (double)number, size));
+  return type_is_called(type, "long double")
+             ? value_from_integer(inspector, type, (Extended){.number = number}.bits)
+             : value_absent(type, ABSENT_UNSUPPORTED);
 }
 
 Value value_from_bool(Inspector *inspector, bool truth) {
@@ -41,7 +63,7 @@ Value value_from_list(Inspector *inspector, const Value *items, size_t count) {
   return (Value){.form = VALUE_LIST, .size = count, .items = copy};
 }
 
-static Absence read_bytes(Inspector *inspector, Value value, uint64_t offset, void *buffer,
+static Absence read_bytes(Inspector *inspector, Value value, uint64_t offset, uint8_t *buffer,
                           size_t size, uint8_t first_mask, uint8_t last_mask) {
   if (value.absence) return value.absence;
   if (value.form == VALUE_IN_MEMORY) {
@@ -59,8 +81,22 @@ static Absence read_bytes(Inspector *inspector, Value value, uint64_t offset, vo
   return PRESENT;
 }
 
-Absence value_read(Inspector *inspector, Value value, uint64_t offset, void *buffer, size_t size) {
+Absence value_read(Inspector *inspector, Value value, uint64_t offset, uint8_t *buffer,
+                   size_t size) {
   return read_bytes(inspector, value, offset, buffer, size, 0xff, 0xff);
+}
+
+Absence value_read_uint(Inspector *inspector, Value value, uint64_t offset, size_t size,
+                        WideWord *number) {
+  uint8_t bytes[sizeof *number];
+  Absence absence = value_read(inspector, value, offset, bytes, size);
+  *number =
+      absence ? 0 : bytes_wide_number((Bytes){bytes, size, inspector->process->arch->platform});
+  return absence;
+}
+
+Absence value_probe(Inspector *inspector, Value value) {
+  return value_read(inspector, value, 0, &(uint8_t){0}, 1);
 }
 
 static WideWord extend(WideWord number, uint64_t bits, bool is_signed) {
@@ -79,7 +115,7 @@ Absence value_wide_integer(Inspector *inspector, Value value, WideWord *number) 
     return ABSENT_INVALID;
   uint64_t size = type_size(value.type);
   if (size == 0 || size > sizeof *number) return ABSENT_UNSUPPORTED;
-  Absence absence = value_read(inspector, value, 0, number, size);
+  Absence absence = value_read_uint(inspector, value, 0, size, number);
   *number = extend(*number, 8 * size, type_is_signed(value.type));
   return absence;
 }
@@ -100,18 +136,14 @@ Absence value_real(Inspector *inspector, Value value, long double *number) {
                                                      : (long double)integer;
     return absence;
   }
-  union {
-    float single;
-    double twice;
-    long double extended;
-  } stored = {.extended = 0};
   uint64_t size = type_size(value.type);
-  /* Of the 16-byte formats only the host's own can be converted. */
-  bool is_x87 = size == 16 && type_is_called(value.type, "long double") &&
-                inspector->process->arch->machine == EM_X86_64 && LDBL_MANT_DIG == 64;
+  const Arch *arch = inspector->process->arch;
+  bool is_x87 = arch->long_double_is_x87 && size == arch->long_double_size &&
+                type_is_called(value.type, "long double") && LDBL_MANT_DIG == 64;
   if (size != sizeof(float) && size != sizeof(double) && !is_x87) return ABSENT_UNSUPPORTED;
-  Absence absence = value_read(inspector, value, 0, &stored, is_x87 ? 10 : size);
-  *number = is_x87 ? stored.extended : size == sizeof(float) ? stored.single : stored.twice;
+  Extended stored;
+  Absence absence = value_read_uint(inspector, value, 0, is_x87 ? X87_SIZE : size, &stored.bits);
+  *number = is_x87 ? stored.number : real_from_bits((uint64_t)stored.bits, size);
   return absence;
 }
 
@@ -137,8 +169,8 @@ Value value_pointee(Inspector *inspector, Value pointer, int64_t index) {
   if (size == SIZE_UNKNOWN) return value_absent(target, ABSENT_NO_DEBUG_INFO);
   if (pointer.form == VALUE_POINTS_TO && !pointer.absence)
     return value_part(pointer.items[0], pointer.address + index * size, target);
-  uint64_t address = 0;
-  Absence absence = value_read(inspector, pointer, 0, &address, WORD_SIZE);
+  WideWord address = 0;
+  Absence absence = value_read_uint(inspector, pointer, 0, inspector->process->word_size, &address);
   return absence ? value_absent(target, absence) : value_at(target, address + index * size);
 }
 
@@ -148,17 +180,23 @@ Value value_referent(Inspector *inspector, Value value) {
   return value;
 }
 
+/* Bits are counted from the lowest of the first byte or, on a big-endian CPU, from its highest. */
 static Value read_bit_field(Inspector *inspector, Value object, const Member *member) {
-  WideWord bits = 0;
-  unsigned shift = member->bit_offset % 8;
-  if (member->bit_size > 8 * sizeof bits - shift)
+  uint8_t bytes[sizeof(WideWord)];
+  unsigned before = member->bit_offset % 8;
+  if (member->bit_size > 8 * sizeof bytes - before)
     return value_absent(member->type, ABSENT_UNSUPPORTED);
-  unsigned end = shift + member->bit_size;
-  Absence absence = read_bytes(inspector, object, member->bit_offset / 8, &bits, (end + 7) / 8,
-                               0xff << shift, 0xff >> (-end % 8));
+  unsigned after = -(before + member->bit_size) % 8;
+  Bytes field = {bytes, (before + member->bit_size + after) / 8,
+                 inspector->process->arch->platform};
+  bool is_big = field.platform.is_big_endian;
+  Absence absence =
+      read_bytes(inspector, object, member->bit_offset / 8, bytes, field.size,
+                 is_big ? 0xff >> before : 0xff << before, is_big ? 0xff << after : 0xff >> after);
   if (absence) return value_absent(member->type, absence);
+  WideWord bits = bytes_wide_number(field) >> (is_big ? after : before);
   return value_from_integer(inspector, member->type,
-                            extend(bits >> shift, member->bit_size, type_is_signed(member->type)));
+                            extend(bits, member->bit_size, type_is_signed(member->type)));
 }
 
 Value value_of_member(Inspector *inspector, Value object, const Member *member) {

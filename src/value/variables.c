@@ -36,8 +36,10 @@ typedef struct {
 
 static Absence byte_of_piece(const Process *process, const Piece *piece, uint64_t index,
                              uint8_t *byte) {
-  Bytes bytes = piece->kind == PIECE_WORD ? (Bytes){(const uint8_t *)&piece->word, piece->word_size}
-                                          : piece->bytes;
+  uint8_t word[sizeof piece->word];
+  Bytes bytes = piece->kind == PIECE_WORD
+                    ? number_store(piece->word, process->arch->platform, word, piece->word_size)
+                    : piece->bytes;
   if (piece->kind == PIECE_MEMORY) return process_read(process, piece->address + index, byte, 1);
   if (index >= bytes.size) return piece->absence ? piece->absence : ABSENT_OPTIMIZED_OUT;
   *byte = bytes.data[index];
@@ -47,18 +49,26 @@ static Absence byte_of_piece(const Process *process, const Piece *piece, uint64_
 static void add_piece(const Process *process, Composite *whole, uint64_t start,
                       const Piece *piece) {
   uint64_t count = MIN(piece->bit_size ? piece->bit_size : UINT64_MAX, whole->bit_count - start);
+  bool is_big = process->arch->platform.is_big_endian;
+  /* A piece of a register is counted from its low end, which is the last on a big-endian CPU. */
+  uint64_t first =
+      is_big && piece->kind == PIECE_WORD
+          ? 8UL * piece->word_size - piece->bit_offset - (piece->bit_size ? piece->bit_size : count)
+          : piece->bit_offset;
   for (uint64_t done = 0; done < count;) {
-    uint64_t from = piece->bit_offset + done;
+    uint64_t from = first + done;
     uint64_t to = start + done;
     unsigned taken = MIN(count - done, 8 - MAX(from % 8, to % 8));
     unsigned mask = (1U << taken) - 1;
+    unsigned from_shift = is_big ? 8 - taken - from % 8 : from % 8;
+    unsigned to_shift = is_big ? 8 - taken - to % 8 : to % 8;
     uint8_t byte = 0;
     Absence absence = byte_of_piece(process, piece, from / 8, &byte);
     if (absence) {
       whole->gap = absence;
     } else {
-      whole->bytes[to / 8] |= (byte >> from % 8 & mask) << to % 8;
-      whole->known[to / 8] |= mask << to % 8;
+      whole->bytes[to / 8] |= (byte >> from_shift & mask) << to_shift;
+      whole->known[to / 8] |= mask << to_shift;
     }
     done += taken;
   }
@@ -85,6 +95,15 @@ static Value assemble(Inspector *inspector, Type *type, const Location *location
   return value;
 }
 
+static Value value_from_word(Inspector *inspector, Type *type, const Piece *piece) {
+  Platform platform = inspector->process->arch->platform;
+  uint8_t bytes[sizeof piece->word];
+  /* A narrower value is at the low end, which must come first. */
+  size_t size = platform.is_big_endian ? MIN(type_size(type), piece->word_size) : piece->word_size;
+  return value_from_bytes(inspector, type, number_store(piece->word, platform, bytes, size).data,
+                          size);
+}
+
 static Value read_variable(Reader *reader, const Variable *variable, unsigned depth) {
   Inspector *inspector = reader->inspector;
   Type *type = variable_type(variable, &reader->view.context);
@@ -97,7 +116,7 @@ static Value read_variable(Reader *reader, const Variable *variable, unsigned de
   switch (first->kind) {
     case PIECE_ABSENT: return value_absent(type, first->absence);
     case PIECE_MEMORY: return value_at(type, first->address);
-    case PIECE_WORD: return value_from_bytes(inspector, type, &first->word, first->word_size);
+    case PIECE_WORD: return value_from_word(inspector, type, first);
     case PIECE_BYTES:
       return value_from_bytes(inspector, type, first->bytes.data, first->bytes.size);
     case PIECE_POINTER: break;

@@ -96,13 +96,14 @@ void read_shared_pointer(Container *container, Value object) {
   Inspector *inspector = container->inspector;
   hold_inner(container, value_path(inspector, object, "_M_ptr|__ptr_"));
   if (!g_str_has_prefix(name_last_component(type_class_name(object.type)), "weak_ptr<")) return;
-  uint64_t control = 0;
-  container_fail(container, value_read(inspector, object, WORD_SIZE, &control, WORD_SIZE));
+  uint64_t control = container_word_in(container, object, 1);
   if (!control) return;
   /* After the vtable pointer: libstdc++ counts owners in an int, libc++ in a long from -1. */
-  uint64_t owners = container_word_at(container, control + WORD_SIZE);
+  const Process *process = inspector_process(inspector);
+  uint64_t owners = container_word_at(container, control, 1);
   bool is_llvm = value_path(inspector, object, "__ptr_").type;
-  if (is_llvm ? owners == UINT64_MAX : (uint32_t)owners == 0)
+  if (is_llvm ? process_signed_word(process, owners) == -1
+              : !process_uint_or_zero(process, control + process->word_size, 4))
     container_fail(container, ABSENT_EMPTY);
 }
 
@@ -125,9 +126,8 @@ void read_rust_counted(Container *container, Value object) {
 }
 
 void read_type_index(Container *container, Value object) {
-  uint64_t type_info = 0;
+  uint64_t type_info = container_word_in(container, object, 0);
   const char *name = NULL;
-  container_fail(container, value_read(container->inspector, object, 0, &type_info, WORD_SIZE));
   if (!container->absence)
     container_fail(container, type_info_name(container->inspector, type_info, &name));
   if (name) container->inner = value_from_text(container->inspector, name, strlen(name));

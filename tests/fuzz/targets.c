@@ -1,6 +1,7 @@
 /* libFuzzer targets. FUZZ_TARGET picks one; all but `report` look at the core named by FUZZ_CORE.
  */
 #include "coreinspect/image/open_files.h"
+#include "coreinspect/image/source.h"
 #include "coreinspect/profile/profile.h"
 #include "coreinspect/render/render.h"
 #include "coreinspect/report/stored.h"
@@ -35,8 +36,15 @@ static void report_on(Analysis *analysis, const char *expression) {
   render_both_ways(expression ? render_values : render_report, tree);
 }
 
+static const uint8_t *fetch_input(void *input, uint64_t offset, uint64_t address G_GNUC_UNUSED,
+                                  size_t size) {
+  Bytes part = bytes_slice(*(const Bytes *)input, offset, size);
+  g_assert_cmpuint(part.size, ==, size);
+  return part.data;
+}
+
 static void fuzz_core(Bytes input) {
-  Core *core = core_from_bytes("core", input, NULL);
+  Core *core = core_from_source("core", (CoreSource){fetch_input, NULL, &input, input.size}, NULL);
   g_autoptr(Analysis) analysis =
       core ? analysis_open(core, &fuzzer.search, &fuzzer.options, NULL) : NULL;
   if (analysis) report_on(analysis, NULL);
@@ -120,6 +128,6 @@ int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  fuzzer.run((Bytes){data, size});
+  fuzzer.run(bytes_of(data, size));
   return 0;
 }

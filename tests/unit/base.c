@@ -12,10 +12,10 @@ static void leb128_round_trips(GRand *random) {
     encoded[size++] = (left & 0x7f) | (is_last ? 0 : 0x80);
     if (is_last) break;
   }
-  Cursor whole = cursor_over((Bytes){encoded, size});
+  Cursor whole = cursor_over(bytes_of(encoded, size));
   g_assert_cmpint(cursor_sleb(&whole), ==, value);
   g_assert_true(!whole.failed && whole.left == 0);
-  Cursor cut = cursor_over((Bytes){encoded, size - 1});
+  Cursor cut = cursor_over(bytes_of(encoded, size - 1));
   cursor_sleb(&cut);
   g_assert_true(cut.failed);
 }

@@ -14,7 +14,7 @@ static Absence read_code(const void *source, uint64_t address, void *buffer, siz
 }
 
 #define CODE_OF(text) \
-  { (const uint8_t *)(text), sizeof(text) - 1 }
+  { .data = (const uint8_t *)(text), .size = sizeof(text) - 1 }
 
 static void current_instructions_have_their_accesses(GRand *random) {
   static const struct {
@@ -31,11 +31,11 @@ static void current_instructions_have_their_accesses(GRand *random) {
       {CODE_OF("\xf3\xaa"), 0, 1, true},                       /* rep stosb */
       {CODE_OF("\xdb\x7f\xf0"), -16, 10, true},                /* fstpt -16(%rdi) */
   };
-  g_autoptr(Decoder) decoder = decoder_create(arch_for_machine(EM_X86_64));
+  g_autoptr(Decoder) decoder = decoder_create(arch_find(EM_X86_64, LITTLE_64));
   for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
     Instruction instruction;
-    g_assert_true(
-        decoder_decode(decoder, (MemoryReader){&known[i].code, read_code}, CODE, &instruction));
+    g_assert_true(decoder_decode(decoder, (MemoryReader){&known[i].code, read_code, LITTLE_64},
+                                 CODE, &instruction));
     g_assert_cmpuint(instruction.length, ==, known[i].code.size);
     g_assert_cmpint(instruction.memory[0].is_write, ==, known[i].is_write);
     Registers registers = {0};
@@ -49,8 +49,9 @@ static void current_instructions_have_their_accesses(GRand *random) {
 
 static uint64_t emulate(uint16_t machine, Bytes code, uint64_t argument) {
   uint64_t result = 0;
-  g_assert_true(emulate_call(arch_for_machine(machine), (MemoryReader){&code, read_code}, 0, CODE,
-                             argument, &result));
+  g_assert_true(emulate_call(arch_find(machine, LITTLE_64),
+                             (MemoryReader){&code, read_code, LITTLE_64}, 0, CODE, argument,
+                             &result));
   return result;
 }
 
@@ -84,9 +85,8 @@ static void conditions_hold_as_in_c(GRand *random) {
                             GUINT32_TO_LE(0x9a9f0020 | (conditions[i / 2].arm ^ is_negated) << 12),
                             GUINT32_TO_LE(0xd65f03c0)};
     bool expected = conditions[i / 2].holds != is_negated;
-    g_assert_cmpuint(emulate(EM_X86_64, (Bytes){x86, sizeof x86}, left), ==, expected);
-    g_assert_cmpuint(emulate(EM_AARCH64, (Bytes){(const uint8_t *)arm, sizeof arm}, left), ==,
-                     expected);
+    g_assert_cmpuint(emulate(EM_X86_64, bytes_of(x86, sizeof x86), left), ==, expected);
+    g_assert_cmpuint(emulate(EM_AARCH64, bytes_of(arm, sizeof arm), left), ==, expected);
   }
 }
 

@@ -8,7 +8,7 @@ static Statement *find(const GString *source, Language language, unsigned line, 
                        const char *callee) {
   /* A copy without a terminator, so that the sanitizer sees a read past the end. */
   g_autofree uint8_t *copy = g_memdup2(source->str, source->len);
-  return statement_find((Bytes){copy, source->len}, language, line, column, callee);
+  return statement_find(bytes_of(copy, source->len), language, line, column, callee);
 }
 
 static unsigned current_line(const GString *source) {

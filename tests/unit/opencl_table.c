@@ -19,8 +19,8 @@ typedef struct {
 static Absence read_world(const void *source, uint64_t address, void *buffer, size_t size) {
   const World *world = source;
   Bytes parts[] = {
-      {(const uint8_t *)&world->table, sizeof world->table},
-      {(const uint8_t *)world->ledger.records, HANDLES * sizeof(OpenclRecord)},
+      bytes_of(&world->table, sizeof world->table),
+      bytes_of(world->ledger.records, HANDLES * sizeof(OpenclRecord)),
   };
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
     Bytes bytes = bytes_slice(parts[i], address - (uintptr_t)parts[i].data, size);
@@ -33,8 +33,8 @@ static Absence read_world(const void *source, uint64_t address, void *buffer, si
 
 static Absence read_table(const World *world, GArray *records) {
   OpenclTable table;
-  return opencl_table_read((MemoryReader){world, read_world}, (uintptr_t)&world->table, &table,
-                           records);
+  return opencl_table_read((MemoryReader){world, read_world, LITTLE_64}, (uintptr_t)&world->table,
+                           &table, records);
 }
 
 static unsigned count_live(const World *world) {

@@ -1,9 +1,11 @@
 /* Seeded property tests. Each file adds its own; a failure repeats on every run. */
 #pragma once
 
-#include <glib.h>
+#include "coreinspect/base/cursor.h"
 
 enum { ROUNDS = 2000 };
+
+#define LITTLE_64 ((Platform){8, false})
 
 typedef void (*Property)(GRand *random);
 

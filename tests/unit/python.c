@@ -96,7 +96,7 @@ static void places_read_back(GRand *random) {
     const int offsets[] = {start, start + runs[i].size - 2};
     for (size_t j = 0; j < G_N_ELEMENTS(offsets); j++) {
       PythonSpan span =
-          python_span_at(encoding, (Bytes){table->data, table->len}, FIRST_LINE, offsets[j]);
+          python_span_at(encoding, bytes_of(table->data, table->len), FIRST_LINE, offsets[j]);
       g_assert_cmpmem(&span, sizeof span, &runs[i].span, sizeof span);
     }
   }
@@ -107,7 +107,7 @@ static void noise_gives_a_place_or_none(GRand *random) {
   g_autofree uint8_t *noise = g_malloc(size);
   for (size_t i = 0; i < size; i++) noise[i] = g_rand_int(random) | (i % 3 ? 0 : 0x80);
   PythonSpan span =
-      python_span_at(g_rand_int_range(random, 0, LINES_AND_COLUMNS + 1), (Bytes){noise, size},
+      python_span_at(g_rand_int_range(random, 0, LINES_AND_COLUMNS + 1), bytes_of(noise, size),
                      (int32_t)random_word(random), g_rand_int_range(random, -2, 200));
   g_assert_cmpint(span.line, >=, 0);
   g_assert_cmpint(span.end_line, >=, span.line);
@@ -122,9 +122,10 @@ static void a_cut_table_of_offsets_is_refused(GRand *random) {
   memcpy(table, (char[8]){'x', 'd', 'e', 'b', 'u', 'g', 'p', 'y'}, 8);
   unsigned minor = g_rand_int_range(random, 13, 15);
   PythonLayout layout;
-  Bytes whole = {(const uint8_t *)table, sizeof table};
+  Bytes whole = {(const uint8_t *)table, sizeof table, LITTLE_64};
   g_assert_cmpint(python_layout_for(minor, whole, &layout), ==, PRESENT);
-  Bytes cut = {whole.data, g_rand_int_range(random, 0, LAST_NEEDED_BY_ALL + WORD_SIZE)};
+  Bytes cut =
+      bytes_slice(whole, 0, g_rand_int_range(random, 0, LAST_NEEDED_BY_ALL + sizeof *table));
   g_assert_cmpint(python_layout_for(minor, cut, &layout), ==, ABSENT_CORRUPT);
 }
 

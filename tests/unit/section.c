@@ -1,4 +1,4 @@
-#include <elf.h>
+#include <gelf.h>
 #include <glib/gstdio.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -17,7 +17,7 @@ static GByteArray *make_contents(GRand *random) {
 }
 
 static GByteArray *store(const GByteArray *contents, bool as_zstd) {
-  Elf64_Chdr header = {.ch_type = as_zstd ? 2 : ELFCOMPRESS_ZLIB, .ch_size = contents->len};
+  GElf_Chdr header = {.ch_type = as_zstd ? 2 : ELFCOMPRESS_ZLIB, .ch_size = contents->len};
   GByteArray *stored = g_byte_array_append(g_byte_array_new(), (void *)&header, sizeof header);
   uLongf size = 2 * contents->len + 1000;
   g_byte_array_set_size(stored, sizeof header + size);
@@ -31,7 +31,8 @@ static GByteArray *store(const GByteArray *contents, bool as_zstd) {
 static void any_prefix_inflates_exactly(GRand *random) {
   g_autoptr(GByteArray) contents = make_contents(random);
   g_autoptr(GByteArray) stored = store(contents, g_rand_boolean(random));
-  ElfSection *section = section_create((Bytes){stored->data, stored->len}, STORED_ELF_COMPRESSED);
+  ElfSection *section =
+      section_create((Bytes){stored->data, stored->len, LITTLE_64}, STORED_ELF_COMPRESSED);
   for (int i = 0; i < 4; i++) {
     int end = i == 3 ? (int)contents->len : g_rand_int_range(random, 0, (int)contents->len);
     g_assert_true(section_require(section, 0, end));
@@ -44,7 +45,8 @@ static void a_cut_stream_is_damaged(GRand *random) {
   g_autoptr(GByteArray) contents = make_contents(random);
   g_autoptr(GByteArray) stored = store(contents, g_rand_boolean(random));
   size_t kept = g_rand_int_range(random, 0, (int)stored->len / 2);
-  ElfSection *section = section_create((Bytes){stored->data, kept}, STORED_ELF_COMPRESSED);
+  ElfSection *section =
+      section_create((Bytes){stored->data, kept, LITTLE_64}, STORED_ELF_COMPRESSED);
   g_assert_cmpuint(section_whole(section).size, ==, 0);
   g_assert_true(section_is_damaged(section));
   section_destroy(section);
@@ -64,13 +66,14 @@ static void a_damaged_cache_gives_the_same_bytes(GRand *random) {
   g_autofree char *directory = g_dir_make_tmp(NULL, NULL);
   g_autofree char *entry = g_build_filename(directory, "name" CACHE_SUFFIX, NULL);
   g_autoptr(Cache) cache = cache_open(directory, UINT32_MAX, NULL);
-  ElfSection *section = section_create((Bytes){stored->data, stored->len}, STORED_ELF_COMPRESSED);
+  ElfSection *section =
+      section_create((Bytes){stored->data, stored->len, LITTLE_64}, STORED_ELF_COMPRESSED);
   section_require(section, 0, 1);
   section_store(section, cache, "name");
   section_destroy(section);
   change_one_byte(random, entry);
 
-  section = section_create((Bytes){stored->data, stored->len}, STORED_ELF_COMPRESSED);
+  section = section_create((Bytes){stored->data, stored->len, LITTLE_64}, STORED_ELF_COMPRESSED);
   section_load(section, cache, "name");
   int starts[4];
   int ends[G_N_ELEMENTS(starts)];

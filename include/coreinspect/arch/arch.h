@@ -1,10 +1,9 @@
 /* Everything that differs between CPUs, as one table each. Registers go by their DWARF numbers. */
 #pragma once
 
-#include "coreinspect/base/cursor.h"
 #include "coreinspect/base/memory_reader.h"
 
-enum { ARCH_MAX_REGISTERS = 33, ARCH_VECTOR_SIZE = 16, WORD_SIZE = 8 };
+enum { ARCH_MAX_REGISTERS = 33, ARCH_VECTOR_SIZE = 16 };
 
 typedef struct {
   uint64_t known; /* one bit for each register */
@@ -46,11 +45,19 @@ typedef struct {
 typedef struct {
   const char *name;
   uint16_t machine;
+  Platform platform;
   unsigned register_count;
   const char *const *register_names;
   unsigned pc, sp, fp, first_argument, result;
   uint64_t callee_saved;
   uint64_t code_address_mask;
+  unsigned canonical_bits; /* an address is the sign extension of so many bits; 0 if any can be */
+  unsigned red_zone;       /* bytes below the stack pointer that count as in use */
+  unsigned breakpoint_advance; /* how far past a breakpoint instruction its signal leaves the pc */
+  uint32_t relative_relocation, got_relocation; /* R_*_RELATIVE and R_*_GLOB_DAT */
+  uint32_t thread_pointer_note; /* the type of the LINUX note that has it; 0 if NT_PRSTATUS does */
+  unsigned long_double_size;
+  bool long_double_is_x87;
   bool has_link_register; /* calls push nothing, and a frame record may lie anywhere in its frame */
   /* Callee-saved registers that libdw calls undefined where the CFI has no rule for them. */
   uint64_t misreported_by_libdw;
@@ -84,7 +91,11 @@ typedef struct {
 } Arch;
 
 /* NULL for a CPU without a table. */
-const Arch *arch_for_machine(uint16_t machine);
+const Arch *arch_find(uint16_t machine, Platform platform);
+bool arch_has_platform(Platform platform);
+
+/* The CPUs that have one, as in "little-endian x86-64 and aarch64". The caller frees it. */
+char *arch_list_supported(void);
 
 /* A name for any ELF machine number, for messages. */
 const char *arch_machine_name(uint16_t machine);

@@ -1,5 +1,6 @@
-/* Bounded reading of little-endian bytes. A read past the end gives zeros and marks the cursor as
- * failed, so that a parser checks once, after a whole record. */
+/* Bounded reading of bytes, which know the word size and byte order of what they come from. A read
+ * past the end gives zeros and marks the cursor as failed, so that a parser checks once, after a
+ * whole record. */
 #pragma once
 
 #include <glib.h>
@@ -8,21 +9,39 @@
 #include <stdint.h>
 #include <string.h>
 
+/* The widest integer that a register, a variable or a DWARF operand holds. */
+typedef unsigned __int128 WideWord;
+
+typedef struct {
+  uint8_t word_size; /* in bytes; 0 for data that is not of a process or an ELF file */
+  bool is_big_endian;
+} Platform;
+
 typedef struct {
   const uint8_t *data;
   size_t size;
+  Platform platform;
 } Bytes;
 
 typedef struct {
   const uint8_t *at;
   size_t left;
+  Platform platform;
   bool failed;
 } Cursor;
 
+static inline bool platforms_equal(Platform a, Platform b) {
+  return a.word_size == b.word_size && a.is_big_endian == b.is_big_endian;
+}
+
+/* For text and for formats of their own: they have no words, and their integers are little-endian.
+ */
+static inline Bytes bytes_of(const void *data, size_t size) { return (Bytes){data, size, {0}}; }
+
 /* The part of [offset, offset + size) that lies inside `bytes`. */
 static inline Bytes bytes_slice(Bytes bytes, uint64_t offset, uint64_t size) {
-  if (offset >= bytes.size) return (Bytes){NULL, 0};
-  return (Bytes){bytes.data + offset, size < bytes.size - offset ? size : bytes.size - offset};
+  if (offset >= bytes.size) return (Bytes){NULL, 0, bytes.platform};
+  return (Bytes){bytes.data + offset, MIN(size, bytes.size - offset), bytes.platform};
 }
 
 static inline bool bytes_equal(Bytes a, Bytes b) {
@@ -34,7 +53,7 @@ static inline bool bytes_are_zero(Bytes bytes) {
 }
 
 static inline Bytes bytes_of_mapping(GMappedFile *file) {
-  return (Bytes){(const uint8_t *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
+  return bytes_of(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
 }
 
 /* Lower-case hexadecimal; the caller frees it. */
@@ -43,7 +62,31 @@ char *bytes_to_hex(Bytes bytes);
 /* The pattern must be made with G_REGEX_RAW. */
 bool bytes_match(Bytes bytes, const GRegex *pattern);
 
-static inline Cursor cursor_over(Bytes bytes) { return (Cursor){bytes.data, bytes.size, false}; }
+/* All of the bytes as an unsigned integer; only the low eight count. */
+static inline uint64_t bytes_number(Bytes bytes) {
+  uint64_t number = 0;
+  size_t size = MIN(bytes.size, sizeof number);
+  if (size <= 1) return size ? *bytes.data : 0;
+  if (bytes.platform.is_big_endian) {
+    memcpy(&number, bytes.data + bytes.size - size, size);
+    return GUINT64_FROM_BE(number) >> 8 * (sizeof number - size);
+  }
+  memcpy(&number, bytes.data, size);
+  return GUINT64_FROM_LE(number);
+}
+
+/* The same for the low sixteen. */
+WideWord bytes_wide_number(Bytes bytes);
+/* Writes the low `size` bytes of `number`, at most sixteen, to `out` and returns them. */
+Bytes number_store(WideWord number, Platform platform, uint8_t *out, size_t size);
+
+/* Between a number and its IEEE 754 encoding in `size` bytes, which is 4 or 8. */
+double real_from_bits(uint64_t bits, size_t size);
+uint64_t real_to_bits(double number, size_t size);
+
+static inline Cursor cursor_over(Bytes bytes) {
+  return (Cursor){bytes.data, bytes.size, bytes.platform, false};
+}
 
 static inline Cursor cursor_at(Bytes bytes, uint64_t offset) {
   return cursor_over(bytes_slice(bytes, offset, UINT64_MAX));
@@ -53,28 +96,21 @@ static inline Bytes cursor_take(Cursor *cursor, uint64_t size) {
   if (size > cursor->left) {
     cursor->left = 0;
     cursor->failed = true;
-    return (Bytes){NULL, 0};
+    return (Bytes){0};
   }
-  Bytes taken = {cursor->at, size};
+  Bytes taken = {cursor->at, size, cursor->platform};
   if (size) cursor->at += size;
   cursor->left -= size;
   return taken;
 }
 
-static inline void cursor_copy(Cursor *cursor, void *out, size_t size) {
-  Bytes taken = cursor_take(cursor, size);
-  if (taken.data)
-    memcpy(out, taken.data, size);
-  else
-    memset(out, 0, size);
+/* An unsigned integer of `size` bytes. */
+static inline uint64_t cursor_uint(Cursor *cursor, size_t size) {
+  return bytes_number(cursor_take(cursor, size));
 }
 
-/* An unsigned integer of `size` bytes; only the low eight count. */
-static inline uint64_t cursor_uint(Cursor *cursor, size_t size) {
-  uint64_t value = 0;
-  Bytes taken = cursor_take(cursor, size);
-  if (taken.size) memcpy(&value, taken.data, size < sizeof value ? size : sizeof value);
-  return value;
+static inline uint64_t cursor_word(Cursor *cursor) {
+  return cursor_uint(cursor, cursor->platform.word_size);
 }
 
 static inline uint64_t bytes_uint(Bytes bytes, uint64_t offset, size_t size) {

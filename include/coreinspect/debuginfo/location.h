@@ -5,9 +5,6 @@
 
 typedef struct Variable Variable;
 
-/* The contents of a register, or of an entry of the machine's stack. */
-typedef unsigned __int128 WideWord;
-
 /* What a function was given when it was called. */
 typedef struct {
   unsigned register_number;

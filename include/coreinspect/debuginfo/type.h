@@ -100,6 +100,8 @@ typedef enum { STRING_NONE, STRING_GNU, STRING_GNU_OLD, STRING_LLVM } StringLayo
 Type *type_declare_string(DebugInfo *info, StringLayout layout);
 StringLayout type_string_layout(Type *type, unsigned *character_size);
 
-static inline unsigned string_layout_size(StringLayout layout) {
-  return layout == STRING_GNU ? 32 : layout == STRING_LLVM ? 24 : 8;
+static inline uint64_t string_layout_size(StringLayout layout, uint64_t word_size) {
+  return layout == STRING_GNU    ? 2 * word_size + 16
+         : layout == STRING_LLVM ? 3 * word_size
+                                 : word_size;
 }

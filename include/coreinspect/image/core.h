@@ -1,16 +1,14 @@
 /* A core file as it stands: its segments and notes, with nothing taken from other files. */
 #pragma once
 
-#include <glib.h>
+#include <elf.h>
 
 #include "coreinspect/arch/arch.h"
 #include "coreinspect/base/ranges.h"
 
 typedef struct {
   Range range;
-  Bytes bytes;     /* the start of the range, as far as the file holds it */
-  uint64_t dumped; /* how much of it was written; more than `bytes` in a truncated core */
-  uint32_t flags;  /* PF_R, PF_W, PF_X */
+  uint32_t flags; /* PF_R, PF_W, PF_X */
 } Segment;
 
 /* One line of NT_FILE. */
@@ -45,10 +43,9 @@ typedef enum {
 
 typedef struct {
   char *path;
-  GMappedFile *file;
+  struct CoreMemory *memory;
   unsigned extra_owners;
   const Arch *arch;
-  GArray *segments; /* Segment, by address */
   GArray *mappings; /* Mapping, by address; empty without NT_FILE */
   GArray *threads;  /* Thread; the first took the signal */
   SignalInfo signal;
@@ -76,13 +73,11 @@ int core_create_scratch(GError **error);
 bool core_unpack(const char *path, int scratch, UnpackProgress progress, StreamEnd *end,
                  GError **error);
 Core *core_from_file(const char *path, int fd, StreamEnd end, GError **error);
-/* The size of the whole core that starts with these bytes, by its headers. */
-uint64_t core_declared_size(Bytes file);
+/* The size that the core in this file would have if it were whole, by its headers. */
+uint64_t core_declared_size(int fd);
 /* What messages call the core at `path`. */
 const char *core_input_name(const char *path);
 
-/* The bytes must outlive the core. */
-Core *core_from_bytes(const char *name, Bytes bytes, GError **error);
 /* Adds an owner, who closes it too. */
 Core *core_share(Core *core);
 /* One that holds nothing. */
@@ -96,15 +91,23 @@ int core_find_thread(const Core *core, int32_t tid, GError **error);
 /* The value of an AT_ entry, or 0. */
 uint64_t core_auxv(const Core *core, uint64_t type);
 
-static inline const Segment *core_segment_at(const Core *core, uint64_t address) {
-  return ranges_find(core->segments, address);
+const Segment *core_segment_at(const Core *core, uint64_t address);
+
+static inline const Segment *core_writable_segment_at(const Core *core, uint64_t address) {
+  const Segment *segment = core_segment_at(core, address);
+  return segment && segment->flags & PF_W ? segment : NULL;
 }
 
-/* What the file holds from `address` to the end of its segment. */
-Bytes core_bytes_at(const Core *core, uint64_t address);
+/* The first `size` bytes from `address`, or as many as the core holds of that one segment. All of
+ * them count as read, so ask for no more than is needed. */
+Bytes core_view(const Core *core, uint64_t address, uint64_t size);
+/* True if it holds the byte at `address`, which is not read. */
+bool core_holds(const Core *core, uint64_t address);
 
 /* Decodes the kernel's siginfo_t. */
 SignalInfo signal_info_parse(Bytes siginfo);
+/* The one in the signal frame at `sp`. */
+SignalInfo signal_info_in_frame(const Core *core, uint64_t sp);
 /* True if the CPU raised the signal at `address`, as opposed to a process sending it. */
 bool signal_info_has_address(const SignalInfo *signal);
 /* True for the signals that a CPU raises. */

@@ -1,8 +1,9 @@
 /* An executable, library or debug file, mapped privately: the file itself is never changed. */
 #pragma once
 
-#include <libelf.h>
+#include <gelf.h>
 
+#include "coreinspect/arch/arch.h"
 #include "coreinspect/base/ranges.h"
 #include "coreinspect/image/cache.h"
 #include "coreinspect/image/section.h"
@@ -14,6 +15,7 @@ typedef struct {
   char *path;            /* as opened, inside `root` */
   const char *root;      /* the sysroot it was found in, or NULL */
   Elf *elf;
+  const Arch *arch; /* NULL for a CPU without a table */
   Bytes bytes;
   Bytes build_id;
   GHashTable *sections; /* by name; ".zdebug_x" is listed as ".debug_x" */
@@ -34,7 +36,12 @@ ElfFile *elf_file_from_memory(const char *name, Bytes bytes);
 void elf_file_close(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
 
-/* Each Section that has contents, by name. */
+/* Goes through the sections whose header can be read, with that in `header`. */
+#define FOR_EACH_SECTION(scn, header, elf)                  \
+  for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) \
+    if (gelf_getshdr(scn, &(header)))
+
+/* Each ElfSection that has contents, by name. */
 GHashTable *elf_file_sections(ElfFile *file);
 
 /* NULL if there is no such section or it has no contents. */

@@ -35,7 +35,7 @@ typedef struct {
   Bytes build_id;
   Bytes package; /* the JSON of its .note.package */
   uint64_t entry;
-  GArray *headers;         /* Elf64_Phdr; empty if neither the core nor a file has them */
+  GArray *headers;         /* GElf_Phdr; empty if neither the core nor a file has them */
   uint64_t link_map;       /* the address of the dynamic linker's record, or 0 */
   uint64_t dynamic;        /* where that record puts the dynamic section, if it led to the module */
   uint64_t archive_offset; /* of its ELF header, in a file that holds more than the module */
@@ -62,11 +62,16 @@ typedef struct {
 
 const char *file_status_name(FileStatus status);
 
+/* Goes through the module's program headers of one type. */
+#define FOR_EACH_HEADER(header, module, type) \
+  for (const GElf_Phdr *header = NULL; (header = module_next_header(module, type, header));)
+const GElf_Phdr *module_next_header(const Module *module, uint32_t type, const GElf_Phdr *last);
+
 /* The first program header of this type, or NULL. */
-const Elf64_Phdr *module_header(const Module *module, uint32_t type);
+const GElf_Phdr *module_header(const Module *module, uint32_t type);
 
 /* The PT_LOAD header that covers `address`, or NULL. */
-const Elf64_Phdr *module_load_at(const Module *module, uint64_t address);
+const GElf_Phdr *module_load_at(const Module *module, uint64_t address);
 
 /* The function that holds `address`, by the file's unwind table alone; empty if it has none. */
 Range module_unwind_range(const Module *module, uint64_t address);

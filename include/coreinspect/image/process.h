@@ -7,6 +7,7 @@
 typedef struct {
   Core *core;
   const Arch *arch;
+  uint64_t word_size;    /* that of its platform */
   GPtrArray *modules;    /* Module, in the dynamic linker's search order where that is known */
   GArray *module_ranges; /* ModuleRange */
   Module *executable;    /* NULL if the core does not say which it is */
@@ -51,14 +52,29 @@ bool process_uses_musl(const Process *process);
 /* The program's name, for headings. */
 const char *process_name(const Process *process);
 
-/* The bytes from `address` on that lie together in the core or, for read-only pages that were not
- * dumped, in the module's file. A writable page never comes from a file. */
-Absence process_view(const Process *process, uint64_t address, Bytes *bytes);
+/* Copies bytes from the core or, for read-only pages that were not dumped, from the module's file.
+ * A writable page never comes from a file. Integers are for the typed reads that follow. */
+Absence process_read(const Process *process, uint64_t address, uint8_t *buffer, size_t size);
+/* What reading the byte at `address` would give, without reading it. */
+Absence process_probe(const Process *process, uint64_t address);
 
-Absence process_read(const Process *process, uint64_t address, void *buffer, size_t size);
+/* An unsigned integer of at most eight bytes. `*number` is left alone if it cannot be read. */
+Absence process_read_uint(const Process *process, uint64_t address, size_t size, uint64_t *number);
+Absence process_read_words(const Process *process, uint64_t address, uint64_t *words, size_t count);
 
 static inline Absence process_read_word(const Process *process, uint64_t address, uint64_t *word) {
-  return process_read(process, address, word, WORD_SIZE);
+  return process_read_uint(process, address, process->word_size, word);
+}
+
+/* For callers to whom an integer that cannot be read is as good as 0. */
+uint64_t process_uint_or_zero(const Process *process, uint64_t address, size_t size);
+
+static inline uint64_t process_word_or_zero(const Process *process, uint64_t address) {
+  return process_uint_or_zero(process, address, process->word_size);
+}
+
+static inline int64_t process_signed_word(const Process *process, uint64_t word) {
+  return sign_extend(word, 8 * process->word_size);
 }
 
 /* Appends the NUL-terminated string at `address`. Gives ABSENT_OVER_BUDGET after `limit` bytes. */

@@ -12,7 +12,7 @@ typedef struct {
   uint64_t size;
   SymbolKind kind;
   bool is_exported;
-  const Elf64_Sym *entry;
+  const GElf_Sym *entry;
 } Symbol;
 
 /* Returns true to end the visits. */

@@ -63,7 +63,9 @@ static inline Value value_absent(Type *type, Absence absence) {
 }
 Value value_invalid(Inspector *inspector, const char *format, ...) G_GNUC_PRINTF(2, 3);
 Value value_at(Type *type, uint64_t address);
-Value value_from_bytes(Inspector *inspector, Type *type, const void *bytes, size_t size);
+/* The bytes are as the process would have them. */
+Value value_from_bytes(Inspector *inspector, Type *type, const uint8_t *bytes, size_t size);
+Value value_from_real(Inspector *inspector, Type *type, long double number);
 Value value_from_integer(Inspector *inspector, Type *type, WideWord number);
 Value value_from_bool(Inspector *inspector, bool truth);
 Value value_from_size(Inspector *inspector, uint64_t size);
@@ -78,7 +80,13 @@ bool value_of_local(Inspector *inspector, Position position, const char *name, V
 
 /* Reading them. */
 
-Absence value_read(Inspector *inspector, Value value, uint64_t offset, void *buffer, size_t size);
+Absence value_read(Inspector *inspector, Value value, uint64_t offset, uint8_t *buffer,
+                   size_t size);
+/* The unsigned integer in `size` bytes at `offset`, at most sixteen, whatever the value's type. */
+Absence value_read_uint(Inspector *inspector, Value value, uint64_t offset, size_t size,
+                        WideWord *number);
+/* Whether its first byte can be read. */
+Absence value_probe(Inspector *inspector, Value value);
 
 /* An integer, enum, bool or pointer, extended by its sign. */
 Absence value_wide_integer(Inspector *inspector, Value value, WideWord *number);

@@ -10,13 +10,13 @@ enum {
   LARGEST_BLOCK = 1 << 16,
   THREAD_RECORD_SIZE = 2560,
   UNWIND_HEADER_SIZE = 32,
-  /* How far before the unwind header these lie. */
-  TERMINATE_HANDLER = 7 * WORD_SIZE,
-  LANDING_PAD = 2 * WORD_SIZE,
+  /* How far before the unwind header these lie, with 64-bit words. */
+  TERMINATE_HANDLER = 56,
+  LANDING_PAD = 16,
 };
 
-/* Offsets in __cxa_exception. The tag's last character is 1 in the header that rethrow_exception
- * makes, which points to the original object. */
+/* Offsets in __cxa_exception, with 64-bit words. The tag's last character is 1 in the header that
+ * rethrow_exception makes, which points to the original object. */
 static const struct Layout {
   uint64_t tag;
   unsigned unwind_header, type_info, original;
@@ -34,11 +34,9 @@ typedef struct {
 static bool read_header(const Process *process, uint64_t header, Thrown *thrown) {
   for (const struct Layout *layout = layouts; header && layout < layouts + G_N_ELEMENTS(layouts);
        layout++) {
-    uint64_t tag = 0;
+    uint64_t tag = process_uint_or_zero(process, header + layout->unwind_header, sizeof tag);
     uint64_t size = layout->unwind_header + UNWIND_HEADER_SIZE;
-    if (process_read_word(process, header + layout->unwind_header, &tag) ||
-        (tag & ~(uint64_t)1) != layout->tag)
-      continue;
+    if ((tag & ~(uint64_t)1) != layout->tag) continue;
     *thrown = (Thrown){header + size, .is_rethrown = tag & 1};
     thrown->unwind_header = header + layout->unwind_header;
     return !(thrown->is_rethrown &&
@@ -50,12 +48,11 @@ static bool read_header(const Process *process, uint64_t header, Thrown *thrown)
 }
 
 static bool scan(const Process *process, Range range, bool is_indirect, Thrown *thrown) {
-  for (uint64_t at = (range.start + WORD_SIZE - 1) / WORD_SIZE * WORD_SIZE; at < range.end;
-       at += WORD_SIZE) {
-    uint64_t word = 0;
-    if (!process_read_word(process, at, &word) && word &&
-        !(is_indirect && process_read_word(process, word, &word)) &&
-        read_header(process, word, thrown))
+  for (uint64_t at = (range.start + process->word_size - 1) & -process->word_size; at < range.end;
+       at += process->word_size) {
+    uint64_t word = process_word_or_zero(process, at);
+    if (read_header(process, is_indirect && word ? process_word_or_zero(process, word) : word,
+                    thrown))
       return true;
   }
   return false;
@@ -67,7 +64,7 @@ static bool find_thrown(Inspector *inspector, const Thread *thread, Thrown *thro
   const Process *process = inspector_process(inspector);
   for (guint i = 0; i < process->modules->len; i++) {
     Module *module = process->modules->pdata[i];
-    const Elf64_Phdr *tls = module_header(module, PT_TLS);
+    const GElf_Phdr *tls = module_header(module, PT_TLS);
     uint64_t block = 0;
     if (tls && !tls_block(inspector, thread, module, &block) &&
         scan(process,
@@ -104,7 +101,7 @@ static char *read_what(Inspector *inspector, const Thread *thread, const Thrown 
   uint64_t text = 0;
   if (!type_info_find_base(inspector, thrown->type_info, "std::exception", &object) ||
       process_read_word(process, object, &what) ||
-      process_read_word(process, what + WHAT_SLOT * WORD_SIZE, &what) ||
+      process_read_word(process, what + WHAT_SLOT * process->word_size, &what) ||
       !emulate_call(process->arch, process_memory(process), thread->cpu.thread_pointer, what,
                     object, &text))
     return NULL;
@@ -113,13 +110,13 @@ static char *read_what(Inspector *inspector, const Thread *thread, const Thrown 
 }
 
 bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxException *exception) {
+  const Process *process = inspector_process(inspector);
   Thrown thrown;
   *exception = (CxxException){0};
-  if (!find_thrown(inspector, thread, &thrown) ||
+  if (process->word_size != sizeof(uint64_t) || !find_thrown(inspector, thread, &thrown) ||
       type_info_name(inspector, thrown.type_info, &exception->type))
     return false;
   exception->is_rethrown = thrown.is_rethrown;
-  const Process *process = inspector_process(inspector);
   uint64_t catch_block = 1;
   process_read_word(process, thrown.unwind_header - LANDING_PAD, &catch_block);
   process_read_word(process, thrown.unwind_header - TERMINATE_HANDLER,

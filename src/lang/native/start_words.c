@@ -7,20 +7,20 @@ enum { MAX_STRINGS = 1 << 16, MAX_STRING_LENGTH = 128 << 10 };
 /* At the top of the first stack lie argc, argv, envp and the auxiliary vector, in that order and
  * under the bytes that AT_RANDOM points to. Returns where the auxiliary vector starts, or 0. */
 static uint64_t find_auxiliary_vector(const Process *process) {
-  enum { REACH = 4096, COMPARED = 4 * WORD_SIZE };
+  enum { REACH = 4096, COMPARED = 32 };
   const Core *core = process->core;
-  uint64_t top = core_auxv(core, AT_RANDOM) & ~(uint64_t)(WORD_SIZE - 1);
+  uint64_t top = core_auxv(core, AT_RANDOM) & -process->word_size;
   uint8_t bytes[COMPARED];
   for (uint64_t at = top - COMPARED; core->auxv.size >= COMPARED && top - at < REACH;
-       at -= WORD_SIZE)
+       at -= process->word_size)
     if (!process_read(process, at, bytes, COMPARED) && !memcmp(bytes, core->auxv.data, COMPARED))
       return at;
   return 0;
 }
 
 static bool add_string_at(const Process *process, uint64_t slot, GPtrArray *list) {
-  uint64_t pointer = 0;
-  if (process_read_word(process, slot, &pointer) || !pointer) return false;
+  uint64_t pointer = process_word_or_zero(process, slot);
+  if (!pointer) return false;
   g_autoptr(GString) text = g_string_new(NULL);
   if (!process_read_string(process, pointer, MAX_STRING_LENGTH, text))
     g_ptr_array_add(list, g_strdup(text->str));
@@ -32,12 +32,11 @@ static bool add_string_at(const Process *process, uint64_t slot, GPtrArray *list
 static GPtrArray *read_string_list(const Process *process, uint64_t *end) {
   GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
   uint64_t start = *end;
-  uint64_t pointer = 0;
-  while (!process_read_word(process, start - WORD_SIZE, &pointer) && pointer > MAX_STRINGS &&
-         *end - start < (uint64_t)MAX_STRINGS * WORD_SIZE)
-    start -= WORD_SIZE;
-  for (uint64_t at = start; at < *end; at += WORD_SIZE) add_string_at(process, at, list);
-  *end = start - WORD_SIZE;
+  while (process_word_or_zero(process, start - process->word_size) > MAX_STRINGS &&
+         *end - start < MAX_STRINGS * process->word_size)
+    start -= process->word_size;
+  for (uint64_t at = start; at < *end; at += process->word_size) add_string_at(process, at, list);
+  *end = start - process->word_size;
   return list;
 }
 
@@ -49,7 +48,7 @@ StartWords start_words_read(const Process *process) {
       g_ptr_array_add(words.arguments, g_strdup(process->core->command_line));
     return words;
   }
-  end -= WORD_SIZE;
+  end -= process->word_size;
   GPtrArray *environment = read_string_list(process, &end);
   /* unsetenv closes up the list and leaves more NULLs at its end. */
   uint64_t word = 0;
@@ -73,8 +72,9 @@ GPtrArray *start_words_in_place(const Process *process) {
   enum { LARGEST_AREA = 8 << 20 };
   uint64_t start = core_auxv(process->core, AT_PLATFORM);
   uint64_t size = core_auxv(process->core, AT_EXECFN) - start;
-  Bytes area = bytes_slice(core_bytes_at(process->core, start), 0, size);
-  if (size > LARGEST_AREA || area.size < size) return NULL;
+  if (size > LARGEST_AREA) return NULL;
+  Bytes area = core_view(process->core, start, size);
+  if (area.size < size) return NULL;
   GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
   for (size_t at = 0, length = 0; at < size && list->len < MAX_STRINGS; at += length + 1) {
     length = area.data[at] ? strnlen((const char *)area.data + at, size - at) : 0;
@@ -94,6 +94,6 @@ GPtrArray *start_words_set_later(const Process *process) {
           core_segment_at(process->core, core_auxv(process->core, AT_RANDOM)))
     return list;
   for (unsigned i = 0; i < MAX_STRINGS && add_string_at(process, slot, list); i++)
-    slot += WORD_SIZE;
+    slot += process->word_size;
   return list;
 }

@@ -3,7 +3,8 @@
 #include <linux/futex.h>
 
 enum { FRAMES_EXAMINED = 8, THREAD_RECORD_SIZE = 2560 };
-/* Offsets in glibc's objects. */
+/* Offsets in glibc's objects. Those of a mutex's users and of a rwlock hold for 64-bit words only.
+ */
 enum {
   MUTEX_OWNER = 8,
   MUTEX_USERS = 12,
@@ -36,8 +37,7 @@ static WaitKind kind_by_caller(const Stack *stack) {
 }
 
 static uint32_t word32(const Process *process, uint64_t address) {
-  uint32_t word = 0;
-  return process_read(process, address, &word, sizeof word) ? 0 : word;
+  return process_uint_or_zero(process, address, sizeof(uint32_t));
 }
 
 static int index_of(GHashTable *threads, uint32_t tid) {
@@ -76,18 +76,19 @@ static Wait read_futex(const GPtrArray *stacks, GHashTable *threads, const Stack
     wait.kind = WAIT_JOIN;
     wait.owner = (int32_t)value;
   }
-  /* Without names: contended, with a live owner and a user. */
-  if (wait.kind == WAIT_FUTEX && value == 2 && arguments[2] == 2 &&
+  bool knows_layout = process->word_size == sizeof(uint64_t);
+  /* Without names, a mutex shows by being contended, with a live owner and a user. */
+  if (knows_layout && wait.kind == WAIT_FUTEX && value == 2 && arguments[2] == 2 &&
       word32(process, wait.object + MUTEX_USERS) &&
       index_of(threads, word32(process, wait.object + MUTEX_OWNER)) >= 0)
     wait.kind = WAIT_MUTEX;
-  uint64_t aligned = wait.object & ~(uint64_t)(WORD_SIZE - 1);
+  uint64_t aligned = wait.object & -process->word_size;
   if (wait.kind == WAIT_MUTEX) read_mutex(process, &wait, operation);
   /* Where a condition has its futexes differs even between builds of one glibc version. */
   wait.is_approximate = wait.kind == WAIT_CONDITION || wait.kind == WAIT_BARRIER ||
-                        (wait.kind == WAIT_RWLOCK && process_uses_musl(process));
+                        (wait.kind == WAIT_RWLOCK && (!knows_layout || process_uses_musl(process)));
   if (wait.is_approximate) wait.object = aligned;
-  if (wait.kind == WAIT_RWLOCK && !process_uses_musl(process)) {
+  if (wait.kind == WAIT_RWLOCK && !wait.is_approximate) {
     wait.object = aligned - RWLOCK_FUTEXES;
     wait.owner = (int32_t)word32(process, wait.object + RWLOCK_WRITER);
   }
@@ -143,9 +144,8 @@ bool waits_may_form_cycle(const Process *process) {
   g_hash_table_iter_init(&each, blocked);
   for (void *thread; g_hash_table_iter_next(&each, NULL, &thread);) {
     uint64_t futex = ((const Thread *)thread)->cpu.system_call_arguments[0];
-    const uint64_t owners[] = {
-        futex, futex + MUTEX_OWNER,
-        (futex & ~(uint64_t)(WORD_SIZE - 1)) - RWLOCK_FUTEXES + RWLOCK_WRITER};
+    const uint64_t owners[] = {futex, futex + MUTEX_OWNER,
+                               (futex & -process->word_size) - RWLOCK_FUTEXES + RWLOCK_WRITER};
     for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
       if (g_hash_table_contains(blocked,
                                 GUINT_TO_POINTER(word32(process, owners[i]) & FUTEX_TID_MASK)))

@@ -79,7 +79,7 @@ const PythonSite *python_site_at(Python *python, Reader *reader, PythonCode *cod
   if (!code || !reader_expect(reader, offset >= -2 && offset < code->size)) return NULL;
   PythonSite *site = g_hash_table_lookup(code->by_offset, GSIZE_TO_POINTER(offset));
   if (site || !spend(python, reader, sizeof *site + code->lines->len)) return site;
-  Bytes lines = {code->lines->data, code->lines->len};
+  Bytes lines = bytes_of(code->lines->data, code->lines->len);
   site = site_with_span(
       code, python_span_at(reader->layout->code.line_encoding, lines, code->first_line, offset));
   g_hash_table_insert(code->by_offset, GSIZE_TO_POINTER(offset), site);

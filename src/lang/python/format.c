@@ -47,7 +47,7 @@ static void format_bool(Formatter *formatter, uint64_t object) {
 }
 
 static uint64_t digit_at(Reader *reader, uint64_t object, uint64_t index) {
-  uint64_t digits = object + reader->layout->object.header + WORD_SIZE;
+  uint64_t digits = object + reader->layout->object.header + reader_words(reader, 1);
   uint64_t digit = reader_uint(reader, digits + index * DIGIT_SIZE, DIGIT_SIZE);
   reader_expect(reader, digit >> DIGIT_BITS == 0);
   return digit;
@@ -73,8 +73,7 @@ static void format_int(Formatter *formatter, uint64_t object) {
 
 static void format_float(Formatter *formatter, uint64_t object) {
   uint64_t bits = object_word(formatter->reader, object, 0);
-  double number = 0;
-  memcpy(&number, &bits, sizeof number);
+  double number = real_from_bits(bits, sizeof number);
   if (!isfinite(number)) {
     g_string_append(formatter->out, isnan(number) ? "nan" : number < 0 ? "-inf" : "inf");
     return;
@@ -139,7 +138,7 @@ static void format_items(Formatter *formatter, uint64_t items, uint64_t count) {
       g_string_append_printf(formatter->out, "... %" G_GUINT64_FORMAT " more", count - i);
       break;
     }
-    uint64_t item = reader_word(formatter->reader, items + i * WORD_SIZE);
+    uint64_t item = reader_word(formatter->reader, items + reader_words(formatter->reader, i));
     if (item)
       format_object(formatter, item);
     else

@@ -13,7 +13,7 @@ static int64_t instruction_offset(Reader *reader, uint64_t frame, const PythonCo
   if (copy) {
     uint64_t copies = reader_word(reader, code->address + layout->code.copies);
     reader_expect(reader, copy < reader_word(reader, copies));
-    start = reader_word(reader, copies + WORD_SIZE + (uint64_t)copy * WORD_SIZE);
+    start = reader_word(reader, copies + reader_words(reader, 1 + (uint64_t)copy));
   }
   return (int64_t)(reader_word(reader, frame + layout->frame.instruction) - start);
 }

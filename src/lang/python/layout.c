@@ -2,150 +2,79 @@
 
 enum { OLDEST = 9, FIRST_SELF_DESCRIBING = 13 };
 
-static const PythonLayout fixed_layouts[] = {
-    {
-        /* 3.9 */
-        .runtime = {.interpreters = 32, .gil = 352},
-        .interpreter = {.next = 0, .threads = 8},
-        .gil = {.holder = 8, .locked = 16},
-        .thread = {.next = 8,
-                   .interpreter = 16,
-                   .pthread = 176,
-                   .frame = 24,
-                   .raised_type = 88,
-                   .raised = 96,
-                   .raised_traceback = 104,
-                   .handled = 144},
-        .handled = {.value = 8, .previous = 24},
-        .frame = {.previous = 24, .code = 32, .instruction = 104, .locals = 360, .index_unit = 1},
-        .code = {.name = 112,
-                 .file = 104,
-                 .first_line = 40,
-                 .lines = 120,
-                 .names = 72,
-                 .cell_names = 88,
-                 .free_names = 80,
-                 .line_encoding = LINES_BY_START},
-        .object = {.header = 16,
-                   .type = 8,
-                   .type_name = 24,
-                   .type_flags = 168,
-                   .tuple_items = 24,
-                   .exception_traceback = 32},
-        .string = {.state = 32, .ascii_size = 48, .compact_size = 72, .kind_bit = 2},
-    },
-    {
-        /* 3.10 */
-        .runtime = {.interpreters = 32, .gil = 352},
-        .interpreter = {.next = 0, .threads = 8},
-        .gil = {.holder = 8, .locked = 16},
-        .thread = {.next = 8,
-                   .interpreter = 16,
-                   .pthread = 176,
-                   .frame = 24,
-                   .activation = 48,
-                   .raised_type = 88,
-                   .raised = 96,
-                   .raised_traceback = 104,
-                   .handled = 144},
-        .activation = {.previous = 8, .runs_one_frame = true},
-        .handled = {.value = 8, .previous = 24},
-        .frame = {.previous = 24, .code = 32, .instruction = 96, .locals = 352, .index_unit = 2},
-        .code = {.name = 112,
-                 .file = 104,
-                 .first_line = 40,
-                 .lines = 120,
-                 .names = 72,
-                 .cell_names = 88,
-                 .free_names = 80,
-                 .line_encoding = LINES_BY_LENGTH},
-        .object = {.header = 16,
-                   .type = 8,
-                   .type_name = 24,
-                   .type_flags = 168,
-                   .tuple_items = 24,
-                   .exception_traceback = 32},
-        .string = {.state = 32, .ascii_size = 48, .compact_size = 72, .kind_bit = 2},
-    },
-    {
-        /* 3.11 */
-        .runtime = {.interpreters = 40, .gil = 360},
-        .interpreter = {.next = 0, .threads = 16},
-        .gil = {.holder = 8, .locked = 16},
-        .thread = {.next = 8,
-                   .interpreter = 16,
-                   .pthread = 152,
-                   .tid = 160,
-                   .activation = 56,
-                   .raised_type = 96,
-                   .raised = 104,
-                   .raised_traceback = 112,
-                   .handled = 120},
-        .activation = {.previous = 16, .frame = 8},
-        .handled = {.value = 0, .previous = 8},
-        .frame = {.previous = 48,
-                  .code = 32,
-                  .instruction = 56,
-                  .locals = 72,
-                  .owner = 69,
-                  .in_object = 24},
-        .code = {.name = 128,
-                 .file = 112,
-                 .first_line = 72,
-                 .lines = 136,
-                 .names = 96,
-                 .kinds = 104,
-                 .instructions = 184,
-                 .first_traceable = 168,
-                 .line_encoding = LINES_AND_COLUMNS},
-        .object = {.header = 16,
-                   .type = 8,
-                   .type_name = 24,
-                   .type_flags = 168,
-                   .tuple_items = 24,
-                   .exception_traceback = 40},
-        .string = {.state = 32, .ascii_size = 48, .compact_size = 72, .kind_bit = 2},
-    },
-    {
-        /* 3.12 */
-        .runtime = {.interpreters = 40},
-        .interpreter = {.next = 0, .threads = 72, .gil = 384},
-        .gil = {.holder = 8, .locked = 16},
-        .thread = {.next = 8,
-                   .interpreter = 16,
-                   .pthread = 136,
-                   .tid = 144,
-                   .activation = 56,
-                   .raised = 96,
-                   .handled = 104},
-        .activation = {.previous = 8, .frame = 0},
-        .handled = {.value = 0, .previous = 8},
-        .frame = {.previous = 8,
-                  .code = 0,
-                  .instruction = 56,
-                  .locals = 72,
-                  .owner = 70,
-                  .in_object = 24,
-                  .entry_owner = 3},
-        .code = {.name = 128,
-                 .file = 112,
-                 .first_line = 68,
-                 .lines = 136,
-                 .names = 96,
-                 .kinds = 104,
-                 .instructions = 192,
-                 .first_traceable = 176,
-                 .line_encoding = LINES_AND_COLUMNS},
-        .object = {.header = 16,
-                   .type = 8,
-                   .type_name = 24,
-                   .type_flags = 168,
-                   .tuple_items = 24,
-                   .exception_traceback = 40,
-                   .has_tagged_integers = true},
-        .string = {.state = 32, .ascii_size = 40, .compact_size = 56, .kind_bit = 2},
-    },
-};
+/* Before 3.13 the offsets are fixed. Each function makes the changes of one version. */
+
+static void lay_out_3_9(PythonLayout *layout) {
+  *layout = (PythonLayout){
+      .runtime = {.interpreters = 32, .gil = 352},
+      .interpreter = {.next = 0, .threads = 8},
+      .gil = {.holder = 8, .locked = 16},
+      .thread = {.next = 8,
+                 .interpreter = 16,
+                 .pthread = 176,
+                 .frame = 24,
+                 .raised_type = 88,
+                 .raised = 96,
+                 .raised_traceback = 104,
+                 .handled = 144},
+      .handled = {.value = 8, .previous = 24},
+      .frame = {.previous = 24, .code = 32, .instruction = 104, .locals = 360, .index_unit = 1},
+      .code = {.name = 112,
+               .file = 104,
+               .first_line = 40,
+               .lines = 120,
+               .names = 72,
+               .cell_names = 88,
+               .free_names = 80,
+               .line_encoding = LINES_BY_START},
+      .object = {.header = 16,
+                 .type = 8,
+                 .type_name = 24,
+                 .type_flags = 168,
+                 .tuple_items = 24,
+                 .exception_traceback = 32},
+      .string = {.state = 32, .ascii_size = 48, .compact_size = 72, .kind_bit = 2},
+  };
+}
+
+#define REPLACE(group, ...) \
+  layout->group = (typeof(layout->group)) { __VA_ARGS__ }
+
+static void change_to_3_10(PythonLayout *layout) {
+  layout->thread.activation = 48;
+  layout->code.line_encoding = LINES_BY_LENGTH;
+  REPLACE(activation, .previous = 8, .runs_one_frame = true);
+  REPLACE(frame, .previous = 24, .code = 32, .instruction = 96, .locals = 352, .index_unit = 2);
+}
+
+static void change_to_3_11(PythonLayout *layout) {
+  layout->interpreter.threads = 16;
+  layout->object.exception_traceback = 40;
+  REPLACE(runtime, .interpreters = 40, .gil = 360);
+  REPLACE(thread, .next = 8, .interpreter = 16, .pthread = 152, .tid = 160, .activation = 56,
+          .raised_type = 96, .raised = 104, .raised_traceback = 112, .handled = 120);
+  REPLACE(activation, .previous = 16, .frame = 8);
+  REPLACE(handled, .value = 0, .previous = 8);
+  REPLACE(frame, .previous = 48, .code = 32, .instruction = 56, .locals = 72, .owner = 69,
+          .in_object = 24);
+  REPLACE(code, .name = 128, .file = 112, .first_line = 72, .lines = 136, .names = 96, .kinds = 104,
+          .instructions = 184, .first_traceable = 168, .line_encoding = LINES_AND_COLUMNS);
+}
+
+static void change_to_3_12(PythonLayout *layout) {
+  layout->runtime.gil = 0;
+  layout->code.first_line = 68;
+  layout->code.instructions = 192;
+  layout->code.first_traceable = 176;
+  layout->object.has_tagged_integers = true;
+  REPLACE(interpreter, .next = 0, .threads = 72, .gil = 384);
+  REPLACE(thread, .next = 8, .interpreter = 16, .pthread = 136, .tid = 144, .activation = 56,
+          .raised = 96, .handled = 104);
+  REPLACE(activation, .previous = 8, .frame = 0);
+  REPLACE(frame, .previous = 8, .code = 0, .instruction = 56, .locals = 72, .owner = 70,
+          .in_object = 24, .entry_owner = 3);
+  REPLACE(string, .state = 32, .ascii_size = 40, .compact_size = 56, .kind_bit = 2);
+}
 
 /* From 3.13 on, _PyRuntime starts with a table of offsets, _Py_DebugOffsets. That covers every
  * build of a version, but the table's own layout changes from one version to the next. */
@@ -192,9 +121,11 @@ typedef struct {
   bool is_bad;
 } Table;
 
+static Offset word_of(const Table *table) { return table->bytes.platform.word_size; }
+
 static Offset entry(Table *table, Offset group, unsigned index) {
-  Cursor cursor = cursor_at(table->bytes, group + index * WORD_SIZE);
-  uint64_t offset = cursor_uint(&cursor, WORD_SIZE);
+  Cursor cursor = cursor_at(table->bytes, group + index * word_of(table));
+  uint64_t offset = cursor_word(&cursor);
   table->is_bad |= cursor.failed || offset > LARGEST_OFFSET;
   return (Offset)offset;
 }
@@ -215,8 +146,8 @@ static void read_thread_offsets(Table *table, const TableLayout *at, PythonLayou
   layout->thread.pthread = entry(table, at->thread, 3);
   layout->thread.tid = entry(table, at->thread, 4);
   layout->thread.raised = layout->thread.frame + RAISED_AFTER_FRAME;
-  layout->thread.handled = layout->thread.raised + WORD_SIZE;
-  layout->handled.previous = WORD_SIZE;
+  layout->thread.handled = layout->thread.raised + word_of(table);
+  layout->handled.previous = word_of(table);
 }
 
 static void read_code_offsets(Table *table, const TableLayout *at, PythonLayout *layout) {
@@ -246,28 +177,32 @@ static void read_object_offsets(Table *table, const TableLayout *at, PythonLayou
   layout->object.type_name = entry(table, at->object, 3);
   layout->object.type_flags = entry(table, at->object, 5);
   layout->object.tuple_items = entry(table, at->tuple, 0);
-  layout->object.exception_traceback = layout->object.header + 3 * WORD_SIZE;
+  layout->object.exception_traceback = layout->object.header + 3 * word_of(table);
   layout->object.has_tagged_integers = true;
-  layout->frame.in_object = layout->object.header + WORD_SIZE;
+  layout->frame.in_object = layout->object.header + word_of(table);
   layout->string.state = entry(table, at->string, 0);
   layout->string.ascii_size = entry(table, at->string, 2);
-  layout->string.compact_size = layout->string.ascii_size + 2 * WORD_SIZE;
+  layout->string.compact_size = layout->string.ascii_size + 2 * word_of(table);
   layout->string.kind_bit = layout->gil.can_be_disabled ? at->kind_bit_without_gil : 2;
 }
 
 uint32_t python_declared_version(Bytes runtime) {
-  static const Bytes cookie = {(const uint8_t *)"xdebugpy", 8};
+  Bytes cookie = bytes_of("xdebugpy", 8);
   return bytes_equal(bytes_slice(runtime, 0, cookie.size), cookie)
-             ? (uint32_t)bytes_uint(runtime, AT_VERSION, 4)
+             ? (uint32_t)bytes_uint(runtime, AT_VERSION, 8)
              : 0;
 }
 
 Absence python_layout_for(unsigned minor_version, Bytes runtime, PythonLayout *layout) {
-  if (minor_version < OLDEST ||
+  if (!platforms_equal(runtime.platform, (Platform){.word_size = sizeof(uint64_t)}) ||
+      minor_version < OLDEST ||
       minor_version >= FIRST_SELF_DESCRIBING + G_N_ELEMENTS(table_layouts))
     return ABSENT_UNSUPPORTED;
   if (minor_version < FIRST_SELF_DESCRIBING) {
-    *layout = fixed_layouts[minor_version - OLDEST];
+    lay_out_3_9(layout);
+    if (minor_version >= 10) change_to_3_10(layout);
+    if (minor_version >= 11) change_to_3_11(layout);
+    if (minor_version >= 12) change_to_3_12(layout);
     return PRESENT;
   }
   const TableLayout *at = &table_layouts[minor_version - FIRST_SELF_DESCRIBING];

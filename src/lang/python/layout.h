@@ -1,5 +1,5 @@
-/* Where one version of CPython keeps what is read here, as byte offsets on a 64-bit CPU. The rest
- * of the reader asks whether a field exists, never which version this is. */
+/* Where one version of CPython keeps what is read here, as byte offsets on a little-endian 64-bit
+ * CPU. The rest of the reader asks whether a field exists, never which version this is. */
 #pragma once
 
 #include "lines.h"
@@ -62,7 +62,8 @@ typedef struct {
   } string;
 } PythonLayout;
 
-/* `runtime` holds the start of _PyRuntime. ABSENT_UNSUPPORTED for a version that is not known. */
+/* `runtime` holds the start of _PyRuntime. ABSENT_UNSUPPORTED for a version or a platform that is
+ * not known. */
 Absence python_layout_for(unsigned minor_version, Bytes runtime, PythonLayout *layout);
 
 /* The PY_VERSION_HEX in the interpreter's own table of offsets, or 0 if it has none. */

@@ -16,7 +16,7 @@ static void add_local(Listing *listing, uint64_t name, bool is_in_cell) {
   bool has_name = !reader.absence;
   uint64_t object =
       reader_word(&reader, listing->next_slot) & ~(uint64_t)reader.layout->frame.pointer_tags;
-  listing->next_slot += WORD_SIZE;
+  listing->next_slot += reader_words(&reader, 1);
   /* An argument is put into its cell only when the function starts to run. */
   if (object && is_in_cell && object_is(&reader, object, "cell"))
     object = object_word(&reader, object, 0);
@@ -41,7 +41,7 @@ static void add_locals(Listing *listing, Reader *reader, uint64_t code, Offset f
   uint64_t count = object_length(reader, names, FLAG_TUPLE);
   uint64_t kinds = layout->code.kinds ? reader_word(reader, code + layout->code.kinds) : 0;
   if (kinds) reader_expect(reader, object_length(reader, kinds, FLAG_BYTES) == count);
-  uint64_t end = listing->next_slot + count * WORD_SIZE;
+  uint64_t end = listing->next_slot + reader_words(reader, count);
   for (uint64_t i = 0; i < MIN(count, MOST_LOCALS) && !reader->absence; i++)
     add_local(
         listing, tuple_item(reader, names, i),

@@ -6,7 +6,7 @@ enum { LONGEST_TYPE_NAME = 200 };
 uint64_t reader_uint(Reader *reader, uint64_t address, size_t size) {
   uint64_t number = 0;
   if (reader->absence) return 0;
-  Absence absence = process_read(reader->python->process, address, &number, size);
+  Absence absence = process_read_uint(reader->python->process, address, size, &number);
   /* The interpreter's own structures lead nowhere only if they are damaged. */
   reader->absence = absence == ABSENT_UNMAPPED ? ABSENT_CORRUPT : absence;
   return absence ? 0 : number;
@@ -49,7 +49,8 @@ uint64_t object_length(Reader *reader, uint64_t object, uint64_t flag) {
 }
 
 uint64_t tuple_item(Reader *reader, uint64_t tuple, uint64_t index) {
-  return reader_word(reader, tuple + reader->layout->object.tuple_items + index * WORD_SIZE);
+  return reader_word(reader,
+                     tuple + reader->layout->object.tuple_items + reader_words(reader, index));
 }
 
 static void append_code_point(GString *out, gunichar code) {

@@ -39,7 +39,7 @@ static inline bool reader_expect(Reader *reader, bool holds) {
   return !reader->absence;
 }
 
-/* python_objects.c */
+/* objects.c */
 
 enum {
   PYTHON_LONGEST_NAME = 4096,
@@ -53,8 +53,13 @@ enum {
 
 uint64_t reader_uint(Reader *reader, uint64_t address, size_t size);
 
+/* The size of so many words. */
+static inline uint64_t reader_words(const Reader *reader, uint64_t count) {
+  return count * reader->python->process->word_size;
+}
+
 static inline uint64_t reader_word(Reader *reader, uint64_t address) {
-  return reader_uint(reader, address, WORD_SIZE);
+  return reader_uint(reader, address, reader_words(reader, 1));
 }
 
 static inline int32_t reader_int(Reader *reader, uint64_t address) {
@@ -63,7 +68,7 @@ static inline int32_t reader_int(Reader *reader, uint64_t address) {
 
 /* The word with this index after an object's header. */
 static inline uint64_t object_word(Reader *reader, uint64_t object, unsigned index) {
-  return reader_word(reader, object + reader->layout->object.header + index * WORD_SIZE);
+  return reader_word(reader, object + reader->layout->object.header + reader_words(reader, index));
 }
 
 uint64_t object_type(Reader *reader, uint64_t object);
@@ -78,7 +83,7 @@ uint64_t object_length(Reader *reader, uint64_t object, uint64_t flag);
 uint64_t tuple_item(Reader *reader, uint64_t tuple, uint64_t index);
 
 static inline uint64_t bytes_contents(const Reader *reader, uint64_t object) {
-  return object + reader->layout->object.header + 2 * WORD_SIZE;
+  return object + reader->layout->object.header + reader_words(reader, 2);
 }
 
 /* Appends at most `limit` characters as UTF-8, and gives how many the string has. */
@@ -86,7 +91,7 @@ uint64_t string_append(Reader *reader, uint64_t string, uint64_t limit, GString 
 /* Never NULL; the caller frees it. */
 char *string_as_name(Reader *reader, uint64_t string);
 
-/* python_code.c: these give NULL if the reader fails. */
+/* code.c: these give NULL if the reader fails. */
 
 PythonCode *python_code_of(Python *python, Reader *reader, uint64_t frame);
 const PythonSite *python_site_at(Python *python, Reader *reader, PythonCode *code, int64_t offset);

@@ -18,7 +18,7 @@ static void read_runtime(Python *python, const GPtrArray *stacks) {
   Absence absence = python_find_symbol(python->process, "_PyRuntime", &address)
                         ? process_read(python->process, address, start, sizeof start)
                         : ABSENT_NO_DEBUG_INFO;
-  Bytes runtime = {start, absence ? 0 : sizeof start};
+  Bytes runtime = {start, absence ? 0 : sizeof start, python->process->arch->platform};
   Absence layout =
       python_layout_for(python_find_version(python, runtime), runtime, &python->layout);
   if (layout == ABSENT_UNSUPPORTED) {

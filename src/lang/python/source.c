@@ -14,7 +14,7 @@ static bool spans_fit(const Python *python, const SourceText *text, const Python
   enum { ONE_MAY_MISS_IN = 10 };
   g_autoptr(GArray) spans =
       python_all_spans(python->layout.code.line_encoding,
-                       (Bytes){site->code->lines->data, site->code->lines->len}, site->first_line);
+                       bytes_of(site->code->lines->data, site->code->lines->len), site->first_line);
   int64_t credit[2] = {0}; /* above the site, and from it on */
   for (guint i = 0; i < spans->len; i++) {
     SourceSpan span = span_in(site, g_array_index(spans, PythonSpan, i));

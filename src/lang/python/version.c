@@ -25,13 +25,11 @@ static char *find_version_text(const Python *python, const char *start) {
   const Module *module = python->runtime.module;
   g_autoptr(GRegex) pattern =
       g_regex_new("^(\\d\\.\\d+\\.\\d+[a-z0-9+]*) [(|]", G_REGEX_RAW, 0, NULL);
-  for (guint i = 0; i < module->headers->len; i++) {
-    const Elf64_Phdr *load = &g_array_index(module->headers, Elf64_Phdr, i);
-    if (load->p_type != PT_LOAD || !(load->p_flags & PF_W)) continue;
+  FOR_EACH_HEADER (load, module, PT_LOAD) {
+    if (!(load->p_flags & PF_W)) continue;
     uint64_t address = module->bias + load->p_vaddr + load->p_filesz;
     uint64_t left = MIN(load->p_memsz - load->p_filesz, LONGEST_SEARCHED);
-    for (Bytes bytes;
-         (bytes = bytes_slice(core_bytes_at(python->process->core, address), 0, left)).size;
+    for (Bytes bytes; (bytes = core_view(python->process->core, address, left)).size;
          address += bytes.size, left -= bytes.size) {
       const char *end = (const char *)bytes.data + bytes.size;
       for (const char *at = (const char *)bytes.data;
