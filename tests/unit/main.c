@@ -21,6 +21,7 @@ void add_property(const char *name, Property property, unsigned rounds) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   add_base_properties();
+  add_platform_properties();
   add_section_properties();
   add_debuginfo_properties();
   add_recursion_properties();
