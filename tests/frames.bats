@@ -53,7 +53,7 @@ C
   crash
   driver=${COREINSPECT%/*}/tests/drivers/toy_language
   "$driver" core json >report.json 2>said
-  /usr/bin/python3 "$TOP/tests/lib/validate_report.py" report.json
+  validate report
   equal "$(cat said)" "task 2 starts in to1"
   contains "$(query .crash.summary)" "in read_word (toy.c:7), called from serve (app.toy:2)"
   expect '[.crash.toy.line, .signature.frames[-1]]' '[2,"serve (app.toy:2)"]'

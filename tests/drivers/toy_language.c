@@ -35,13 +35,16 @@ static void add_frames(const Runtime *runtime, GArray *threads) {
   const Toy *toy = runtime->state;
   for (int32_t id = 0;; id++) {
     g_autoptr(GString) calls = g_string_new(NULL);
-    if (process_read_string(toy->process, toy->tasks + id * MOST_CALLS, MOST_CALLS, calls) || !calls->len) return;
+    if (process_read_string(toy->process, toy->tasks + id * MOST_CALLS, MOST_CALLS, calls) ||
+        !calls->len)
+      return;
     if (id) g_array_append_val(threads, ((LogicalThread){id, .kind = "task"}));
     LogicalThread *thread = &g_array_index(threads, LogicalThread, id ? threads->len - 1 : 0);
     const Stack *stack = thread->list.stack;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(LogicalFrame));
     for (const char *line = calls->str; *line; line++) {
-      Position position = {stack, stack ? find_runner(stack) : NULL, &toy->lines[*line % MOST_LINES]};
+      Position position = {stack, stack ? find_runner(stack) : NULL,
+                           &toy->lines[*line % MOST_LINES]};
       g_array_append_val(frames, ((LogicalFrame){position, .runtime = runtime}));
     }
     thread_weave(thread, frames, NULL);
@@ -58,11 +61,14 @@ int main(int argc, char **argv) {
   g_autoptr(GPtrArray) profiles = g_ptr_array_new();
   const SearchPaths search = {0};
   const AnalysisOptions options = {profiles, (const Language *[]){&toy, NULL}, .jobs = 1};
-  g_autoptr(Analysis) analysis = analysis_open(core_open(argv[1], NULL, NULL), &search, &options, NULL);
+  g_autoptr(Analysis) analysis =
+      analysis_open(core_open(argv[1], NULL, NULL), &search, &options, NULL);
   g_autoptr(Reporter) reporter = reporter_create(analysis, (ReportStyle){0});
   g_autoptr(json_t) report = reporter_report(reporter);
   g_autoptr(GString) out = g_string_new(NULL);
-  render_report(out, report, &(RenderOptions){.format = strcmp(argv[2], "json") == 0 ? FORMAT_JSON : FORMAT_TEXT});
+  render_report(
+      out, report,
+      &(RenderOptions){.format = strcmp(argv[2], "json") == 0 ? FORMAT_JSON : FORMAT_TEXT});
   Focus focus;
   g_assert_true(analysis_focus(analysis, 2, NULL, &focus, NULL));
   g_autofree char *label = frame_list_label(focus.thread->list, focus.index);
