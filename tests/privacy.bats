@@ -49,6 +49,9 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
   says "invalid password: too short for /srv/db2 in production" throw /srv/db2 production
   message_is "invalid password: too short for /srv/db2 in production"
   contains "$(query .crash.summary)" "): invalid password: too short"
+  says "no access token: connection unavailable" throw
+  message_is "no access token: connection unavailable"
+  equal "$(cat report.txt batch.md | grep -c "token: connection\.\.\.")" 2
   says "" assert
   contains "$(coreinspect core | head -n 1)" ": token != NULL && argc == 3"
 }
@@ -122,9 +125,14 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
 
 @test "a key that a message lists is hidden, and a number that it complains of is not" {
   seeded_key 6
-  says "bad Key($(python3 -c 'print(list(open("key", "rb").read()))')) at index 12345678901234567891" throw
-  message_is "bad Key([<16 numbers hidden>]) at index 12345678901234567891"
-  contains "$(query .crash.summary)" "bad Key([<16 numbers hidden>])"
+  read -r low high < <(od -An -tu8 key)
+  for form in "Key([$(od -An -tu1 key | xargs | sed 's/ /, /g')])=Key([<16 numbers hidden>])" \
+    "[$(od -An -tx1 key | xargs | sed 's/ /, /g')]=[<16 numbers hidden>]" \
+    "($low, $high)=(<2 numbers hidden>)" "S { a: $low, b: $high }=S { a: <hidden>, b: <hidden> }"; do
+    says "bad ${form%=*} at index 12345678901234567891" throw
+    message_is "bad ${form#*=} at index 12345678901234567891"
+    contains "$(query .crash.summary)" "bad $(cut -c-15 <<<"${form#*=}")"
+  done
 }
 
 @test "Python: no key or text as numbers, and a caught exception is its type alone" {
@@ -150,13 +158,12 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
   coreinspect core >fresh.txt
   coreinspect render all.json >later.txt
   diff <(sed '/^Thread/,/^Modules/d' fresh.txt) <(sed '/^Thread/,/^Modules/d' later.txt)
+  # shellcheck disable=SC2086
   for command in "render all.json" "batch $PWD/all.json $PWD/absent"; do
-    # shellcheck disable=SC2086
     run coreinspect $command --format json
     [[ $status == [03] ]]
     contains "$output" "no user <hidden>, pwd=<hidden>"
     for private in FAKE other-Secret1 env-Value9 someone '"registers":'; do lacks "$output" "$private"; done
-    # shellcheck disable=SC2086
     run coreinspect $command --hide messages --format json
     contains "$output" uncaught
     lacks "$output" "no user"

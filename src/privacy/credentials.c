@@ -1,9 +1,4 @@
 /* Written without regular expressions, which would take longer to compile than a report takes. */
-#include "coreinspect/privacy/credentials.h"
-
-#include <glib.h>
-#include <string.h>
-
 #include "word_shape.h"
 
 #define QUOTES "\"'`"
@@ -11,8 +6,9 @@
 
 enum { SHORTEST_TOKEN = 6, SHORTEST_KEY = 22 };
 
-/* How surely a name says that its value is secret. A lexer has tokens too, and a map has keys. */
-typedef enum { NEVER, PERHAPS, LIKELY, SURELY } Secrecy;
+/* How surely a name says that its value is secret. A lexer has tokens too, and a map has keys.
+ * A hint, as in SECRET_KEY_BASE, counts only if the value looks generated. */
+typedef enum { NEVER, HINTED, PERHAPS, LIKELY, SURELY } Secrecy;
 
 typedef struct {
   const char *start, *end;
@@ -28,41 +24,37 @@ static size_t length_of(Span span) { return span.end - span.start; }
 
 static bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
 
-static bool is_word(Span span, const char *word) {
-  return length_of(span) == strlen(word) && !g_ascii_strncasecmp(span.start, word, strlen(word));
+static bool is_in(Span span, const char *list) {
+  return word_is_in(span.start, length_of(span), list);
 }
+
+static bool is_plain(Span span) { return word_is_plain(span.start, length_of(span)); }
 
 static void mark(const Search *search, Span span) {
   memset(search->marks + (span.start - search->text), true, length_of(span));
 }
 
-/* Letter case, hyphens, underscores and digits aside. */
-static bool name_ends_in(Span name, const char *ending) {
-  const char *at = name.end;
-  for (size_t left = strlen(ending); left; left--) {
-    while (at > name.start && !g_ascii_isalpha(at[-1])) at--;
-    if (at == name.start || g_ascii_tolower(*--at) != ending[left - 1]) return false;
+/* In any of the `endings`, which spaces separate. Letter case, punctuation and digits aside. */
+static bool name_ends_in(Span name, const char *endings) {
+  char letters[sizeof "authorization"];
+  size_t first = sizeof letters;
+  for (const char *at = name.end; at > name.start && first;) {
+    if (!g_ascii_isalpha(*--at)) continue;
+    letters[--first] = *at;
+    if (word_is_in(letters + first, sizeof letters - first, endings)) return true;
   }
-  return true;
+  return false;
 }
 
 static Secrecy secrecy_of(Span name) {
-  static const struct {
-    const char *ending;
-    Secrecy secrecy;
-  } names[] = {{"password", SURELY},   {"passwd", SURELY},       {"passphrase", SURELY},
-               {"passcode", SURELY},   {"pwd", SURELY},          {"secret", SURELY},
-               {"credential", SURELY}, {"credentials", SURELY},  {"authorization", SURELY},
-               {"apikey", SURELY},     {"accesskey", SURELY},    {"secretkey", SURELY},
-               {"privatekey", SURELY}, {"accountkey", SURELY},   {"accesstoken", SURELY},
-               {"authtoken", SURELY},  {"refreshtoken", SURELY}, {"apitoken", SURELY},
-               {"token", LIKELY},      {"cookie", LIKELY},       {"auth", LIKELY},
-               {"pass", LIKELY},       {"pw", LIKELY},           {"jwt", LIKELY},
-               {"sessionid", LIKELY},  {"session", PERHAPS},     {"key", PERHAPS},
-               {"sig", PERHAPS},       {"signature", PERHAPS}};
-  for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-    if (name_ends_in(name, names[i].ending)) return names[i].secrecy;
-  return NEVER;
+  if (name_ends_in(name,
+                   "password passwd passphrase passcode pwd secret credential credentials "
+                   "authorization apikey accesskey secretkey privatekey accountkey accesstoken "
+                   "authtoken refreshtoken apitoken"))
+    return SURELY;
+  if (is_in(name, "compass bypass")) return HINTED;
+  if (name_ends_in(name, "token bearer cookie auth pass pw jwt sessionid")) return LIKELY;
+  return name_ends_in(name, "session key sig signature") ? PERHAPS : NEVER;
 }
 
 bool name_announces_secret(const char *name, size_t length) {
@@ -86,7 +78,7 @@ static Span bare_value(const char *start) {
     size_t name = is_one_of(*at, "&;,") ? strspn(at + 1, NAME_CHARACTERS ".") : 0;
     size_t quote = quote_length(at);
     if ((name && is_one_of(at[1 + name], "=:")) || g_str_has_prefix(at, "</") ||
-        g_str_has_prefix(at, "%26") || (quote && is_one_of(at[quote], ",:)]}")))
+        (quote && is_one_of(at[quote], ",:)]}")))
       break;
   }
   while (at > start && is_one_of(at[-1], ".,;:)]}\\" QUOTES)) at--;
@@ -99,51 +91,41 @@ static Span quoted_value(const char *opening, size_t quote) {
   return (Span){opening + quote, at};
 }
 
-/* "null", "expired" or the report's own <hidden>: it says what became of the value. */
+/* The report's own <hidden> is one too. */
 static bool is_remark(Span value) {
-  static const char *const words[] = {
-      "%s",       "{",     "null",    "nullptr", "(null",   "none",     "nil",       "true",
-      "false",    "empty", "missing", "invalid", "expired", "required", "incorrect", "denied",
-      "mismatch", "wrong", "unset",   "unknown", "failed",  "rejected"};
-  for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-    if (is_word(value, words[i])) return true;
+  if (word_is_remark(value.start, length_of(value))) return true;
   if (*value.start != '<') return false;
   const char *end = value.start + 1 + strspn(value.start + 1, G_CSET_a_2_z G_CSET_DIGITS " ");
   return *end == '>' || g_str_has_prefix(end, "...");
 }
 
 static bool is_number(Span value) {
-  return g_str_has_prefix(value.start, "0x")
-             ? length_of(value) <= strlen("0x7fffffffffff")
-             : length_of(value) < SHORTEST_TOKEN &&
-                   strspn(value.start, "-" G_CSET_DIGITS) >= length_of(value);
+  if (g_str_has_prefix(value.start, "0x")) return length_of(value) <= strlen("0x7fffffffffff");
+  return length_of(value) < SHORTEST_TOKEN &&
+         strspn(value.start, "-0123456789") >= length_of(value);
 }
 
 /* The word after "Bearer" or "Basic". In a header, any word there is a credential. */
 static bool mark_after_scheme(const Search *search, Span scheme, bool is_header) {
-  bool is_basic = is_word(scheme, "basic");
-  if (*scheme.end != ' ' ||
-      !(is_basic || is_word(scheme, "bearer") ||
-        (is_header && (is_word(scheme, "token") || is_word(scheme, "ntlm") ||
-                       is_word(scheme, "digest") || is_word(scheme, "negotiate")))))
-    return false;
+  const char *schemes = is_header ? "basic bearer token ntlm digest negotiate" : "basic bearer";
+  if (*scheme.end != ' ' || !is_in(scheme, schemes)) return false;
   const char *start = scheme.end + strspn(scheme.end, " ");
   Span value = bare_value(start + quote_length(start));
-  g_autofree char *decoded = g_strndup(value.start, length_of(value));
+  size_t length = length_of(value);
+  g_autofree char *decoded = g_strndup(value.start, length);
   gsize size = 0;
-  if (is_basic && length_of(value) >= SHORTEST_TOKEN) g_base64_decode_inplace(decoded, &size);
-  bool is_token = is_basic
-                      ? memchr(decoded, ':', size) || word_is_scrambled(start, length_of(value))
-                      : length_of(value) >= SHORTEST_TOKEN;
-  if (!is_remark(value) &&
-      (is_header || (is_token && !word_is_plain(value.start, length_of(value)))))
-    mark(search, value);
+  if (length >= SHORTEST_TOKEN) g_base64_decode_inplace(decoded, &size);
+  bool is_token = is_in(scheme, "basic")
+                      ? memchr(decoded, ':', size) || word_is_scrambled(start, length)
+                      : length >= SHORTEST_TOKEN;
+  if (!is_remark(value) && (is_header || (is_token && !is_plain(value)))) mark(search, value);
   return true;
 }
 
 /* What stands between a name and its value. */
 typedef enum {
   LINK_NONE,
+  LINK_COMMA, /* 'password', 'x': the next in a list of names may follow instead */
   LINK_SPACE, /* password x */
   LINK_LOOSE, /* password: x, password = x, --password x: a sentence may follow instead */
   LINK_TIGHT, /* password=x, "password": x, <password>x */
@@ -152,14 +134,11 @@ typedef enum {
 static Link read_link(const Search *search, Span name, const char **value) {
   char before = name.start > search->text ? name.start[-1] : '\0';
   size_t quote = quote_length(name.end);
-  const char *at = name.end + quote + (quote && name.end[quote] == ']');
+  const char *at = name.end + quote + (name.end[quote] == ']');
   const char *sign = at + strspn(at, " \t");
-  size_t size = g_str_has_prefix(sign, "%3D")                                  ? 3
-                : g_str_has_prefix(sign, "=>") || g_str_has_prefix(sign, ":=") ? 2
-                                                                               : 1;
+  size_t size = g_str_has_prefix(sign, "=>") || g_str_has_prefix(sign, ":=") ? 2 : 1;
   *value = *sign ? sign + size + strspn(sign + size, " \t") : sign;
-  if (*sign == '=' && sign == name.end && *value == sign + 1 && sign[1] != '=') return LINK_TIGHT;
-  if (size == strlen("%3D")) return LINK_TIGHT;
+  if (*sign == '=' && sign == at && *value == sign + 1 && sign[1] != '=') return LINK_TIGHT;
   /* In "password= user=bob", it is empty. */
   if (search->kind != TEXT_PROSE ||
       (*sign == '=' && sign == name.end &&
@@ -171,10 +150,19 @@ static Link read_link(const Search *search, Span name, const char **value) {
     return quote && (quote_length(*value) || *sign == '=') ? LINK_TIGHT : LINK_LOOSE;
   }
   if (*sign == '>' && before == '<') return LINK_TIGHT;
-  if (*sign == ',' && quote && *name.start == '-') return LINK_LOOSE;
+  if (*sign == ',' && quote) {
+    bool is_pair = name.start > search->text + quote && *(name.start - quote - 1) == '(';
+    return *name.start == '-' || (is_pair && quote_length(*value)) ? LINK_LOOSE : LINK_COMMA;
+  }
   *value = g_str_has_prefix(sign, "is ") ? sign + strlen("is ") : sign;
   if (sign == at || quote || *sign == '-') return LINK_NONE;
   return *name.start == '-' ? LINK_LOOSE : LINK_SPACE;
+}
+
+static bool is_camel_case(Span word) {
+  for (const char *at = word.start; at < word.end; at += 1 + strspn(at + 1, G_CSET_a_2_z))
+    if (!g_ascii_isalpha(*at) || strspn(at + 1, G_CSET_a_2_z) < 2) return false;
+  return true;
 }
 
 static bool is_secret(Secrecy secrecy, Link link, Span value, bool is_quoted) {
@@ -188,46 +176,73 @@ static bool is_secret(Secrecy secrecy, Link link, Span value, bool is_quoted) {
   if (secrecy == PERHAPS)
     return link == LINK_TIGHT && length > SHORTEST_TOKEN && strcspn(value.start, "._") >= length &&
            strcspn(value.start, G_CSET_DIGITS) < length && g_ascii_isalpha(*value.start);
-  if (secrecy == LIKELY && link == LINK_SPACE) return false;
-  bool is_odd = !word_is_plain(value.start, length) && !is_number(value) &&
+  if (secrecy == HINTED || (secrecy == LIKELY && link == LINK_SPACE)) return false;
+  bool is_odd = !is_plain(value) && !is_number(value) &&
                 (length >= SHORTEST_TOKEN || (secrecy == SURELY && link == LINK_LOOSE));
   if (link == LINK_SPACE) return is_odd && strcspn(value.start, G_CSET_DIGITS) < length;
   const char *next = value.end + (*value.end == ' ');
-  bool starts_sentence = next > value.end && g_ascii_isalnum(*next) &&
+  bool starts_sentence = next > value.end &&
+                         (g_ascii_isalnum(*next) || is_one_of(*next, "/" QUOTES)) &&
                          !is_one_of(next[strspn(next, NAME_CHARACTERS)], "=:");
+  if (secrecy == LIKELY && starts_sentence && is_camel_case(value)) return false;
   return is_odd || (secrecy == SURELY && !starts_sentence && !g_str_has_prefix(value.start, "0x"));
 }
 
 static Secrecy secrecy_in_context(const Search *search, Span name, Link link) {
   Secrecy secrecy = secrecy_of(name);
-  if (link == LINK_TIGHT && name.start > search->text && is_one_of(name.start[-1], "?&"))
-    return secrecy ? SURELY : is_word(name, "code") ? LIKELY : NEVER;
+  if (link == LINK_COMMA) return secrecy >= LIKELY ? HINTED : NEVER;
+  if (link == LINK_TIGHT && name.start > search->text && is_one_of(name.start[-1], "?&") &&
+      (secrecy > HINTED || is_in(name, "code")))
+    return secrecy ? SURELY : LIKELY;
+  for (const char *end = name.start + 1; !secrecy && link > LINK_SPACE && end < name.end; end++)
+    if (!g_ascii_islower(end[*end == 's']) && secrecy_of((Span){name.start, end}) >= LIKELY)
+      return HINTED;
   /* --token, and "API key". */
-  return (secrecy == LIKELY && *name.start == '-') ||
-                 (secrecy && secrecy_of((Span){search->text, name.end}) == SURELY)
-             ? SURELY
-             : secrecy;
+  if (secrecy == LIKELY && *name.start == '-') return SURELY;
+  return secrecy && secrecy_of((Span){search->text, name.end}) == SURELY ? SURELY : secrecy;
+}
+
+/* What a language writes before the quote, as in b'x', ["x"] and Some("x"). */
+static const char *skip_wrappers(const char *start) {
+  const char *at = start;
+  for (size_t name = 0; is_one_of(at[name = strspn(at, G_CSET_A_2_Z G_CSET_a_2_z)], "([");)
+    at += name + 1;
+  at += *at == 'b';
+  return quote_length(at) && g_ascii_isgraph(at[quote_length(at)]) ? at : start;
 }
 
 static void mark_value_of(const Search *search, Span name) {
-  const char *start = NULL;
-  Link link = read_link(search, name, &start);
-  Secrecy secrecy = link ? secrecy_in_context(search, name, link) : NEVER;
+  const char *outer = NULL;
+  Link link = read_link(search, name, &outer);
+  bool is_login = is_in(name, "-u --user --proxy-user"); /* user:password */
+  Secrecy secrecy = !link ? NEVER : is_login ? LIKELY : secrecy_in_context(search, name, link);
   if (!secrecy) return;
-  start += is_one_of(*start, "b[") && quote_length(start + 1);
+  const char *start = skip_wrappers(outer);
   size_t quote = quote_length(start);
   Span value = quote ? quoted_value(start, quote) : bare_value(start);
+  if (is_login) {
+    const char *colon = memchr(value.start, ':', length_of(value));
+    value.start = colon ? colon + 1 : value.end;
+    link = LINK_TIGHT;
+  }
   /* The quote may close the text around the pair. */
   if (quote && !*value.end && !g_ascii_isalnum(*value.start)) return;
+  /* A stored secret has a name. */
+  if (link == LINK_SPACE && name_ends_in(name, "secret credentials") && is_plain(value)) return;
   const char *slash = memchr(value.start, '/', length_of(value));
   if (slash && name.start > search->text && name.start[-1] == '/') value.end = slash;
   while (!quote && name_ends_in(name, "cookie") && g_str_has_prefix(value.end, "; ") &&
          value.end[2 + strspn(value.end + 2, NAME_CHARACTERS)] == '=')
     value.end = bare_value(value.end + 2).end;
   Span scheme = {value.start, value.start + strspn(value.start, NAME_CHARACTERS)};
-  if (!mark_after_scheme(search, scheme, link != LINK_SPACE && secrecy >= LIKELY) &&
-      is_secret(secrecy, link, value, quote))
-    mark(search, value);
+  if (mark_after_scheme(search, scheme, link > LINK_SPACE && secrecy >= LIKELY)) return;
+  while (true) {
+    if (is_secret(secrecy, link, value, quote)) mark(search, value);
+    if (*outer != '[' || !quote || !*value.end) return;
+    start = value.end + quote + strspn(value.end + quote, ", ");
+    if (quote_length(start) != quote) return;
+    value = quoted_value(start, quote);
+  }
 }
 
 /* user:password@host. A password may hold @ and /, and a message may be cut before the @. */
@@ -246,10 +261,10 @@ static void mark_user_info(const Search *search, const char *start, bool has_sch
     sign = end - strlen("...");
   if (!sign || (has_password && sign < colon && !has_scheme)) return;
   Span password = {has_password ? MIN(colon + 1, sign) : sign, sign};
-  if (!has_scheme && (*password.start == ':' || *password.start == '/' ||
-                      word_is_plain(password.start, length_of(password))))
+  if (has_scheme ? !has_password && is_plain((Span){start, sign})
+                 : is_one_of(*password.start, ":/") || is_plain(password))
     return;
-  bool keeps_user = length_of(password) && (!has_scheme || word_is_plain(start, colon - start));
+  bool keeps_user = length_of(password) && (!has_scheme || is_plain((Span){start, colon}));
   Span secret = keeps_user ? password : (Span){start, sign};
   if (!is_remark(secret)) mark(search, secret);
 }

@@ -17,7 +17,7 @@ static unsigned bits_as_flags(uint64_t number) {
   return width_of((uint64_t)choices);
 }
 
-static unsigned bits_to_describe(uint64_t number) {
+unsigned bits_to_describe(uint64_t number) {
   if (!number) return 0;
   uint64_t leading = number;
   while (leading % 10 == 0) leading /= 10;
@@ -39,15 +39,16 @@ static uint64_t value_of(const KeyPiece *piece) {
   return piece->is_negative ? -piece->magnitude : piece->magnitude;
 }
 
-/* A repeat, a number near the one before it and a constant step add little. */
+/* A repeat, a number near the one before it (if wide, near any) and a constant step add little. */
 static unsigned bits_added_by(KeyPiece *const *pieces, size_t index, bool has_sign) {
-  enum { REMEMBERED = 16 };
+  enum { REMEMBERED = 16, WIDE = 24 };
   uint64_t value = value_of(pieces[index]);
   uint64_t last = index ? value_of(pieces[index - 1]) : 0;
   uint64_t nearest = distance(value, last);
   if (index > 1) nearest = MIN(nearest, distance(value, 2 * last - value_of(pieces[index - 2])));
   for (size_t i = index - MIN(index, REMEMBERED); i < index; i++)
-    if (value_of(pieces[i]) == value) nearest = 0;
+    if (value_of(pieces[i]) == value || pieces[index]->magnitude >> WIDE)
+      nearest = MIN(nearest, distance(value, value_of(pieces[i])));
   return MIN(bits_to_describe(pieces[index]->magnitude) + has_sign,
              width_of(nearest) + BITS_TO_NAME_A_PATTERN);
 }
@@ -87,10 +88,9 @@ static void hide_integers(KeyPiece *const *pieces, size_t count, const Cut *cut,
     unsigned bits = bits_added_by(pieces, i, negatives > 1 || pieces[i]->is_negative);
     histogram[MIN(bits, cut->width)]++;
   }
-  if (sum_of_largest(histogram, cut->width, needed) < cut->in_whole_key &&
-      !(are_some_missing &&
-        sum_of_largest(histogram, cut->width, (needed + 1) / 2) >= cut->in_half_key))
-    return;
+  bool is_half = sum_of_largest(histogram, cut->width, (needed + 1) / 2) >= cut->in_half_key;
+  bool is_whole = sum_of_largest(histogram, cut->width, needed) >= cut->in_whole_key;
+  if (!is_whole && !(is_half && are_some_missing)) return;
   for (size_t i = 0; i < count; i++)
     pieces[i]->is_hidden |=
         fits(pieces[i], cut) && bits_to_describe(pieces[i]->magnitude) >= cut->narrowest_hidden;
@@ -123,6 +123,31 @@ void hide_key_pieces(KeyPiece *const *pieces, size_t count, unsigned narrowest,
   for (const Cut *cut = cuts; cut < cuts + G_N_ELEMENTS(cuts); cut++)
     if (cut->width >= narrowest) hide_integers(pieces, count, cut, are_some_missing);
   if (narrowest == cuts->width) hide_fractions(pieces, count);
+}
+
+static bool splits_list(KeyPiece *const *pieces, size_t count, size_t at) {
+  return at && at < count && pieces[at]->list && pieces[at]->list == pieces[at - 1]->list;
+}
+
+/* Any numbers add up to a key in the end, so these must stand in a row, with lists whole. A random
+ * piece falls short of its width by a bit or so. */
+void hide_mixed_pieces(KeyPiece *const *pieces, size_t count, bool are_some_missing) {
+  enum { MOST_PIECES = 11, IN_WHOLE_KEY = 108, FEW = 5, IN_PART = 76 };
+  for (size_t first = 0, end = 0, narrowest = 0; first < count; first++) {
+    size_t most = splits_list(pieces, count, first) ? 0 : MIN(MOST_PIECES, count - first);
+    for (size_t n = 1, bits = 0; n <= most; n++) {
+      const KeyPiece *last = pieces[first + n - 1];
+      if (!fits(last, &(Cut){.width = ADDRESS_BITS})) break;
+      bits += bits_added_by(pieces + first, n - 1, last->is_negative);
+      size_t needed = are_some_missing && n <= FEW ? IN_PART : IN_WHOLE_KEY;
+      if (splits_list(pieces, count, first + n) || bits > KEY_BITS || bits + n * 5 / 4 < needed)
+        continue;
+      end = MAX(end, first + n);
+      narrowest = n > FEW + 2 ? 4 : 9; /* as for pieces of 8 and of 16 bits */
+    }
+    pieces[first]->is_hidden |=
+        first < end && bits_to_describe(pieces[first]->magnitude) >= narrowest;
+  }
 }
 
 bool number_may_be_secret(const Process *process, uint64_t number) {

@@ -1,11 +1,12 @@
 #include "coreinspect/privacy/masker.h"
 
+#include "coreinspect/privacy/key_pieces.h"
 #include "coreinspect/privacy/kinds.h"
 #include "word_shape.h"
 
 #define WORD_BREAKS " \t\r\n,;:=&@?()[]{}<>\"'`"
 
-enum { SHORTEST_VALUE = 4, SHORTEST_PREFIX = 5, SHORTEST_IN_PATH = 8 };
+enum { SHORTEST_VALUE = 4, SHORTEST_PREFIX = 5, SHORTEST_IN_PATH = 8, BITS_IN_ROUND = 10 };
 
 /* Where a value is masked. One that could be a name by chance is left in names. */
 typedef enum { IN_PROSE, IN_PATHS, EVERYWHERE } Reach;
@@ -35,7 +36,7 @@ void masker_destroy(Masker *masker) {
 void masker_suspect_more(Masker *masker) { masker->suspects_more = true; }
 
 static void add_value(Masker *masker, const char *text, size_t length, bool is_announced) {
-  if (length < SHORTEST_VALUE) return;
+  if (length < SHORTEST_VALUE || word_is_remark(text, length)) return;
   bool is_plain = word_is_plain(text, length);
   if (is_announced ? *text == '/' && word_is_path(text, length)
                    : is_plain || word_is_path(text, length))
@@ -50,19 +51,24 @@ static void add_value(Masker *masker, const char *text, size_t length, bool is_a
   *list = g_slist_prepend(*list, value);
 }
 
+static void mark_scrambled_words(const char *text, bool *marks) {
+  for (size_t at = 0, size = 0; text[at]; at += size + (text[at + size] != '\0')) {
+    size = strcspn(text + at, WORD_BREAKS);
+    if (word_is_scrambled(text + at, size) && !word_is_path(text + at, size))
+      memset(marks + at, true, size);
+  }
+}
+
 /* A program takes a URL or a list of options apart before it complains of a part. */
 static void add_parts(Masker *masker, const char *text) {
   size_t length = strlen(text);
   if (strcspn(text, WORD_BREAKS) == length || word_is_path(text, length)) return;
   g_autofree bool *marks = g_new0(bool, length + 1);
   mark_credentials(text, TEXT_PROSE, marks);
+  mark_scrambled_words(text, marks);
   for (size_t at = 0, end = 0; at < length; at = end + 1) {
     for (end = at; marks[end];) end++;
     add_value(masker, text + at, end - at, true);
-  }
-  for (size_t at = 0, size = 0; at < length; at += size + 1) {
-    size = strcspn(text + at, WORD_BREAKS);
-    if (word_is_scrambled(text + at, size)) add_value(masker, text + at, size, false);
   }
 }
 
@@ -71,74 +77,71 @@ void masker_add(Masker *masker, const char *word, const char *before) {
   /* Base64 ends in = too. */
   bool is_pair = word[name] == '=' && word[name + 1] != '=' &&
                  (word[name + 1] || !word_is_scrambled(word, name));
-  bool follows_option = before && *before == '-' && name_announces_secret(before, strlen(before)) &&
-                        !strchr(before, '=') && *word != '-';
-  const char *value = is_pair && !follows_option ? word + name + 1 : word;
-  add_value(masker, value, strlen(value),
-            follows_option || (is_pair && name_announces_secret(word, name)));
+  bool follows_option = before && *before == '-' && !strchr(before, '=') && *word != '-';
+  is_pair &= !follows_option || !name_announces_secret(before, strlen(before));
+  const char *option = is_pair ? word : follows_option ? before : "";
+  size_t option_length = strcspn(option, "=");
+  const char *value = is_pair ? word + name + 1 : word;
+  bool is_announced = name_announces_secret(option, option_length);
+  guint64 number = 0;
+  if (!is_announced && g_ascii_string_to_unsigned(value, 10, 0, G_MAXUINT64, &number, NULL) &&
+      (word_names_quantity(option, option_length) || bits_to_describe(number) <= BITS_IN_ROUND))
+    return;
+  add_value(masker, value, strlen(value), is_announced);
   add_parts(masker, value);
   /* -pVALUE */
   if (!is_pair && *word == '-' && g_ascii_isalpha(word[1]))
     add_value(masker, word + 2, strlen(word + 2), false);
 }
 
-/* The byte that C, JSON or a URL spells at `text`. Returns the length of the spelling, or 0. */
-static size_t read_escape(const char *text, char *byte) {
-  size_t lead = *text == '%'                      ? 1
-                : *text != '\\'                   ? 0
-                : text[1] == 'x'                  ? 2
-                : g_str_has_prefix(text, "\\u00") ? 4
-                                                  : 0;
+/* How much of `text` spells the value, or as much of it as a cut has left; else 0. */
+static size_t match(const char *text, const HiddenValue *value, bool starts_word) {
+  size_t size = 0;
+  while (text[size] && text[size] == value->text[size]) size++;
+  const char *end = text + size;
+  bool is_word = starts_word && !g_ascii_isalnum(*end);
+  if (!value->text[size]) return is_word || value->reach > IN_PROSE ? size : 0;
+  bool is_cut = g_str_has_prefix(end, "...") || strchr("\r\n\"'", *end) ||
+                (value->reach == EVERYWHERE && g_ascii_isalnum(end[-1]));
+  if (!is_word || !is_cut || size < SHORTEST_PREFIX) return 0;
+  return word_is_plain(text, size) || word_is_path(text, size) ? 0 : size;
+}
+
+static void mark_secrets(const Masker *masker, const char *text, TextKind kind, bool *marks) {
+  if (!(masker->shown & PRIVATE_STRINGS)) mark_credentials(text, kind, marks);
+  Reach needed = kind != TEXT_NAME ? IN_PROSE : strchr(text, '/') ? IN_PATHS : EVERYWHERE;
+  for (const char *at = text; *at && needed <= masker->widest; at++)
+    for (const GSList *item = masker->values[(unsigned char)*at]; item; item = item->next)
+      if (((const HiddenValue *)item->data)->reach >= needed)
+        memset(marks + (at - text), true,
+               match(at, item->data, at == text || !g_ascii_isalnum(at[-1])));
+}
+
+/* The byte that a URL (after %) or C and JSON (after \) spell at `text`. Returns its length there.
+ */
+static size_t read_escape(const char *text, char sign, char *byte) {
+  *byte = *text;
+  if (*text != sign || !text[1]) return 1;
+  size_t lead = sign == '%' ? 1 : text[1] == 'x' ? 2 : g_str_has_prefix(text, "\\u00") ? 4 : 0;
   if (lead && g_ascii_isxdigit(text[lead]) && g_ascii_isxdigit(text[lead + 1])) {
-    *byte = (char)(g_ascii_xdigit_value(text[lead]) << 4 | g_ascii_xdigit_value(text[lead + 1]));
+    *byte =
+        (char)MAX(g_ascii_xdigit_value(text[lead]) << 4 | g_ascii_xdigit_value(text[lead + 1]), 1);
     return lead + 2;
   }
-  if (*text != '\\' || !text[1]) return 0;
+  if (sign == '%') return 1;
   *byte = (char)(text[1] == 'n' ? '\n' : text[1] == 't' ? '\t' : text[1] == 'r' ? '\r' : text[1]);
   return 2;
 }
 
-/* How much of `text` spells the value, or as much of it as a cut has left; else 0. */
-static size_t match(const char *text, const HiddenValue *value, bool starts_word) {
-  const char *at = text;
-  const char *wanted = value->text;
-  for (char byte = 0; *wanted; wanted++) {
-    size_t size = read_escape(at, &byte);
-    bool is_literal = *at == *wanted && (!size || byte != *wanted || at[1] == wanted[1]);
-    if (!is_literal && (!size || byte != *wanted)) break;
-    at += is_literal ? 1 : size;
-  }
-  bool is_word = starts_word && !g_ascii_isalnum(*at);
-  if (!*wanted) return is_word || value->reach > IN_PROSE ? at - text : 0;
-  size_t matched = wanted - value->text;
-  bool is_cut = !*at || g_str_has_prefix(at, "...") || strchr("\r\n\"'", *at) ||
-                (value->reach == EVERYWHERE && g_ascii_isalnum(wanted[-1]));
-  return is_word && matched >= SHORTEST_PREFIX && is_cut && !word_is_plain(value->text, matched) &&
-                 !word_is_path(value->text, matched)
-             ? at - text
-             : 0;
-}
-
-static void mark_values(const Masker *masker, const char *text, TextKind kind, bool *marks) {
-  Reach needed = kind != TEXT_NAME ? IN_PROSE : strchr(text, '/') ? IN_PATHS : EVERYWHERE;
-  for (const char *at = text; *at && needed <= masker->widest; at++) {
-    char first = *at;
-    if (first == '%' || first == '\\') read_escape(at, &first);
-    for (const GSList *item = masker->values[(unsigned char)first]; item; item = item->next) {
-      const HiddenValue *value = item->data;
-      if (value->reach < needed) continue;
-      bool starts_word =
-          at == text || !g_ascii_isalnum(at[-1]) || (at > text + 1 && at[-2] == '\\');
-      memset(marks + (at - text), true, match(at, value, starts_word));
-    }
-  }
-}
-
-static void mark_scrambled_words(const char *text, bool *marks) {
-  for (size_t at = 0, size = 0; text[at]; at += size + (text[at + size] != '\0')) {
-    size = strcspn(text + at, WORD_BREAKS);
-    if (word_is_scrambled(text + at, size) && !word_is_path(text + at, size))
-      memset(marks + at, true, size);
+static void mark_escaped(const Masker *masker, const char *text, TextKind kind, char sign,
+                         bool *marks) {
+  g_autofree char *decoded = g_malloc0(strlen(text) + 1);
+  g_autofree bool *found = g_new0(bool, strlen(text) + 1);
+  for (size_t at = 0, i = 0; text[at]; i++) at += read_escape(text + at, sign, decoded + i);
+  mark_secrets(masker, decoded, kind, found);
+  for (size_t at = 0, i = 0, size = 0; text[at]; at += size, i++) {
+    size = read_escape(text + at, sign, decoded + i);
+    if (found[i]) memset(marks + at, true, size);
   }
 }
 
@@ -173,18 +176,16 @@ char *masker_apply(const Masker *masker, const char *text, TextKind kind) {
   if (masker->shown & PRIVATE_HOME) return NULL;
   size_t length = strlen(text);
   g_autofree bool *marks = g_new0(bool, length + 1);
-  if (!(masker->shown & PRIVATE_STRINGS)) mark_credentials(text, kind, marks);
-  mark_values(masker, text, kind, marks);
+  mark_secrets(masker, text, kind, marks);
+  for (const char *sign = "%\\"; *sign; sign++)
+    if (strchr(text, *sign)) mark_escaped(masker, text, kind, *sign, marks);
   if (masker->suspects_more && kind == TEXT_PROSE) mark_scrambled_words(text, marks);
   if (!memchr(marks, true, length) && !strstr(text, "home/") && !strstr(text, "Users/"))
     return NULL;
   g_autoptr(GString) masked = g_string_sized_new(length);
-  for (size_t at = 0; at < length; at++) {
-    if (!marks[at])
-      g_string_append_c(masked, text[at]);
-    else if (!marks[at + 1])
-      g_string_append(masked, HIDDEN_MARK);
-  }
+  for (size_t at = 0; at < length; at++)
+    if (!marks[at] || !marks[at + 1])
+      g_string_append_len(masked, marks[at] ? HIDDEN_MARK : text + at, marks[at] ? -1 : 1);
   hide_user_names(masked);
   return strcmp(masked->str, text) != 0 ? g_utf8_make_valid(masked->str, -1) : NULL;
 }

@@ -1,15 +1,7 @@
 #include "word_shape.h"
 
-#include <glib.h>
-#include <string.h>
-
-enum {
-  LONGEST_NUMBER = 5,
-  LONGEST_WORD = 19,
-  SHORTEST_SCRAMBLED = 8,
-  LONG_RUN = 16,
-  MOST_CONSONANTS = 6
-};
+enum { LONGEST_NUMBER = 5, LONGEST_WORD = 19, MOST_CONSONANTS = 6 };
+enum { SHORTEST_SCRAMBLED = 8, LONG_RUN = 16 };
 
 typedef struct {
   size_t lower, upper, digits;
@@ -78,4 +70,34 @@ bool word_is_scrambled(const char *word, size_t length) {
     at += size;
   }
   return length >= SHORTEST_SCRAMBLED && all.lower && all.upper && all.digits;
+}
+
+bool word_is_in(const char *word, size_t length, const char *list) {
+  char lower[LONGEST_WORD + 1] = {0};
+  if (!length || length > LONGEST_WORD) return false;
+  for (size_t i = 0; i < length; i++) lower[i] = g_ascii_tolower(word[i]);
+  for (const char *at = list; (at = strstr(at, lower)); at++)
+    if ((at == list || at[-1] == ' ') && strcspn(at, " ") == length) return true;
+  return false;
+}
+
+bool word_is_remark(const char *word, size_t length) {
+  return word_is_in(word, length,
+                    "%s { null nullptr (null none nil true false enabled disabled empty missing "
+                    "invalid expired required incorrect denied mismatch wrong unset unknown failed "
+                    "rejected and or eof enoent eacces eperm einval eio etimedout econnrefused");
+}
+
+/* Only the last word counts: time_low is part of a UUID. */
+bool word_names_quantity(const char *word, size_t length) {
+  const char *type = g_strrstr_len(word, (gssize)length, "_");
+  if (type && word_is_in(type, word + length - type, "_ _t _type")) length = type - word;
+  for (size_t size = 2; size <= MIN(length, strlen("timestamps")); size++)
+    if (word_is_in(
+            word + length - size, size,
+            "size sizes len length lengths count counts total limit remaining done off offset "
+            "offsets pos position index indexes indices time tv_sec nsec usec flags fds ports ids "
+            "timestamps"))
+      return !g_strstr_len(word, (gssize)length, "ccount"); /* an account is no count */
+  return false;
 }

@@ -57,15 +57,13 @@ static json_t *build_evidence(Reporter *reporter) {
   return entries;
 }
 
-static json_t *build_cycles(const Facts *facts, const GPtrArray *all) {
+static json_t *build_cycles(const LogicalThread *threads, const GPtrArray *all) {
   json_t *cycles = json_array();
   for (guint i = 0; i < all->len; i++) {
     const GArray *cycle = all->pdata[i];
     json_t *tids = json_array();
     for (guint j = 0; j < cycle->len; j++)
-      json_array_append_new(
-          tids, json_integer(
-                    g_array_index(facts->threads, LogicalThread, g_array_index(cycle, int, j)).id));
+      json_array_append_new(tids, json_integer(threads[g_array_index(cycle, int, j)].id));
     json_array_append_new(cycles, tids);
   }
   return cycles;
@@ -94,7 +92,7 @@ json_t *build_crash(Reporter *reporter) {
   g_autofree char *asserted = message && message_kind(cause->kind) == TEXT_CODE
                                   ? mask_message(reporter, cause->identity)
                                   : NULL;
-  const Facts *facts = analysis_facts(reporter->analysis);
+  const LogicalThread *threads = (void *)analysis_facts(reporter->analysis)->threads->data;
   g_autofree char *headline = analysis_headline(reporter->analysis);
   g_autoptr(GString) summary = g_string_new(headline);
   if (message)
@@ -102,7 +100,7 @@ json_t *build_crash(Reporter *reporter) {
   g_autofree char *line = message ? cap(message, LONGEST_MESSAGE) : NULL;
   json_t *crash = json_object();
   put(crash, "signal", build_signal(cause->signal));
-  put(crash, "tid", json_integer(g_array_index(facts->threads, LogicalThread, 0).id));
+  put(crash, "tid", json_integer(threads[0].id));
   put(crash, "kind", json_string(cause_kind_name(cause->kind)));
   put(crash, "address",
       cause->has_address ? reporter_address(reporter, cause->address) : json_null());
@@ -120,6 +118,6 @@ json_t *build_crash(Reporter *reporter) {
   if (cause->access_size) put(crash, "access_size", json_integer(cause->access_size));
   if (cause->sender > 0) put(crash, "sender", json_integer(cause->sender));
   if (cause->exception) put(crash, "exception", reporter_text(reporter, cause->exception));
-  if (cause->cycles->len) put(crash, "cycles", build_cycles(facts, cause->cycles));
+  if (cause->cycles->len) put(crash, "cycles", build_cycles(threads, cause->cycles));
   return crash;
 }

@@ -1,17 +1,6 @@
 #include "coreinspect/lang/native/start_words.h"
 #include "reporter.h"
 
-static void put_start_arguments(Reporter *reporter, json_t *entry) {
-  if (!reporter_may_show(reporter, PRIVATE_ARGS | PRIVATE_ENV)) return;
-  g_auto(StartWords) words = start_words_read(reporter->process);
-  if (reporter_may_show(reporter, PRIVATE_ARGS))
-    put(entry, "command_line",
-        reporter_texts(reporter, words.arguments->pdata, words.arguments->len));
-  if (reporter_may_show(reporter, PRIVATE_ENV) && words.is_read)
-    put(entry, "environment",
-        reporter_texts(reporter, words.environment->pdata, words.environment->len));
-}
-
 /* Programs wipe a password with NULs or with one character, so that `ps` does not show it. */
 static bool is_wiped(const char *word) {
   enum { RUN = 4 };
@@ -53,6 +42,13 @@ json_t *build_process(Reporter *reporter) {
   put(entry, "arch", json_string(process->arch->name));
   put(entry, "thread_count", json_integer(process->core->threads->len));
   put(entry, "core_complete", json_boolean(process->core->size >= process->core->expected_size));
-  put_start_arguments(reporter, entry);
+  if (!reporter_may_show(reporter, PRIVATE_ARGS | PRIVATE_ENV)) return entry;
+  g_auto(StartWords) words = start_words_read(process);
+  if (reporter_may_show(reporter, PRIVATE_ARGS))
+    put(entry, "command_line",
+        reporter_texts(reporter, words.arguments->pdata, words.arguments->len));
+  if (reporter_may_show(reporter, PRIVATE_ENV) && words.is_read)
+    put(entry, "environment",
+        reporter_texts(reporter, words.environment->pdata, words.environment->len));
   return entry;
 }

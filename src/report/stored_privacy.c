@@ -1,7 +1,6 @@
 /* A stored report may have been made with --show, or before a rule existed. */
 #include "coreinspect/privacy/key_pieces.h"
 #include "coreinspect/report/stored.h"
-#include "coreinspect/value/format.h"
 #include "reporter.h"
 #include "withhold.h"
 
@@ -39,25 +38,17 @@ static void drop_unproven_message(json_t *crash) {
     cut_message_off(crash);
 }
 
-static void screen_address(json_t *object, const char *key, const ScreenRules *rules) {
-  uint64_t address = g_ascii_strtoull(text_at(object, key), NULL, 16);
-  if (number_is_random(address) ||
-      (rules->hides_text && number_reads_as_text(NULL, &address, sizeof address)))
-    put(object, key, json_null());
-}
-
-static void screen_addresses(json_t *report, const ScreenRules *rules) {
-  screen_address(json_object_get(report, "crash"), "address", rules);
-  size_t i = 0;
-  json_t *thread = NULL;
-  json_array_foreach(json_object_get(report, "threads"), i, thread) {
-    screen_address(thread, "bad_return_address", rules);
-    screen_address(json_object_get(thread, "wait"), "address", rules);
-    for (const char *const *key = (const char *[]){"frames", "woven", NULL}; *key; key++) {
-      const json_t *frames = json_object_get(thread, *key);
-      for (size_t j = 0; j < json_array_size(frames); j++)
-        screen_address(json_array_get(frames, j), "pc", rules);
-    }
+static void screen_addresses(json_t *node, bool hides_text) {
+  static const char *const keys[] = {"address", "bad_return_address", "pc", NULL};
+  for (size_t i = 0; i < json_array_size(node); i++)
+    screen_addresses(json_array_get(node, i), hides_text);
+  const char *key = NULL;
+  json_t *value = NULL;
+  json_object_foreach(node, key, value) {
+    screen_addresses(value, hides_text);
+    uint64_t word = g_strv_contains(keys, key) ? g_ascii_strtoull(text_at(node, key), NULL, 16) : 0;
+    if (number_is_random(word) || (hides_text && number_reads_as_text(NULL, &word, sizeof word)))
+      put(node, key, json_null());
   }
 }
 
@@ -89,9 +80,10 @@ void stored_report_withhold(json_t *report, unsigned shown) {
     drop_unproven_message(json_object_get(report, "crash"));
     json_array_foreach(json_object_get(report, "groups"), i, item) drop_unproven_message(item);
   }
-  ScreenRules rules = {masker, .hides_text = had & ~shown & PRIVATE_STRINGS};
+  ScreenRules rules = {masker, .is_stored = true, .hides_text = had & ~shown & PRIVATE_STRINGS};
   rules.hides_keys = rules.hides_text || (is_old && !(shown & PRIVATE_STRINGS));
-  if (rules.hides_keys) screen_addresses(report, &rules);
+  if (rules.hides_keys) screen_addresses(json_object_get(report, "crash"), rules.hides_text);
+  if (rules.hides_keys) screen_addresses(json_object_get(report, "threads"), rules.hides_text);
   tree_withhold(report, shown, &rules);
   put_hidden(report, shown);
 }

@@ -9,10 +9,6 @@
 #include <stdexcept>
 #include <string>
 
-[[noreturn]] static void check_password(const std::string &message) {
-  throw std::runtime_error(message);
-}
-
 int main(int argc, char **argv) {
   std::string how = argv[1];
   std::string input;
@@ -25,10 +21,5 @@ int main(int argc, char **argv) {
   if (how == "setenv") setenv("LATER", input.substr(input.rfind(' ') + 1).c_str(), 1);
   if (how == "wipe") memset(token, 'x', strlen(token));
   if (how == "forget") argv[argc - 1] = nullptr;
-  try {
-    check_password(input);
-  } catch (...) {
-    if (how == "caught") abort();
-    throw;
-  }
+  throw std::runtime_error(input);
 }

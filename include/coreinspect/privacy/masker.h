@@ -3,9 +3,13 @@
 
 #include <glib.h>
 
-#include "coreinspect/privacy/credentials.h"
-
 #define HIDDEN_MARK "<hidden>"
+
+typedef enum {
+  TEXT_NAME,  /* of a file or a symbol */
+  TEXT_CODE,  /* where `token = next()` is no credential */
+  TEXT_PROSE, /* anything that a program may have put together */
+} TextKind;
 
 typedef struct Masker Masker;
 

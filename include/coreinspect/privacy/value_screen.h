@@ -8,7 +8,7 @@
 typedef struct {
   const Masker *masker;
   const Process *process; /* NULL for a stored report */
-  bool hides_keys;
+  bool is_stored, hides_keys;
   bool hides_text; /* the values were written with --show strings */
 } ScreenRules;
 
@@ -25,7 +25,7 @@ typedef struct {
   unsigned frame;   /* the values of a frame are added one after the other */
   void *owner;
   size_t index;
-  bool is_message; /* only the numbers in its lists are judged */
+  bool is_message; /* numbers are judged together only in brackets or in a row */
 } ScreenedValue;
 
 void value_screen_add(ValueScreen *screen, ScreenedValue value);
