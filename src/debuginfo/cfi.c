@@ -134,7 +134,7 @@ Absence cfi_row_step(const CfiRow *row, const Registers *callee, uint64_t cfa, R
   caller->known = callee->known & row->unchanged;
   for (uint64_t left = caller->known; left; left &= left - 1)
     caller->value[__builtin_ctzll(left)] = callee->value[__builtin_ctzll(left)];
-  registers_set(caller, arch->sp, cfa);
+  registers_set(caller, arch->sp, cfa - arch->cfa_bias);
   for (const Rule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
     uint64_t value = 0;
     Absence absence = apply_rule(row, rule, callee, cfa, &value);
@@ -155,5 +155,5 @@ bool debug_info_is_cold_part(DebugInfo *info, uint64_t entry) {
   registers_set(&registers, arch->sp, 0);
   uint64_t cfa = 0;
   return row && (cfi_row_frame_address(row, &registers, &cfa) ||
-                 cfa != (arch->has_link_register ? 0 : arch->platform.word_size));
+                 cfa - arch->cfa_bias != (arch->has_link_register ? 0 : arch->platform.word_size));
 }

@@ -58,6 +58,7 @@ typedef struct {
   uint32_t thread_pointer_note; /* the type of the LINUX note that has it; 0 if NT_PRSTATUS does */
   unsigned long_double_size;
   bool long_double_is_x87;
+  unsigned cfa_bias;      /* how far the CFA lies above the caller's stack pointer */
   bool has_link_register; /* calls push nothing, and a frame record may lie anywhere in its frame */
   /* Callee-saved registers that libdw calls undefined where the CFI has no rule for them. */
   uint64_t misreported_by_libdw;
