@@ -53,7 +53,8 @@ bool emulate_call(const Arch *arch, MemoryReader memory, uint64_t thread_pointer
                   uint64_t argument, uint64_t *result) {
   Emulator emulator = {memory, .thread_pointer = thread_pointer};
   uint64_t *registers = emulator.registers;
-  /* So the return address is NOT_GIVEN, in a link register or on the stack. */
+  /* The return address is NOT_GIVEN too, in a link register or on the stack; reaching it ends the
+   * call. */
   for (unsigned i = 0; i < arch->register_count; i++) registers[i] = NOT_GIVEN;
   registers[arch->sp] = STACK_START + sizeof emulator.stack - arch->platform.word_size;
   emulator_store(&emulator, registers[arch->sp], arch->platform.word_size, NOT_GIVEN);

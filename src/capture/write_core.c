@@ -10,6 +10,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "coreinspect/base/each.h"
 #include "coreinspect/base/error.h"
 
 enum { PAGES_AT_ONCE = 512 };
@@ -135,8 +136,7 @@ static void add_file_note(GByteArray *notes, const GArray *regions, uint64_t pag
   g_autoptr(GByteArray) table = g_byte_array_new();
   g_autoptr(GByteArray) paths = g_byte_array_new();
   uint64_t head[] = {0, page_size};
-  for (guint i = 0; i < regions->len; i++) {
-    const Region *region = &g_array_index(regions, Region, i);
+  FOR_EACH_ELEMENT (const Region, region, regions) {
     if (!is_of_file(region)) continue;
     uint64_t start = region->header.p_vaddr;
     uint64_t entry[] = {start, start + region->header.p_memsz, region->file_offset / page_size};

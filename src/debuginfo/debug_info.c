@@ -94,8 +94,7 @@ static void prefetch_sections(const ModuleJob *job) {
   if (!section_needs_inflating(info)) return;
   for (const char *const *name = sections_read_whole; *name; name++) add_prefetch(job, *name, 1);
   uint64_t last = 0;
-  for (guint i = 0; i < job->sites->len; i++) {
-    const Site *site = job->sites->pdata[i];
+  FOR_EACH_POINTER (const Site, site, job->sites) {
     uint64_t offset = 0;
     if (unit_listed_at(debug, site->address - debug->module->bias, &offset))
       last = MAX(last, offset);

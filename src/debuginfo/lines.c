@@ -230,8 +230,7 @@ void unit_visit_rows(Unit *unit, Range code, const char *path, RowVisitor visit,
   g_autofree bool *is_wanted = g_new(bool, table->files->len);
   for (guint i = 0; i < table->files->len; i++)
     is_wanted[i] = g_strcmp0(unit_file_name(unit, i), path) == 0;
-  for (guint i = 0; i < table->checkpoints->len; i++) {
-    const Checkpoint *checkpoint = &g_array_index(table->checkpoints, Checkpoint, i);
+  FOR_EACH_ELEMENT (const Checkpoint, checkpoint, table->checkpoints) {
     uint64_t end = MIN(checkpoint->range.end, code.end);
     if (checkpoint->range.end <= code.start) continue;
     for (Row row = checkpoint->first; !row.ends_sequence && row.address < end;) {

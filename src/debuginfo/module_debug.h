@@ -13,7 +13,7 @@ typedef struct {
   bool dwarf_sought;
   DwarfFile main, supplement;
   char *problem;
-  Range code; /* by the file alone, since what is made with it goes into the cache */
+  Range code; /* from the file and never the core, since cached indexes depend on it */
 
   bool eh_frame_sought, eh_frame_checked;
   Dwarf_CFI *eh_frame;

@@ -169,8 +169,7 @@ static GPtrArray *list_variables(Scope *scope, VariableSet set) {
   }
   g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
   GPtrArray *variables = g_ptr_array_new();
-  for (guint i = 0; i < ordered->len; i++) {
-    Die *die = &g_array_index(ordered, Die, i);
+  FOR_EACH_ELEMENT (Die, die, ordered) {
     void *identity = die_declaration(die).raw.addr;
     Die *survivor = g_hash_table_lookup(survivors, identity);
     if (g_hash_table_add(listed, identity) && is_of_interest(die))

@@ -22,7 +22,7 @@ static bool explains_fault(Diagnosis *diag, uint64_t object) {
 
 static uint64_t find_object(Diagnosis *diag) {
   const Arch *arch = diag->process->arch;
-  /* After a call, only the object that it was given counts. */
+  /* If the call has already jumped, its first argument is the only candidate. */
   if (g_strcmp0(diag->cause->access, "execute") == 0)
     return explains_fault(diag, diag->registers.value[arch->first_argument])
                ? diag->registers.value[arch->first_argument]

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cache_private.h"
+#include "coreinspect/base/each.h"
 #include "coreinspect/base/error.h"
 
 /* What a killed run leaves under this name, the next one removes. */
@@ -83,8 +84,7 @@ static bool make_room(const Cache *cache, uint64_t room) {
   g_autoptr(GArray) entries = list_entries(cache);
   uint64_t total = room;
   uint64_t in_use = room;
-  for (guint i = 0; i < entries->len; i++) {
-    const Stored *stored = &g_array_index(entries, Stored, i);
+  FOR_EACH_ELEMENT (const Stored, stored, entries) {
     total += stored->size;
     if (g_hash_table_contains(cache->used, stored->path)) in_use += stored->size;
   }

@@ -64,10 +64,7 @@ static void use_named_executable(Process *process, ElfFile *named) {
   g_autofree char *right_path =
       module->status == FILE_VERIFIED ? g_strdup(module->file->path) : NULL;
   module_offer_file(module, process, named, false);
-  for (guint i = 0; i < process->module_ranges->len; i++) {
-    ModuleRange *entry = &g_array_index(process->module_ranges, ModuleRange, i);
-    entry->range = entry->module->range;
-  }
+  FOR_EACH_ELEMENT (ModuleRange, entry, process->module_ranges) entry->range = entry->module->range;
   ranges_sort(process->module_ranges);
   if (module->status == FILE_MISMATCH && right_path) {
     g_autofree char *reason = module->refusal;

@@ -124,8 +124,7 @@ int module_open_split_file(const Module *module, const ElfFile *debug_file, cons
     add_beside(candidates, debug_file->root, debug_file->path, ending);
     add_in_debug_dirs(candidates, search, ending);
   }
-  for (guint i = 0; i < candidates->len; i++) {
-    const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+  FOR_EACH_ELEMENT (const Candidate, candidate, candidates) {
     g_autoptr(ElfFile) file = elf_file_open(candidate->root, candidate->path, NULL);
     if (file && accepts(file, data))
       return regular_file_open(candidate->root, candidate->path, NULL);

@@ -74,7 +74,7 @@ static void add_without_header(Process *process, const Run *run, const Mapping *
   Module *module = module_create(first->path, process->search);
   module->first_mapping = first;
   module->range = (Range){first->range.start, run->end[-1].range.end};
-  /* So without its file, an offset in the module is one in that file. */
+  /* With this bias, offsets that are reported without the file are offsets into that file. */
   module->bias = first->range.start - first->file_offset;
   module->is_minimised = !first->file_offset && core_holds(process->core, module->bias);
   module_find_file(module, process);

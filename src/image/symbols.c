@@ -304,20 +304,16 @@ bool module_find_symbol(Module *module, const char *name, Symbol *symbol) {
 }
 
 bool process_find_export(const Process *process, const char *name, Symbol *symbol) {
-  for (guint i = 0; i < process->modules->len; i++) {
-    Module *module = process->modules->pdata[i];
+  FOR_EACH_POINTER (Module, module, process->modules)
     if (find_in_table(module, table_of(module, EXPORTS), name, symbol)) return true;
-  }
   return false;
 }
 
 bool process_find_runtime_symbol(const Process *process, const char *name, Symbol *symbol) {
   for (int which = EXPORTS; which >= FULL; which--) {
-    for (guint i = 0; i < process->modules->len; i++) {
-      Module *module = process->modules->pdata[i];
+    FOR_EACH_POINTER (Module, module, process->modules)
       if (module_is_runtime(module) && find_in_table(module, table_of(module, which), name, symbol))
         return true;
-    }
   }
   return process->executable && module_find_symbol(process->executable, name, symbol);
 }

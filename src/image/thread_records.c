@@ -49,8 +49,7 @@ static void find_thread_pointers(const Process *process, GHashTable *threads) {
 
 void process_complete_threads(Process *process) {
   g_autoptr(GHashTable) without_pointer = g_hash_table_new(NULL, NULL);
-  for (guint i = 0; i < process->core->threads->len; i++) {
-    Thread *thread = &g_array_index(process->core->threads, Thread, i);
+  FOR_EACH_ELEMENT (Thread, thread, process->core->threads) {
     if (process->arch->find_system_call)
       process->arch->find_system_call(process_memory(process), &thread->cpu);
     if (!thread->cpu.thread_pointer)

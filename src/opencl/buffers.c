@@ -154,8 +154,7 @@ static int compare_largest_first(const void *a, const void *b) {
 static GHashTable *group_by_handle(const GArray *variables) {
   GHashTable *groups =
       g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-  for (guint i = 0; i < variables->len; i++) {
-    HandleVariable *variable = &g_array_index(variables, HandleVariable, i);
+  FOR_EACH_ELEMENT (HandleVariable, variable, variables) {
     GPtrArray *group = g_hash_table_lookup(groups, &variable->handle);
     if (!group) g_hash_table_insert(groups, &variable->handle, group = g_ptr_array_new());
     g_ptr_array_add(group, variable);
@@ -191,8 +190,7 @@ void opencl_list_records(Inspector *inspector, GArray *records, Absence absence,
   ReportSection *totals = opencl_add_section(sections, "sites", "Totals by creation site");
   totals->rows_displayed = SITES_DISPLAYED;
   uint64_t bytes = 0;
-  for (guint i = 0; i < sites->len; i++) {
-    const CreationSite *site = sites->pdata[i];
+  FOR_EACH_POINTER (const CreationSite, site, sites) {
     describe_site(report_section_add_row(totals), site);
     bytes += MIN(site->bytes, UINT64_MAX - bytes);
   }

@@ -84,8 +84,7 @@ GPtrArray *creation_sites_collect(DebugInfo *info, const GArray *records, GPtrAr
   g_autoptr(GHashTable) by_addresses =
       g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
   g_autoptr(GHashTable) by_source = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  for (guint i = 0; i < records->len; i++) {
-    const OpenclRecord *record = &g_array_index(records, OpenclRecord, i);
+  FOR_EACH_ELEMENT (const OpenclRecord, record, records) {
     g_autoptr(GBytes) addresses =
         g_bytes_new_static(record->frames, record->frame_count * sizeof *record->frames);
     CreationSite *site = g_hash_table_lookup(by_addresses, addresses);

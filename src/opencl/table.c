@@ -3,7 +3,7 @@
 
 enum { LARGEST_LAYER = 1 << 20, LARGEST_RECORD = 4096, FIRST_TYPE = 0x10f0, LAST_TYPE = 0x10ff };
 
-#define FIELD(bytes, type, name) bytes_uint(bytes, offsetof(type, name), sizeof((type){0}.name))
+#define FIELD(bytes, type, name) bytes_uint(bytes, offsetof(type, name), sizeof(((type *)0)->name))
 
 static bool has_magic(Bytes table) {
   return memcmp(table.data, OPENCL_TABLE_MAGIC, sizeof OPENCL_TABLE_MAGIC) == 0;
@@ -28,11 +28,9 @@ static Absence search_module(const Process *process, const Module *module, uint6
 }
 
 Absence opencl_table_find(const Process *process, uint64_t *address) {
-  for (guint i = 0; i < process->modules->len; i++) {
-    const Module *module = process->modules->pdata[i];
+  FOR_EACH_POINTER (const Module, module, process->modules)
     if (g_str_has_prefix(module->name, OPENCL_LAYER_NAME))
       return search_module(process, module, address);
-  }
   Symbol renamed;
   if (!process_find_export(process, OPENCL_TABLE_SYMBOL, &renamed)) return ABSENT_EMPTY;
   return search_module(process, renamed.module, address);
@@ -67,15 +65,8 @@ Absence opencl_table_read(MemoryReader memory, uint64_t address, OpenclTable *ta
   Absence absence = memory_read(memory, address, stored, sizeof *table);
   if (absence) return absence;
 #define COPY(name) .name = FIELD(bytes, OpenclTable, name)
-  *table = (OpenclTable){.magic = OPENCL_TABLE_MAGIC,
-                         COPY(self),
-                         COPY(version),
-                         COPY(record_size),
-                         COPY(records),
-                         COPY(capacity),
-                         COPY(used),
-                         COPY(created),
-                         COPY(dropped)};
+  *table = (OpenclTable){COPY(self),     COPY(version), COPY(record_size), COPY(records),
+                         COPY(capacity), COPY(used),    COPY(created),     COPY(dropped)};
   if (!has_magic(bytes) || table->self != address) return ABSENT_CORRUPT;
   if (table->version != OPENCL_TABLE_VERSION) return ABSENT_UNSUPPORTED;
   if (table->record_size < sizeof(OpenclRecord) || table->record_size > LARGEST_RECORD ||

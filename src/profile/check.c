@@ -37,10 +37,8 @@ static void check_entries(Check *check, const Block *block, Evaluation own) {
     it.value = value_sample_element(check->inspector, check_entry(check, block, each, evaluation));
     evaluation->bindings = &it;
   }
-  for (guint i = 0; i < block->entries->len; i++) {
-    const Entry *entry = block->entries->pdata[i];
+  FOR_EACH_POINTER (const Entry, entry, block->entries)
     if (entry->expr && entry != each) check_entry(check, block, entry, evaluation);
-  }
 }
 
 typedef struct {
@@ -105,9 +103,7 @@ unsigned profile_check(Profile *profile, Inspector *inspector, GPtrArray *messag
     return 1;
   }
   Check check = {profile, inspector, modules->pdata[0], messages, 1};
-  for (guint i = 0; i < profile->blocks->len; i++) {
-    const Block *block = profile->blocks->pdata[i];
+  FOR_EACH_POINTER (const Block, block, profile->blocks)
     if (block->kind == BLOCK_TYPE || block->kind >= BLOCK_FRAMES) check_block(&check, block);
-  }
   return check.checked;
 }

@@ -12,8 +12,7 @@ typedef struct {
 
 static const Block *find_block(const Profile *profile, const char *name, const char *version) {
   const Block *common = NULL;
-  for (guint i = 0; i < profile->blocks->len; i++) {
-    const Block *block = profile->blocks->pdata[i];
+  FOR_EACH_POINTER (const Block, block, profile->blocks) {
     const Entry *versions = block_entry(block, "version");
     if (block->kind != BLOCK_LAYOUT || strcmp(block->names[0], name) != 0) continue;
     if (!versions) common = block;
@@ -137,8 +136,7 @@ static Type *build_layout(Reporter *reporter, const char *name) {
   g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
   uint64_t word = inspector_process(frameworks->inspector)->word_size;
   uint64_t end = 0;
-  for (guint i = 0; i < block->entries->len; i++) {
-    const Entry *entry = block->entries->pdata[i];
+  FOR_EACH_POINTER (const Entry, entry, block->entries) {
     if (!entry->is_member) continue;
     g_autofree char *spelling = without_offset(entry->text->str);
     const char *offset = strchr(entry->text->str, '@');

@@ -78,10 +78,8 @@ void profile_read_rest(Profile *profile) {
 }
 
 const Entry *block_entry(const Block *block, const char *key) {
-  for (guint i = 0; i < block->entries->len; i++) {
-    const Entry *entry = block->entries->pdata[i];
+  FOR_EACH_POINTER (const Entry, entry, block->entries)
     if (strcmp(entry->key, key) == 0) return entry;
-  }
   return NULL;
 }
 

@@ -108,8 +108,7 @@ static void read_details(Run *run, Row *row) {
 }
 
 static void read_fields(Run *run, Row *row) {
-  for (guint i = 0; i < run->block->entries->len; i++) {
-    const Entry *entry = run->block->entries->pdata[i];
+  FOR_EACH_POINTER (const Entry, entry, run->block->entries) {
     if (!g_str_has_prefix(entry->key, "field.")) continue;
     g_autoptr(GString) text = g_string_new(NULL);
     Value failure = template_expand(entry->expr, &run->evaluation, text);
@@ -315,8 +314,7 @@ void frameworks_run(Frameworks *frameworks, const GPtrArray *stacks, const Forma
                     GPtrArray *sections, GPtrArray *problems) {
   DebugInfo *info = inspector_debug_info(frameworks->inspector);
   g_auto(SearchScope) scope G_GNUC_UNUSED = search_everywhere(info);
-  for (guint i = 0; i < frameworks->detected->len; i++) {
-    Framework *framework = &g_array_index(frameworks->detected, Framework, i);
+  FOR_EACH_ELEMENT (Framework, framework, frameworks->detected) {
     const Module *module = framework->modules->pdata[0];
     Run run = {.frameworks = frameworks, .framework = framework, .format = format};
     bool has_resolved = run_framework(&run, stacks, sections);

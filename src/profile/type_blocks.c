@@ -18,8 +18,7 @@ typedef struct {
 static bool collect_covers(Type *type, const void *data) {
   const CoverSearch *search = data;
   const GArray *detected = search->frameworks->detected;
-  for (guint i = 0; i < detected->len; i++) {
-    const Framework *framework = &g_array_index(detected, Framework, i);
+  FOR_EACH_ELEMENT (const Framework, framework, detected) {
     for (guint j = 0; j < framework->profile->blocks->len; j++) {
       Cover cover = {framework, framework->profile->blocks->pdata[j]};
       if (cover.block->kind == BLOCK_TYPE &&
@@ -46,8 +45,7 @@ static bool apply(Frameworks *frameworks, Value object, const char *key,
                   const FormatOptions *format, GString *text, Value *result) {
   DebugInfo *info = inspector_debug_info(frameworks->inspector);
   const GArray *covers = covers_of(frameworks, object.type);
-  for (guint i = 0; i < covers->len; i++) {
-    const Cover *cover = &g_array_index(covers, Cover, i);
+  FOR_EACH_ELEMENT (const Cover, cover, covers) {
     const Entry *entry = block_entry(cover->block, key);
     if (!entry) continue;
     *result = value_absent(NULL, ABSENT_OVER_BUDGET);

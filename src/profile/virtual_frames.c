@@ -112,8 +112,7 @@ static const char *class_that_has(Inspector *inspector, const GArray *classes, u
   const Process *process = inspector_process(inspector);
   const DynamicClass *base = NULL;
   for (int pass = 0; pass < 2; pass++) {
-    for (guint i = 0; i < classes->len; i++) {
-      const DynamicClass *class = &g_array_index(classes, DynamicClass, i);
+    FOR_EACH_ELEMENT (const DynamicClass, class, classes) {
       if (slot_of(process, class, slot) != function) continue;
       if (!base || type_info_derives_from(inspector, base->type_info, class->name))
         base = class;

@@ -14,10 +14,8 @@ typedef struct TlsLayout {
 } TlsLayout;
 
 static Absence why_no_descriptors(const Process *process) {
-  for (guint i = 0; i < process->modules->len; i++) {
-    const Module *module = process->modules->pdata[i];
+  FOR_EACH_POINTER (const Module, module, process->modules)
     if (module_is_runtime(module) && !module->file) return module_absence(module);
-  }
   return ABSENT_UNSUPPORTED;
 }
 

@@ -1,9 +1,10 @@
 /* Address lookup in a GArray whose elements each begin with a Range. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "coreinspect/base/each.h"
 
 typedef struct {
   uint64_t start, end; /* the end is excluded */

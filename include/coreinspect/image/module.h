@@ -41,7 +41,8 @@ typedef struct {
   uint64_t archive_offset; /* of its ELF header, in a file that holds more than the module */
   bool is_minimised;       /* the core has zeros in place of some of its headers */
 
-  /* Without its headers in the core, a file's are placed by one of these, or else by the bias. */
+  /* If the core lacks the module's headers, those of its file are used. They are placed by the
+   * first mapping, by the program's entry point, or else by the bias. */
   bool has_dumped_headers, is_placed_by_entry;
   const Mapping *first_mapping;
 

@@ -62,8 +62,7 @@ static bool scan(const Process *process, Range range, bool is_indirect, Thrown *
  * libc++abi may keep it under a pthread key instead, in the thread's own record. */
 static bool find_thrown(Inspector *inspector, const Thread *thread, Thrown *thrown) {
   const Process *process = inspector_process(inspector);
-  for (guint i = 0; i < process->modules->len; i++) {
-    Module *module = process->modules->pdata[i];
+  FOR_EACH_POINTER (Module, module, process->modules) {
     const GElf_Phdr *tls = module_header(module, PT_TLS);
     uint64_t block = 0;
     if (tls && !tls_block(inspector, thread, module, &block) &&

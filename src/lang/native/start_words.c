@@ -67,7 +67,7 @@ void start_words_clear(StartWords *words) {
   g_ptr_array_unref(words->environment);
 }
 
-/* They lie between the platform's name and the program's, after some padding. */
+/* The strings of argv and envp lie between AT_PLATFORM's and AT_EXECFN's, after some padding. */
 GPtrArray *start_words_in_place(const Process *process) {
   enum { LARGEST_AREA = 8 << 20 };
   uint64_t start = core_auxv(process->core, AT_PLATFORM);

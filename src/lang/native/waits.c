@@ -134,12 +134,10 @@ GPtrArray *waits_find_cycles(const Wait *waits, guint count) {
 bool waits_may_form_cycle(const Process *process) {
   const GArray *threads = process->core->threads;
   g_autoptr(GHashTable) blocked = g_hash_table_new(NULL, NULL);
-  for (guint i = 0; i < threads->len; i++) {
-    const Thread *thread = &g_array_index(threads, Thread, i);
+  FOR_EACH_ELEMENT (const Thread, thread, threads)
     if (thread->cpu.is_blocked &&
         g_strcmp0(process->arch->system_call_name(thread->cpu.system_call), "futex") == 0)
       g_hash_table_insert(blocked, GINT_TO_POINTER(thread->tid), (void *)thread);
-  }
   GHashTableIter each;
   g_hash_table_iter_init(&each, blocked);
   for (void *thread; g_hash_table_iter_next(&each, NULL, &thread);) {

@@ -61,10 +61,8 @@ PythonCode *python_code_of(Python *python, Reader *reader, uint64_t frame) {
 
 /* One call is several instructions, and which a frame stands at depends on how warm it is. */
 static PythonSite *site_with_span(PythonCode *code, PythonSpan span) {
-  for (guint i = 0; i < code->sites->len; i++) {
-    PythonSite *site = code->sites->pdata[i];
+  FOR_EACH_POINTER (PythonSite, site, code->sites)
     if (memcmp(&site->span, &span, sizeof span) == 0) return site;
-  }
   PythonSite *site = g_new(PythonSite, 1);
   *site = (PythonSite){{code->name, code->file, span.line, .column = span.column + 1U},
                        code->first_line,

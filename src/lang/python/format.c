@@ -53,7 +53,7 @@ static uint64_t digit_at(Reader *reader, uint64_t object, uint64_t index) {
   return digit;
 }
 
-/* A longer one is more often a key than a quantity. */
+/* An int of over 64 bits is not shown, since it is more often a key than a quantity. */
 static void format_int(Formatter *formatter, uint64_t object) {
   Reader *reader = formatter->reader;
   bool is_negative = false;

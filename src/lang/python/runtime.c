@@ -34,10 +34,8 @@ static void read_runtime(Python *python, const GPtrArray *stacks) {
 
 /* Without its file an interpreter has no symbols, but its name gives it away. */
 static const Module *find_missing_interpreter(const Process *process) {
-  for (guint i = 0; i < process->modules->len; i++) {
-    const Module *module = process->modules->pdata[i];
+  FOR_EACH_POINTER (const Module, module, process->modules)
     if (!module->file && python_is_whole_module(module)) return module;
-  }
   return NULL;
 }
 

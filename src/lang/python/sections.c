@@ -43,8 +43,7 @@ static void add_source(const Writer *writer, Row *row, const PythonSite *site) {
 
 static void add_locals(const Writer *writer, Row *row, const PythonFrame *frame) {
   g_autoptr(GArray) locals = python_locals(writer->python, frame, &writer->request->format);
-  for (guint i = 0; i < locals->len; i++) {
-    const Local *local = &g_array_index(locals, Local, i);
+  FOR_EACH_ELEMENT (const Local, local, locals) {
     g_autofree char *reason = local->absence ? absence_text(absence_code(local->absence)) : NULL;
     g_ptr_array_add(row->details,
                     g_strconcat(local->name, " = ", reason ? reason : local->value, NULL));

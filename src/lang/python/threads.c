@@ -123,8 +123,7 @@ void python_read_threads(Python *python, uint64_t runtime, const GPtrArray *stac
   g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
   const GArray *natives = python->process->core->threads;
-  for (guint i = 0; i < natives->len; i++) {
-    Thread *thread = &g_array_index(natives, Thread, i);
+  FOR_EACH_ELEMENT (Thread, thread, natives) {
     uint64_t pointer = thread->cpu.thread_pointer;
     if (pointer > LARGEST_PTHREAD)
       g_array_append_val(identities,

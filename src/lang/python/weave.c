@@ -157,8 +157,7 @@ static void weave(const Runtime *runtime, PythonThread *own, LogicalThread *thre
 
 void python_add_frames(const Runtime *runtime, GArray *threads) {
   const Python *python = runtime->state;
-  for (guint i = 0; i < threads->len; i++) {
-    LogicalThread *thread = &g_array_index(threads, LogicalThread, i);
+  FOR_EACH_ELEMENT (LogicalThread, thread, threads) {
     PythonThread *own = g_hash_table_lookup(python->threads, thread->list.stack);
     if (own && own->end) thread->end = own->end;
     if (own && own->frames->len) weave(runtime, own, thread);
