@@ -90,7 +90,12 @@ MemoryReader process_memory(const Process *process) {
 }
 
 Absence process_read_uint(const Process *process, uint64_t address, size_t size, uint64_t *number) {
-  return memory_read_uint(process_memory(process), address, size, number);
+  /* Unwinding is mostly this, so what lies whole in the core is not copied first. */
+  Bytes bytes = core_view(process->core, address, size);
+  if (bytes.size < size || process->is_minimised)
+    return memory_read_uint(process_memory(process), address, size, number);
+  *number = bytes_number(bytes);
+  return PRESENT;
 }
 
 Absence process_read_words(const Process *process, uint64_t address, uint64_t *words,

@@ -71,7 +71,11 @@ static inline uint64_t bytes_number(Bytes bytes) {
     memcpy(&number, bytes.data + bytes.size - size, size);
     return GUINT64_FROM_BE(number) >> 8 * (sizeof number - size);
   }
-  memcpy(&number, bytes.data, size);
+  /* A copy of a constant size is one instruction. */
+  if (size == sizeof number)
+    memcpy(&number, bytes.data, sizeof number);
+  else
+    memcpy(&number, bytes.data, size);
   return GUINT64_FROM_LE(number);
 }
 
