@@ -63,7 +63,8 @@ static void the_machine_computes_as_c_does(GRand *random) {
   uint64_t expected = append_term(random, ops, g_rand_int_range(random, 0, 5));
   Expression expression = {.ops = (const Dwarf_Op *)(void *)ops->data, .count = ops->len};
   uint64_t result = 0;
-  g_assert_cmpint(expression_compute(&expression, &(FrameContext){0}, &result), ==, PRESENT);
+  FrameContext context = {.process = &(Process){.word_size = sizeof result}};
+  g_assert_cmpint(expression_compute(&expression, &context, &result), ==, PRESENT);
   g_assert_cmpuint(result, ==, expected);
 }
 
