@@ -88,8 +88,8 @@ check_keys() { python3 "$TOP/tests/lib/check_keys.py" "$1"; }
   sed -i 's/"executable"/"in_call"/' src/render/batch.c
   sed -i 's/"locals"/"by_helper"/' src/render/shell.c
   sed -i 's/find_item(before, "variables", "name"/find_item(before, "variables", "second_key"/' src/render/bisection.c
-  sed -i 's/keys\[\] = {/&"in_table", /' src/render/sections.c src/report/withhold.c
-  sed -i 's/"woven"/"in_loop"/' src/report/stored_privacy.c
+  sed -i 's/keys\[\] = {/&"in_table", /' src/render/sections.c src/report/stored_privacy.c
+  sed -i 's/"sections"/"in_loop"/' src/report/withhold.c
   sed -i 's/"core_complete"/"in_stored"/' src/report/stored.c
   echo 'int f(json_t *tree) { return get_flag(tree, make_key()); }' >src/render/new.c
   run -1 check_keys .
@@ -100,8 +100,8 @@ new.c: cannot tell which key f gives get_flag
 sections.c: no schema has the key "in_table"
 shell.c: no schema has the key "by_helper"
 stored.c: no schema has the key "in_stored"
-stored_privacy.c: no schema has the key "in_loop"
-withhold.c: no schema has the key "in_table"
+stored_privacy.c: no schema has the key "in_table"
+withhold.c: no schema has the key "in_loop"
 END
 }
 

@@ -39,16 +39,16 @@ static void drop_unproven_message(json_t *crash) {
 }
 
 static void screen_addresses(json_t *node, bool hides_text) {
-  static const char *const keys[] = {"address", "bad_return_address", "pc", NULL};
+  static const char *const keys[] = {"address", "bad_return_address", "pc"};
   for (size_t i = 0; i < json_array_size(node); i++)
     screen_addresses(json_array_get(node, i), hides_text);
   const char *key = NULL;
   json_t *value = NULL;
-  json_object_foreach(node, key, value) {
-    screen_addresses(value, hides_text);
-    uint64_t word = g_strv_contains(keys, key) ? g_ascii_strtoull(text_at(node, key), NULL, 16) : 0;
+  json_object_foreach(node, key, value) screen_addresses(value, hides_text);
+  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+    uint64_t word = g_ascii_strtoull(text_at(node, keys[i]), NULL, 16);
     if (number_is_random(word) || (hides_text && number_reads_as_text(NULL, &word, sizeof word)))
-      put(node, key, json_null());
+      put(node, keys[i], json_null());
   }
 }
 
