@@ -127,7 +127,8 @@ PYTHON
   ask >expected
   mkdir away
   mv ./*.dwo away
-  ask --cache cache >/dev/null
+  ask --cache cache >without
+  run -1 cmp -s expected without
   mv away/*.dwo .
   ask --cache cache | cmp - expected
   ask --cache cache | cmp - expected
