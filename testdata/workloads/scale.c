@@ -1,4 +1,5 @@
-/* scale threads|gibibytes|frames COUNT: aborts with that much of one thing. */
+/* scale threads|gibibytes|frames|mappings COUNT: aborts with that much of one thing. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +44,10 @@ int main(int argc, char **argv) {
     pthread_barrier_wait(&started);
   } else if (strcmp(argv[1], "frames") == 0) {
     pthread_join(start(dive, &count, count * 64 + (1 << 20)), NULL);
+  } else if (strcmp(argv[1], "mappings") == 0) {
+    int file = open(argv[0], O_RDONLY);
+    for (long i = 0; i < count; i++)
+      if (mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, file, 0) == MAP_FAILED) return 1;
   } else {
     char *sparse = mmap(NULL, count << 30, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
