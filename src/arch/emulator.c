@@ -14,10 +14,11 @@ static uint8_t *in_stack(Emulator *emulator, uint64_t address, unsigned size) {
 
 uint64_t emulator_load(Emulator *emulator, uint64_t address, unsigned size) {
   uint64_t value = 0;
+  MemoryReader memory = emulator->memory;
   const uint8_t *own = in_stack(emulator, address, size);
-  if (size > sizeof value || (!own && memory_read_uint(emulator->memory, address, size, &value)))
+  if (size > sizeof value || (!own && memory_read_uint(memory, address, size, &value)))
     emulator->has_failed = true;
-  if (own) value = bytes_number((Bytes){own, size, emulator->memory.platform});
+  if (own) value = bytes_number((Bytes){own, size, memory.platform});
   return emulator->has_failed ? 0 : value;
 }
 

@@ -103,12 +103,13 @@ static bool check_headers(Core *core, const Headers *headers, GError **error) {
          fail(error, "%s is truncated: it ends inside its segment table", core->path);
 }
 
-static void add_segment(Core *core, GElf_Phdr header) {
+static void add_segment(Core *core, Cursor *table) {
+  GElf_Phdr header = elf_take_segment(table);
   if (header.p_filesz)
     core->expected_size = MAX(core->expected_size, header.p_offset + header.p_filesz);
   if (header.p_type == PT_NOTE)
-    core_read_notes(core, part_of(&core->memory->source, core->arch->platform, header.p_offset,
-                                  header.p_filesz));
+    core_read_notes(
+        core, part_of(&core->memory->source, table->platform, header.p_offset, header.p_filesz));
   if (header.p_type != PT_LOAD || header.p_vaddr + header.p_memsz <= header.p_vaddr) return;
   uint64_t in_file = core->size - MIN(header.p_offset, core->size);
   StoredSegment stored = {{{header.p_vaddr, header.p_vaddr + header.p_memsz}, header.p_flags},
@@ -123,7 +124,7 @@ static bool read_contents(Core *core, CoreSource source, GError **error) {
   Headers headers = read_headers(&source);
   if (!check_headers(core, &headers, error)) return false;
   core->size = core->expected_size = source.size;
-  while (headers.segments.left) add_segment(core, elf_take_segment(&headers.segments));
+  while (headers.segments.left) add_segment(core, &headers.segments);
   core_find_signalled_thread(core);
   ranges_sort(core->memory->segments);
   ranges_sort(core->mappings);

@@ -61,7 +61,7 @@ static bool code_lies_elsewhere(const Fit *fit) {
 static bool bytes_differ(const Fit *fit, uint64_t address, Bytes stored) {
   Bytes dumped = core_view(fit->core, address, stored.size);
   if (bytes_equal(dumped, bytes_slice(stored, 0, dumped.size))) return false;
-  for (size_t i = 0; i < dumped.size; i++)
+  for (size_t i = 0; i < MIN(dumped.size, stored.size); i++)
     if (dumped.data[i] != stored.data[i] && (dumped.data[i] || !fit->module->is_minimised))
       return true;
   return false;

@@ -53,7 +53,7 @@ static bool may_be_left_out(const Process *process, uint64_t address, Bytes byte
 }
 
 Absence process_read(const Process *process, uint64_t address, uint8_t *buffer, size_t size) {
-  Bytes bytes;
+  Bytes bytes = {0};
   for (size_t done = 0; done < size; done += bytes.size) {
     Absence absence = view(process, address + done, size - done, &bytes);
     if (absence || !bytes.data) return absence;
@@ -69,7 +69,7 @@ Absence process_read_string(const Process *process, uint64_t address, size_t lim
   Absence start = process->is_minimised ? process_read(process, address, &first, 1) : PRESENT;
   if (start) return start;
   for (size_t done = 0;;) {
-    Bytes bytes;
+    Bytes bytes = {0};
     /* A page at a time, since the string may end in any. */
     uint64_t rest_of_page = RECORDED_PAGE_SIZE - (address + done) % RECORDED_PAGE_SIZE;
     Absence absence = view(process, address + done, rest_of_page, &bytes);
@@ -124,7 +124,7 @@ bool process_is_executable(const Process *process, uint64_t address) {
 bool process_code_is_lost(const Process *process, uint64_t address) {
   enum { EXAMINED = 32 };
   const Module *module = process_module_at(process, address);
-  Bytes code;
+  Bytes code = {0};
   if (!module || !module->file || core_holds(process->core, address) ||
       view(process, address, EXAMINED, &code) || code.size < EXAMINED || !bytes_are_zero(code))
     return false;

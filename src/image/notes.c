@@ -99,7 +99,7 @@ static void read_mappings(Core *core, Bytes data) {
   Cursor paths = cursor_over(data);
   uint64_t count = cursor_word(&paths);
   uint64_t page_size = cursor_word(&paths);
-  if (count > paths.left / entry_size) return;
+  if (count > paths.left || count * entry_size > paths.left) return;
   Cursor entries = cursor_over(cursor_take(&paths, count * entry_size));
   while (entries.left) {
     Mapping mapping;

@@ -74,7 +74,8 @@ size_t stream_read(Stream *stream, uint8_t *buffer, size_t size) {
     } else {
       size_t ready = stream_peek(stream, 1).size;
       got = MIN(ready, size - done);
-      if (got) memcpy(buffer + done, cursor_take(&stream->ahead, got).data, got);
+      Bytes taken = cursor_take(&stream->ahead, got);
+      if (taken.size) memcpy(buffer + done, taken.data, got);
     }
   }
   return done;

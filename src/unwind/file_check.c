@@ -98,7 +98,7 @@ static bool check_interrupted(Check *check, const Stack *stack, const Frame *fra
   /* A return to a damaged address may land anywhere. */
   uint64_t popped = process_word_or_zero(check->process, frame->sp - check->process->word_size);
   if (!module || !frame->site->is_executable || popped == frame->pc) return true;
-  Instruction instruction;
+  Instruction instruction = {0};
   /* Code may jump over a prefix, such as lock. */
   if (g_hash_table_add(check->seen, (void *)frame->pc) &&
       module_function_range(module, frame->pc).start != frame->pc &&

@@ -8,7 +8,7 @@ enum { CODE = 0x1000, RDI = 5 };
 
 static Absence read_code(const void *source, uint64_t address, void *buffer, size_t size) {
   Bytes bytes = bytes_slice(*(const Bytes *)source, address - CODE, size);
-  if (bytes.size != size) return ABSENT_UNMAPPED;
+  if (!bytes.data || bytes.size != size) return ABSENT_UNMAPPED;
   memcpy(buffer, bytes.data, size);
   return PRESENT;
 }

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name to declare. */
 #define FOR_EACH_ELEMENT(Type, item, array) \
   for (Type *item = (void *)(array)->data;  \
        item && item != (Type *)(void *)(array)->data + (array)->len; item++)
@@ -12,3 +13,4 @@
        item##_slot && (void **)item##_slot != (array)->pdata + (array)->len && \
        (item = *item##_slot, 1);                                               \
        item##_slot++)
+/* NOLINTEND(bugprone-macro-parentheses) */

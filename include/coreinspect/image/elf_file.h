@@ -37,8 +37,8 @@ void elf_file_close(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
 
 /* Goes through the sections whose header can be read, with that in `header`. */
-#define FOR_EACH_SECTION(scn, header, elf)                  \
-  for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) \
+#define FOR_EACH_SECTION(scn, header, elf)                       \
+  for (Elf_Scn * (scn) = NULL; ((scn) = elf_nextscn(elf, scn));) \
     if (gelf_getshdr(scn, &(header)))
 
 /* Each ElfSection that has contents, by name. */

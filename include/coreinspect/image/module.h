@@ -65,7 +65,7 @@ const char *file_status_name(FileStatus status);
 
 /* Goes through the module's program headers of one type. */
 #define FOR_EACH_HEADER(header, module, type) \
-  for (const GElf_Phdr *header = NULL; (header = module_next_header(module, type, header));)
+  for (const GElf_Phdr *(header) = NULL; ((header) = module_next_header(module, type, header));)
 const GElf_Phdr *module_next_header(const Module *module, uint32_t type, const GElf_Phdr *last);
 
 /* The first program header of this type, or NULL. */

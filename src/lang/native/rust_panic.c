@@ -41,7 +41,8 @@ static char *read_payload(const Process *process, uint64_t object, uint64_t tabl
   if (!process_module_at(process, table) || process_read_words(process, table, head, 4) ||
       (head[1] != STR_WORDS * word && head[1] != STRING_WORDS * word) || head[2] != word ||
       !process_is_executable(process, head[3]) ||
-      process_read_words(process, object, words, head[1] / word))
+      process_read_words(process, object, words,
+                         head[1] == STR_WORDS * word ? STR_WORDS : STRING_WORDS))
     return NULL;
   if (head[1] == STR_WORDS * word) return read_text(process, words[0], words[1]);
   bool starts_with_pointer = process_is_mapped(process, words[0]);
