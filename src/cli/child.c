@@ -83,7 +83,7 @@ char *child_stop(Child *child) {
 }
 
 bool message_send(int socket, const char *bytes, size_t size) {
-  const Bytes parts[] = {{(const uint8_t *)&size, sizeof size}, {(const uint8_t *)bytes, size}};
+  const Bytes parts[] = {bytes_of(&size, sizeof size), bytes_of(bytes, size)};
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
     for (Cursor left = cursor_over(parts[i]); left.left;) {
       ssize_t sent = send(socket, left.at, left.left, MSG_NOSIGNAL);

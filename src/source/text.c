@@ -66,9 +66,9 @@ void source_text_clear(SourceText *source) {
 }
 
 Bytes source_text_line(const SourceText *source, int64_t number) {
-  if (number < 1 || number > source->line_starts->len) return (Bytes){NULL, 0};
+  if (number < 1 || number > source->line_starts->len) return (Bytes){0};
   const char *line = source->text->str + g_array_index(source->line_starts, size_t, number - 1);
-  return (Bytes){(const uint8_t *)line, strcspn(line, "\n")};
+  return bytes_of(line, strcspn(line, "\n"));
 }
 
 static bool is_token_edge(Bytes line, int64_t column) {

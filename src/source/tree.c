@@ -65,7 +65,7 @@ void source_tree_report(SourceTree *tree, const char *path, const char *misfit) 
 bool source_tree_check(SourceTree *tree, const SourceFrame *frame, const char *callee,
                        Bytes *file) {
   const SourceFile *found = find_file(tree, frame->file);
-  *file = found ? bytes_of_mapping(found->mapped) : (Bytes){NULL, 0};
+  *file = found ? bytes_of_mapping(found->mapped) : (Bytes){0};
   g_autofree char *misfit = found ? source_misfit(*file, frame, callee) : NULL;
   if (misfit) source_tree_report(tree, frame->file, misfit);
   return !misfit;
