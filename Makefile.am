@@ -33,7 +33,8 @@ CLEANFILES = built_in_profiles.c
 built_in_profiles.c: $(profiles) scripts/embed-profiles Makefile
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed-profiles $(profiles)) >$@.new && mv $@.new $@
 
-check_PROGRAMS = tests/unit/properties_test coreinspect-tsan tests/drivers/toy_language
+check_PROGRAMS = tests/unit/properties_test coreinspect-tsan tests/drivers/memory \
+	tests/drivers/toy_language
 tests_unit_properties_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src
 # It reads its own debug info.
 tests_unit_properties_test_CFLAGS = $(AM_CFLAGS) -g
