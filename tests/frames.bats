@@ -35,8 +35,12 @@ C
   printf '%s\n' 'import ctypes' 'def load(size, names):' '    return ctypes.string_at(0)' \
     'def job(path):' '    load(3, list(range(2000)))' 'job("a.txt")' >job.py
   "$TOP/scripts/take-core" core /usr/bin/python3 "$PWD/job.py"
-  run -0 coreinspect print core --frame py1 -e size -e '1 + 1'
-  equal "${lines[*]}" "3 2"
+  run -0 coreinspect print core --frame py1 -e size
+  equal "$output" 3
+  # C has a global of this name, which the script never meant.
+  run -0 coreinspect print core -e 'environ != 0'
+  run -1 coreinspect print core --frame py1 -e environ
+  contains "$output" "no such local variable"
   run -3 coreinspect print core --frame py1 -e names
   contains "$output" "998, 999, ... 1000 more]"
   run -1 coreinspect print core --frame py1 -e path

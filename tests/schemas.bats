@@ -49,8 +49,8 @@ check_keys() { python3 "$TOP/tests/lib/check_keys.py" "$1"; }
   run -3 coreinspect print core -e 1 -e '*(int *)0' -e '1 +' --format json -o report.json
   expect '[.values[] | [has("value"), has("error")]]' '[[true,false],[false,false],[false,true]]'
   validate print
-  "$TOP/scripts/take-core" python.core /usr/bin/python3 -c 'import os; os.abort()'
-  coreinspect print python.core --frame py0 -e 1 --format json >report.json
+  "$TOP/scripts/take-core" python.core /usr/bin/python3 -c 'import os; (lambda n: os.abort())(1)'
+  coreinspect print python.core --frame py0 -e n --format json >report.json
   expect .frame py0
   validate print
 }

@@ -40,10 +40,8 @@ void analysis_close(Analysis *analysis) {
   g_clear_pointer(&analysis->cause, cause_destroy);
   g_clear_pointer(&analysis->frameworks, frameworks_destroy);
   g_clear_pointer(&analysis->facts.threads, g_array_unref);
-  for (guint i = 0; i < analysis->runtimes->len; i++) {
-    const Runtime *runtime = analysis->runtimes->pdata[i];
+  FOR_EACH_POINTER (const Runtime, runtime, analysis->runtimes)
     runtime->language->close(runtime->state);
-  }
   g_ptr_array_unref(analysis->runtimes);
   g_clear_pointer(&analysis->facts.stacks, g_ptr_array_unref);
   inspector_destroy(analysis->facts.inspector);
@@ -76,8 +74,7 @@ static void thread_clear(void *thread) {
 static GArray *list_threads(Analysis *analysis, const GPtrArray *stacks) {
   GArray *threads = g_array_sized_new(FALSE, FALSE, sizeof(LogicalThread), stacks->len);
   g_array_set_clear_func(threads, thread_clear);
-  for (guint i = 0; i < stacks->len; i++) {
-    const Stack *stack = stacks->pdata[i];
+  FOR_EACH_POINTER (const Stack, stack, stacks) {
     LogicalThread thread = {stack->thread->tid, .list = native_frames(stack)};
     g_array_append_val(threads, thread);
     for (guint j = 0; j < stack->frames->len && analysis_wants_thread(analysis, thread.id); j++)
@@ -155,11 +152,9 @@ const GPtrArray *analysis_sections(Analysis *analysis) {
   SectionRequest request = {facts->stacks, analysis->sources,
                             analysis_format(analysis, LIMITS_FOR_LOCALS), options->no_fold,
                             options->locals};
-  for (guint i = 0; i < analysis->runtimes->len; i++) {
-    const Runtime *runtime = analysis->runtimes->pdata[i];
+  FOR_EACH_POINTER (const Runtime, runtime, analysis->runtimes)
     if (runtime->language->add_sections)
       runtime->language->add_sections(runtime->state, &request, sections);
-  }
   frameworks_run(analysis->frameworks, facts->stacks, &request.format, sections, problems);
   opencl_run(facts->inspector, &request, sections);
   for (guint i = 0; i < problems->len; i++)

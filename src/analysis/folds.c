@@ -68,8 +68,7 @@ GArray *analysis_folds(Analysis *analysis, FrameList list) {
   g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   g_autoptr(GArray) repetitions = repetitions_in(list, starts);
   uint32_t next = 0;
-  for (guint i = 0; i < repetitions->len; i++) {
-    const Repetition *run = &g_array_index(repetitions, Repetition, i);
+  FOR_EACH_ELEMENT (const Repetition, run, repetitions) {
     Fold fold = {run->period ? FOLD_RECURSION : FOLD_DEPTH, start_of(list, starts, run->first),
                  start_of(list, starts, run->end), 0};
     fold.period = fold.first - start_of(list, starts, run->first - run->period);

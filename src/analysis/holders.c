@@ -11,19 +11,13 @@ static void holder_clear(void *holder) { g_free(((Holder *)holder)->text); }
 static bool search_frame(Inspector *inspector, Position position, Value wanted, GArray *holders) {
   g_autoptr(GString) path = g_string_new(NULL);
   bool has_any = false;
-  for (int set = VARIABLES_ARGUMENTS; position.source->scope && set <= VARIABLES_LOCALS; set++) {
-    size_t count = 0;
-    const Variable *const *variables = scope_variables(position.source->scope, set, &count);
-    for (size_t i = 0; i < count; i++) {
-      g_string_assign(path, variable_name(variables[i]));
-      if (!value_holds(inspector, value_of_variable(inspector, position, variables[i]), wanted,
-                       path))
-        continue;
-      has_any = true;
-      if (holders)
-        g_array_append_val(holders,
-                           ((Holder){position.stack, NULL, position, g_strdup(path->str)}));
-    }
+  FOR_EACH_VARIABLE (variable, position.source->scope, VARIABLES_ALL) {
+    g_string_assign(path, variable_name(variable));
+    if (!value_holds(inspector, value_of_variable(inspector, position, variable), wanted, path))
+      continue;
+    has_any = true;
+    if (holders)
+      g_array_append_val(holders, ((Holder){position.stack, NULL, position, g_strdup(path->str)}));
   }
   return has_any;
 }
@@ -44,14 +38,12 @@ GArray *analysis_find_holders(Analysis *analysis, Value wanted, bool *is_complet
   }
   for (guint i = 0; i < sections->len && !wanted.absence; i++) {
     const ReportSection *section = sections->pdata[i];
-    for (guint j = 0; j < section->rows->len; j++) {
-      const Row *row = section->rows->pdata[j];
+    FOR_EACH_POINTER (const Row, row, section->rows)
       if (row->frame >= 0
               ? search_frame(inspector, position_at(section->stack, row->frame), wanted, NULL)
               : value_holds(inspector, row->subject, wanted, path))
         g_array_append_val(holders,
                            ((Holder){section->stack, section, .text = g_strdup(row->text)}));
-    }
   }
   *is_complete = holders->len < MOST_HOLDERS && inspector_gap_count(inspector) == gaps;
   return holders;

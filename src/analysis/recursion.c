@@ -31,8 +31,7 @@ static Repetition longest_run(const void *const *sites, guint count, guint first
 
 /* The frame that is `wanted` displayed frames from the innermost one. */
 static guint skip_displayed(const GArray *folds, guint wanted) {
-  for (guint i = 0; i < folds->len; i++) {
-    const Repetition *fold = &g_array_index(folds, Repetition, i);
+  FOR_EACH_ELEMENT (const Repetition, fold, folds) {
     if (fold->first > wanted) break;
     wanted += fold->end - fold->first;
   }

@@ -42,31 +42,32 @@ GPtrArray *focus_variable_names(Focus focus) {
           : NULL;
   for (guint i = 0; locals && i < locals->len; i++)
     g_ptr_array_add(names, g_strdup(g_array_index(locals, Local, i).name));
-  for (int set = VARIABLES_ARGUMENTS; frame.position.source->scope && set <= VARIABLES_LOCALS;
-       set++) {
-    size_t count = 0;
-    const Variable *const *variables = scope_variables(frame.position.source->scope, set, &count);
-    for (size_t i = 0; i < count; i++)
-      g_ptr_array_add(names, g_strdup(variable_name(variables[i])));
-  }
+  FOR_EACH_VARIABLE (variable, frame.position.source->scope, VARIABLES_ALL)
+    g_ptr_array_add(names, g_strdup(variable_name(variable)));
   return names;
 }
 
-static bool find_local(LogicalFrame frame, const FormatOptions *options, Answer *answer) {
-  const Runtime *runtime = frame.runtime;
-  if (!runtime || !runtime->language->locals) return false;
-  g_autofree char *name = g_strstrip(g_strdup(answer->expression));
-  g_autoptr(GArray) locals = runtime->language->locals(runtime->state, frame.record, options);
-  for (guint i = 0; i < locals->len; i++) {
+/* Any other name would be looked up in C, where it may well mean something else. */
+static Answer read_local(LogicalFrame frame, const FormatOptions *options, Answer answer) {
+  const Language *language = frame.runtime->language;
+  g_autofree char *name = g_strstrip(g_strdup(answer.expression));
+  g_autoptr(GArray) locals =
+      language->locals ? language->locals(frame.runtime->state, frame.record, options) : NULL;
+  for (guint i = 0; locals && i < locals->len; i++) {
     Local *local = &g_array_index(locals, Local, i);
     if (strcmp(local->name, name) != 0) continue;
-    answer->type = g_steal_pointer(&local->type);
-    answer->text = g_steal_pointer(&local->value);
-    answer->value = value_absent(NULL, ABSENT_UNSUPPORTED);
-    answer->result = (FormatResult){local->absence, local->absence || local->is_cut};
-    return true;
+    answer.type = g_steal_pointer(&local->type);
+    answer.text = g_steal_pointer(&local->value);
+    answer.value = value_absent(NULL, ABSENT_UNSUPPORTED);
+    answer.result = (FormatResult){local->absence, local->absence || local->is_cut};
+    return answer;
   }
-  return false;
+  answer.text = g_strdup_printf(
+      "this %s frame has no such local variable; any other expression needs a native frame",
+      language->name);
+  answer.value = (Value){.absence = ABSENT_INVALID, .text = answer.text, .column = 1};
+  answer.result = (FormatResult){ABSENT_INVALID, true};
+  return answer;
 }
 
 Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression) {
@@ -75,10 +76,8 @@ Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression
   Inspector *inspector = analysis->facts.inspector;
   LogicalFrame frame = focus_frame(focus);
   Answer answer = {.expression = g_strdup(expression)};
-  if (find_local(frame, &options, &answer)) return answer;
-  Evaluation evaluation = {
-      inspector, frame.runtime ? (Position){.stack = frame.position.stack} : frame.position,
-      .format = &options, .suggests_names = true};
+  if (frame.runtime) return read_local(frame, &options, answer);
+  Evaluation evaluation = {inspector, frame.position, .format = &options, .suggests_names = true};
   SyntaxError mistake;
   g_autoptr(Expr) expr = expr_parse(expression, &evaluation, &mistake);
   g_autofree char *message = mistake.message;

@@ -113,10 +113,8 @@ static void warn_about_modules(GArray *warnings, const Analysis *analysis) {
 GArray *analysis_warnings(const Analysis *analysis) {
   const AnalysisOptions *options = analysis->options;
   GArray *warnings = warnings_create();
-  for (guint i = 0; i < analysis->warnings->len; i++) {
-    const Warning *warning = &g_array_index(analysis->warnings, Warning, i);
+  FOR_EACH_ELEMENT (const Warning, warning, analysis->warnings)
     WARN(warnings, warning->kind, "%s", warning->message);
-  }
   if (options->earlier_failure)
     WARN(warnings, options->failure_is_limit ? WARNING_LIMIT_REACHED : WARNING_ANALYSIS_CRASHED,
          "the full analysis %s; this report was made without debug info", options->earlier_failure);

@@ -99,8 +99,7 @@ char *explain_compiler_failure(const char *output) {
   running += strlen(marker);
   g_autofree char *name = g_strndup(running, strcspn(running, "'\n"));
   g_autofree char *pass = text_escape(name);
-  /* clang 14 tracks variables by instruction, and trips over functions whose passes were skipped.
-   */
+  /* clang 14 tracks variables by instruction, and fails on functions with skipped passes. */
   return g_strdup_printf(
       "clang crashes in %s%s", pass,
       strstr(pass, "Live DEBUG_VALUE")

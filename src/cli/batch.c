@@ -1,5 +1,4 @@
-/* Groups many cores and stored reports. Workers are processes, so one bad file costs only itself.
- */
+/* Groups many cores and stored reports. Workers are processes, so a bad file stops no other. */
 #include <dirent.h>
 #include <errno.h>
 #include <poll.h>
@@ -156,8 +155,7 @@ static bool hand_out(Batch *batch, const char *path, GError **error) {
   return true;
 }
 
-/* Reads one entry at a time, since a folder may hold millions. Links to folders are not followed.
- */
+/* One entry at a time, since a folder may hold millions. Links to folders are skipped. */
 static bool walk(Batch *batch, const char *path, bool is_named, GError **error) {
   if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
     return (!is_named && file_is_binary(path)) || hand_out(batch, path, error);

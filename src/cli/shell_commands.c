@@ -165,8 +165,7 @@ static bool move_in_section(Shell *shell, const ReportSection *section, int dire
   FrameList list = shell->focus.thread->list;
   const Row *nearest = NULL;
   int64_t least = INT64_MAX;
-  for (guint i = 0; i < section->rows->len; i++) {
-    const Row *row = section->rows->pdata[i];
+  FOR_EACH_POINTER (const Row, row, section->rows) {
     int64_t distance =
         row->frame < 0
             ? 0
@@ -190,8 +189,7 @@ static bool run_section(Shell *shell, const char *name, const char *argument, GE
   bool is_known = strcmp(name, "dispatch") == 0;
   size_t start = shell->out->len;
   const GPtrArray *sections = analysis_sections(shell->analysis);
-  for (guint i = 0; i < sections->len; i++) {
-    const ReportSection *section = sections->pdata[i];
+  FOR_EACH_POINTER (const ReportSection, section, sections) {
     if (strcmp(section->name, name) != 0 && strcmp(section->profile, name) != 0) continue;
     is_known = true;
     if (*argument && !direction) return fail(error, "write %s, %s up or %s down", name, name, name);

@@ -111,12 +111,9 @@ static void describe_module(const ModuleJob *job) {
     const Site *site = debug_info_describe(job->debug->all, job->sites->pdata[i]);
     /* Every report goes on to ask for these, and here it is done in parallel. */
     call_site_at(site, 0, false);
-    size_t count = 0;
-    for (unsigned j = 0; j < site->frame_count && site->frames[j].scope; j++) {
-      const Variable *const *arguments =
-          scope_variables(site->frames[j].scope, VARIABLES_ARGUMENTS, &count);
-      while (count--) type_name(arguments[count]->type);
-    }
+    for (unsigned j = 0; j < site->frame_count; j++)
+      FOR_EACH_VARIABLE (argument, site->frames[j].scope, VARIABLES_ARGUMENTS)
+        type_name(argument->type);
   }
 }
 

@@ -21,8 +21,7 @@ extern const char *const sections_read_whole[];
 bool dwarf_file_open(DwarfFile *file, ElfFile *elf);
 void dwarf_file_clear(DwarfFile *file);
 
-/* Makes the unit that holds `offset` ready for libdw, and of those before it what it passes over.
- */
+/* Readies for libdw the unit that holds `offset`, and what it reads of earlier units. */
 bool dwarf_file_require_unit(DwarfFile *file, uint64_t offset);
 
 /* Requires the contribution to any section that starts at `offset` with its length, and returns

@@ -16,8 +16,7 @@ bool name_index_search_unit(Unit *unit, IndexKind kind, const char *name, DieVis
 bool name_index_search(ModuleDebug *debug, IndexKind kind, const char *name, DieVisitor visit,
                        void *data);
 
-/* Completes the indexes that searches of the whole module have begun, and puts them in the cache.
- */
+/* Completes the indexes that searches of the whole module began, and caches them. */
 void name_index_store(ModuleDebug *debug);
 
 void name_index_destroy(NameIndex *index);

@@ -9,10 +9,8 @@ struct Scope {
   Die *blocks;  /* the lexical blocks around the address, outermost first */
   unsigned block_count;
   uint64_t file_address;
-  const struct Variable **variables[2]; /* arguments and locals, listed on first use */
-  size_t variable_counts[2];
-  bool listed[2];
-  int8_t is_in_prologue; /* 1 or -1 once known */
+  const struct Variable **variables[3]; /* by VariableSet, listed on first use */
+  int8_t is_in_prologue;                /* 1 or -1 once known */
 };
 
 /* Fills in the frames and the function entry of a site that lies in this module. */

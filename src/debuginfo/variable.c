@@ -151,7 +151,7 @@ static bool is_of_interest(Die *die) {
 
 /* An inlined or cloned function lists only the variables that survived, in any order and any block.
  * Its origin lists them all, in the order of the source. */
-static GPtrArray *list_variables(Scope *scope, VariableSet set) {
+static void list_variables(Scope *scope, VariableSet set, GPtrArray *variables) {
   int tag = set == VARIABLES_LOCALS ? DW_TAG_variable : DW_TAG_formal_parameter;
   g_autoptr(GArray) concrete = g_array_new(FALSE, FALSE, sizeof(Die));
   g_autoptr(GArray) ordered = g_array_new(FALSE, FALSE, sizeof(Die));
@@ -168,7 +168,6 @@ static GPtrArray *list_variables(Scope *scope, VariableSet set) {
     g_hash_table_insert(survivors, die_declaration(die).raw.addr, die);
   }
   g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-  GPtrArray *variables = g_ptr_array_new();
   FOR_EACH_ELEMENT (Die, die, ordered) {
     void *identity = die_declaration(die).raw.addr;
     Die *survivor = g_hash_table_lookup(survivors, identity);
@@ -176,17 +175,17 @@ static GPtrArray *list_variables(Scope *scope, VariableSet set) {
       g_ptr_array_add(variables,
                       (void *)variable_from_die(survivor ? survivor : die, scope->file_address));
   }
-  return variables;
 }
 
-const Variable *const *scope_variables(Scope *scope, VariableSet set, size_t *count) {
-  if (!scope->listed[set]) {
-    scope->listed[set] = true;
-    g_autoptr(GPtrArray) variables = list_variables(scope, set);
-    scope->variables[set] = module_debug_keep(
-        scope->call.debug, g_ptr_array_steal(variables, &scope->variable_counts[set]));
-  }
-  *count = scope->variable_counts[set];
+const Variable *const *scope_variables(Scope *scope, VariableSet set) {
+  static const Variable *const none[] = {NULL};
+  if (!scope || scope->variables[set]) return scope ? scope->variables[set] : none;
+  GPtrArray *variables = g_ptr_array_new();
+  for (VariableSet part = 0; set == VARIABLES_ALL && part < VARIABLES_ALL; part++)
+    FOR_EACH_VARIABLE (variable, scope, part) g_ptr_array_add(variables, (void *)variable);
+  if (set != VARIABLES_ALL) list_variables(scope, set, variables);
+  g_ptr_array_add(variables, NULL);
+  scope->variables[set] = module_debug_keep(scope->call.debug, g_ptr_array_free(variables, FALSE));
   return scope->variables[set];
 }
 

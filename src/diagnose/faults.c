@@ -121,8 +121,7 @@ static bool conclude_smashed(Diagnosis *diag, const char *what, uint64_t value) 
   return conclude(diag, CAUSE_STACK_CORRUPTION, "smashed %s", what);
 }
 
-/* The pc itself is bad. A call leaves its return address on the stack; a return has just taken it.
- */
+/* The pc itself is bad. A call leaves its return address on the stack; a return pops it. */
 static bool rule_execute(Diagnosis *diag) {
   Cause *cause = diag->cause;
   const Stack *stack = cause->stack;
@@ -156,8 +155,7 @@ static bool rule_execute(Diagnosis *diag) {
   return conclude(diag, CAUSE_NULL_CALL, "call through a null pointer");
 }
 
-/* A general protection fault has no address: it is a target or an operand that no page could hold.
- */
+/* A general protection fault has no address, so take the instruction's target or operand. */
 static bool find_protection_fault(Diagnosis *diag, bool *is_execute) {
   Cause *cause = diag->cause;
   const Instruction *instruction = &diag->instruction;
@@ -277,8 +275,7 @@ static void rule_arithmetic(Diagnosis *diag) {
 bool rule_instruction(Diagnosis *diag) {
   Cause *cause = diag->cause;
   if (diag->signal.has_details && diag->signal.code <= 0) return false;
-  /* Some CPUs report a breakpoint at the instruction after it. A debugger's own is not in the core.
-   */
+  /* Some CPUs report a breakpoint at the next instruction. A debugger's is not in the core. */
   for (uint64_t back = 0; cause->signal == SIGTRAP &&
                           back <= diag->process->arch->breakpoint_advance && !diag->has_instruction;
        back++)

@@ -140,19 +140,15 @@ static void search_pointer(Search *search, Value pointer, unsigned hops) {
 static void search_frame(Search *search, const Stack *stack, const Frame *frame) {
   for (unsigned i = 0; i < frame->site->frame_count && !search->matches; i++) {
     Position position = {stack, frame, &frame->site->frames[i]};
-    for (int set = VARIABLES_ARGUMENTS; position.source->scope && set <= VARIABLES_LOCALS; set++) {
-      size_t count = 0;
-      const Variable *const *variables = scope_variables(position.source->scope, set, &count);
-      for (size_t j = 0; j < count; j++) {
-        Value value = value_of_variable(search->inspector, position, variables[j]);
-        g_string_assign(search->path, variable_name(variables[j]));
-        if (search->in_register == NO_REGISTER) {
-          search_object(search, value, false, 0);
-          search_pointer(search, value, 0);
-        } else if (variable_register(variables[j]) == search->in_register &&
-                   is_null_pointer(search->inspector, value)) {
-          match(search, value.type);
-        }
+    FOR_EACH_VARIABLE (variable, position.source->scope, VARIABLES_ALL) {
+      Value value = value_of_variable(search->inspector, position, variable);
+      g_string_assign(search->path, variable_name(variable));
+      if (search->in_register == NO_REGISTER) {
+        search_object(search, value, false, 0);
+        search_pointer(search, value, 0);
+      } else if (variable_register(variable) == search->in_register &&
+                 is_null_pointer(search->inspector, value)) {
+        match(search, value.type);
       }
     }
   }

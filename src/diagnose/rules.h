@@ -29,7 +29,7 @@ bool conclude(Diagnosis *diag, CauseKind kind, const char *format, ...) G_GNUC_P
 void add_evidence(Diagnosis *diag, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void add_inference(Diagnosis *diag, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* An address for a sentence; one that reads as text is left out. It lives as long as the case. */
+/* An address for a sentence; one that may be secret is left out. It lives as long as `diag`. */
 const char *spell_address(Diagnosis *diag, uint64_t address);
 
 bool decode_at(Diagnosis *diag, uint64_t address, Instruction *instruction);

@@ -141,8 +141,7 @@ static bool find_in_frame(const Evaluation *evaluation, const char *name, Value 
     NameContext context = context_of(evaluation);
     if (constant || find_global(evaluation, imported, &context, value)) return true;
   }
-  /* In a lambda that clang built, `this` is the closure, and has the captured `this` as a member.
-   */
+  /* In clang's lambdas, `this` is the closure, with the captured `this` as a member. */
   Value object;
   if (!value_of_local(inspector, evaluation->position, "this", &object)) return false;
   for (int i = 0; i < 2; i++) {
@@ -208,12 +207,8 @@ static bool offer_symbol(const Symbol *symbol, void *suggestions) {
 
 static char *suggest_names(const Evaluation *evaluation, const char *name) {
   Suggestions suggestions = {.wanted = name};
-  Scope *scope = scope_of(evaluation);
-  for (int set = VARIABLES_ARGUMENTS; scope && set <= VARIABLES_LOCALS; set++) {
-    size_t count = 0;
-    const Variable *const *variables = scope_variables(scope, set, &count);
-    for (size_t i = 0; i < count; i++) suggestions_offer(&suggestions, variable_name(variables[i]));
-  }
+  FOR_EACH_VARIABLE (variable, scope_of(evaluation), VARIABLES_ALL)
+    suggestions_offer(&suggestions, variable_name(variable));
   Value self;
   if (find_in_frame(evaluation, "this", &self))
     offer_members(&suggestions, type_target(self.type), 0);
@@ -226,8 +221,7 @@ static char *suggest_names(const Evaluation *evaluation, const char *name) {
 
 Value lookup_name(const Expr *name, const Evaluation *evaluation) {
   Value value;
-  /* To a profile, a plain name in a frame is that frame's variable, never some global of that name.
-   */
+  /* To a profile, a plain name in a frame is that frame's variable, never a global. */
   if (evaluation->layouts && evaluation->position.frame && !scope_of(evaluation) &&
       !evaluation->self && !strstr(name->text, "::"))
     return value_absent(NULL, ABSENT_NO_DEBUG_INFO);

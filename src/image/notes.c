@@ -33,8 +33,7 @@ Bytes notes_find_build_id(Bytes notes, uint64_t alignment) {
   return notes_find(notes, alignment, "GNU", NT_GNU_BUILD_ID);
 }
 
-/* The kernel's elf_prstatus: the signal, two words of masks, four ids and four times of two words.
- */
+/* The kernel's elf_prstatus: the signal, two masks, four ids and four two-word times. */
 static void read_thread(Core *core, Bytes status) {
   enum { SIGNAL = 12, MASKS = 16, IDS_SIZE = 16 };
   uint64_t word = status.platform.word_size;

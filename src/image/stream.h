@@ -17,8 +17,7 @@ Stream *stream_open(int fd, Bytes bytes);
 void stream_close(Stream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)
 
-/* Gives less than `size` only at the end. Nothing may be used before stream_finish has passed it.
- */
+/* Gives less than `size` only at the end. Use no byte until stream_finish succeeds. */
 size_t stream_read(Stream *stream, uint8_t *buffer, size_t size);
 
 /* False if the stream is damaged or unreadable. Otherwise `size` is how much of it may be used. */

@@ -2,123 +2,63 @@
 
 enum { NATIVE_FRAMES_EXAMINED = 512, RUNTIME_FRAMES_EXAMINED = 4096 };
 
-static bool matches_any(const char *text, const char *const *patterns) {
-  for (; text && *patterns; patterns++) {
-    size_t length = strlen(*patterns);
-    bool is_suffix = **patterns == '*';
-    bool is_prefix = (*patterns)[length - 1] == '*';
-    if (is_suffix ? g_str_has_suffix(text, *patterns + 1)
-                  : strncmp(text, *patterns, length + (is_prefix ? -1 : 1)) == 0)
+/* Linked statically or inlined, the runtimes are in the program's own module. */
+static const char runtime_functions[] =
+    /* C++ */
+    "std::*,__gnu_cxx::*,__cxxabiv1::*,__cxa_*,__gxx_*,_Unwind_*,__clang_call_terminate,"
+    "execute_native_thread_routine,operator new*,operator delete*,"
+    /* Rust */
+    "core::*,alloc::*,<std::*,<core::*,<alloc::*,__rust*,rust_panic*,rust_begin_unwind,"
+    "panic_abort::*,"
+    /* C */
+    "_start,abort,raise,gsignal,pthread_*,__pthread_*,__libc_*,__GI_*,start_thread,clone,clone3,"
+    "__clone*,__restore_rt,__assert*,__stack_chk_fail*,__fortify_fail,__chk_fail,*_chk,"
+    "malloc_printerr,_int_malloc,_int_free,_int_realloc,malloc,calloc,realloc,free,cfree,"
+    "__futex_*,__lll_*,__mem*,__str*,";
+static const char reporting_functions[] =
+    "*assert_fail,g_assertion_message*,g_log*,google::LogMessage*,absl::log_internal::*,"
+    "Py_FatalError,__sanitizer::*,__asan*,__ubsan*,__interceptor_*,";
+static const char system_paths[] = "/usr/lib*,/lib*,/usr/bin/*,/usr/sbin/*,/bin/*,/sbin/*,";
+static const char runtime_sources[] =
+    "/usr/include/*,/usr/lib/gcc/*,/usr/lib/llvm*,/usr/bin/../*,/rustc/*,/usr/src/rustc*,";
+
+/* A comma ends each pattern, and a star may stand at one of its ends. */
+static bool matches_any(const char *text, const char *patterns) {
+  size_t size = text ? strlen(text) : 0;
+  for (const char *end; text && (end = strchr(patterns, ',')); patterns = end + 1) {
+    bool is_suffix = *patterns == '*';
+    bool has_star = is_suffix || end[-1] == '*';
+    size_t length = end - patterns - has_star;
+    if ((has_star ? size >= length : size == length) &&
+        memcmp(is_suffix ? text + size - length : text, patterns + is_suffix, length) == 0)
       return true;
   }
   return false;
 }
 
-static bool is_runtime_function(const char *function) {
-  static const char *const names[] = {
-      /* Linked statically or inlined, the runtimes are in the program's own module. */
-      "std::*",
-      "__gnu_cxx::*",
-      "__cxxabiv1::*",
-      "core::*",
-      "alloc::*",
-      "<std::*",
-      "<core::*",
-      "<alloc::*",
-      "__cxa_*",
-      "__gxx_*",
-      "_Unwind_*",
-      "__clang_call_terminate",
-      "__rust*",
-      "rust_panic*",
-      "rust_begin_unwind",
-      "panic_abort::*",
-      "_start",
-      "abort",
-      "raise",
-      "gsignal",
-      "pthread_*",
-      "__pthread_*",
-      "__libc_*",
-      "__GI_*",
-      "start_thread",
-      "clone",
-      "clone3",
-      "__clone*",
-      "__restore_rt",
-      "__assert*",
-      "__stack_chk_fail*",
-      "__fortify_fail",
-      "__chk_fail",
-      "*_chk",
-      "malloc_printerr",
-      "_int_malloc",
-      "_int_free",
-      "_int_realloc",
-      "malloc",
-      "calloc",
-      "realloc",
-      "free",
-      "cfree",
-      "__futex_*",
-      "__lll_*",
-      "__mem*",
-      "__str*",
-      "execute_native_thread_routine",
-      "operator new*",
-      "operator delete*",
-      NULL};
-  return matches_any(function, names);
-}
-
-static bool is_reporting_function(const char *function) {
-  static const char *const names[] = {"*assert_fail",
-                                      "g_assertion_message*",
-                                      "g_log*",
-                                      "google::LogMessage*",
-                                      "absl::log_internal::*",
-                                      "Py_FatalError",
-                                      "__sanitizer::*",
-                                      "__asan*",
-                                      "__ubsan*",
-                                      "__interceptor_*",
-                                      NULL};
-  return matches_any(function, names);
-}
-
-static bool is_system_path(const char *path) {
-  static const char *const directories[] = {"/usr/lib*", "/lib*",   "/usr/bin/*", "/usr/sbin/*",
-                                            "/bin/*",    "/sbin/*", NULL};
-  return matches_any(path, directories);
-}
-
 static CodeOwner native_owner(const Classifier *classifier, Position position) {
-  static const char *const sources[] = {"/usr/include/*",
-                                        "/usr/lib/gcc/*",
-                                        "/usr/lib/llvm*",
-                                        "/usr/bin/../*",
-                                        "/rustc/*",
-                                        "/usr/src/rustc*",
-                                        NULL};
   const Module *module = position.frame->site->module;
   const SourceFrame *source = position.source;
   const Module *program = position.stack->process->executable;
   if (!module) return position.frame->site->is_executable ? CODE_LIBRARY : CODE_RUNTIME;
   /* A program may have its own namespace core or function g_login, but not in a file of theirs. */
-  bool has_own_source = source->file && !matches_any(source->file, sources) &&
+  bool has_own_source = source->file && !matches_any(source->file, runtime_sources) &&
                         !strstr(source->file, "library/") && !strstr(source->file, "include/c++");
   bool goes_by_name =
       !has_own_source || (source->function && (strstr(source->function, "assert_fail") ||
                                                strstr(source->function, "LogMessage")));
   if (module_is_runtime(module) || position.frame->is_signal_stub ||
-      (goes_by_name && is_runtime_function(source->function)) || matches_any(source->file, sources))
+      (goes_by_name && matches_any(source->function, runtime_functions)) ||
+      matches_any(source->file, runtime_sources))
     return CODE_RUNTIME;
-  if ((goes_by_name && is_reporting_function(source->function)) ||
+  if ((goes_by_name && matches_any(source->function, reporting_functions)) ||
       (source->function && classifier->is_reporter(classifier->data, source->function)))
     return CODE_REPORTER;
   /* To a program that is itself installed, its libraries are as much its own. */
-  return is_system_path(module->path) && program && !is_system_path(program->path) ? CODE_LIBRARY
-                                                                                   : CODE_USER;
+  return matches_any(module->path, system_paths) && program &&
+                 !matches_any(program->path, system_paths)
+             ? CODE_LIBRARY
+             : CODE_USER;
 }
 
 CodeOwner frame_owner(const Classifier *classifier, LogicalFrame frame) {

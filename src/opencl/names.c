@@ -24,13 +24,10 @@ static bool is_called(const Function *function, const char *name, const char *wa
 /* Those that a call spells out: not `this`, nor the lengths of Fortran's strings. */
 static GPtrArray *variables_of(const Function *function, VariableSet set) {
   GPtrArray *spelled = g_ptr_array_new();
-  size_t count = 0;
-  Scope *scope = function->source->scope;
-  const Variable *const *variables = scope ? scope_variables(scope, set, &count) : NULL;
-  for (size_t i = 0; i < count; i++) {
-    const char *name = variable_name(variables[i]);
+  FOR_EACH_VARIABLE (variable, function->source->scope, set) {
+    const char *name = variable_name(variable);
     if (function->is_fortran ? *name != '_' : strcmp(name, "this") != 0)
-      g_ptr_array_add(spelled, (void *)variables[i]);
+      g_ptr_array_add(spelled, (void *)variable);
   }
   return spelled;
 }

@@ -1,5 +1,4 @@
-/* The variables of type cl_mem: by themselves, in structures and containers, and behind pointers.
- */
+/* The variables of type cl_mem: alone, in structures and containers, and behind pointers. */
 #include "coreinspect/debuginfo/globals.h"
 #include "coreinspect/value/container.h"
 #include "private.h"
@@ -159,19 +158,14 @@ static void add_global(void *data, const char *name, const Variable *variable) {
 }
 
 static void add_locals(Search *search, Position position) {
-  for (int set = VARIABLES_ARGUMENTS; set <= VARIABLES_LOCALS; set++) {
-    size_t count = 0;
-    const Variable *const *variables = scope_variables(position.source->scope, set, &count);
-    for (size_t i = 0; i < count; i++) {
-      Value value = value_of_variable(search->inspector, position, variables[i]);
-      if (value.absence == ABSENT_NOT_INITIALIZED || !may_lead_to_handle(search, value.type))
-        continue;
-      const char *function = position.source->function;
-      HandleVariable root = {(char *)variable_name(variables[i]), function ? function : "?",
-                             position.stack->thread->tid, position_number(position),
-                             .value = value};
-      g_array_append_val(search->roots, root);
-    }
+  FOR_EACH_VARIABLE (variable, position.source->scope, VARIABLES_ALL) {
+    Value value = value_of_variable(search->inspector, position, variable);
+    if (value.absence == ABSENT_NOT_INITIALIZED || !may_lead_to_handle(search, value.type))
+      continue;
+    const char *function = position.source->function;
+    HandleVariable root = {(char *)variable_name(variable), function ? function : "?",
+                           position.stack->thread->tid, position_number(position), .value = value};
+    g_array_append_val(search->roots, root);
   }
 }
 

@@ -117,8 +117,7 @@ static void mark_secrets(const Masker *masker, const char *text, TextKind kind, 
                match(at, item->data, at == text || !g_ascii_isalnum(at[-1])));
 }
 
-/* The byte that a URL (after %) or C and JSON (after \) spell at `text`. Returns its length there.
- */
+/* The byte that a URL (after %) or C and JSON (after \) spell at `text`. Returns its length. */
 static size_t read_escape(const char *text, char sign, char *byte) {
   *byte = *text;
   if (*text != sign || !text[1]) return 1;

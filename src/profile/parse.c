@@ -275,8 +275,7 @@ static bool read_line(Reader *reader, char *line) {
 static bool check_layouts(Reader *reader) {
   for (guint i = 0; i < reader->profile->blocks->len; i++) {
     const GPtrArray *entries = ((const Block *)reader->profile->blocks->pdata[i])->entries;
-    for (guint j = 0; j < entries->len; j++) {
-      const Entry *entry = entries->pdata[j];
+    FOR_EACH_POINTER (const Entry, entry, entries) {
       g_autofree char *mistake = NULL;
       if (entry->is_member && !layout_check_member(reader->profile, entry->text->str, &mistake))
         return refuse_value(reader, entry, 1, mistake);

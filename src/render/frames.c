@@ -1,4 +1,5 @@
 /* A thread's frames, in three columns: the call, its place in the source, its place in a module. */
+#include "coreinspect/base/each.h"
 #include "coreinspect/base/text.h"
 #include "layout.h"
 
@@ -41,8 +42,7 @@ static Columns measure(const GPtrArray *items) {
   size_t number = 0;
   size_t source = 0;
   size_t module = 0;
-  for (guint i = 0; i < items->len; i++) {
-    const json_t *frame = items->pdata[i];
+  FOR_EACH_POINTER (const json_t, frame, items) {
     if (!is_frame(frame)) continue;
     g_autofree char *source_text = source_place(frame);
     g_autofree char *module_text = module_place(frame);

@@ -41,8 +41,7 @@ void page_end_line(Page *page) {
   page->column = 0;
 }
 
-/* How many bytes of `text` to put on a line that has `room` columns: up to a space, if it has one.
- */
+/* How many bytes of `text` fit in `room` columns: up to a space, if there is one. */
 static size_t fitting_length(const char *text, size_t room) {
   /* No character is wider than it is long. */
   size_t length = strnlen(text, room + 1);

@@ -1,6 +1,7 @@
 /* A sweep as CSV. */
 #include <math.h>
 
+#include "coreinspect/base/each.h"
 #include "score_parts.h"
 
 /* Changes are summed as whole numbers, so that those that cancel give exactly 0. */
@@ -89,8 +90,7 @@ void render_pass_summary_table(GString *out, const json_t *sweeps) {
     for (Items steps = items_of(sweep, "steps"); next_item(&steps, &step);) add_step(rows, step);
   g_array_sort(rows, compare_rows);
   g_string_append(out, "Pass,Kind,Sum,Min,Max,Interesting\n");
-  for (guint i = 0; i < rows->len; i++) {
-    const PassRow *row = &g_array_index(rows, PassRow, i);
+  FOR_EACH_ELEMENT (const PassRow, row, rows) {
     append_cell(out, row->name);
     append_cell(g_string_append_c(out, ','), row->kind);
     g_string_append_printf(out, ",%.4f,%.4f,%.4f,%s%s\n", row->sum / UNITS_IN_ONE,

@@ -1,3 +1,4 @@
+#include "coreinspect/base/each.h"
 #include "coreinspect/base/text.h"
 #include "layout.h"
 
@@ -113,8 +114,7 @@ static GPtrArray *group_threads(const json_t *report) {
 
 void render_threads(Page *page, const json_t *report) {
   g_autoptr(GPtrArray) groups = group_threads(report);
-  for (guint i = 0; i < groups->len; i++) {
-    const Group *group = groups->pdata[i];
+  FOR_EACH_POINTER (const Group, group, groups) {
     render_group_heading(page, report, group->threads, group->sections);
     render_frames(page, group->threads->pdata[0],
                   json_object_get(json_object_get(report, "crash"), "blame"));

@@ -27,8 +27,7 @@ json_t *reporter_values(Reporter *reporter, Focus focus, const Answer *answers, 
 
 json_t *reporter_holders(Reporter *reporter, const GArray *holders, bool is_complete) {
   json_t *entries = json_array();
-  for (guint i = 0; i < holders->len; i++) {
-    const Holder *holder = &g_array_index(holders, Holder, i);
+  FOR_EACH_ELEMENT (const Holder, holder, holders) {
     json_t *text = reporter_text(reporter, holder->text);
     json_t *entry =
         holder->section

@@ -48,19 +48,16 @@ static json_t *build_signal(int number) {
 static json_t *build_evidence(Reporter *reporter) {
   const GArray *all = analysis_cause(reporter->analysis)->evidence;
   json_t *entries = json_array();
-  for (guint i = 0; i < all->len; i++) {
-    const Evidence *evidence = &g_array_index(all, Evidence, i);
+  FOR_EACH_ELEMENT (const Evidence, evidence, all)
     json_array_append_new(
         entries, json_pack("{so sb}", "text", reporter_text(reporter, evidence->text), "inferred",
                            evidence->is_inferred));
-  }
   return entries;
 }
 
 static json_t *build_cycles(const LogicalThread *threads, const GPtrArray *all) {
   json_t *cycles = json_array();
-  for (guint i = 0; i < all->len; i++) {
-    const GArray *cycle = all->pdata[i];
+  FOR_EACH_POINTER (const GArray, cycle, all) {
     json_t *tids = json_array();
     for (guint j = 0; j < cycle->len; j++)
       json_array_append_new(tids, json_integer(threads[g_array_index(cycle, int, j)].id));

@@ -80,8 +80,7 @@ static json_t *build_fold(Reporter *reporter, FrameList list, const Fold *fold) 
   return entry;
 }
 
-/* `frames` and `folds` are one array for a woven list, where a fold stands in place of its frames.
- */
+/* For a woven list, `frames` and `folds` are one array: a fold replaces its frames. */
 static void append_list(Reporter *reporter, FrameList list, json_t *frames, json_t *folds) {
   g_autoptr(GArray) found = analysis_folds(reporter->analysis, list);
   for (uint32_t i = 0, next = 0; i <= found->len; i++) {

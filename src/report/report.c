@@ -28,11 +28,9 @@ json_t *build_warning(Reporter *reporter, const char *code, const char *message)
 json_t *build_warnings(Reporter *reporter) {
   g_autoptr(GArray) warnings = analysis_warnings(reporter->analysis);
   json_t *entries = json_array();
-  for (guint i = 0; i < warnings->len; i++) {
-    const Warning *warning = &g_array_index(warnings, Warning, i);
+  FOR_EACH_ELEMENT (const Warning, warning, warnings)
     json_array_append_new(entries,
                           build_warning(reporter, warning_code(warning->kind), warning->message));
-  }
   return entries;
 }
 

@@ -15,13 +15,11 @@ static json_t *build_place(Reporter *reporter, Position position) {
 
 static json_t *build_frame_score(Reporter *reporter, const FrameScore *frame) {
   json_t *variables = json_array();
-  for (guint i = 0; i < frame->variables->len; i++) {
-    const VariableScore *variable = &g_array_index(frame->variables, VariableScore, i);
+  FOR_EACH_ELEMENT (const VariableScore, variable, frame->variables)
     json_array_append_new(variables,
                           json_pack("{so sf ss*}", "name", reporter_name(reporter, variable->name),
                                     "readable", score_round(variable->readable), "absent",
                                     variable->absence ? absence_code(variable->absence) : NULL));
-  }
   json_t *entry = build_place(reporter, frame->position);
   put(entry, "score", json_real(score_round(frame->score)));
   put(entry, "variables", variables);
@@ -40,8 +38,7 @@ static json_t *build_losses(Reporter *reporter, const Debuggability *measured,
                             unsigned frame_count) {
   g_autoptr(GArray) losses = debuggability_losses(measured);
   json_t *list = json_array();
-  for (guint i = 0; i < losses->len; i++) {
-    const Loss *loss = &g_array_index(losses, Loss, i);
+  FOR_EACH_ELEMENT (const Loss, loss, losses) {
     g_autofree char *advice = loss_advice(loss);
     json_array_append_new(
         list, json_pack("{so ss si ss sf so}", "module",
@@ -63,8 +60,7 @@ static bool put_debuggability(Reporter *reporter, json_t *tree, double *score,
   ScoreTally total = {0};
   g_autofree ScoreTally *by_module = g_new0(ScoreTally, modules->len + 1);
   json_t *frames = json_array();
-  for (guint i = 0; i < measured->frames->len; i++) {
-    const FrameScore *frame = &g_array_index(measured->frames, FrameScore, i);
+  FOR_EACH_ELEMENT (const FrameScore, frame, measured->frames) {
     const Module *module = frame->position.frame->site->module;
     score_tally_add(&total, frame);
     score_tally_add(&by_module[module ? module->index : modules->len], frame);

@@ -65,14 +65,12 @@ static json_t *build_variable(Reporter *reporter, Reading reading) {
 json_t *build_variables(Reporter *reporter, Position position, VariableSet set) {
   FormatOptions options = analysis_format(
       reporter->analysis, set == VARIABLES_LOCALS ? LIMITS_FOR_LOCALS : LIMITS_FOR_ARGUMENTS);
-  size_t count = 0;
-  const Variable *const *variables = scope_variables(position.source->scope, set, &count);
   json_t *list = json_array();
-  for (size_t i = 0; i < count; i++) {
-    Value value = value_of_variable(reporter->inspector, position, variables[i]);
+  FOR_EACH_VARIABLE (variable, position.source->scope, set) {
+    Value value = value_of_variable(reporter->inspector, position, variable);
     json_array_append_new(
-        list, build_variable(reporter,
-                             read_value(reporter, variable_name(variables[i]), value, &options)));
+        list,
+        build_variable(reporter, read_value(reporter, variable_name(variable), value, &options)));
   }
   return list;
 }
@@ -82,8 +80,7 @@ json_t *build_locals(Reporter *reporter, LogicalFrame frame) {
   g_autoptr(GArray) locals =
       frame.runtime->language->locals(frame.runtime->state, frame.record, &options);
   json_t *list = json_array();
-  for (guint i = 0; i < locals->len; i++) {
-    const Local *local = &g_array_index(locals, Local, i);
+  FOR_EACH_ELEMENT (const Local, local, locals) {
     json_t *entry = json_pack("{so}", "name", reporter_text(reporter, local->name));
     put_reading(reporter, entry, reporter_text(reporter, local->type), local->absence,
                 local->value);

@@ -51,15 +51,13 @@ static void count_parts(PartCount *count, Value value, unsigned nesting) {
   }
 }
 
-static void score_variables(Inspector *inspector, FrameScore *frame, VariableSet set) {
-  size_t count = 0;
-  const Variable *const *variables = scope_variables(frame->position.source->scope, set, &count);
-  for (size_t i = 0; i < count; i++) {
-    Value value = value_of_variable(inspector, frame->position, variables[i]);
+static void score_variables(Inspector *inspector, FrameScore *frame) {
+  FOR_EACH_VARIABLE (variable, frame->position.source->scope, VARIABLES_ALL) {
+    Value value = value_of_variable(inspector, frame->position, variable);
     if (value.absence == ABSENT_NOT_INITIALIZED) continue;
     PartCount parts = {.inspector = inspector};
     count_parts(&parts, value, 0);
-    VariableScore score = {variable_name(variables[i]),
+    VariableScore score = {variable_name(variable),
                            parts.parts ? (double)parts.readable / parts.parts : 1, parts.absence};
     g_array_append_val(frame->variables, score);
   }
@@ -76,8 +74,7 @@ static FrameScore score_frame(Inspector *inspector, Position position) {
   if (source->scope) {
     Compilation compilation = scope_compilation(source->scope);
     frame.producer = compilation.producer;
-    score_variables(inspector, &frame, VARIABLES_ARGUMENTS);
-    score_variables(inspector, &frame, VARIABLES_LOCALS);
+    score_variables(inspector, &frame);
     /* Passes reorder them, which is no change of what can be read. */
     g_array_sort(frame.variables, compare_names);
     if (compilation.has_only_lines && !frame.variables->len) frame.gap = GAP_ONLY_LINES;
@@ -128,8 +125,7 @@ Debuggability *debuggability_measure(Inspector *inspector, const GPtrArray *stac
   g_array_set_clear_func(result->frames, clear_frame);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) cut_at = g_hash_table_new(NULL, NULL);
-  for (guint i = 0; i < stacks->len; i++) {
-    Stack *stack = stacks->pdata[i];
+  FOR_EACH_POINTER (Stack, stack, stacks) {
     guint count = count_without_start_up(stack);
     for (guint j = 0; j < count; j++) {
       const Frame *frame = stack_frame(stack, j);
@@ -158,8 +154,7 @@ void score_tally_add(ScoreTally *tally, const FrameScore *frame) {
   tally->named += frame->position.source->function != NULL;
   tally->with_line += frame->position.source->line != 0;
   tally->points += frame->score;
-  for (guint i = 0; i < frame->variables->len; i++) {
-    const VariableScore *variable = &g_array_index(frame->variables, VariableScore, i);
+  FOR_EACH_ELEMENT (const VariableScore, variable, frame->variables) {
     tally->variables++;
     tally->readable += !variable->absence;
     tally->partly_readable += variable->absence && variable->readable > 0;

@@ -10,8 +10,7 @@
 enum { CLANG_EXTENDS_LIFETIMES = 21 };
 
 static void add_loss(GArray *losses, Loss loss) {
-  for (guint i = 0; i < losses->len; i++) {
-    Loss *known = &g_array_index(losses, Loss, i);
+  FOR_EACH_ELEMENT (Loss, known, losses) {
     if (known->module != loss.module || strcmp(known->reason, loss.reason) != 0 ||
         strcmp(known->unit, loss.unit) != 0)
       continue;
@@ -36,8 +35,7 @@ static const char *gap_reason(const FrameScore *frame) {
 static void add_frame(GArray *losses, const FrameScore *frame) {
   Loss loss = {frame->position.frame->site->module, .producer = frame->producer,
                .unit = "variable"};
-  for (guint i = 0; i < frame->variables->len; i++) {
-    const VariableScore *variable = &g_array_index(frame->variables, VariableScore, i);
+  FOR_EACH_ELEMENT (const VariableScore, variable, frame->variables) {
     loss.reason = absence_code(variable->absence);
     loss.points = WEIGHT_OF_VARIABLES * (1 - variable->readable) / frame->variables->len;
     if (variable->absence) add_loss(losses, loss);
@@ -129,11 +127,9 @@ GArray *debuggability_losses(const Debuggability *debuggability) {
   GArray *losses = g_array_new(FALSE, FALSE, sizeof(Loss));
   for (guint i = 0; i < debuggability->frames->len; i++)
     add_frame(losses, &g_array_index(debuggability->frames, FrameScore, i));
-  for (guint i = 0; i < debuggability->cut_stacks->len; i++) {
-    const Stack *stack = debuggability->cut_stacks->pdata[i];
+  FOR_EACH_POINTER (const Stack, stack, debuggability->cut_stacks)
     add_loss(losses, (Loss){stack_frame(stack, stack->frames->len - 1)->site->module, STACK_CUT,
                             .unit = "stack", .points = 1, .end = stack->end});
-  }
   g_array_sort(losses, compare_costliest_first);
   return losses;
 }

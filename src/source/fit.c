@@ -13,8 +13,7 @@ static bool has_md5(Bytes md5, const char *mark, const char *text, size_t size) 
   return strcmp(g_checksum_get_string(sum), wanted) == 0;
 }
 
-/* The build's copy and this one may each have either line end, a last one, and a byte order mark.
- */
+/* Two copies may differ in line ends, a final newline and a byte order mark. */
 static bool is_same_text(Bytes md5, Bytes file, const GString *plain) {
   if (has_md5(md5, "", (const char *)file.data, file.size)) return true;
   g_autofree char *bare = g_strndup(plain->str, plain->len - g_str_has_suffix(plain->str, "\n"));
@@ -117,10 +116,8 @@ static bool fits(const Evidence *evidence, const Landmark *landmark, int64_t shi
 }
 
 static const Landmark *first_misfit(const Evidence *evidence, unsigned from_line, int64_t shift) {
-  for (guint i = 0; i < evidence->landmarks->len; i++) {
-    const Landmark *landmark = &g_array_index(evidence->landmarks, Landmark, i);
+  FOR_EACH_ELEMENT (const Landmark, landmark, evidence->landmarks)
     if (landmark->line >= from_line && !fits(evidence, landmark, shift)) return landmark;
-  }
   return NULL;
 }
 

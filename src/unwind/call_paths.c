@@ -12,8 +12,7 @@ typedef struct {
   unsigned decoded;
 } Search;
 
-/* Where a call or jump goes; 0 if that was computed, or is in memory that may have changed since.
- */
+/* Where a call or jump goes; 0 if that was computed, or is in memory that may change. */
 static uint64_t destination_of(const Search *search, const Instruction *branch) {
   uint64_t slot = 0;
   uint64_t target = branch->call_target | branch->branch_target;

@@ -25,8 +25,7 @@ Value value_from_integer(Inspector *inspector, Type *type, WideWord number) {
   return value_from_bytes(inspector, type, bytes, size);
 }
 
-/* Of the formats wider than a double, only x87's can be converted, and only on a host that has it.
- */
+/* Of the formats wider than a double, only x87's is converted, on a host that has it. */
 enum { X87_SIZE = 10 };
 typedef union {
   WideWord bits;

@@ -168,12 +168,10 @@ Value value_of_global(Inspector *inspector, Position position, const Global *glo
 bool value_of_local(Inspector *inspector, Position position, const char *name, Value *value) {
   Scope *scope = position.source ? position.source->scope : NULL;
   bool found = false;
-  for (int set = VARIABLES_LOCALS; scope && set >= VARIABLES_ARGUMENTS; set--) {
-    size_t count = 0;
-    const Variable *const *variables = scope_variables(scope, set, &count);
-    for (size_t i = 0; i < count; i++) {
-      if (strcmp(variable_name(variables[i]), name) != 0) continue;
-      *value = value_of_variable(inspector, position, variables[i]);
+  for (int set = VARIABLES_LOCALS; set >= VARIABLES_ARGUMENTS; set--) {
+    FOR_EACH_VARIABLE (variable, scope, set) {
+      if (strcmp(variable_name(variable), name) != 0) continue;
+      *value = value_of_variable(inspector, position, variable);
       if (!position.frame) *value = value_absent(value->type, ABSENT_EMPTY);
       /* Before its declaration, a name still means the outer variable. */
       if (value->absence != ABSENT_NOT_INITIALIZED) return true;

@@ -34,8 +34,7 @@ static inline bool platforms_equal(Platform a, Platform b) {
   return a.word_size == b.word_size && a.is_big_endian == b.is_big_endian;
 }
 
-/* For text and for formats of their own: they have no words, and their integers are little-endian.
- */
+/* For data that is not the process's: it has no word size, and is little-endian. */
 static inline Bytes bytes_of(const void *data, size_t size) { return (Bytes){data, size, {0}}; }
 
 /* The part of [offset, offset + size) that lies inside `bytes`. */

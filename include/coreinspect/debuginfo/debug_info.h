@@ -30,8 +30,7 @@ typedef struct {
   SourceFrame *frames; /* inlined calls first; the last is the function they are inlined into */
   unsigned frame_count;
   uint64_t function_entry; /* 0 if unknown */
-  /* Other functions that have this same code, and may be the ones that were called; the first few.
-   */
+  /* The first few other functions with this same code; any may be the one called. */
   const char *twins[SITE_MOST_TWINS];
   unsigned twin_count;
 } Site;
@@ -70,8 +69,7 @@ typedef struct {
 /* Describes all sites made so far, one module to a thread. */
 void debug_info_describe_all(DebugInfo *info, const ModuleWork *work);
 
-/* Completes the sections and indexes that were begun, and puts them in the cache if there is one.
- */
+/* Completes the sections and indexes that were begun, and puts them in any cache. */
 void debug_info_store(DebugInfo *info);
 
 DebugLevel debug_info_level(DebugInfo *info, const Module *module);

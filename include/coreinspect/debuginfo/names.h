@@ -49,8 +49,7 @@ bool debug_info_find_global(DebugInfo *info, const char *name, const NameContext
 bool scope_find_declared(Scope *scope, const char *name, const Variable **constant,
                          const char **imported);
 
-/* What the blocks and the unit of this code have "using namespace" for. The caller frees the array.
- */
+/* The namespaces that "using namespace" opens for this code. The caller frees the array. */
 GPtrArray *scope_used_namespaces(Scope *scope);
 
 /* The first definition whose demangled name is `name`; it needs no DWARF. */

@@ -1,5 +1,4 @@
-/* Types. Each is read from DWARF as far as it is asked about, and lives as long as the DebugInfo.
- */
+/* Types. Each is read from DWARF only as needed, and lives as long as the DebugInfo. */
 #pragma once
 
 #include "coreinspect/debuginfo/debug_info.h"

@@ -4,10 +4,17 @@
 #include "coreinspect/debuginfo/location.h"
 #include "coreinspect/debuginfo/type.h"
 
-typedef enum { VARIABLES_ARGUMENTS, VARIABLES_LOCALS } VariableSet;
+typedef enum { VARIABLES_ARGUMENTS, VARIABLES_LOCALS, VARIABLES_ALL } VariableSet;
 
-/* Arguments in their order; locals from the innermost block outwards. */
-const Variable *const *scope_variables(Scope *scope, VariableSet set, size_t *count);
+/* Arguments in their order, then locals from the innermost block outwards, then NULL. `scope` may
+ * be NULL. */
+const Variable *const *scope_variables(Scope *scope, VariableSet set);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare. */
+#define FOR_EACH_VARIABLE(item, scope, set)                                     \
+  for (const Variable *item, *const *item##_slot = scope_variables(scope, set); \
+       (item = *item##_slot); item##_slot++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 const char *variable_name(const Variable *variable);
 

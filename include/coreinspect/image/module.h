@@ -91,8 +91,7 @@ ElfFile *module_debug_file(Module *module);
  * there is a reference that cannot be followed. */
 ElfFile *module_open_supplement(Module *module, ElfFile *debug_file, GError **error);
 
-/* A descriptor of the first .dwo file that `accepts`, wherever it lies in the search path; or -1.
- */
+/* A descriptor of the first .dwo file that `accepts`, anywhere in the search path; or -1. */
 int module_open_split_file(const Module *module, const ElfFile *debug_file, const char *directory,
                            const char *name, bool (*accepts)(ElfFile *file, void *data),
                            void *data);

@@ -31,9 +31,8 @@ typedef struct {
   int32_t id;       /* its tid, or the runtime's number for it */
   const char *kind; /* NULL for a thread of the system; else the runtime's word for it */
   FrameList list;
-  bool
-      is_woven; /* it has frames of a runtime, each in its place; else any follow the native ones */
-  Absence end;  /* why a runtime has no more frames for it */
+  bool is_woven; /* a runtime's frames are each in place; else any follow the native ones */
+  Absence end;   /* why a runtime has no more frames for it */
 } LogicalThread;
 
 static inline FrameList native_frames(const Stack *stack) { return (FrameList){stack, NULL}; }

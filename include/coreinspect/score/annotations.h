@@ -35,6 +35,5 @@ GPtrArray *annotations_create(void);
 /* Adds the annotations in `text`. An error names the line. */
 bool annotations_parse(GPtrArray *annotations, const char *path, const char *text, GError **error);
 
-/* Those of all the files. It is an error if a file has none, or if none can be checked at a stop.
- */
+/* Those of all the files. Fails if a file has none, or if none can be checked at a stop. */
 GPtrArray *annotations_load(char *const *paths, GError **error);

@@ -1,5 +1,4 @@
-/* The stacks of all threads: frames with their registers, how each was found, why the walk ended.
- */
+/* Native stacks: frames with their registers, how each was found, and why the walk ended. */
 #pragma once
 
 #include "coreinspect/debuginfo/debug_info.h"

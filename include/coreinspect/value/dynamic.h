@@ -28,7 +28,6 @@ bool value_is_instance(Inspector *inspector, Value object, const char *pattern);
 /* The same question, asked of RTTI alone. */
 bool type_info_derives_from(Inspector *inspector, uint64_t type_info, const char *pattern);
 
-/* Moves the address of an object of the class on to its base with this name; false if it has none.
- */
+/* Moves an object's address on to its base class with this name; false if it has none. */
 bool type_info_find_base(Inspector *inspector, uint64_t type_info, const char *pattern,
                          uint64_t *object);

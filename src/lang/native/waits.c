@@ -3,8 +3,7 @@
 #include <linux/futex.h>
 
 enum { FRAMES_EXAMINED = 8, THREAD_RECORD_SIZE = 2560 };
-/* Offsets in glibc's objects. Those of a mutex's users and of a rwlock hold for 64-bit words only.
- */
+/* Offsets in glibc's objects. MUTEX_USERS and those of a rwlock need 64-bit words. */
 enum {
   MUTEX_OWNER = 8,
   MUTEX_USERS = 12,

@@ -3,8 +3,7 @@
 
 #include "coreinspect/value/value.h"
 
-/* The text that glibc keeps for assert, malloc and its other checks, or NULL. The caller frees it.
- */
+/* What glibc said for assert, malloc or another check, or NULL. The caller frees it. */
 char *glibc_abort_message(Inspector *inspector);
 
 typedef struct {
