@@ -60,8 +60,7 @@ static bool write_status_files(const Options *options, const char *name, const j
       g_strdup_printf("^status-%s-\\d+-(\\d_\\d{4}|none)(-.*)?\\.txt$", literal);
   g_autoptr(GPtrArray) stale = list_files(options->score.directory, pattern);
   for (guint i = 0; i < stale->len; i++) unlink(stale->pdata[i]);
-  const json_t *step = NULL;
-  for (Items steps = items_of(sweep, "steps"); next_item(&steps, &step);) {
+  FOR_EACH_ITEM (step, sweep, "steps") {
     g_autofree char *file = get_flag(step, "state_changed") ? status_name(name, sweep, step) : NULL;
     if (file && !write_file(options, file, ".txt", render_status, step, error)) return false;
   }

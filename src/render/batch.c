@@ -13,8 +13,7 @@ static void render_group(Page *page, const json_t *group) {
                                               get_string_or(group, "kind", ""), group);
   page_paragraph(page, STYLE_FAINT, INDENT, INDENT + 2, signature);
   page_move_to(page, INDENT);
-  page_write(page, STYLE_PLACE, get_string_or(group, "example", ""));
-  page_end_line(page);
+  page_line(page, STYLE_PLACE, get_string_or(group, "example", ""));
 }
 
 void render_groups(Page *page, const json_t *result) {
@@ -25,16 +24,15 @@ void render_groups(Page *page, const json_t *result) {
   g_autofree char *title = g_strdup_printf("%s crash%s in %lld group%s", count,
                                            total == 1 ? "" : "es", groups, plural(groups));
   page_title(page, title);
-  const json_t *item = NULL;
-  for (Items items = items_of(result, "groups"); next_item(&items, &item);) {
-    if (items.next > 1) page_end_line(page);
+  FOR_EACH_ITEM (item, result, "groups") {
+    if (item_index) page_end_line(page);
     render_group(page, item);
   }
   g_autofree char *heading =
       g_strdup_printf("%lld file%s could not be read or signed", failed, plural(failed));
   if (failed) page_heading(page, heading, BLOCK_ESSENTIAL);
-  for (Items items = items_of(result, "failures");
-       items.next < MOST_FAILURES_SHOWN && next_item(&items, &item);) {
+  FOR_EACH_ITEM (item, result, "failures") {
+    if (item_index == MOST_FAILURES_SHOWN) break;
     const char *reason = get_string_or(item, "reason", "");
     const char *path = get_string_or(item, "path", "");
     page_move_to(page, 2);
@@ -42,7 +40,5 @@ void render_groups(Page *page, const json_t *result) {
     page_paragraph(page, STYLE_PLAIN, 0, 4, reason);
   }
   if (failed <= MOST_FAILURES_SHOWN) return;
-  page_writef(page, STYLE_FAINT, "  ... %lld more; see --format json",
-              failed - MOST_FAILURES_SHOWN);
-  page_end_line(page);
+  page_linef(page, STYLE_FAINT, "  ... %lld more; see --format json", failed - MOST_FAILURES_SHOWN);
 }

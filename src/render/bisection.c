@@ -20,16 +20,14 @@ static void add_note(GString *notes, const char *subject, const char *state) {
 
 static const json_t *find_item(const json_t *owner, const char *list, const char *key,
                                const json_t *like) {
-  const json_t *item = NULL;
-  for (Items items = items_of(owner, list); next_item(&items, &item);)
+  FOR_EACH_ITEM (item, owner, list)
     if (json_equal(json_object_get(item, key), json_object_get(like, key))) return item;
   return NULL;
 }
 
 static void note_variables(GString *notes, const json_t *before, const json_t *after) {
   const char *function = get_string_or(after, "function", "??");
-  const json_t *variable = NULL;
-  for (Items items = items_of(after, "variables"); next_item(&items, &variable);) {
+  FOR_EACH_ITEM (variable, after, "variables") {
     const json_t *old = find_item(before, "variables", "name", variable);
     if (get_real(variable, "readable") == (old ? get_real(old, "readable") : 1)) continue;
     g_autofree char *reason = code_in_words(variable, "absent");
@@ -45,20 +43,18 @@ static void note_variables(GString *notes, const json_t *before, const json_t *a
 /* What a pass did to two sets of details. The caller frees it. */
 static char *describe_difference(const json_t *before, const json_t *after) {
   GString *notes = g_string_new(NULL);
-  const json_t *item = NULL;
-  for (Items frames = items_of(after, "frames"); next_item(&frames, &item);) {
+  FOR_EACH_ITEM (item, after, "frames") {
     /* A function that is on the stack twice is told apart by its line. */
-    const json_t *old = json_array_get(json_object_get(before, "frames"), frames.next - 1);
+    const json_t *old = json_array_get(json_object_get(before, "frames"), item_index);
     if (!json_equal(json_object_get(old, "function"), json_object_get(item, "function")))
       old = find_item(before, "frames", "function", item);
     if (old) note_variables(notes, old, item);
   }
-  for (Items frames = items_of(before, "frames");
-       count_items(after, "frames") && next_item(&frames, &item);)
-    if (!find_item(after, "frames", "function", item))
+  FOR_EACH_ITEM (item, before, "frames")
+    if (count_items(after, "frames") && !find_item(after, "frames", "function", item))
       add_note(notes, get_string_or(item, "function", "??"), "is off the stack");
-  for (Items checks = items_of(after, "checks"); next_item(&checks, &item);) {
-    const json_t *old = json_array_get(json_object_get(before, "checks"), checks.next - 1);
+  FOR_EACH_ITEM (item, after, "checks") {
+    const json_t *old = json_array_get(json_object_get(before, "checks"), item_index);
     if (!old || has_value(old, "result", get_string_or(item, "result", ""))) continue;
     g_autofree char *title = check_title(item);
     g_autofree char *subject = g_strconcat(title, ":", NULL);
@@ -143,9 +139,8 @@ static void render_steps(Page *page, const json_t *tree) {
   page_heading(page, "   Limit   Score   Change  Pass", BLOCK_OPEN);
   const json_t *previous = NULL;
   const json_t *scored = NULL;
-  const json_t *step = NULL;
   long long listed = 0;
-  for (Items steps = items_of(tree, "steps"); next_item(&steps, &step);) {
+  FOR_EACH_ITEM (step, tree, "steps") {
     if (!get_flag(step, "state_changed")) continue;
     render_step(page, step, previous, scored);
     listed += previous != NULL;

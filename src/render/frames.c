@@ -28,14 +28,9 @@ static char *module_place(const json_t *frame) {
   return g_strdup_printf("%s+%s", get_string(frame, "module"), get_string_or(frame, "offset", ""));
 }
 
-/* The fold that hides this frame, or that comes just before it. Frames must be asked in order. */
-static const json_t *next_fold(Items *folds, long long index) {
-  const json_t *fold = json_array_get(folds->array, folds->next);
-  return fold && get_integer(fold, "first") <= index ? fold : NULL;
-}
-
 static bool is_past(const json_t *fold, long long index) {
-  return index - get_integer(fold, "first") >= get_integer(fold, "count");
+  long long first = get_integer(fold, "first");
+  return first <= index && (uint64_t)index - first >= (uint64_t)get_integer(fold, "count");
 }
 
 static Columns measure(const GPtrArray *items) {
@@ -102,15 +97,13 @@ static void render_places(Page *page, Columns columns, const json_t *frame) {
     page_write(page, STYLE_PLACE, source);
   }
   page_move_to(page, MAX(module_start, page->column + GAP));
-  page_write(page, STYLE_FAINT, module);
-  page_end_line(page);
+  page_line(page, STYLE_FAINT, module);
 }
 
 /* "name=value" for each argument. So many are optimized out that this reads as "?". */
 static GPtrArray *argument_texts(const json_t *frame) {
   GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
-  const json_t *argument = NULL;
-  for (Items arguments = items_of(frame, "arguments"); next_item(&arguments, &argument);) {
+  FOR_EACH_ITEM (argument, frame, "arguments") {
     g_autofree char *value =
         has_value(argument, "absent", "optimized-out") || has_value(argument, "absent", "not-saved")
             ? g_strdup("?")
@@ -131,8 +124,7 @@ static void render_arguments_below(Page *page, Columns columns, const GPtrArray 
 }
 
 void render_variables(Page *page, size_t indent, const json_t *frame, const char *key) {
-  const json_t *variable = NULL;
-  for (Items variables = items_of(frame, key); next_item(&variables, &variable);) {
+  FOR_EACH_ITEM (variable, frame, key) {
     g_autofree char *value = variable_text(variable);
     page_move_to(page, indent);
     page_writef(page, STYLE_PLAIN, "%s = ", get_string_or(variable, "name", ""));
@@ -142,9 +134,8 @@ void render_variables(Page *page, size_t indent, const json_t *frame, const char
 }
 
 static void render_twins(Page *page, Columns columns, const json_t *frame) {
-  const json_t *name = NULL;
-  for (Items names = items_of(frame, "same_code_as");
-       next_item(&names, &name) && json_is_string(name);) {
+  FOR_EACH_ITEM (name, frame, "same_code_as") {
+    if (!json_is_string(name)) break;
     g_autofree char *text =
         g_strconcat("or ", json_string_value(name), ", which has the same code", NULL);
     page_paragraph(page, STYLE_WARNING, columns.call + 2 * GAP, columns.call + 3 * GAP, text);
@@ -197,11 +188,10 @@ static void render_fold(Page *page, Columns columns, const json_t *fold) {
   if (period > 0 && !json_object_get(fold, "first"))
     g_string_append_printf(text, period > 1 ? " repeat the %lld above" : " repeat the one above",
                            period);
-  const json_t *name = NULL;
-  for (Items names = items_of(fold, "functions");
-       next_item(&names, &name) && json_is_string(name);) {
+  FOR_EACH_ITEM (name, fold, "functions") {
+    if (!json_is_string(name)) break;
     g_autofree char *short_name = elide_nesting(json_string_value(name), 0);
-    g_string_append_printf(text, "%s%s", names.next == 1 ? ", mostly " : ", ", short_name);
+    g_string_append_printf(text, "%s%s", name_index ? ", " : ", mostly ", short_name);
   }
   page_paragraph(page, STYLE_FAINT, columns.call, columns.call + GAP, text->str);
 }
@@ -233,19 +223,18 @@ static void render_end(Page *page, Columns columns, const json_t *thread) {
 /* The frames and folds to display, in order. */
 static GPtrArray *displayed_items(const json_t *thread) {
   GPtrArray *items = g_ptr_array_new();
-  Items folds = items_of(thread, "folds");
-  const json_t *frame = NULL;
-  const json_t *fold = NULL;
-  for (Items woven = items_of(thread, "woven"); next_item(&woven, &frame);)
-    g_ptr_array_add(items, (void *)frame);
+  FOR_EACH_ITEM (frame, thread, "woven") g_ptr_array_add(items, (void *)frame);
   if (items->len) return items;
-  for (Items frames = items_of(thread, "frames"); next_item(&frames, &frame);) {
+  const json_t *folds = json_object_get(thread, "folds");
+  size_t next = 0;
+  json_t *fold = NULL;
+  FOR_EACH_ITEM (frame, thread, "frames") {
     long long index = get_integer(frame, "index");
-    for (; (fold = next_fold(&folds, index)) && is_past(fold, index); folds.next++)
-      g_ptr_array_add(items, (void *)fold);
-    if (!fold) g_ptr_array_add(items, (void *)frame);
+    for (; (fold = json_array_get(folds, next)) && is_past(fold, index); next++)
+      g_ptr_array_add(items, fold);
+    if (!fold || get_integer(fold, "first") > index) g_ptr_array_add(items, (void *)frame);
   }
-  while (next_item(&folds, &fold)) g_ptr_array_add(items, (void *)fold);
+  while ((fold = json_array_get(folds, next++))) g_ptr_array_add(items, fold);
   return items;
 }
 

@@ -32,12 +32,11 @@ static void render_module(Page *page, const json_t *module, size_t name_end, boo
 
 void render_module_table(Page *page, const json_t *report, bool only_on_stacks) {
   size_t width = 0;
-  const json_t *module = NULL;
-  for (Items modules = items_of(report, "modules"); next_item(&modules, &module);)
+  FOR_EACH_ITEM (module, report, "modules")
     if (!only_on_stacks || get_flag(module, "on_stack"))
       width = MAX(width, text_width(get_string_or(module, "name", "")));
   size_t name_end = MIN(width, WIDEST_NAME) + (only_on_stacks ? 2 : 0);
-  for (Items modules = items_of(report, "modules"); next_item(&modules, &module);)
+  FOR_EACH_ITEM (module, report, "modules")
     if (!only_on_stacks || get_flag(module, "on_stack"))
       render_module(page, module, name_end, only_on_stacks);
 }

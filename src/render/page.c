@@ -41,6 +41,11 @@ void page_end_line(Page *page) {
   page->column = 0;
 }
 
+void page_line(Page *page, Style style, const char *text) {
+  page_write(page, style, text);
+  page_end_line(page);
+}
+
 /* How many bytes of `text` fit in `room` columns: up to a space, if there is one. */
 static size_t fitting_length(const char *text, size_t room) {
   /* No character is wider than it is long. */
@@ -96,8 +101,7 @@ void page_title(Page *page, const char *text) {
     markdown_title(page, text);
     return;
   }
-  page_write(page, STYLE_ALARM, text);
-  page_end_line(page);
+  page_line(page, STYLE_ALARM, text);
   page_end_line(page);
 }
 

@@ -48,6 +48,9 @@ void page_write(Page *page, Style style, const char *text);
 void page_writef(Page *page, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void page_move_to(Page *page, size_t column);
 void page_end_line(Page *page);
+/* These write the rest of a line, and end it. */
+void page_line(Page *page, Style style, const char *text);
+#define page_linef(page, ...) (page_writef(page, __VA_ARGS__), page_end_line(page))
 
 /* Writes on from the current column, and breaks lines at spaces to go on at `indent`. */
 void page_write_wrapped(Page *page, Style style, size_t indent, const char *text);

@@ -25,8 +25,7 @@ static void append_score(GString *out, const json_t *owner) {
 
 void render_per_pass_table(GString *out, const json_t *sweep) {
   g_string_append(out, "Source File,Pass,Score\n");
-  const json_t *step = NULL;
-  for (Items steps = items_of(sweep, "steps"); next_item(&steps, &step);) {
+  FOR_EACH_ITEM (step, sweep, "steps") {
     const json_t *pass = json_object_get(step, "pass");
     if (!json_is_object(pass)) continue;
     g_autofree char *name = g_strdup_printf("%s on %s", get_string_or(pass, "name", ""),
@@ -84,10 +83,8 @@ static void add_step(GArray *rows, const json_t *step) {
 void render_pass_summary_table(GString *out, const json_t *sweeps) {
   g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(PassRow));
   g_array_set_clear_func(rows, clear_row);
-  const json_t *sweep = NULL;
-  const json_t *step = NULL;
-  for (Items items = {sweeps, 0}; next_item(&items, &sweep);)
-    for (Items steps = items_of(sweep, "steps"); next_item(&steps, &step);) add_step(rows, step);
+  FOR_EACH_IN (sweep, sweeps)
+    FOR_EACH_ITEM (step, sweep, "steps") add_step(rows, step);
   g_array_sort(rows, compare_rows);
   g_string_append(out, "Pass,Kind,Sum,Min,Max,Interesting\n");
   FOR_EACH_ELEMENT (const PassRow, row, rows) {
@@ -101,8 +98,7 @@ void render_pass_summary_table(GString *out, const json_t *sweeps) {
 
 void render_summary_table(GString *out, const json_t *sweeps) {
   g_string_append(out, "Test Case,Score,Error\n");
-  const json_t *sweep = NULL;
-  for (Items items = {sweeps, 0}; next_item(&items, &sweep);) {
+  FOR_EACH_IN (sweep, sweeps) {
     const json_t *last = json_object_get(sweep, "all_passes");
     append_cell(out, get_string_or(sweep, "name", ""));
     append_score(out, last);

@@ -13,8 +13,7 @@ static void render_json(GString *out, const json_t *tree) {
 
 void render_hidden(Page *page, const json_t *report) {
   g_autoptr(GString) text = g_string_new(NULL);
-  const json_t *name = NULL;
-  for (Items names = items_of(report, "hidden"); next_item(&names, &name);)
+  FOR_EACH_ITEM (name, report, "hidden")
     for (const PrivateKind *kind = private_kinds; kind->name; kind++)
       if (g_strcmp0(json_string_value(name), kind->name) == 0)
         g_string_append_printf(text, "%s%s", text->len ? ", " : "Hidden: ", kind->description);

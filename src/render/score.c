@@ -27,15 +27,13 @@ static void render_row(Page *page, size_t name_end, const char *name, const json
 
 static void render_tallies(Page *page, const json_t *score) {
   size_t width = strlen("Module");
-  const json_t *module = NULL;
-  for (Items modules = items_of(score, "modules"); next_item(&modules, &module);)
+  FOR_EACH_ITEM (module, score, "modules")
     width = MAX(width, text_width(get_string_or(module, "name", "(none)")));
   size_t name_end = 2 + MIN(width, WIDEST_NAME);
   page_write(page, STYLE_STRONG, "  Module");
   page_move_to(page, name_end);
-  page_write(page, STYLE_STRONG, "   Score  Frames  Named  With line  Variables  Readable");
-  page_end_line(page);
-  for (Items modules = items_of(score, "modules"); next_item(&modules, &module);)
+  page_line(page, STYLE_STRONG, "   Score  Frames  Named  With line  Variables  Readable");
+  FOR_EACH_ITEM (module, score, "modules")
     render_row(page, name_end, get_string_or(module, "name", "(none)"), module);
   const json_t *total = json_object_get(score, "total");
   if (get_integer(total, "frames") !=
@@ -45,15 +43,13 @@ static void render_tallies(Page *page, const json_t *score) {
 
 static void render_losses(Page *page, const json_t *score) {
   if (count_items(score, "losses")) page_heading(page, "What would raise it", BLOCK_OPEN);
-  const json_t *loss = NULL;
-  for (Items losses = items_of(score, "losses"); next_item(&losses, &loss);) {
+  FOR_EACH_ITEM (loss, score, "losses") {
     g_autofree char *reason = code_in_words(loss, "reason");
     long long count = get_integer(loss, "count");
     page_writef(page, STYLE_PLAIN, " +%.4f  %s, %lld %s%s: ", get_real(loss, "cost"),
                 get_string_or(loss, "module", "outside all modules"), count,
                 get_string_or(loss, "unit", ""), plural(count));
-    page_write(page, STYLE_WARNING, reason);
-    page_end_line(page);
+    page_line(page, STYLE_WARNING, reason);
     if (get_string(loss, "advice")) render_detail(page, STYLE_FAINT, get_string(loss, "advice"));
   }
 }
@@ -61,11 +57,9 @@ static void render_losses(Page *page, const json_t *score) {
 static void render_scored_frame(Page *page, const json_t *frame, bool all) {
   g_autofree char *title = frame_title(frame);
   page_writef(page, STYLE_PLAIN, "  %.4f  ", get_real(frame, "score"));
-  page_write(page, STYLE_NAME, title);
-  page_end_line(page);
+  page_line(page, STYLE_NAME, title);
   g_autoptr(GString) text = g_string_new(NULL);
-  const json_t *variable = NULL;
-  for (Items variables = items_of(frame, "variables"); next_item(&variables, &variable);) {
+  FOR_EACH_ITEM (variable, frame, "variables") {
     g_autofree char *reason = code_in_words(variable, "absent");
     if (!*reason && !all) continue;
     g_string_append_printf(text, "%s%s", text->len ? ", " : "",
@@ -79,8 +73,7 @@ static void render_scored_frame(Page *page, const json_t *frame, bool all) {
 
 void render_scored_frames(Page *page, const json_t *score, bool all) {
   size_t count = 0;
-  const json_t *frame = NULL;
-  for (Items frames = items_of(score, "frames"); next_item(&frames, &frame);) {
+  FOR_EACH_ITEM (frame, score, "frames") {
     if (!all && (get_real(frame, "score") == 1 || !count_items(frame, "variables"))) continue;
     if (!count++) page_heading(page, all ? "Frames" : "Variables that cannot be read", BLOCK_OPEN);
     if (all || count <= MAX_FRAMES_LISTED) render_scored_frame(page, frame, all);
@@ -113,8 +106,7 @@ static void render_check(Page *page, const json_t *check) {
                 get_integer(check, "penalty"), get_integer(check, "maximum"));
   page_move_to(page, DETAIL_INDENT);
   page_write(page, STYLE_PLACE, place);
-  page_writef(page, STYLE_PLAIN, "  %s", title);
-  page_end_line(page);
+  page_linef(page, STYLE_PLAIN, "  %s", title);
   if (has_value(check, "result", "met")) return;
   const char *detail = get_string_or(check, "detail", result);
   g_autoptr(GString) text = g_string_new(NULL);
@@ -134,16 +126,13 @@ void render_checks(Page *page, const json_t *score) {
                       get_integer(json_object_get(score, "stop"), "index"), stop,
                       get_integer(score, "penalty"), get_integer(score, "maximum"));
   page_heading(page, heading, BLOCK_OPEN);
-  const json_t *check = NULL;
-  for (Items checks = items_of(score, "checks"); next_item(&checks, &check);)
-    render_check(page, check);
+  FOR_EACH_ITEM (check, score, "checks") render_check(page, check);
 }
 
 static void lay_out_score(Page *page, const json_t *score) {
   page_begin(page);
-  page_writef(page, STYLE_STRONG, "%s scores %.4f", get_string_or(score, "executable", "?"),
-              get_real(score, "score"));
-  page_end_line(page);
+  page_linef(page, STYLE_STRONG, "%s scores %.4f", get_string_or(score, "executable", "?"),
+             get_real(score, "score"));
   if (count_items(score, "modules")) {
     page_end_line(page);
     render_tallies(page, score);

@@ -69,8 +69,7 @@ static void draw_axes(const Chart *chart) {
 
 static void draw_sources(const Chart *chart) {
   long long first = 0;
-  const json_t *source = NULL;
-  for (Items sources = items_of(chart->sweep, "sources"); next_item(&sources, &source);) {
+  FOR_EACH_ITEM (source, chart->sweep, "sources") {
     double start = x_of(chart, (double)first);
     first += get_integer(source, "passes");
     double end = x_of(chart, (double)first);
@@ -103,8 +102,7 @@ static void draw_curve(const Chart *chart) {
   g_string_append(chart->out, "<path fill='none' stroke='" CURVE
                               "' stroke-width='2' stroke-linecap='square' d='");
   bool is_drawing = false;
-  const json_t *step = NULL;
-  for (Items steps = items_of(chart->sweep, "steps"); next_item(&steps, &step);) {
+  FOR_EACH_ITEM (step, chart->sweep, "steps") {
     if (!get_flag(step, "state_changed")) continue;
     double x = x_of(chart, (double)get_integer(step, "limit"));
     double y = y_of(get_real(step, "score"));
@@ -126,8 +124,7 @@ static int compare_by(const void *a, const void *b, void *key) {
 /* The steps with the largest drops, in the order of their limits. */
 static GPtrArray *largest_drops(const json_t *sweep) {
   GPtrArray *drops = g_ptr_array_new();
-  const json_t *step = NULL;
-  for (Items steps = items_of(sweep, "steps"); next_item(&steps, &step);)
+  FOR_EACH_ITEM (step, sweep, "steps")
     if (get_real(step, "change") < 0) g_ptr_array_add(drops, (void *)step);
   g_ptr_array_sort_with_data(drops, compare_by, "change");
   g_ptr_array_set_size(drops, (int)MIN(drops->len, MOST_MARKED));
@@ -168,13 +165,12 @@ static void draw_gap_key(const Chart *chart, unsigned y) {
                          "<rect x='%d' y='%u' width='18' height='14' fill='" NO_SCORE "'/>\n", LEFT,
                          y - 11);
   g_autoptr(GString) text = g_string_new("No core to score");
-  const json_t *step = NULL;
-  for (Items steps = items_of(chart->sweep, "steps"); next_item(&steps, &step) && !has_score(step);)
-    continue;
-  g_autofree char *title = pass_title(json_object_get(step, "pass"));
-  if (get_integer(step, "limit"))
-    g_string_append_printf(text, "; the first comes at %lld: %s", get_integer(step, "limit"),
-                           title);
+  const json_t *gap = NULL;
+  FOR_EACH_ITEM (step, chart->sweep, "steps")
+    if (!gap && !has_score(step)) gap = step;
+  g_autofree char *title = pass_title(json_object_get(gap, "pass"));
+  if (get_integer(gap, "limit"))
+    g_string_append_printf(text, "; the first comes at %lld: %s", get_integer(gap, "limit"), title);
   draw_text(chart, LEFT + 28, y, "fill='" INK "'", "%s", text->str);
 }
 

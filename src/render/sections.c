@@ -16,8 +16,7 @@ static void render_row(Page *page, size_t indent, const json_t *row) {
   }
   page_end_line(page);
   render_source(page, indent + 2, json_object_get(row, "source"));
-  const json_t *detail = NULL;
-  for (Items details = items_of(row, "details"); next_item(&details, &detail);) {
+  FOR_EACH_ITEM (detail, row, "details") {
     page_paragraph(page, STYLE_PLAIN, indent + 2, indent + 6,
                    json_is_string(detail) ? json_string_value(detail) : "");
   }
@@ -25,25 +24,22 @@ static void render_row(Page *page, size_t indent, const json_t *row) {
 
 void render_rows(Page *page, const json_t *section) {
   size_t indent = 4;
-  const json_t *row = NULL;
-  for (Items rows = items_of(section, "rows"); next_item(&rows, &row);)
+  FOR_EACH_ITEM (row, section, "rows")
     if (json_object_get(row, "frame"))
       indent = MAX(indent, (size_t)snprintf(NULL, 0, "  #%lld  ", get_integer(row, "frame")));
   size_t count = count_items(section, "rows");
   long long limit = get_integer(section, "rows_displayed");
   size_t displayed = limit > 0 ? MIN(count, (size_t)limit) : count;
-  for (Items rows = items_of(section, "rows"); rows.next < displayed && next_item(&rows, &row);)
-    render_row(page, indent, row);
+  FOR_EACH_ITEM (row, section, "rows")
+    if (row_index < displayed) render_row(page, indent, row);
   if (displayed < count) {
     page_move_to(page, indent);
-    page_writef(page, STYLE_FAINT, "... %zu more; --no-fold lists them", count - displayed);
-    page_end_line(page);
+    page_linef(page, STYLE_FAINT, "... %zu more; --no-fold lists them", count - displayed);
   }
   if (!get_string(section, "absent")) return;
   g_autofree char *reason = absence_text(get_string(section, "absent"));
   page_move_to(page, indent);
-  page_writef(page, STYLE_WARNING, "%s%s", count_items(section, "rows") ? "... " : "", reason);
-  page_end_line(page);
+  page_linef(page, STYLE_WARNING, "%s%s", count_items(section, "rows") ? "... " : "", reason);
 }
 
 char *section_title(const json_t *section) {
@@ -86,8 +82,7 @@ void render_thread_sections(Page *page, GPtrArray *sections, guint thread_count)
 }
 
 void render_process_sections(Page *page, const json_t *report) {
-  const json_t *section = NULL;
-  for (Items sections = items_of(report, "sections"); next_item(&sections, &section);) {
+  FOR_EACH_ITEM (section, report, "sections") {
     if (get_integer(section, "tid") || has_value(section, "place", "summary")) continue;
     g_autofree char *title = section_title(section);
     page_heading(page, title, BLOCK_COLLAPSED);
@@ -103,11 +98,9 @@ static void render_summary_line(Page *page, const json_t *section, const char *l
 }
 
 void render_summary_sections(Page *page, const json_t *report) {
-  const json_t *section = NULL;
-  const json_t *row = NULL;
-  for (Items sections = items_of(report, "sections"); next_item(&sections, &section);) {
+  FOR_EACH_ITEM (section, report, "sections") {
     if (!has_value(section, "place", "summary")) continue;
-    for (Items rows = items_of(section, "rows"); next_item(&rows, &row);)
+    FOR_EACH_ITEM (row, section, "rows")
       render_summary_line(page, section, get_string(row, "text"));
     if (!get_string(section, "absent")) continue;
     g_autofree char *reason = absence_text(get_string(section, "absent"));

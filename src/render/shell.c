@@ -8,24 +8,25 @@ void render_report_summary(GString *out, const json_t *report, const RenderOptio
   page_note(&page, "Type `help` for the commands.");
 }
 
+static const json_t *own_frame_of(const json_t *thread) {
+  FOR_EACH_ITEM (frame, thread, "frames")
+    if (get_integer(frame, "index") >= get_integer(thread, "own_frame")) return frame;
+  return json_array_get(json_object_get(thread, "woven"), 0);
+}
+
 void render_thread_list(GString *out, const json_t *report, long long selected,
                         const RenderOptions *options) {
   Page page = {.out = out, .options = options};
   g_autoptr(GPtrArray) leaders = g_ptr_array_new();
-  const json_t *thread = NULL;
-  for (Items threads = items_of(report, "threads"); next_item(&threads, &thread);) {
+  FOR_EACH_ITEM (thread, report, "threads") {
     if (get_integer(thread, "group") >= leaders->len) g_ptr_array_add(leaders, (void *)thread);
     const json_t *leader = leaders->pdata[MIN(get_integer(thread, "group"), leaders->len - 1)];
-    const json_t *frame = NULL;
-    for (Items frames = items_of(leader, "frames"); next_item(&frames, &frame);)
-      if (get_integer(frame, "index") >= get_integer(leader, "own_frame")) break;
-    if (!frame) frame = json_array_get(json_object_get(leader, "woven"), 0);
+    const json_t *frame = own_frame_of(leader);
     g_autofree char *place = source_place(frame);
     long long tid = get_integer(thread, "tid");
     page_writef(&page, STYLE_STRONG, "%c %-8lld", tid == selected ? '*' : ' ', tid);
     page_writef(&page, STYLE_NAME, "%s  ", get_string_or(frame, "function", "??"));
-    page_write(&page, STYLE_PLACE, *place ? place : get_string_or(frame, "module", ""));
-    page_end_line(&page);
+    page_line(&page, STYLE_PLACE, *place ? place : get_string_or(frame, "module", ""));
   }
 }
 
@@ -55,16 +56,14 @@ void render_one_section(GString *out, const json_t *section, const RenderOptions
   Page page = {.out = out, .options = options};
   if (get_string(section, "title")) {
     g_autofree char *title = section_title(section);
-    page_write(&page, STYLE_STRONG, title);
-    page_end_line(&page);
+    page_line(&page, STYLE_STRONG, title);
   }
   render_rows(&page, section);
 }
 
 void render_holders(GString *out, const json_t *result, const RenderOptions *options) {
   Page page = {.out = out, .options = options};
-  const json_t *holder = NULL;
-  for (Items holders = items_of(result, "holders"); next_item(&holders, &holder);) {
+  FOR_EACH_ITEM (holder, result, "holders") {
     if (get_integer(holder, "tid"))
       page_writef(&page, STYLE_STRONG, "thread %lld  ", get_integer(holder, "tid"));
     if (get_string(holder, "section")) {
@@ -73,9 +72,8 @@ void render_holders(GString *out, const json_t *result, const RenderOptions *opt
       page_writef(&page, STYLE_PLAIN, "#%lld  ", get_integer(holder, "frame"));
       page_writef(&page, STYLE_NAME, "%s: ", get_string_or(holder, "function", "??"));
     }
-    page_write(&page, STYLE_PLAIN,
-               get_string_or(holder, "variable", get_string_or(holder, "text", "")));
-    page_end_line(&page);
+    page_line(&page, STYLE_PLAIN,
+              get_string_or(holder, "variable", get_string_or(holder, "text", "")));
   }
   if (!count_items(result, "holders")) g_string_append(out, "No frame or row holds it.\n");
   if (!get_flag(result, "complete")) g_string_append(out, "... the search stopped at its limit\n");

@@ -26,8 +26,7 @@ static void render_line(Page *page, size_t indent, int digits, const json_t *lin
   page_write(page, STYLE_PLAIN, before);
   size_t column = page->column;
   page_writef(page, STYLE_ALARM, has_brackets && *marked ? "<%s>" : "%s", marked);
-  page_write(page, STYLE_PLAIN, after);
-  page_end_line(page);
+  page_line(page, STYLE_PLAIN, after);
   if (!is_marked || has_brackets) return;
   page_move_to(page, indent);
   page_writef(page, STYLE_FAINT, "%*s |", digits, "");
@@ -42,9 +41,8 @@ static void render_line(Page *page, size_t indent, int digits, const json_t *lin
 
 void render_source(Page *page, size_t indent, const json_t *source) {
   int digits = 0;
-  const json_t *line = NULL;
-  for (Items lines = items_of(source, "lines"); next_item(&lines, &line);)
+  FOR_EACH_ITEM (line, source, "lines")
     digits = MAX(digits, snprintf(NULL, 0, "%lld", get_integer(line, "number")));
-  for (Items lines = items_of(source, "lines"); next_item(&lines, &line);)
+  FOR_EACH_ITEM (line, source, "lines")
     render_line(page, indent, digits, line, page->source_style ? page->source_style : "carets");
 }

@@ -4,10 +4,8 @@
 char *signature_text(const char *id, const char *kind, const json_t *with_frames) {
   GString *text = g_string_new(NULL);
   g_string_printf(text, "%s  %s", id, kind);
-  const json_t *frame = NULL;
-  for (Items frames = items_of(with_frames, "frames");
-       next_item(&frames, &frame) && json_is_string(frame);)
-    g_string_append_printf(text, " | %s", json_string_value(frame));
+  FOR_EACH_ITEM (frame, with_frames, "frames")
+    if (json_is_string(frame)) g_string_append_printf(text, " | %s", json_string_value(frame));
   return g_string_free(text, FALSE);
 }
 
@@ -20,8 +18,7 @@ static void render_cause(Page *page, const json_t *report) {
                                            get_string_or(crash, "summary", ""));
   page_title(page, title);
   page_field(page, "Cause", STYLE_PLAIN, get_string_or(crash, "detail", ""));
-  const json_t *item = NULL;
-  for (Items evidence = items_of(crash, "evidence"); next_item(&evidence, &item);) {
+  FOR_EACH_ITEM (item, crash, "evidence") {
     g_autofree char *text = g_strconcat(get_string_or(item, "text", ""),
                                         get_flag(item, "inferred") ? " (inferred)" : "", NULL);
     page_field(page, "", STYLE_PLAIN, text);
@@ -39,9 +36,7 @@ static void render_process(Page *page, const json_t *report) {
   const json_t *process = json_object_get(report, "process");
   long long threads = get_integer(process, "thread_count");
   long long stacks = 0;
-  const json_t *item = NULL;
-  for (Items items = items_of(report, "threads"); next_item(&items, &item);)
-    stacks = MAX(stacks, get_integer(item, "group") + 1);
+  FOR_EACH_ITEM (item, report, "threads") stacks = MAX(stacks, get_integer(item, "group") + 1);
 
   g_autofree char *count = text_count(threads);
   g_autoptr(GString) text = g_string_new(get_string(process, "executable"));
@@ -54,16 +49,16 @@ static void render_process(Page *page, const json_t *report) {
   page_field(page, "Process", STYLE_PLAIN, text->str);
 
   g_string_truncate(text, 0);
-  for (Items items = items_of(process, "command_line"); next_item(&items, &item);) {
+  FOR_EACH_ITEM (item, process, "command_line") {
     const char *word = json_is_string(item) ? json_string_value(item) : "";
     g_autofree char *quoted =
         *word && !strpbrk(word, " \"'$&;|<>*?()`#") ? NULL : g_shell_quote(word);
     g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted ? quoted : word);
   }
   if (text->len) page_field(page, "Command", STYLE_PLAIN, text->str);
-  for (Items items = items_of(process, "environment"); next_item(&items, &item);)
+  FOR_EACH_ITEM (item, process, "environment")
     if (json_is_string(item))
-      page_field(page, items.next == 1 ? "Env" : "", STYLE_PLAIN, json_string_value(item));
+      page_field(page, item_index ? "" : "Env", STYLE_PLAIN, json_string_value(item));
 }
 
 static void render_inputs(Page *page, const json_t *report) {
@@ -75,9 +70,7 @@ static void render_inputs(Page *page, const json_t *report) {
   g_autoptr(GString) text = g_string_new(is_complete ? "core complete" : "core truncated");
   for (size_t i = 0; i < G_N_ELEMENTS(statuses); i++) {
     size_t count = 0;
-    const json_t *module = NULL;
-    for (Items modules = items_of(report, "modules"); next_item(&modules, &module);)
-      count += has_value(module, "file", statuses[i][0]);
+    FOR_EACH_ITEM (module, report, "modules") count += has_value(module, "file", statuses[i][0]);
     if (!statuses[i][1])
       g_string_append_printf(text, "; %zu of %zu modules verified by build-id", count,
                              count_items(report, "modules"));
@@ -88,8 +81,7 @@ static void render_inputs(Page *page, const json_t *report) {
 }
 
 void render_warnings(Page *page, const json_t *report) {
-  const json_t *warning = NULL;
-  for (Items warnings = items_of(report, "warnings"); next_item(&warnings, &warning);)
+  FOR_EACH_ITEM (warning, report, "warnings")
     page_field(page, "Warning", STYLE_WARNING, get_string_or(warning, "message", ""));
 }
 

@@ -55,10 +55,8 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
   if (group->len > 1) g_string_append(text, " (values of the first)");
   append_wait(text, group);
   for (guint i = 0; group->len == 1 && i < sections->len; i++) {
-    const json_t *row = NULL;
     if (!has_value(sections->pdata[i], "place", "heading")) continue;
-    for (Items rows = items_of(g_steal_pointer(&sections->pdata[i]), "rows");
-         next_item(&rows, &row);)
+    FOR_EACH_ITEM (row, g_steal_pointer(&sections->pdata[i]), "rows")
       g_string_append_printf(text, " [%s]", get_string_or(row, "text", ""));
   }
   bool is_blamed = tid_at(group, 0) == get_integer(crash, "tid") ||
@@ -93,8 +91,7 @@ static void group_destroy(void *data) {
 static GPtrArray *group_threads(const json_t *report) {
   GPtrArray *groups = g_ptr_array_new_with_free_func(group_destroy);
   g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
-  const json_t *item = NULL;
-  for (Items threads = items_of(report, "threads"); next_item(&threads, &item);) {
+  FOR_EACH_ITEM (item, report, "threads") {
     guint index = get_flag(report, "folded") ? (guint)get_integer(item, "group") : groups->len;
     if (index >= groups->len)
       g_ptr_array_add(groups,
@@ -104,7 +101,7 @@ static GPtrArray *group_threads(const json_t *report) {
     if (!get_string(item, "kind"))
       g_hash_table_insert(by_tid, GINT_TO_POINTER(get_integer(item, "tid")), group);
   }
-  for (Items sections = items_of(report, "sections"); next_item(&sections, &item);) {
+  FOR_EACH_ITEM (item, report, "sections") {
     Group *group = g_hash_table_lookup(by_tid, GINT_TO_POINTER(get_integer(item, "tid")));
     if (group && !has_value(item, "place", "summary") && !has_value(item, "place", "woven"))
       g_ptr_array_add(group->sections, (void *)item);

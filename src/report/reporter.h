@@ -72,7 +72,6 @@ json_t *build_frame(Reporter *reporter, LogicalFrame frame, bool with_locals);
 void put_place(Reporter *reporter, json_t *entry, const SourceFrame *source);
 json_t *build_runtime_place(Reporter *reporter, const SourceFrame *source);
 
-/* The position's source frame must have a scope. */
 json_t *build_variables(Reporter *reporter, Position position, VariableSet set);
 json_t *build_locals(Reporter *reporter, LogicalFrame frame);
 /* Sets "type", which it takes over, and "value" or "absent". */

@@ -75,7 +75,7 @@ files = {path: [token for token in TOKEN.findall(path.read_text()) if token]
 defined = [(path, *function) for path, tokens in files.items() for function in functions(tokens)]
 
 # Each function that takes a key, with the place of that argument. The list grows as it is walked.
-takers = [("json_object_get", 1), ("json_object_del", 1), ("put", 1)]
+takers = [("json_object_get", 1), ("json_object_del", 1), ("put", 1), ("FOR_EACH_ITEM", 2)]
 asked, problems = set(), set()
 for taker, place in takers:
     for path, function, parameters, body in defined:

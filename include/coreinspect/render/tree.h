@@ -26,20 +26,14 @@ static inline bool get_flag(const json_t *object, const char *key) {
   return json_is_true(json_object_get(object, key));
 }
 
-typedef struct {
-  const json_t *array;
-  size_t next;
-} Items;
-
-/* for (Items items = items_of(...); next_item(&items, &item);) */
-static inline Items items_of(const json_t *object, const char *key) {
-  return (Items){json_object_get(object, key), 0};
-}
-
-static inline bool next_item(Items *items, const json_t **item) {
-  *item = json_array_get(items->array, items->next++);
-  return *item;
-}
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare. */
+/* Declares `item`, and its index as `item_index`. */
+#define FOR_EACH_IN(item, array)                                                       \
+  for (const json_t *item##_array = (array), *item = item##_array; item; item = NULL)  \
+    for (size_t item##_index = 0; (item = json_array_get(item##_array, item##_index)); \
+         item##_index++)
+#define FOR_EACH_ITEM(item, object, key) FOR_EACH_IN (item, json_object_get(object, key))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline size_t count_items(const json_t *object, const char *key) {
   return json_array_size(json_object_get(object, key));
