@@ -40,15 +40,25 @@ C
   # C has a global of this name, which the script never meant.
   run -0 coreinspect print core -e 'environ != 0'
   run -1 coreinspect print core --frame py1 -e environ
-  contains "$output" "no such local variable"
+  contains "$output" "no local variable with a value has that name"
+  run -1 coreinspect print core --frame py1 -e '(size)'
+  run -1 coreinspect print core -e names
+  contains "$output" "it is in frame py1, load (job.py:3)"
+  run -1 coreinspect print core -e path
+  lacks "$output" "it is in frame"
+  head -c "$(($(stat -c %s core) / 2))" core >half
+  run -1 coreinspect print half --frame py3 -e size
+  contains "$output" "the core is truncated"
+  run -0 coreinspect shell core <<<$'bt\nreport'
+  [[ $output == *"py1 "*"load "*"py3 "*"<module>"*"Signature"*"py  "*"load "* ]]
   run -3 coreinspect print core --frame py1 -e names
   contains "$output" "998, 999, ... 1000 more]"
   run -1 coreinspect print core --frame py1 -e path
   run -1 coreinspect print core --frame py4 -e 1
-  contains "$output" "its last is py3"
+  contains "$output" "the last that was read is py3"
   run -2 coreinspect print core --frame first -e 1
   run -0 coreinspect shell core <<<$'frame py1\nup\nlocals\ndown\nprint size'
-  [[ ${lines[0]} == *"py "*"load "*job.py:3* && ${lines[1]} == *"py "*"job "*job.py:5* ]]
+  [[ ${lines[0]} == *"py1 "*"load "*job.py:3* && ${lines[1]} == *"py2 "*"job "*job.py:5* ]]
   equal "${lines[2]} ${lines[4]}" "path = 'a.txt' 3"
 }
 

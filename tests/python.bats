@@ -177,6 +177,13 @@ crashed() { query .crash.tid; }
   contains "$(summary)" "thread $(told .holder) holds the GIL"
 }
 
+@test "a thread that sleeps elsewhere does not wait for the GIL" {
+  PYTHON_GIL=1 scene gil_given_up
+  inspect 0 core
+  expect '[.sections[] | select(.name == "gil") | .rows[].text]' '["holds the GIL"]'
+  expect '[.threads[] | select(.wait)] | length' 3
+}
+
 @test "recursion is folded, also through native code" {
   scene recursion
   stacks_are_right --no-fold

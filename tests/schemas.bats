@@ -108,5 +108,5 @@ END
 @test "the shell's own schema has only keys that its trees are given" {
   jq -r '.. | .properties? // empty | keys[]' "$TOP/tests/lib/shell.schema.json" >keys
   contains "$(cat keys)" holders
-  while read -r key; do contains "$(cat "$TOP/src/report/answers.c")" "\"$key\""; done <keys
+  while read -r key; do contains "$(cat "$TOP"/src/report/{answers,frames}.c)" "\"$key\""; done <keys
 }

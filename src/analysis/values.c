@@ -22,7 +22,11 @@ bool analysis_focus(Analysis *analysis, int32_t id, const char *label, Focus *fo
       return fail(error, "there is no thread %d; `threads` lists them", id);
   FrameList list = thread->list;
   uint32_t index = 0;
-  if (label && !thread_find_frame(thread, label, &index, error)) return false;
+  if (label && !thread_find_frame(thread, label, &index, error)) {
+    const Core *core = analysis->process->core;
+    if (core->size < core->expected_size) g_prefix_error(error, "the core is truncated, and ");
+    return false;
+  }
   if (!label && !list.stack) index = runtime_blame(&facts->classifier, list);
   if (!label && list.stack)
     index = frame_list_index_of(list, cause && cause->thread == thread
@@ -63,11 +67,24 @@ static Answer read_local(LogicalFrame frame, const FormatOptions *options, Answe
     return answer;
   }
   answer.text = g_strdup_printf(
-      "this %s frame has no such local variable; any other expression needs a native frame",
+      "no local variable with a value has that name here; in a %s frame, only those can be "
+      "printed, each by itself",
       language->name);
   answer.value = (Value){.absence = ABSENT_INVALID, .text = answer.text, .column = 1};
   answer.result = (FormatResult){ABSENT_INVALID, true};
   return answer;
+}
+
+/* The report names a runtime's frame too, and the user may mean one of its variables. */
+static void suggest_frame(Analysis *analysis, const LogicalThread *thread, const char *name,
+                          GString *message) {
+  Focus other = {thread, runtime_blame(&analysis->facts.classifier, thread->list)};
+  g_autoptr(GPtrArray) names = other.index == UINT32_MAX ? NULL : focus_variable_names(other);
+  if (!names || !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL)) return;
+  g_autofree char *label = frame_list_label(thread->list, other.index);
+  g_autofree char *place = source_frame_text(focus_frame(other).position.source);
+  g_string_printf(message, "there is no %s in this native frame; it is in frame %s, %s", name,
+                  label, place);
 }
 
 Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression) {
@@ -85,6 +102,7 @@ Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression
                     ? expr_evaluate(expr, &evaluation)
                     : (Value){.absence = ABSENT_INVALID, .text = message, .column = mistake.column};
   GString *text = g_string_new(value.absence == ABSENT_INVALID ? value.text : NULL);
+  if (value.absence == ABSENT_INVALID) suggest_frame(analysis, focus.thread, expression, text);
   answer.result = value_format(inspector, value, &options, text);
   answer.type = g_strdup(value.type ? type_name(value.type) : NULL);
   answer.text = g_string_free(text, FALSE);

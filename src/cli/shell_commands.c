@@ -11,7 +11,7 @@ static bool parse_number(const char *text, int64_t otherwise, int64_t *number, G
 }
 
 static void show_frame(Shell *shell, FrameParts parts) {
-  g_autoptr(json_t) frame = reporter_frame(shell->reporter, focus_frame(shell->focus));
+  g_autoptr(json_t) frame = reporter_frame(shell->reporter, shell->focus);
   render_one_frame(shell->out, frame, parts, shell->render);
 }
 
@@ -39,8 +39,7 @@ static bool run_thread(Shell *shell, const char *argument, GError **error) {
 
 static bool run_backtrace(Shell *shell, const char *argument, GError **error) {
   if (*argument) return fail(error, "bt takes no argument; choose a thread with `thread TID`");
-  g_autoptr(json_t) thread =
-      reporter_thread(shell->reporter, &(ListedThread){shell->focus.thread, .leads_group = true});
+  g_autoptr(json_t) thread = reporter_backtrace(shell->reporter, shell->focus.thread);
   render_one_thread(shell->out, thread, shell->render);
   return true;
 }

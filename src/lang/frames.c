@@ -43,10 +43,11 @@ bool thread_find_frame(const LogicalThread *thread, const char *label, uint32_t 
         count++ == wanted)
       return true;
   }
-  return count ? fail(error, "thread %d has no frame %s; its last is %.*s%u", thread->id, label,
-                      letters, label, count - 1)
-               : fail(error, "thread %d has no frame %s, nor any of that language", thread->id,
-                      label);
+  if (count)
+    return fail(error, "thread %d has no frame %s; the last that was read is %.*s%u", thread->id,
+                label, letters, label, count - 1);
+  return fail(error, "thread %d has no frame %s, nor any other %.*s frame that can be read",
+              thread->id, label, letters, label);
 }
 
 void thread_weave(LogicalThread *thread, const GArray *frames, const uint8_t *roles) {

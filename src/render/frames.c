@@ -42,6 +42,7 @@ static Columns measure(const GPtrArray *items) {
     g_autofree char *source_text = source_place(frame);
     g_autofree char *module_text = module_place(frame);
     number = MAX(number, (size_t)snprintf(NULL, 0, "#%lld", get_integer(frame, "index")));
+    number = MAX(number, strlen(get_string_or(frame, "label", "")));
     source = MAX(source, MIN(text_width(source_text), WIDEST_SOURCE));
     module = MAX(module, MIN(text_width(module_text), WIDEST_MODULE));
   }
@@ -145,7 +146,9 @@ static void render_twins(Page *page, Columns columns, const json_t *frame) {
 static void render_frame(Page *page, Columns columns, const json_t *frame) {
   g_autofree char *function = function_text(frame, columns.source - GAP - columns.call);
   const char *language = get_string(frame, "language");
-  if (language)
+  if (get_string(frame, "label"))
+    page_writef(page, STYLE_STRONG, "  %s", get_string(frame, "label"));
+  else if (language)
     page_writef(page, STYLE_STRONG, "  %.*s", (int)MIN(strspn(language, G_CSET_a_2_z), 2),
                 language);
   else

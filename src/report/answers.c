@@ -42,10 +42,17 @@ json_t *reporter_holders(Reporter *reporter, const GArray *holders, bool is_comp
   return json_pack("{so sb}", "holders", entries, "complete", is_complete);
 }
 
-json_t *reporter_frame(Reporter *reporter, LogicalFrame frame) {
+json_t *reporter_backtrace(Reporter *reporter, const LogicalThread *thread) {
+  reporter->labels_frames = true;
+  return build_thread(reporter, &(ListedThread){thread, .leads_group = true});
+}
+
+json_t *reporter_frame(Reporter *reporter, Focus focus) {
+  LogicalFrame frame = focus_frame(focus);
+  reporter->labels_frames = true;
   g_auto(SearchScope) scope G_GNUC_UNUSED =
       search_everywhere(inspector_debug_info(reporter->inspector));
-  json_t *entry = build_frame(reporter, frame, true);
+  json_t *entry = build_frame(reporter, focus.thread->list, focus.index, true);
   Registers registers = {0};
   if (frame.position.frame) frame_registers(frame.position.stack, frame.position.frame, &registers);
   put(entry, "registers", build_registers(reporter, &registers));

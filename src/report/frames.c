@@ -40,12 +40,15 @@ json_t *build_runtime_place(Reporter *reporter, const SourceFrame *source) {
   return entry;
 }
 
-json_t *build_frame(Reporter *reporter, LogicalFrame frame, bool with_locals) {
+json_t *build_frame(Reporter *reporter, FrameList list, uint32_t index, bool with_locals) {
+  LogicalFrame frame = frame_list_at(list, index);
   if (!frame.runtime) return build_native_frame(reporter, frame.position, with_locals);
   const Language *language = frame.runtime->language;
   const Frame *runner = frame.position.frame;
   json_t *entry = build_runtime_place(reporter, frame.position.source);
   put(entry, "language", reporter_name(reporter, language->name));
+  g_autofree char *label = reporter->labels_frames ? frame_list_label(list, index) : NULL;
+  if (label) put(entry, "label", json_string(label));
   if (runner) put(entry, "run_by", json_integer(runner->number + runner->site->frame_count - 1));
   SourceSpan span;
   if (language->find_source && language->find_source(frame.runtime->state, frame.record,
@@ -86,8 +89,7 @@ static void append_list(Reporter *reporter, FrameList list, json_t *frames, json
   for (uint32_t i = 0, next = 0; i <= found->len; i++) {
     const Fold *fold = i < found->len ? &g_array_index(found, Fold, i) : NULL;
     for (uint32_t end = fold ? fold->first : frame_list_length(list); next < end; next++)
-      json_array_append_new(
-          frames, build_frame(reporter, frame_list_at(list, next), reporter->options->locals));
+      json_array_append_new(frames, build_frame(reporter, list, next, reporter->options->locals));
     if (!fold) break;
     json_array_append_new(folds, build_fold(reporter, list, fold));
     if (folds == frames || reporter->style.only_what_is_displayed ||

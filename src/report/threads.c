@@ -21,7 +21,7 @@ static json_t *build_wait(Reporter *reporter, const Wait *wait) {
   return entry;
 }
 
-json_t *reporter_thread(Reporter *reporter, const ListedThread *listed) {
+json_t *build_thread(Reporter *reporter, const ListedThread *listed) {
   const LogicalThread *thread = listed->thread;
   const Stack *stack = thread->list.stack;
   const Classifier *classifier = &analysis_facts(reporter->analysis)->classifier;
@@ -49,6 +49,6 @@ json_t *build_threads(Reporter *reporter) {
   json_t *entries = json_array();
   for (guint i = 0; i < threads->len; i++)
     json_array_append_new(entries,
-                          reporter_thread(reporter, &g_array_index(threads, ListedThread, i)));
+                          build_thread(reporter, &g_array_index(threads, ListedThread, i)));
   return entries;
 }

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import threading
+import time
 from types import FrameType
 from typing import Any, Callable, Iterator
 
@@ -187,6 +188,24 @@ def gil() -> None:
     holder, waiter = start(without_gil.hold_gil), start(without_gil.want_gil)
     threads.clear()
     without_gil.fault_without_gil(tell(holder=holder, waiter=waiter))
+
+
+def gil_given_up() -> None:
+    """The sleepers had to wait for the GIL before they went to sleep."""
+    def sleep(call: Callable[[], object]) -> None:
+        until = time.monotonic() + 0.1
+        while time.monotonic() < until:
+            pass
+        ready.release()
+        call()
+
+    pipe, ready = os.pipe()[0], threading.Semaphore(0)
+    for call in (lambda: time.sleep(100), lambda: os.read(pipe, 1), threading.Event().wait):
+        start(functools.partial(sleep, call))
+    for _ in threads:
+        ready.acquire()
+    time.sleep(0.5)
+    with_gil.fault(tell())
 
 
 def deadlock() -> None:

@@ -36,8 +36,9 @@ json_t *reporter_report(Reporter *reporter);
 
 json_t *reporter_values(Reporter *reporter, Focus focus, const Answer *answers, size_t count);
 json_t *reporter_holders(Reporter *reporter, const GArray *holders, bool is_complete);
-json_t *reporter_thread(Reporter *reporter, const ListedThread *listed);
+/* In these two, a runtime's frames have their labels. */
+json_t *reporter_backtrace(Reporter *reporter, const LogicalThread *thread);
 /* With its locals and registers. */
-json_t *reporter_frame(Reporter *reporter, LogicalFrame frame);
+json_t *reporter_frame(Reporter *reporter, Focus focus);
 json_t *reporter_section(Reporter *reporter, const ReportSection *section);
 json_t *reporter_row(Reporter *reporter, const ReportSection *section, const Row *row);

@@ -54,12 +54,10 @@ static Gil read_gil(Python *python, uint64_t runtime, uint64_t interpreter) {
   return (Gil){locked ? holder : 0, {condition, condition + CONDITION_SIZE}};
 }
 
-/* A futex call keeps its address in the register of its first argument. */
-static bool sleeps_on(const Thread *thread, Range condition) {
-  const Registers *registers = &thread->cpu.registers;
-  for (unsigned i = 0; thread->cpu.system_call >= 0 && i < ARCH_MAX_REGISTERS; i++)
-    if (registers_has(registers, i) && range_contains(condition, registers->value[i])) return true;
-  return false;
+/* Other registers may still hold the address from an earlier wait. */
+static bool sleeps_on(const Process *process, const CpuState *cpu, Range condition) {
+  return g_strcmp0(process->arch->system_call_name(cpu->system_call), "futex") == 0 &&
+         range_contains(condition, cpu->system_call_arguments[0]);
 }
 
 static PythonThread *thread_for(Python *python, const Stack *stack) {
@@ -93,9 +91,9 @@ static void read_state(Walk *walk, const Thread *native, uint64_t state, Gil gil
   const Stack *stack = g_hash_table_lookup(walk->stacks, native);
   if (!stack) return;
   PythonThread *thread = thread_for(python, stack);
-  GilRole role = state == gil.holder                ? GIL_HELD
-                 : sleeps_on(native, gil.condition) ? GIL_AWAITED
-                                                    : GIL_NOT_WANTED;
+  GilRole role = state == gil.holder                                       ? GIL_HELD
+                 : sleeps_on(python->process, &native->cpu, gil.condition) ? GIL_AWAITED
+                                                                           : GIL_NOT_WANTED;
   thread->gil = MAX(thread->gil, role);
   add_frames(python, thread, state);
   python_read_exceptions(python, state, thread);
