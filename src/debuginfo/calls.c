@@ -37,7 +37,7 @@ static void add_call(Die *die, GArray *calls) {
 }
 
 static void collect_calls(Die *parent, GArray *calls, unsigned depth) {
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     int tag = die_tag(&child);
     if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
       add_call(&child, calls);
@@ -234,7 +234,7 @@ static bool is_parameter(Die *parameter, EntryKey key) {
 Absence call_site_argument(const CallSite *call, EntryKey key, const FrameContext *caller,
                            WideWord *value) {
   Die die = call->die;
-  FOR_EACH_CHILD(parameter, &die) {
+  FOR_EACH_CHILD (parameter, &die) {
     Expression expression;
     if (is_parameter(&parameter, key) &&
         read_expression(

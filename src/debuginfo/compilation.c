@@ -4,7 +4,7 @@
 
 /* Nothing records the -g level, but line tables come without a single type or prototype. */
 static bool mentions_types(Die *parent, unsigned depth) {
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     if (die_has(&child, DW_AT_type) || die_has(&child, DW_AT_prototyped) ||
         die_has(&child, DW_AT_byte_size) || die_tag(&child) == DW_TAG_imported_unit)
       return true;

@@ -176,7 +176,7 @@ bool die_is_fortran(Die *die) {
 
 static const char *name_for_unnamed(Die *die) {
   if (die_tag(die) == DW_TAG_namespace) return "(anonymous namespace)";
-  FOR_EACH_CHILD(member, die) {
+  FOR_EACH_CHILD (member, die) {
     if (die_tag(&member) == DW_TAG_subprogram && die_name(&member) &&
         g_str_has_prefix(die_name(&member), "operator()"))
       return "{lambda}";

@@ -151,7 +151,7 @@ static bool take_variable(Die *die, void *data) {
 }
 
 static bool take_static_of(Die *parent, DieSearch *search, unsigned depth) {
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     int tag = die_tag(&child);
     if (tag == DW_TAG_variable && g_strcmp0(die_name(&child), search->inner) == 0 &&
         variable_is_static(variable_from_die(&child, 0)) && take_variable(&child, search))

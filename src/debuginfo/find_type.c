@@ -32,7 +32,7 @@ static bool is_class(int tag) {
 }
 
 Die names_find_child(Die *parent, const char *name, bool wants_type) {
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     int tag = die_tag(&child);
     bool is_wanted = wants_type ? is_class(tag) || tag == DW_TAG_typedef
                                 : tag == DW_TAG_variable || tag == DW_TAG_enumerator ||

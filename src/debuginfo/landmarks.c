@@ -72,8 +72,8 @@ static void add_entries(Search *search, Die *die, unsigned depth) {
   /* The parameters of a function that the compiler made, such as a coroutine's, are made up too. */
   bool is_made_up = is_function(die) && die_flag(die, DW_AT_artificial);
   if (depth < DIE_MAX_DEPTH)
-    FOR_EACH_CHILD(child, die)
-    if (!is_made_up || die_tag(&child) != DW_TAG_formal_parameter)
+    FOR_EACH_CHILD (child, die)
+      if (!is_made_up || die_tag(&child) != DW_TAG_formal_parameter)
         add_entries(search, &child, depth + 1);
 }
 
@@ -90,7 +90,7 @@ GArray *frame_landmarks(const SourceFrame *frame) {
 }
 
 static void add_later_entries(Search *search, Die *parent, unsigned depth) {
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     if (!is_function(&child) && depth < DIE_MAX_DEPTH) add_later_entries(search, &child, depth + 1);
     if (die_number(&child, DW_AT_decl_line, 0) > search->frame->line)
       add(search, declaration_of(&child, search->frame->file));

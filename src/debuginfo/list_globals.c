@@ -29,7 +29,7 @@ static void offer(Die *die, Die *function, GlobalsVisitor visitor) {
 
 static bool list_children(Die *parent, Die *function, GlobalsVisitor visitor, uint64_t *left,
                           unsigned depth) {
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     if (!*left) return false;
     --*left;
     int tag = die_tag(&child);

@@ -77,7 +77,7 @@ static IndexKind kind_of(int tag) {
 }
 
 static void index_children(Unit *unit, IndexKind kind, Die *parent, unsigned depth) {
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     int tag = die_tag(&child);
     if (kind_of(tag) == kind && (kind == INDEX_VARIABLES || !die_has(&child, DW_AT_declaration)))
       add_name(unit, kind, &child);
@@ -85,7 +85,7 @@ static void index_children(Unit *unit, IndexKind kind, Die *parent, unsigned dep
       index_children(unit, kind, &child, depth + 1);
     if (tag == DW_TAG_enumeration_type && kind == INDEX_VARIABLES &&
         !die_has(&child, DW_AT_enum_class)) {
-      FOR_EACH_CHILD(enumerator, &child) add_name(unit, kind, &enumerator);
+      FOR_EACH_CHILD (enumerator, &child) add_name(unit, kind, &enumerator);
     }
   }
 }

@@ -8,7 +8,7 @@
 /* Appends the blocks and inlined calls around the address, outermost first. */
 static bool descend(Die *parent, uint64_t file_address, GArray *path) {
   if (path->len > 2 * DIE_MAX_DEPTH) return false;
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     int tag = die_tag(&child);
     if (tag != DW_TAG_lexical_block && tag != DW_TAG_inlined_subroutine) continue;
     /* gcc leaves the range off a block that has no variables of its own. */

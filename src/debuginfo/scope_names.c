@@ -9,7 +9,7 @@ static bool visit_declarations(Scope *scope, DieVisitor visit, void *data) {
     Die *own = i ? &scope->blocks[i - 1] : &scope->call;
     Die blocks[] = {*own, die_has(own, DW_AT_abstract_origin) ? die_origin(own) : (Die){0}};
     for (size_t j = 0; j < G_N_ELEMENTS(blocks); j++) {
-      FOR_EACH_CHILD(child, &blocks[j]) {
+      FOR_EACH_CHILD (child, &blocks[j]) {
         if (visit(&child, data)) return true;
       }
     }
@@ -55,6 +55,6 @@ GPtrArray *scope_used_namespaces(Scope *scope) {
   visit_declarations(scope, note_namespace, names);
   Die declaration = die_declaration(&scope->call);
   Die unit = die_unit(&declaration);
-  FOR_EACH_CHILD(child, &unit) note_namespace(&child, names);
+  FOR_EACH_CHILD (child, &unit) note_namespace(&child, names);
   return names;
 }

@@ -41,7 +41,7 @@ static void spell(Type *type, GString *declarator, unsigned *steps);
 static void append_parameters(Type *function, GString *declarator, unsigned *steps) {
   const char *separator = "";
   g_string_append_c(declarator, '(');
-  FOR_EACH_CHILD(child, &function->die) {
+  FOR_EACH_CHILD (child, &function->die) {
     g_autoptr(GString) parameter = g_string_new(NULL);
     if (die_tag(&child) == DW_TAG_unspecified_parameters)
       g_string_assign(parameter, "...");

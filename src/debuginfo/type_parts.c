@@ -51,7 +51,7 @@ static WideWord read_discriminant(Die *variant) {
 }
 
 static void read_variants(Die *part, GArray *members) {
-  FOR_EACH_CHILD(child, part) {
+  FOR_EACH_CHILD (child, part) {
     if (die_tag(&child) == DW_TAG_member) {
       Member member = read_member(&child);
       member.is_discriminant = true;
@@ -69,7 +69,7 @@ static void read_variants(Die *part, GArray *members) {
 
 static GArray *list_members(Type *type) {
   GArray *members = g_array_new(FALSE, FALSE, sizeof(Member));
-  FOR_EACH_CHILD(child, &type->die) {
+  FOR_EACH_CHILD (child, &type->die) {
     int tag = die_tag(&child);
     if (tag == DW_TAG_variant_part) read_variants(&child, members);
     if (tag == DW_TAG_inheritance ||
@@ -83,7 +83,7 @@ static GArray *list_members(Type *type) {
 
 static GArray *list_enumerators(Type *type) {
   GArray *enumerators = g_array_new(FALSE, FALSE, sizeof(Enumerator));
-  FOR_EACH_CHILD(child, &type->die) {
+  FOR_EACH_CHILD (child, &type->die) {
     Enumerator enumerator = {die_name(&child), 0};
     if (enumerator.name && die_constant(&child, DW_AT_const_value, &enumerator.value))
       g_array_append_val(enumerators, enumerator);
@@ -110,7 +110,7 @@ const Enumerator *type_enumerators(Type *type, size_t *count) {
 }
 
 static Die template_argument(Die *parent, unsigned *index, bool is_in_pack) {
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     int tag = die_tag(&child);
     if (tag == DW_TAG_GNU_template_parameter_pack && !is_in_pack) {
       Die packed = template_argument(&child, index, true);

@@ -52,7 +52,8 @@ static Die next_root(ModuleDebug *debug, DwarfFile *file, uint64_t *offset) {
 static bool has_constant_at(Die *parent, const uint8_t *place, unsigned depth) {
   Dwarf_Attribute constant;
   Dwarf_Block block;
-  if (depth <= DIE_MAX_DEPTH) FOR_EACH_CHILD(child, parent) {
+  if (depth <= DIE_MAX_DEPTH)
+    FOR_EACH_CHILD (child, parent) {
       if ((dwarf_attr(&child.raw, DW_AT_const_value, &constant) &&
            dwarf_formblock(&constant, &block) == 0 &&
            (size_t)(place + 64 - block.data) < block.length) ||
@@ -86,7 +87,7 @@ GArray *unit_children(Unit *unit, Die *parent) {
   GArray *children = g_hash_table_lookup(unit->children, parent->raw.addr);
   if (children) return children;
   children = g_array_new(FALSE, FALSE, sizeof(ChildRange));
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     ChildRange entry = {{(uintptr_t)child.raw.addr, UINTPTR_MAX}, child.raw.addr};
     g_array_append_val(children, entry);
   }
@@ -178,7 +179,7 @@ void units_store_index(ModuleDebug *debug) {
 
 static void collect_functions(Unit *unit, Die *parent, unsigned depth) {
   if (depth > DIE_MAX_DEPTH) return;
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     int tag = die_tag(&child);
     if (tag == DW_TAG_subprogram &&
         (die_has(&child, DW_AT_low_pc) || die_has(&child, DW_AT_ranges))) {

@@ -133,11 +133,11 @@ bool variable_is_unset(const Variable *variable, Scope *scope, unsigned line) {
 }
 
 static void collect(Die *parent, int tag, GArray *dies) {
-  FOR_EACH_CHILD(child, parent) {
+  FOR_EACH_CHILD (child, parent) {
     int own = die_tag(&child);
     if (own == tag && !die_has(&child, DW_AT_declaration)) g_array_append_val(dies, child);
     if (own != DW_TAG_GNU_formal_parameter_pack || tag != DW_TAG_formal_parameter) continue;
-    FOR_EACH_CHILD(packed, &child) g_array_append_val(dies, packed);
+    FOR_EACH_CHILD (packed, &child) g_array_append_val(dies, packed);
   }
 }
 
