@@ -168,7 +168,7 @@ Value value_of_global(Inspector *inspector, Position position, const Global *glo
 bool value_of_local(Inspector *inspector, Position position, const char *name, Value *value) {
   Scope *scope = position.source ? position.source->scope : NULL;
   bool found = false;
-  for (int set = VARIABLES_LOCALS; set >= VARIABLES_ARGUMENTS; set--) {
+  for (int set = VARIABLES_LOCALS; scope && set >= VARIABLES_ARGUMENTS; set--) {
     FOR_EACH_VARIABLE (variable, scope, set) {
       if (strcmp(variable_name(variable), name) != 0) continue;
       *value = value_of_variable(inspector, position, variable);
