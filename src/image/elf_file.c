@@ -76,10 +76,12 @@ static bool adopt(ElfFile *file, Elf *elf, GError **error) {
     return false;
   }
   GElf_Ehdr header;
+  /* This comes first: libelf reads a file in whole if it is too large to map. */
+  if (gelf_getehdr(elf, &header) && header.e_type == ET_CORE)
+    return fail(error, "%s is a core, not a program", file->path);
   file->bytes.data = (const uint8_t *)elf_rawfile(elf, &file->bytes.size);
   if (!elf_read_header(&file->bytes, &header) || !arch_has_platform(file->bytes.platform))
     return fail(error, "%s is not a 64-bit little-endian ELF file", file->path);
-  if (header.e_type == ET_CORE) return fail(error, "%s is a core, not a program", file->path);
   file->arch = arch_find(header.e_machine, file->bytes.platform);
   file->build_id = find_build_id(file);
   file->damage = find_damage(file, &header);
