@@ -14,6 +14,7 @@ typedef struct {
   const Registers *registers;
   FoundBy found_by;
   unsigned switches;
+  Range code; /* the last segment that a return address led to, as most of the next will */
 } Walk;
 
 static bool end_walk(Walk *walk, StackEnd end) {
@@ -119,11 +120,19 @@ static bool find_caller(Walk *walk, Frame *frame, Registers *caller) {
   return found || end_without_caller(walk, frame);
 }
 
+static bool is_code(Walk *walk, uint64_t address) {
+  if (range_contains(walk->code, address)) return true;
+  const Segment *segment = core_segment_at(walk->process->core, address);
+  if (!segment || !(segment->flags & PF_X)) return process_is_executable(walk->process, address);
+  walk->code = segment->range;
+  return true;
+}
+
 static bool is_plausible_caller(Walk *walk, const Frame *frame, const Registers *caller) {
   const Process *process = walk->process;
   uint64_t pc = caller->value[process->arch->pc];
   uint64_t sp = caller->value[process->arch->sp];
-  if (!frame->is_signal_stub && !process_is_executable(process, pc - 1) &&
+  if (!frame->is_signal_stub && !is_code(walk, pc - 1) &&
       !process->arch->is_signal_return(process_memory(process), pc)) {
     walk->stack->bad_return_address = pc;
     return end_walk(walk, END_BAD_RETURN_ADDRESS);
@@ -139,7 +148,7 @@ static bool is_plausible_caller(Walk *walk, const Frame *frame, const Registers 
 
 void stack_walk_from(Stack *stack, Unwinder *unwinder, const Registers *registers, FoundBy found_by,
                      guint limit) {
-  Walk walk = {stack, unwinder, stack->process, registers, found_by, 0};
+  Walk walk = {stack, unwinder, stack->process, registers, .found_by = found_by};
   Registers in_turn[2] = {0};
   for (bool has_caller = true; has_caller;) {
     bool is_planted = false;
