@@ -8,6 +8,7 @@ typedef union {
 } Real;
 
 WideWord bytes_wide_number(Bytes bytes) {
+  if (bytes.size <= sizeof(uint64_t)) return bytes_number(bytes);
   WideWord number = 0;
   for (size_t i = 0; i < bytes.size; i++)
     number = number << 8 | bytes.data[bytes.platform.is_big_endian ? i : bytes.size - 1 - i];

@@ -63,17 +63,22 @@ static uint64_t number_at(const json_t *object, const char *key) {
   return json_integer_value(json_object_get(object, key));
 }
 
+/* Past the last fold, an empty range that no frame reaches. */
+static Range fold_range(const json_t *fold) {
+  uint64_t first = fold ? number_at(fold, "first") : UINT64_MAX;
+  return (Range){first, first + number_at(fold, "count")};
+}
+
 /* Only JSON has the folded frames, so they must not bear on what text shows of the others. */
 static void screen_frames(const Walk *walk, const json_t *frames, const json_t *folds) {
   for (int folded = false; folded <= (json_array_size(folds) > 0); folded++) {
+    Range fold = {0};
     for (size_t i = 0, next = 0; i < json_array_size(frames); i++) {
       const json_t *frame = json_array_get(frames, i);
       uint64_t index = number_at(frame, "index");
-      const json_t *fold = NULL;
-      while ((fold = json_array_get(folds, next)) &&
-             number_at(fold, "first") + number_at(fold, "count") <= index)
-        next++;
-      if ((fold && number_at(fold, "first") <= index) != folded) continue;
+      while (fold.end <= index && next <= json_array_size(folds))
+        fold = fold_range(json_array_get(folds, next++));
+      if (range_contains(fold, index) != folded) continue;
       add_variables(walk, json_object_get(frame, "arguments"), i);
       add_variables(walk, json_object_get(frame, "locals"), i);
     }
