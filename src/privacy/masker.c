@@ -158,6 +158,7 @@ static size_t user_name_length(const char *name) {
 
 void hide_user_names(GString *text) {
   static const char *const homes[] = {"/home/", "/Users/"};
+  if (!memchr(text->str, '/', text->len)) return;
   /* A relative path may start with one. */
   g_string_prepend_c(text, '/');
   for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {

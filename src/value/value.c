@@ -87,6 +87,13 @@ Absence value_read(Inspector *inspector, Value value, uint64_t offset, uint8_t *
 
 Absence value_read_uint(Inspector *inspector, Value value, uint64_t offset, size_t size,
                         WideWord *number) {
+  uint64_t word = 0;
+  /* Most integers lie in memory, and need no copy. */
+  if (!value.absence && value.form == VALUE_IN_MEMORY && size <= sizeof word &&
+      !process_read_uint(inspector->process, value.address + offset, size, &word)) {
+    *number = word;
+    return PRESENT;
+  }
   uint8_t bytes[sizeof *number];
   Absence absence = value_read(inspector, value, offset, bytes, size);
   *number =
