@@ -58,7 +58,7 @@ static bool as_items(const Call *call, Value value, GArray *items, Absence *gap,
   uint64_t *steps = call->evaluation->steps_left;
   guint before = items->len;
   *gap = value_list_items(call->inspector, value,
-                          MIN(LONGEST_LIST - before, steps ? *steps : UINT64_MAX), items);
+                          MIN(LONGEST_LIST - before, steps ? *steps : LONGEST_LIST), items);
   if (steps) *steps -= MIN(*steps, items->len - before);
   *failure = value_unusable(call->inspector, value, *gap, "a container");
   return !*gap || items->len > before;
