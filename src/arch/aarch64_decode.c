@@ -132,14 +132,12 @@ static char *spell(void *state, Bytes code, uint64_t address) {
   return text;
 }
 
+DEFINE_LAZY_LOADER(load_capstone, Capstone, "libcapstone.so." G_STRINGIFY(CS_API_MAJOR), CAPSTONE)
+
 static void *open_capstone(void) {
   g_autofree Capstone *table = g_new0(Capstone, 1);
-  void *library = dlopen("libcapstone.so." G_STRINGIFY(CS_API_MAJOR), RTLD_LAZY);
-  bool is_bound = library;
-  if (library) {
-    CAPSTONE(LAZY_BIND)
-  }
-  if (!is_bound || table->cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &table->handle) != CS_ERR_OK)
+  if (!load_capstone(table) ||
+      table->cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &table->handle) != CS_ERR_OK)
     return NULL;
   table->cs_option(table->handle, CS_OPT_DETAIL, CS_OPT_ON);
   return g_steal_pointer(&table);

@@ -107,14 +107,7 @@ static la_ssize_t feed_archive(struct archive *archive G_GNUC_UNUSED, void *data
   return (la_ssize_t)input.size;
 }
 
-static bool load_archive(Archive *table) {
-  void *library = dlopen("libarchive.so.13", RTLD_LAZY);
-  bool is_bound = library;
-  if (library) {
-    LIBARCHIVE(LAZY_BIND)
-  }
-  return is_bound;
-}
+DEFINE_LAZY_LOADER(load_archive, Archive, "libarchive.so.13", LIBARCHIVE)
 
 static int begin_archive(Stream *stream, Archive *table) {
   struct archive *archive = table->archive = table->archive_read_new();

@@ -24,14 +24,7 @@ typedef struct {
   LIBDEBUGINFOD(LAZY_MEMBER)
 } Client;
 
-static bool load(Client *table) {
-  void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-  bool is_bound = library;
-  if (library) {
-    LIBDEBUGINFOD(LAZY_BIND)
-  }
-  return is_bound;
-}
+DEFINE_LAZY_LOADER(load, Client, "libdebuginfod.so.1", LIBDEBUGINFOD)
 
 bool debuginfod_check(GError **error) {
   Client client;

@@ -9,3 +9,16 @@
 /* Binds one member of `table` from `library`, and clears `is_bound` if it is not there. */
 #define LAZY_BIND(name) \
   is_bound &= (table->name = (__typeof__(table->name))dlsym(library, #name)) != NULL;
+
+/* Defines `function`, which loads the library and binds the `MEMBERS` of a table; false if the
+ * library or one of them is not there. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `Table` is a type. */
+#define DEFINE_LAZY_LOADER(function, Table, soname, MEMBERS) \
+  static bool function(Table *table) {                       \
+    void *library = dlopen(soname, RTLD_LAZY);               \
+    if (!library) return false;                              \
+    bool is_bound = true;                                    \
+    MEMBERS(LAZY_BIND)                                       \
+    return is_bound;                                         \
+  }
+/* NOLINTEND(bugprone-macro-parentheses) */
