@@ -9,7 +9,6 @@
 #include "elf_records.h"
 #include "notes.h"
 #include "other_systems.h"
-#include "stream.h"
 #include "unpack.h"
 
 static bool refuse_foreign_format(const Core *core, Bytes file, GError **error) {

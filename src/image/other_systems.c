@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include "notes.h"
-#include "stream.h"
 
 static const char *system_of_note(Bytes owner, uint64_t type) {
   static const struct {

@@ -2,7 +2,6 @@
 #include "discovery.h"
 #include "module_private.h"
 #include "regular_file.h"
-#include "stream.h"
 
 static Process *process_create(Core *core, const SearchPaths *search) {
   Process *process = g_new0(Process, 1);

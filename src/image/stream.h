@@ -5,10 +5,6 @@
 
 typedef struct Stream Stream;
 
-static inline bool bytes_start_with(Bytes bytes, const char *magic) {
-  return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
 /* True if a regular file has a wrapping. */
 bool stream_is_wrapped(int fd);
 

@@ -1,5 +1,4 @@
 #include "coreinspect/image/module.h"
-#include "stream.h"
 
 /* .eh_frame_hdr has a sorted table of each function's start and its entry in .eh_frame, both
  * relative to the header. */

@@ -47,6 +47,10 @@ static inline bool bytes_equal(Bytes a, Bytes b) {
   return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline bool bytes_start_with(Bytes bytes, const char *magic) {
+  return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
+}
+
 static inline bool bytes_are_zero(Bytes bytes) {
   return !bytes.size || (!*bytes.data && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
 }

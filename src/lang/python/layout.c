@@ -187,10 +187,7 @@ static void read_object_offsets(Table *table, const TableLayout *at, PythonLayou
 }
 
 uint32_t python_declared_version(Bytes runtime) {
-  Bytes cookie = bytes_of("xdebugpy", 8);
-  return bytes_equal(bytes_slice(runtime, 0, cookie.size), cookie)
-             ? (uint32_t)bytes_uint(runtime, AT_VERSION, 8)
-             : 0;
+  return bytes_start_with(runtime, "xdebugpy") ? (uint32_t)bytes_uint(runtime, AT_VERSION, 8) : 0;
 }
 
 Absence python_layout_for(unsigned minor_version, Bytes runtime, PythonLayout *layout) {
