@@ -8,7 +8,7 @@ typedef struct {
   Module *module;
   const char *version;
   unsigned depth;
-} Reporter;
+} Builder;
 
 static const Block *find_block(const Profile *profile, const char *name, const char *version) {
   const Block *common = NULL;
@@ -94,24 +94,24 @@ static Type *build_deque(DebugInfo *info, Type *element) {
   return deque;
 }
 
-static Type *build_layout(Reporter *reporter, const char *name);
+static Type *build_layout(Builder *builder, const char *name);
 
-static Type *build_type(Reporter *reporter, const char *spelling) {
-  DebugInfo *info = inspector_debug_info(reporter->frameworks->inspector);
-  if (reporter->depth == MAX_TYPE_NESTING) return type_builtin(info, "void");
+static Type *build_type(Builder *builder, const char *spelling) {
+  DebugInfo *info = inspector_debug_info(builder->frameworks->inspector);
+  if (builder->depth == MAX_TYPE_NESTING) return type_builtin(info, "void");
   if (strcmp(spelling, "string") == 0)
     return type_declare_string(info,
-                               uses_new_strings(reporter->module) ? STRING_GNU : STRING_GNU_OLD);
+                               uses_new_strings(builder->module) ? STRING_GNU : STRING_GNU_OLD);
   if (strcmp(spelling, "vtable") == 0) return type_pointer_to(type_builtin(info, "void"));
   if (strcmp(spelling, "type_index") == 0)
     return build_run(info, "std::type_index", NULL, type_pointer_to(type_builtin(info, "void")),
                      (const char *[]){"_M_target", NULL});
   Wrapper wrapper;
   g_autofree char *argument = unwrap(spelling, &wrapper);
-  reporter->depth++;
-  Type *inner = argument ? build_type(reporter, argument) : type_builtin(info, spelling);
-  if (!inner) inner = build_layout(reporter, spelling);
-  reporter->depth--;
+  builder->depth++;
+  Type *inner = argument ? build_type(builder, argument) : type_builtin(info, spelling);
+  if (!inner) inner = build_layout(builder, spelling);
+  builder->depth--;
   if (!inner) inner = type_builtin(info, "void");
   if (!argument) return inner;
   if (wrapper == WRAP_VECTOR)
@@ -123,11 +123,11 @@ static Type *build_type(Reporter *reporter, const char *spelling) {
   return wrapper == WRAP_DEQUE ? build_deque(info, inner) : type_pointer_to(inner);
 }
 
-static Type *build_layout(Reporter *reporter, const char *name) {
-  Frameworks *frameworks = reporter->frameworks;
-  const Block *block = find_block(reporter->framework->profile, name, reporter->version);
-  g_autofree char *key = g_strdup_printf("%p %p %s", (const void *)block, (void *)reporter->module,
-                                         reporter->version ? reporter->version : "");
+static Type *build_layout(Builder *builder, const char *name) {
+  Frameworks *frameworks = builder->frameworks;
+  const Block *block = find_block(builder->framework->profile, name, builder->version);
+  g_autofree char *key = g_strdup_printf("%p %p %s", (const void *)block, (void *)builder->module,
+                                         builder->version ? builder->version : "");
   Type *type = block ? g_hash_table_lookup(frameworks->layout_types, key) : NULL;
   if (type || !block) return type;
   type = type_declare_struct(inspector_debug_info(frameworks->inspector), name, NULL);
@@ -141,7 +141,7 @@ static Type *build_layout(Reporter *reporter, const char *name) {
     g_autofree char *spelling = without_offset(entry->text->str);
     const char *offset = strchr(entry->text->str, '@');
     Member member = {.name = strcmp(spelling, "vtable") == 0 ? "_vptr" : entry->key,
-                     .type = build_type(reporter, spelling)};
+                     .type = build_type(builder, spelling)};
     uint64_t size = type_size(member.type) == SIZE_UNKNOWN ? 0 : type_size(member.type);
     uint64_t alignment = CLAMP(size, 1, word);
     uint64_t start = offset ? g_ascii_strtoull(offset + 1, NULL, 10)
@@ -156,7 +156,7 @@ static Type *build_layout(Reporter *reporter, const char *name) {
 
 Type *layout_type(Frameworks *frameworks, Framework *framework, Module *module, const char *name,
                   const char *version) {
-  return build_layout(&(Reporter){frameworks, framework, module, version, 0}, name);
+  return build_layout(&(Builder){frameworks, framework, module, version, 0}, name);
 }
 
 bool layout_starts_with_vector(Type *layout) {
