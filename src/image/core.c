@@ -143,7 +143,7 @@ Core *core_create(const char *path) {
   Core *core = g_new0(Core, 1);
   core->path = g_strdup(path);
   core->memory = g_new0(CoreMemory, 1);
-  g_mutex_init(&core->memory->recording_lock);
+  pthread_mutex_init(&core->memory->recording_lock, NULL);
   core->memory->segments = g_array_new(FALSE, FALSE, sizeof(StoredSegment));
   core->mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
   core->threads = g_array_new(FALSE, FALSE, sizeof(Thread));
@@ -217,7 +217,6 @@ void core_close(Core *core) {
   CoreMemory *memory = core->memory;
   if (memory->source.close) memory->source.close(memory->source.state);
   g_clear_pointer(&memory->recorded, g_hash_table_unref);
-  g_mutex_clear(&memory->recording_lock);
   g_array_unref(memory->segments);
   g_free(memory);
   g_array_unref(core->mappings);

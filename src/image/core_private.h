@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include "coreinspect/image/source.h"
 
 typedef struct {
@@ -13,7 +15,7 @@ typedef struct CoreMemory {
   CoreSource source;
   GArray *segments;     /* StoredSegment, by address */
   GHashTable *recorded; /* the numbers of the pages that were read; NULL unless recording */
-  GMutex recording_lock;
+  pthread_mutex_t recording_lock;
 } CoreMemory;
 
 static inline const StoredSegment *stored_segment_at(const Core *core, uint64_t address) {

@@ -2,10 +2,11 @@
 #include "core_private.h"
 
 static void record(CoreMemory *memory, uint64_t address, uint64_t size) {
-  g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&memory->recording_lock);
+  pthread_mutex_lock(&memory->recording_lock);
   for (uint64_t page = address / RECORDED_PAGE_SIZE;
        page <= (address + size - 1) / RECORDED_PAGE_SIZE; page++)
     g_hash_table_add(memory->recorded, GSIZE_TO_POINTER(page));
+  pthread_mutex_unlock(&memory->recording_lock);
 }
 
 void core_start_recording(Core *core) {
@@ -13,8 +14,9 @@ void core_start_recording(Core *core) {
 }
 
 GArray *core_recorded_pages(const Core *core) {
-  g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&core->memory->recording_lock);
+  pthread_mutex_lock(&core->memory->recording_lock);
   g_autoptr(GList) numbers = g_hash_table_get_keys(core->memory->recorded);
+  pthread_mutex_unlock(&core->memory->recording_lock);
   GArray *pages = g_array_new(FALSE, FALSE, sizeof(Range));
   for (const GList *number = numbers; number; number = number->next) {
     uint64_t start = GPOINTER_TO_SIZE(number->data) * RECORDED_PAGE_SIZE;
