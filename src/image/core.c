@@ -91,7 +91,7 @@ static bool check_headers(Core *core, const Headers *headers, GError **error) {
     return fail(error, "%s is a core from %s, for %s; only Linux cores are supported", core->path,
                 system, cpu);
   core->arch = arch_find(headers->elf.e_machine, platform);
-  g_autofree char *supported = arch_list_supported();
+  g_autofree char *supported = core->arch ? NULL : arch_list_supported();
   if (!core->arch)
     return fail(error, "%s is a%s core for %s; only %s cores are supported", core->path,
                 platform.word_size == 4 ? " 32-bit" : "", cpu, supported);

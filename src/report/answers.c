@@ -44,15 +44,18 @@ json_t *reporter_holders(Reporter *reporter, const GArray *holders, bool is_comp
 
 json_t *reporter_backtrace(Reporter *reporter, const LogicalThread *thread) {
   reporter->labels_frames = true;
-  return build_thread(reporter, &(ListedThread){thread, .leads_group = true});
+  json_t *entry = build_thread(reporter, &(ListedThread){thread, .leads_group = true});
+  reporter->labels_frames = false;
+  return entry;
 }
 
 json_t *reporter_frame(Reporter *reporter, Focus focus) {
   LogicalFrame frame = focus_frame(focus);
-  reporter->labels_frames = true;
   g_auto(SearchScope) scope G_GNUC_UNUSED =
       search_everywhere(inspector_debug_info(reporter->inspector));
+  reporter->labels_frames = true;
   json_t *entry = build_frame(reporter, focus.thread->list, focus.index, true);
+  reporter->labels_frames = false;
   Registers registers = {0};
   if (frame.position.frame) frame_registers(frame.position.stack, frame.position.frame, &registers);
   put(entry, "registers", build_registers(reporter, &registers));

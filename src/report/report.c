@@ -53,7 +53,6 @@ json_t *reporter_cause(Reporter *reporter) {
 json_t *reporter_report(Reporter *reporter) {
   static const char *const styles[] = {"carets", "plain", "brackets", "section"};
   json_t *report = start_report(reporter, true);
-  reporter->labels_frames = false;
   put(report, "folded", json_boolean(!reporter->options->no_fold));
   put(report, "source_style", json_string(styles[reporter->style.source]));
   put(report, "threads", build_threads(reporter));
