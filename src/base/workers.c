@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <pthread.h>
 
+#include "coreinspect/base/error.h"
+
 typedef struct {
   void (*run)(void *data);
   void *data;
@@ -39,6 +41,8 @@ static void *work(void *data) {
 }
 
 Workers *workers_create(unsigned thread_count) {
+  /* GLib sets up a lock with its first error, in a way that ThreadSanitizer cannot see either. */
+  g_error_free(g_error_new_literal(COREINSPECT_ERROR, ERROR_INPUT, ""));
   Workers *workers = g_malloc(sizeof *workers + thread_count * sizeof(pthread_t));
   *workers = (Workers){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .pending = 1};
   for (unsigned i = 1; i < thread_count; i++)
