@@ -129,6 +129,7 @@ Cause *cause_diagnose(const Facts *facts) {
   cause->detail = g_string_new(NULL);
   cause->evidence = g_array_new(FALSE, FALSE, sizeof(Evidence));
   g_array_set_clear_func(cause->evidence, evidence_clear);
+  cause->stuck = g_array_new(FALSE, FALSE, sizeof(int));
   cause->waits = waits_find(facts->stacks);
   cause->cycles = waits_find_cycles(cause->waits, facts->stacks->len);
 
@@ -153,6 +154,7 @@ void cause_destroy(Cause *cause) {
   g_string_free(cause->detail, TRUE);
   g_array_unref(cause->evidence);
   g_ptr_array_unref(cause->cycles);
+  g_array_unref(cause->stuck);
   g_free(cause->waits);
   g_free(cause->message);
   g_free(cause->exception);

@@ -43,6 +43,7 @@ void rule_deadlock(Diagnosis *diag) {
     if (cause->signal) add_inference(diag, "the program was stopped because these threads hang:");
     cause->origin = 0;
     blame_thread(diag, g_array_index(cycle, int, 0));
+    g_array_append_vals(cause->stuck, cycle->data, cycle->len);
     g_clear_pointer(&cause->identity, g_free);
     if (cycle->len == 1)
       conclude(diag, CAUSE_DEADLOCK, "deadlock of a thread with itself");

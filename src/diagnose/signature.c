@@ -114,7 +114,7 @@ static void add_blamed(const Facts *facts, const Cause *cause, GPtrArray *names)
 
 static void collect_names(const Facts *facts, const Cause *cause, GPtrArray *names) {
   CauseTraits traits = cause_kind_traits(cause->kind);
-  const GArray *cycle = traits & SIGNED_BY_WAITERS ? cause->cycles->pdata[0] : NULL;
+  const GArray *cycle = traits & SIGNED_BY_WAITERS ? cause->stuck : NULL;
   if (traits & SIGNED_BY_RECURSION) {
     if (cause->thread->is_woven) add_recursion(facts, cause->thread->list, 0, true, names);
     if (names->len) return;

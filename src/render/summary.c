@@ -12,7 +12,7 @@ char *signature_text(const char *id, const char *kind, const json_t *with_frames
 static void render_cause(Page *page, const json_t *report) {
   const json_t *crash = json_object_get(report, "crash");
   const char *program = get_string_or(json_object_get(report, "process"), "executable", "?");
-  bool has_crashed = !has_value(crash, "kind", "snapshot") &&
+  bool has_crashed = !has_value(crash, "kind", "snapshot") && !has_value(crash, "kind", "hang") &&
                      !has_value(crash, "kind", "deadlock") && !has_value(crash, "kind", "killed");
   g_autofree char *title = g_strdup_printf("%s%s: %s", program, has_crashed ? " crashed" : "",
                                            get_string_or(crash, "summary", ""));

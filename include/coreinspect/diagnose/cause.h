@@ -37,6 +37,7 @@ typedef struct {
 
   Wait *waits; /* one for each stack */
   GPtrArray *cycles;
+  GArray *stuck; /* of a deadlock or a hang: the indexes of the stacks that make up the bug */
 } Cause;
 
 typedef struct {

@@ -30,6 +30,7 @@ typedef enum {
   X(KILLED, "killed", ONLY_STOPPED, rule_sent_signal)                   \
   X(SNAPSHOT, "snapshot", ONLY_STOPPED, no_rule)                        \
   X(DEADLOCK, "deadlock", SIGNED_BY_WAITERS, no_rule)                   \
+  X(HANG, "hang", SIGNED_BY_WAITERS, no_rule)                           \
   X(UNKNOWN, "unknown", 0, rule_unknown)
 
 #define CAUSE_CONSTANT(kind, name, traits, rule) CAUSE_##kind,
