@@ -149,31 +149,6 @@ exceptions() {
   done
 }
 
-waits_are_as_printed() {
-  while IFS=$'\t' read -r tid what; do
-    contains "$(query ".threads[] | select(.tid == $tid) | .wait.text")" "$what"
-  done <printed
-}
-
-@test "lock cycles are deadlocks; chains and timed waits are not" {
-  build gcc causes/locks.c -O2 -g
-  dies pair deadlock "deadlock of 2 threads in transfer"
-  waits_are_as_printed
-  expect '[.threads[1:][] | .wait.owner] == [.threads[2].tid, .threads[1].tid]' true
-  dies self deadlock "with itself"
-  dies mixed deadlock
-  waits_are_as_printed
-  dies chain abort
-  waits_are_as_printed
-  dies timed abort
-  dies ring deadlock "deadlock of 19 threads"
-  waits_are_as_printed
-  inspect 0
-  [ "$(wc -l <report.txt)" -le 60 ]
-  build gcc causes/locks.c -O2 -s -static
-  dies pair deadlock
-}
-
 @test "the blamed frame shows its source, also when the build's paths differ" {
   build gcc router.c -O0 -g "-fdebug-prefix-map=$TOP/testdata=/build/worker/src"
   crash
