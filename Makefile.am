@@ -91,8 +91,8 @@ uninstall-local:
 	rm -f "$(DESTDIR)$(bashcompletiondir)/coreinspect"
 
 EXTRA_DIST = $(profiles) $(command_line_tests) .ci .clang-format .clang-tidy LICENSE autogen.sh \
-	completions docs man packaging scripts testdata tests/bench tests/fuzz tests/lib \
-	tests/python-versions $(shipped_pages)
+	completions docs man packaging scripts testdata tests/bench tests/field tests/fuzz \
+	tests/lib tests/python-versions $(shipped_pages)
 
 # Whole folders are taken, with whatever running or building in them left behind.
 dist-hook:
@@ -112,7 +112,11 @@ bench: bench-report
 	  $(srcdir)/tests/bench/$$name ./coreinspect$(EXEEXT) || exit; \
 	done
 
+field: all
+	$(srcdir)/scripts/install-packages field
+	$(srcdir)/tests/field/run $(if $(VERBOSE),--verbose) ./coreinspect$(EXEEXT) '$(CASES)'
+
 print-lint-flags:
 	@echo -std=gnu11 -I$(abs_srcdir)/include $(AM_CPPFLAGS) -I$(abs_builddir) -I$(abs_srcdir)/src
 
-.PHONY: bench bench-report deb print-lint-flags
+.PHONY: bench bench-report deb field print-lint-flags

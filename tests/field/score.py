@@ -1,0 +1,103 @@
+"""Judges line one of a report against the truth, and the signatures against the bugs."""
+
+import json
+import os
+import re
+import subprocess
+from collections import defaultdict
+from dataclasses import dataclass
+
+from truth import Case, Truth
+
+USEFUL, UNHELPFUL, FALSE = "right and useful", "true but unhelpful", "false"
+
+
+class Line:
+    def __init__(self, report):
+        crash = report["crash"]
+        blame = crash.get("blame") or {}
+        self.kind, self.summary, self.message = crash["kind"], crash["summary"], crash["message"] or ""
+        self.text = f"{self.summary} {self.message}"
+        self.function, self.line = blame.get("function") or "", blame.get("line")
+        self.file = os.path.basename(blame.get("file") or "")
+        self.pc = next((int(frame["pc"], 16) for thread in report["threads"]
+                        for frame in thread["frames"]
+                        if (thread["tid"], frame["index"]) == (blame.get("tid"), blame.get("frame"))), 0)
+        self.signature = report["signature"]["id"]
+
+
+@dataclass
+class Result:
+    case: Case
+    line: Line
+    wanted: str
+    verdict: str
+    reason: str = ""
+
+
+def words(text):
+    return re.findall(r"\w+", text.lower())
+
+
+def falsehood(case, truth, line):
+    if line.kind not in f"{case.kinds} {case.vague} unknown".split():
+        return f"the kind is not {line.kind}"
+    # A message may be cut, or put together from its parts with a few words between them.
+    message, said = words(line.message), set(words(truth.log))
+    unsaid = [word for word in message if word not in said]
+    if len(unsaid) > len(message) / 4:
+        return f"the program never said: {' '.join(unsaid)}"
+    if case.stale and truth.find(case.stale)[1] in line.text:
+        return "the program survived that message"
+    if case.place:
+        path, number = truth.find(case.place).groups()
+        file, number = os.path.basename(path), int(number)
+        for quoted in re.findall(rf"{re.escape(file)}:(\d+)", line.message):
+            if not re.search(rf"{re.escape(file)}\D{{1,8}}{quoted}\b", truth.log):
+                return f"the log has {file}:{number}, not line {quoted}"
+        # A statement may span lines, so gdb's line for it counts too.
+        lines = {frame["line"] for frame in truth.frames if frame["function"] == line.function
+                 and frame["file"] == file and abs(frame["line"] - number) <= 5}
+        if lines and line.line and (line.file != file or line.line not in lines | {number}):
+            return f"the log has {file}:{number}"
+    return ""
+
+
+def judge(case, folder, coreinspect):
+    truth = Truth(folder)
+    for pattern in filter(None, [case.logged, case.place, case.stale]):
+        truth.find(pattern)
+    wanted, is_useful = case.useful.expect(truth)
+    done = subprocess.run([coreinspect, "--format=json", "--no-fold", folder / "core"],
+                          capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 3):
+        raise RuntimeError(f"coreinspect ended with {done.returncode}: {done.stderr[-2000:]}")
+    line = Line(json.loads(done.stdout))
+    wanted = f"{case.kinds.replace(' ', '|')}, {wanted}"
+    if reason := falsehood(case, truth, line):
+        return Result(case, line, wanted, FALSE, reason)
+    useful = line.kind in case.kinds.split() and is_useful(line)
+    return Result(case, line, wanted, USEFUL if useful else UNHELPFUL)
+
+
+def clashes(results, key, value):
+    """The groups of results that agree in their key and differ in their value."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[key(result)].append(result)
+    return [group for group in groups.values() if len(set(map(value, group))) > 1]
+
+
+def signature(result):
+    return result.line.signature
+
+
+def merges(results):
+    # An idle process has no bug to tell from another.
+    return clashes([result for result in results if result.case.kinds != "snapshot"], signature,
+                   lambda result: result.case.bug)
+
+
+def splits(results):
+    return clashes(results, lambda result: (
+        result.case.bug, result.case.build.symbols or result.case.build.name), signature)

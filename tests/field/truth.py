@@ -1,0 +1,124 @@
+"""What a case declares, and the clues that make line one useful."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Callable
+
+from packages import Build
+
+CASES = []
+
+
+@dataclass
+class Case:
+    name: str
+    bug: str
+    build: Build
+    provoke: Callable  # Given a Stage, leaves a core.
+    kinds: str  # Those that are right.
+    useful: "Clue"
+    vague: str = ""  # Kinds that are true but miss the point.
+    place: str = ""  # Finds the file and line in the log.
+    stale: str = ""  # Finds what the program said earlier and survived.
+    logged: str = ""  # Must be in the log, or the program failed in another way than planned.
+
+
+def case(bug, builds, provoke, kinds, useful, **more):
+    """Declares a bug, with one case for each build. A build that is listed twice runs twice."""
+    builds = builds if isinstance(builds, list) else [builds]
+    for index, build in enumerate(builds):
+        name = f"{bug}.{build.name}" + (".again" if build in builds[:index] else "")
+        CASES.append(Case(name, bug, build, provoke, kinds, useful, **more))
+
+
+class Truth:
+    """The program's log, and gdb's stacks. The thread that died is the first."""
+
+    def __init__(self, folder):
+        self.log = (folder / "log").read_text(errors="replace")
+        self.stacks = json.loads((folder / "stacks.json").read_text())
+        self.frames = [frame for stack in self.stacks for frame in stack]
+
+    def find(self, pattern):
+        found = list(re.finditer(pattern, self.log, re.MULTILINE))
+        if not found:
+            raise RuntimeError(f"the log lacks /{pattern}/")
+        return found[-1]
+
+
+@dataclass
+class Clue:
+    """Given the truth, `expect` returns a description and a test of line one."""
+
+    expect: Callable
+
+    def combine(self, other, word, both):
+        def expect(truth):
+            (left, first), (right, second) = self.expect(truth), other.expect(truth)
+            return f"({left} {word} {right})", lambda line: both([first(line), second(line)])
+
+        return Clue(expect)
+
+    def __or__(self, other):
+        return self.combine(other, "or", any)
+
+    def __and__(self, other):
+        return self.combine(other, "and", all)
+
+
+def says(pattern):
+    """The line holds the text that the pattern's group finds in the log."""
+
+    def expect(truth):
+        text = " ".join(truth.find(pattern)[1].split())
+        return f'says "{text}"', lambda line: text in " ".join(line.text.split())
+
+    return Clue(expect)
+
+
+def names(pattern):
+    """The line names such a function, which gdb or the program's own backtrace must have too."""
+    word = re.compile(rf"(?<!\w)(?:{pattern})(?!\w)")
+
+    def expect(truth):
+        if not word.search(truth.log + " ".join(frame["function"] for frame in truth.frames)):
+            raise RuntimeError(f"neither gdb nor the log has {pattern}")
+        return f"names {pattern}", lambda line: bool(word.search(f"{line.summary} {line.function}"))
+
+    return Clue(expect)
+
+
+def faults_in(module):
+    """The line blames the module's frame that gdb finds nearest the first fault."""
+
+    def expect(truth):
+        stack = truth.stacks[0]
+        start = max((i for i, frame in enumerate(stack) if frame["signal"]), default=0)
+        for frame in stack[start:]:
+            if module in frame["module"]:
+                return (f"blames {frame['function'] or hex(frame['pc'])} in {frame['module']}",
+                        lambda line: abs(line.pc - frame["pc"]) <= 1)
+        raise RuntimeError(f"gdb has no frame in {module}")
+
+    return Clue(expect)
+
+
+def recurses():
+    """The line blames a frame that gdb finds over and over."""
+
+    def expect(truth):
+        pcs = [frame["pc"] for frame in truth.stacks[0]]
+        cycle = [frame for frame in truth.stacks[0] if pcs.count(frame["pc"]) > 10]
+        if not cycle:
+            raise RuntimeError("gdb finds no recursion")
+        functions = {frame["function"] for frame in cycle} - {""}
+        return "blames the recursion", lambda line: line.function in functions or any(
+            abs(line.pc - frame["pc"]) <= 1 for frame in cycle)
+
+    return Clue(expect)
+
+
+def kind(name):
+    """The kind says it all."""
+    return Clue(lambda truth: (f"is {name}", lambda line: line.kind == name))
