@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import gdb
 
@@ -14,7 +15,7 @@ def stack(thread):
         frames.append({
             "pc": frame.pc(),
             "function": frame.name() or "",
-            "module": os.path.basename(gdb.solib_name(frame.pc()) or gdb.objfiles()[0].filename),
+            "module": os.path.basename(gdb.solib_name(frame.pc()) or program),
             "file": os.path.basename(place.symtab.filename) if place.symtab else "",
             "line": place.line,
             "signal": frame.type() == gdb.SIGTRAMP_FRAME,
@@ -26,6 +27,16 @@ def stack(thread):
     return frames
 
 
+def find_program():
+    entry = int(re.search(r"AT_ENTRY.* (0x\w+)", gdb.execute("info auxv", to_string=True))[1], 16)
+    mappings = gdb.execute("info proc mappings", to_string=True)
+    return next(path for start, end, path in re.findall(r"(0x\w+) +(0x\w+) .*? (/.*)", mappings)
+                if int(start, 16) <= entry < int(end, 16))
+
+
+program = find_program()
+gdb.execute(f'file "{program}"')
+gdb.execute("core-file core")
 current = gdb.selected_thread()
 threads = sorted(gdb.selected_inferior().threads(), key=lambda thread: thread != current)
 stacks = [stack(thread) for thread in threads]

@@ -64,7 +64,7 @@ def falsehood(case, truth, line):
 
 
 def judge(case, folder, coreinspect):
-    truth = Truth(folder)
+    truth = Truth(folder, case.build.symbols)
     for pattern in filter(None, [case.logged, case.place, case.stale]):
         truth.find(pattern)
     wanted, is_useful = case.useful.expect(truth)

@@ -35,7 +35,7 @@ class Stage:
     """
 
     def __init__(self, build, cache, folder, work):
-        self.root, self.folder, self.work = build.root(cache), folder, work
+        self.build, self.root, self.folder, self.work = build, build.root(cache), folder, work
         self.environment = build.environment(self.root) | {
             "ROOT": self.root, "SOURCES": SOURCES, "HERE": folder, "WORK": work, "HOME": work,
             "LC_ALL": "C.UTF-8", "TAKE_CORE": os.environ.get("TAKE_CORE", "")}
@@ -145,8 +145,7 @@ def take(case, cache, folder):
             case.provoke(stage)
         finally:
             stage.stop()
+        if (stage.work / "core").stat().st_size >= resource.getrlimit(resource.RLIMIT_FSIZE)[0]:
+            raise RuntimeError("the core is too large")
         call("cp", "--sparse=always", stage.work / "core", folder)
-    files = call(*GDB, "-c", folder / "core", "-ex", "info proc mappings")
-    program = re.search(r"^\s*0x\S+\s+0x\S+\s+\S+\s+0x0\s+(/.*/bin/.*|/.*/sbin/.*|/.*/program)$",
-                        files, re.MULTILINE)[1]
-    call(*GDB, program, "core", "-x", Path(__file__).with_name("gdb_stacks.py"), cwd=folder)
+    call(*GDB, "-c", "core", "-x", Path(__file__).with_name("gdb_stacks.py"), cwd=folder)

@@ -35,7 +35,8 @@ def case(bug, builds, provoke, kinds, useful, **more):
 class Truth:
     """The program's log, and gdb's stacks. The thread that died is the first."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, symbols):
+        self.symbols = symbols
         self.log = (folder / "log").read_text(errors="replace")
         self.stacks = json.loads((folder / "stacks.json").read_text())
         self.frames = [frame for stack in self.stacks for frame in stack]

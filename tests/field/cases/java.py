@@ -24,4 +24,6 @@ case("java-native-null", JDK, java(crash, "native"), "null-dereference",
 case("java-heap-limit", JDK, java(crash, "heap"), "abort out-of-memory",
      says(r"fatal error: OutOfMemory encountered: (.*)") | kind("out-of-memory")
      | names("report_java_out_of_memory"))
+case("java-monitor-deadlock", JDK, java(snapshot, "deadlock"), "deadlock hang",
+     kind("deadlock") | kind("hang"), vague="snapshot", logged="ready: 2 threads are deadlocked")
 case("java-idle", JDK, java(snapshot, "idle"), "snapshot", kind("snapshot"))
