@@ -48,8 +48,8 @@ END
   crash
   equal "$(ls -A out)" $'driver-after\ndriver-after.core\ndriver-before'
   signature=$(coreinspect out/driver-after out/driver-after.core --format json | jq -r .signature.id)
-  contains "$signature" v1:
-  contains "$signature" v1:
+  contains "$signature" v2:
+  contains "$signature" v2:
   expect .after.signature "$signature"
   run -0 coreinspect bisect -q -o out -- clang -O2 -g driver.c checked.c
   contains "${lines[0]}" "$(query .pass.name) on measure in checked.c brings the crash"

@@ -37,8 +37,8 @@ faults() {
   dies short_file file-mapping "offset 5000 of" "/data.bin"
   dies double_free heap-corruption "in double_free" "free(): double free detected"
   dies divide division-by-zero "in divide" "the divisor is 0"
-  dies divide_overflow unknown "the divisor is -1"
-  dies trap illegal-instruction "trap instruction in trap" ud2
+  dies divide_overflow division-overflow "INT_MIN / -1"
+  dies trap trap "trap instruction in trap" ud2
   dies plain_abort abort "abort in plain_abort"
   dies assertion assertion "assertion failed in assertion (faults.c:" 'one + zero == 2'
   inspect 0
@@ -114,9 +114,9 @@ exceptions() {
   dies number uncaught-exception "uncaught int" 42
   dies in_thread uncaught-exception "bad line 5"
   dies caught abort "was handling a std::runtime_error"
-  dies unjoined abort "std::terminate without an exception"
+  dies unjoined terminate "std::terminate "
   # Linked statically, the slot of a pure virtual function is null.
-  [[ $* == *-static* ]] || dies pure abort "pure virtual"
+  [[ $* == *-static* ]] || dies pure terminate "pure virtual"
   for bug in freed freed_second freed_large; do dies $bug use-after-free "a freed object"; done
   dies wild_vtable bad-address
 }

@@ -11,7 +11,7 @@ load lib/common
     crash "$1" 2>/dev/null
     coreinspect core --format json >report.json
     printf '%s\t' "$1${SECOND:-}"
-    jq -ec '.signature | select(.id | test("^v1:[0-9a-f]{16}$")) | [.id, .frames]' report.json
+    jq -ec '.signature | select(.id | test("^v2:[0-9a-f]{16}$")) | [.id, .frames]' report.json
   }
   for variant in "gcc -O0" "gcc -O2" "clang -O0" "clang -O3"; do
     prefix=$([ "$variant" != "gcc -O2" ] || realpath --relative-to="$TOP/testdata" moved)
@@ -23,7 +23,7 @@ load lib/common
     for bug in uncaught library constant number caught; do sign $bug; done
   done >signatures
   sort -u signatures | tee distinct
-  equal "$(wc -l <signatures) cores, $(cut -f2 distinct | sort -u | grep -c v1:) signatures" "80 cores, 20 signatures"
+  equal "$(wc -l <signatures) cores, $(cut -f2 distinct | sort -u | grep -c v2:) signatures" "80 cores, 20 signatures"
   equal "splits: $(cut -f1 distinct | uniq -d | xargs)" "splits: "
   equal "merges: $(cut -f2 distinct | sort | uniq -d | xargs)" "merges: "
 }

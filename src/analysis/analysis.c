@@ -95,14 +95,18 @@ const Facts *analysis_facts(Analysis *analysis) {
   Facts *facts = &analysis->facts;
   if (facts->stacks) return facts;
   const AnalysisOptions *options = analysis->options;
-  bool is_one = analysis->scope == ONE_THREAD ||
-                (analysis->scope == THREADS_FOR_CAUSE && !waits_may_form_cycle(analysis->process));
+  bool is_one =
+      analysis->scope == ONE_THREAD || (analysis->scope == THREADS_FOR_CAUSE &&
+                                        !cause_may_be_in_other_thread(analysis->process->core) &&
+                                        !waits_may_form_cycle(analysis->process));
   g_autoptr(Detection) detection = detection_create(options->profiles, analysis->process);
   ModuleWork work = {options->jobs, detection_examine, detection};
   facts->stacks = is_one ? stacks_unwind_one(analysis->info, analysis->chosen, &work)
                          : stacks_unwind(analysis->info, &work);
   analysis->frameworks = frameworks_create(facts->inspector, options->profiles, detection);
-  facts->classifier = (Classifier){frameworks_skip_function, analysis->frameworks};
+  facts->classifier = (Classifier){frameworks_skip_function, analysis->frameworks,
+                                   find_linked_libc(analysis->process)};
+  facts->declared_words = frameworks_last_words;
   facts->threads = list_threads(analysis, facts->stacks);
   facts->shows_all_numbers = options->shown & PRIVATE_STRINGS;
   return facts;
@@ -127,8 +131,11 @@ char *analysis_headline(Analysis *analysis) {
   GString *text = g_string_new(cause->headline->str);
   g_autofree char *kernel = opencl_running_kernel(cause->stack);
   g_autofree char *name = signature_frame_name((LogicalFrame){.position = blamed});
+  if (cause->is_exiting) g_string_append(text, " during exit");
   if (kernel)
     g_string_append_printf(text, " in the OpenCL kernel %s", kernel);
+  else if (!source->function && cause->function)
+    g_string_append_printf(text, " in %s", cause->function);
   else if (source->function || (name && !cause->file))
     g_string_append_printf(text, " in %s%s", name,
                            site->twin_count && source == site_outermost(site)

@@ -4,6 +4,8 @@
 
 #include "aarch64.h"
 
+#include "system_calls.h"
+
 enum { X0, X8 = 8, X19 = 19, FP = 29, LR, SP, PC, COUNT };
 enum {
   /* In the kernel's rt_sigframe, which is what the stack pointer is at when a handler returns. */
@@ -35,43 +37,24 @@ static bool read_status(Bytes registers, CpuState *state) {
   return true;
 }
 
-static const char *system_call_name(int64_t number) {
-  static const char *const names[] = {[4] = "io_getevents",
-                                      [22] = "epoll_pwait",
-                                      [25] = "fcntl",
-                                      [29] = "ioctl",
-                                      [32] = "flock",
-                                      [56] = "openat",
-                                      [63] = "read",
-                                      [64] = "write",
-                                      [65] = "readv",
-                                      [66] = "writev",
-                                      [67] = "pread64",
-                                      [72] = "pselect6",
-                                      [73] = "ppoll",
-                                      [95] = "waitid",
-                                      [98] = "futex",
-                                      [101] = "nanosleep",
-                                      [115] = "clock_nanosleep",
-                                      [128] = "restart_syscall",
-                                      [133] = "rt_sigsuspend",
-                                      [137] = "rt_sigtimedwait",
-                                      [188] = "msgrcv",
-                                      [193] = "semop",
-                                      [202] = "accept",
-                                      [203] = "connect",
-                                      [206] = "sendto",
-                                      [207] = "recvfrom",
-                                      [211] = "sendmsg",
-                                      [212] = "recvmsg",
-                                      [220] = "clone",
-                                      [242] = "accept4",
-                                      [243] = "recvmmsg",
-                                      [260] = "wait4",
-                                      [426] = "io_uring_enter",
-                                      [435] = "clone3",
-                                      [441] = "epoll_pwait2"};
-  return (uint64_t)number < G_N_ELEMENTS(names) ? names[number] : NULL;
+/* The system calls that threads are known to sleep in. */
+static bool may_block(int64_t number) {
+  static const uint16_t numbers[] = {4,   22,  25,  29,  32,  56,  63,  64,  65,  66,  67,  72,
+                                     73,  95,  98,  101, 115, 128, 133, 137, 188, 193, 202, 203,
+                                     206, 207, 211, 212, 220, 242, 243, 260, 426, 435, 441};
+  for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+    if (number == numbers[i]) return true;
+  return false;
+}
+
+static bool find_branch(Bytes code, uint64_t address, Range targets, size_t *at) {
+  for (*at += -*at % INSTRUCTION_SIZE; *at < code.size; *at += INSTRUCTION_SIZE) {
+    uint64_t word = bytes_uint(code, *at, INSTRUCTION_SIZE);
+    if ((word >> 26 & 0x1f) == 5 && /* b or bl */
+        range_contains(targets, address + *at + sign_extend(word, 26) * INSTRUCTION_SIZE))
+      return true;
+  }
+  return false;
 }
 
 /* No register says that a call is in progress. The kernel has moved the pc back onto the svc, to
@@ -83,7 +66,7 @@ static void find_system_call(MemoryReader memory, CpuState *state) {
     return;
   state->system_call = (int64_t)values[X8];
   memcpy(state->system_call_arguments, values, sizeof state->system_call_arguments);
-  state->is_blocked = system_call_name(state->system_call);
+  state->is_blocked = may_block(state->system_call);
 }
 
 static CallKind call_before(MemoryReader memory, uint64_t return_address, uint64_t *target) {
@@ -159,7 +142,8 @@ const Arch arch_aarch64 = {
     .pc = PC,
     .sp = SP,
     .fp = FP,
-    .first_argument = X0,
+    .arguments = {0, 1, 2, 3, 4, 5, 6, 7},
+    .argument_count = 8,
     .result = X0,
     .callee_saved = CALLEE_SAVED,
     .code_address_mask = CODE_ADDRESS_MASK,
@@ -183,5 +167,6 @@ const Arch arch_aarch64 = {
     .signal_vector_area = signal_vector_area,
     .read_trap = read_trap,
     .instructions = &instructions_aarch64,
-    .system_call_name = system_call_name,
+    .system_call_name = generic_system_call_name,
+    .find_branch = find_branch,
 };

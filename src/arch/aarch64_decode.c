@@ -60,7 +60,8 @@ static void describe(const cs_insn *decoded, Instruction *instruction) {
       !is_store && !strchr("bct", decoded->mnemonic[0]) && decoded->id != ARM64_INS_RET;
   if (first != NO_REGISTER && has_result) instruction->written |= register_bit(first);
   if (first != NO_REGISTER && is_store) instruction->written &= ~register_bit(first);
-  instruction->destination = decoded->op_str[0] == 'x' ? first : NO_REGISTER;
+  instruction->destination = strchr("xw", decoded->op_str[0]) ? first : NO_REGISTER;
+  instruction->destination_size = instruction->source_size = decoded->op_str[0] == 'w' ? 4 : 8;
   switch (decoded->id) {
     case ARM64_INS_BL:
     case ARM64_INS_BLR: instruction->kind = INSTRUCTION_CALL; break;
@@ -70,6 +71,11 @@ static void describe(const cs_insn *decoded, Instruction *instruction) {
       break;
     case ARM64_INS_RET: instruction->kind = INSTRUCTION_RETURN; break;
     case ARM64_INS_BRK: instruction->kind = INSTRUCTION_TRAP; break;
+    case ARM64_INS_CBZ:
+    case ARM64_INS_CBNZ:
+      instruction->condition = decoded->id == ARM64_INS_CBZ ? IF_ZERO : IF_NOT_ZERO;
+      instruction->source = first;
+      break;
     case ARM64_INS_LDR:
     case ARM64_INS_LDUR:
       instruction->kind =
@@ -77,10 +83,13 @@ static void describe(const cs_insn *decoded, Instruction *instruction) {
       break;
     case ARM64_INS_ADRP:
     case ARM64_INS_ADD:
+    case ARM64_INS_MOVZ:
     case ARM64_INS_MOV: {
       const cs_arm64_op *last = &operands[arm->op_count - 1];
       if (last->type == ARM64_OP_IMM ? !last->shift.value : arm->op_count == 2)
         instruction->kind = INSTRUCTION_OFFSET;
+      else if (last->type == ARM64_OP_REG)
+        instruction->kind = INSTRUCTION_SUM;
       if (last->type == ARM64_OP_IMM) instruction->constant = last->imm;
       if (operands[1].type == ARM64_OP_REG) instruction->source = register_number(operands[1].reg);
       break;

@@ -60,7 +60,7 @@ bool emulate_call(const Arch *arch, MemoryReader memory, uint64_t thread_pointer
   registers[arch->sp] = STACK_START + sizeof emulator.stack - arch->platform.word_size;
   emulator_store(&emulator, registers[arch->sp], arch->platform.word_size, NOT_GIVEN);
   registers[arch->pc] = function;
-  registers[arch->first_argument] = argument;
+  registers[arch->arguments[0]] = argument;
   for (unsigned step = 0; registers[arch->pc] != NOT_GIVEN; step++) {
     uint8_t buffer[LONGEST_INSTRUCTION];
     Bytes code = fetch_code(memory, registers[arch->pc], buffer);

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <signal.h>
 
+#include "system_calls.h"
 #include "x86_64.h"
 
 enum {
@@ -136,7 +137,7 @@ static uint64_t signal_vector_area(MemoryReader memory, uint64_t sp) {
 }
 
 static Trap read_trap(MemoryReader memory, uint64_t sp) {
-  enum { INVALID_OPCODE = 6, STACK_SEGMENT = 12, PROTECTION = 13, PAGE_FAULT = 14 };
+  enum { BREAKPOINT = 3, INVALID_OPCODE = 6, STACK_SEGMENT = 12, PROTECTION = 13, PAGE_FAULT = 14 };
   enum { ERROR, NUMBER, OLD_MASK, ADDRESS, FIELDS };
   uint64_t saved[FIELDS];
   if (memory_read_words(memory, sp + UCONTEXT_TRAP, saved, FIELDS)) return (Trap){0};
@@ -144,53 +145,43 @@ static Trap read_trap(MemoryReader memory, uint64_t sp) {
     case PAGE_FAULT: return (Trap){SIGSEGV, true, saved[ADDRESS]};
     case PROTECTION: return (Trap){.signal = SIGSEGV};
     case STACK_SEGMENT: return (Trap){.signal = SIGBUS};
+    case BREAKPOINT: return (Trap){.signal = SIGTRAP};
     case INVALID_OPCODE: return (Trap){.signal = SIGILL};
     default: return (Trap){0}; /* A division has the number 0, like no trap at all. */
   }
 }
 
-static const char *system_call_name(int64_t number) {
-  static const char *const names[] = {[0] = "read",
-                                      [1] = "write",
-                                      [2] = "open",
-                                      [7] = "poll",
-                                      [16] = "ioctl",
-                                      [17] = "pread64",
-                                      [19] = "readv",
-                                      [20] = "writev",
-                                      [23] = "select",
-                                      [34] = "pause",
-                                      [35] = "nanosleep",
-                                      [42] = "connect",
-                                      [43] = "accept",
-                                      [44] = "sendto",
-                                      [45] = "recvfrom",
-                                      [46] = "sendmsg",
-                                      [47] = "recvmsg",
-                                      [56] = "clone",
-                                      [61] = "wait4",
-                                      [65] = "semop",
-                                      [70] = "msgrcv",
-                                      [72] = "fcntl",
-                                      [73] = "flock",
-                                      [128] = "rt_sigtimedwait",
-                                      [130] = "rt_sigsuspend",
-                                      [202] = "futex",
-                                      [208] = "io_getevents",
-                                      [219] = "restart_syscall",
-                                      [230] = "clock_nanosleep",
-                                      [232] = "epoll_wait",
-                                      [247] = "waitid",
-                                      [257] = "openat",
-                                      [270] = "pselect6",
-                                      [271] = "ppoll",
-                                      [281] = "epoll_pwait",
-                                      [288] = "accept4",
-                                      [299] = "recvmmsg",
-                                      [426] = "io_uring_enter",
-                                      [435] = "clone3",
-                                      [441] = "epoll_pwait2"};
-  return (uint64_t)number < G_N_ELEMENTS(names) ? names[number] : NULL;
+static bool find_branch(Bytes code, uint64_t address, Range targets, size_t *at) {
+  enum { CALL = 0xe8, JUMP = 0xe9, CONDITIONAL = 0x0f80, CALL_BY_SLOT = 0xff15, OFFSET_SIZE = 4 };
+  for (size_t i = *at + 1; i + OFFSET_SIZE <= code.size; i++) {
+    uint64_t offset = bytes_number((Bytes){code.data + i, OFFSET_SIZE, {0}});
+    if (address + i + OFFSET_SIZE + (int32_t)offset - targets.start >= targets.end - targets.start)
+      continue;
+    uint8_t opcode = code.data[i - 1];
+    unsigned pair = i >= *at + 2 ? code.data[i - 2] << 8 | opcode : 0;
+    bool is_pair = (pair & ~0xfU) == CONDITIONAL || pair == CALL_BY_SLOT;
+    if (opcode != CALL && opcode != JUMP && !is_pair) continue;
+    *at = i - 1 - is_pair;
+    return true;
+  }
+  return false;
+}
+
+/* A va_list has two offsets, where the arguments on the stack go on, and where the others are. */
+static uint64_t find_saved_arguments(Bytes frame, uint64_t address) {
+  enum { REGISTERS_SIZE = 48, VECTORS_END = 176, STACK_REACH = 128 };
+  uint64_t found = 0;
+  for (size_t at = 0; at + 3 * WORD_SIZE <= frame.size; at += WORD_SIZE) {
+    uint64_t saved = bytes_uint(frame, at + 2 * WORD_SIZE, WORD_SIZE);
+    if (bytes_uint(frame, at, 4) > REGISTERS_SIZE || bytes_uint(frame, at + 4, 4) > VECTORS_END ||
+        bytes_uint(frame, at + WORD_SIZE, WORD_SIZE) - address - frame.size > STACK_REACH ||
+        saved - address >= frame.size)
+      continue;
+    /* One of them was left by an earlier call. */
+    if (found && found != saved) return 0;
+    found = saved;
+  }
+  return found;
 }
 
 const Arch arch_x86_64 = {
@@ -202,7 +193,8 @@ const Arch arch_x86_64 = {
     .pc = RIP,
     .sp = RSP,
     .fp = RBP,
-    .first_argument = RDI,
+    .arguments = {RDI, RSI, RDX, RCX, R8, R9},
+    .argument_count = 6,
     .result = RAX,
     .code_address_mask = UINT64_MAX,
     .canonical_bits = 49,
@@ -222,9 +214,11 @@ const Arch arch_x86_64 = {
     .siginfo_offset = UCONTEXT_SIZE,
     .read_trap = read_trap,
     .instructions = &instructions_x86_64,
-    .system_call_name = system_call_name,
+    .system_call_name = x86_64_system_call_name,
     .read_status = read_status,
     .call_before = call_before,
+    .find_branch = find_branch,
+    .find_saved_arguments = find_saved_arguments,
     .frame_state = frame_state,
     .step_by_link = step_by_link,
     .step_by_frame_pointer = step_by_frame_pointer,

@@ -78,21 +78,42 @@ static void describe_move(const X86Instruction *decoded, Instruction *instructio
   const ZydisDecodedOperand *to = &decoded->operands[0];
   const ZydisDecodedOperand *from = &decoded->operands[1];
   ZydisMnemonic mnemonic = decoded->head.mnemonic;
-  if (to->type != ZYDIS_OPERAND_TYPE_REGISTER || !is_plain_base(to->reg.value)) return;
-  instruction->destination = x86_register_number(to->reg.value);
   bool is_constant = from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-  if (mnemonic == ZYDIS_MNEMONIC_MOV && from->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+  bool is_same = from->type == to->type && instruction->source != NO_REGISTER &&
+                 from->reg.value == to->reg.value;
+  int target =
+      to->type == ZYDIS_OPERAND_TYPE_REGISTER ? x86_register_number(to->reg.value) : NO_REGISTER;
+  if ((mnemonic == ZYDIS_MNEMONIC_TEST && is_same) ||
+      (mnemonic == ZYDIS_MNEMONIC_CMP && is_constant && !from->imm.value.u)) {
+    bool is_high_byte = target != NO_REGISTER && to->reg.value >= ZYDIS_REGISTER_AH &&
+                        to->reg.value <= ZYDIS_REGISTER_BH;
+    instruction->kind = is_high_byte ? INSTRUCTION_OTHER : INSTRUCTION_TEST;
+    instruction->source = target;
+    instruction->source_size = to->size / 8;
+  }
+  /* Writing the low half of a register clears the rest. */
+  if (target == NO_REGISTER || to->size < 32) return;
+  instruction->destination = target;
+  instruction->destination_size = to->size / 8;
+  bool is_move = mnemonic == ZYDIS_MNEMONIC_MOV;
+  if ((is_move || mnemonic == ZYDIS_MNEMONIC_MOVZX) && from->type == ZYDIS_OPERAND_TYPE_MEMORY) {
     instruction->kind = INSTRUCTION_LOAD;
-  } else if (mnemonic == ZYDIS_MNEMONIC_MOV && !is_constant && is_plain_base(from->reg.value)) {
+  } else if (is_move && (is_constant || instruction->source != NO_REGISTER)) {
     instruction->kind = INSTRUCTION_OFFSET;
+    instruction->constant = is_constant ? from->imm.value.u : 0;
+  } else if (mnemonic == ZYDIS_MNEMONIC_XOR && is_same) {
+    instruction->kind = INSTRUCTION_OFFSET;
+    instruction->source = NO_REGISTER;
   } else if (mnemonic == ZYDIS_MNEMONIC_ADD && is_constant) {
     instruction->kind = INSTRUCTION_OFFSET;
     instruction->source = instruction->destination;
     instruction->constant = from->imm.value.u;
+  } else if (mnemonic == ZYDIS_MNEMONIC_ADD && instruction->source != NO_REGISTER) {
+    instruction->kind = INSTRUCTION_SUM;
   } else if (mnemonic == ZYDIS_MNEMONIC_LEA) {
     MemoryOperand place = x86_memory_operand(from, instruction->address + instruction->length);
-    if (place.index != NO_REGISTER || place.is_opaque) return;
-    instruction->kind = INSTRUCTION_OFFSET;
+    if (place.is_opaque) return;
+    instruction->kind = place.index == NO_REGISTER ? INSTRUCTION_OFFSET : INSTRUCTION_SUM;
     instruction->source = place.base;
     instruction->constant = place.displacement;
   }
@@ -116,6 +137,7 @@ static InstructionKind kind_of(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_UD2:
     case ZYDIS_MNEMONIC_INT3:
     case ZYDIS_MNEMONIC_HLT: return INSTRUCTION_TRAP;
+    case ZYDIS_MNEMONIC_NOP: return INSTRUCTION_PADDING;
     default: return INSTRUCTION_OTHER;
   }
 }
@@ -137,6 +159,8 @@ static bool decode(void *formatter G_GNUC_UNUSED, Bytes code, Instruction *instr
     *(instruction->kind == INSTRUCTION_CALL ? &instruction->call_target
                                             : &instruction->branch_target) =
         instruction->address + instruction->length + source->imm.value.u;
+  if (mnemonic == ZYDIS_MNEMONIC_JZ) instruction->condition = IF_ZERO;
+  if (mnemonic == ZYDIS_MNEMONIC_JNZ) instruction->condition = IF_NOT_ZERO;
   if (count == 2) describe_move(&decoded, instruction);
   if (mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP) {
     instruction->stack_change = mnemonic == ZYDIS_MNEMONIC_PUSH ? -WORD_SIZE : WORD_SIZE;

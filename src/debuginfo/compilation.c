@@ -22,3 +22,11 @@ Compilation scope_compilation(Scope *scope) {
   bool is_assembly = die_number(&unit, DW_AT_language, 0) == DW_LANG_Mips_Assembler;
   return (Compilation){producer ? producer : "", !is_assembly && !mentions_types(&described_in, 0)};
 }
+
+bool scope_is_declared_noreturn(Scope *scope) {
+  return scope && die_flag(&scope->call, DW_AT_noreturn);
+}
+
+unsigned scope_declared_line(Scope *scope) {
+  return scope ? die_number(&scope->call, DW_AT_decl_line, 0) : 0;
+}

@@ -9,8 +9,26 @@ bool has_aborted_itself(const Diagnosis *diag) {
   if (diag->cause->signal != SIGABRT) return false;
   if (!signal->has_details)
     return is_called_by_runtime(diag, "abort") || (!diag->handler_stub && !cpu->is_blocked);
-  return signal->code <= 0 && signal->sender == diag->process->core->pid &&
+  return signal_info_has_sender(signal) && signal->sender == diag->process->core->pid &&
          (diag->handler_stub || !cpu->is_blocked);
+}
+
+/* Some fatal-error routines end in a write to a fixed, bad address. */
+static bool has_meant_to_fault(const Diagnosis *diag) {
+  const MemoryOperand *operand = diag->operand;
+  return operand && operand->is_write && operand->base == NO_REGISTER &&
+         operand->index == NO_REGISTER && !operand->is_thread_relative &&
+         !process_is_mapped(diag->process, operand->displacement);
+}
+
+bool has_ended_itself(const Diagnosis *diag) {
+  const SignalInfo *signal = &diag->signal;
+  const CpuState *cpu = &diag->cause->stack->thread->cpu;
+  bool has_raised = signal_info_has_sender(signal) && !diag->handler_stub &&
+                    signal->sender == diag->process->core->pid &&
+                    thread_is_sending_signal(diag->process, cpu);
+  return has_aborted_itself(diag) || has_raised || has_meant_to_fault(diag) ||
+         (diag->has_instruction && diag->instruction.kind == INSTRUCTION_TRAP);
 }
 
 bool rule_abort(Diagnosis *diag) {

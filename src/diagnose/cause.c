@@ -12,20 +12,11 @@ static const struct {
   bool (*rule)(Diagnosis *diag);
 } kinds[] = {CAUSE_KINDS(KIND_ROW)};
 
-#define READER_ROW(reader, follows_traps) {reader, follows_traps},
-static const struct {
-  bool (*read)(Diagnosis *diag);
-  bool follows_traps;
-} readers[] = {LAST_WORDS_READERS(READER_ROW)};
+#define READER_ROW(reader) reader,
+static bool (*const readers[])(Diagnosis *diag) = {LAST_WORDS_READERS(READER_ROW)};
 
 const char *cause_kind_name(CauseKind kind) { return kinds[kind].name; }
 CauseTraits cause_kind_traits(CauseKind kind) { return kinds[kind].traits; }
-
-CauseKind cause_kind_named(const char *name) {
-  CauseKind kind = 0;
-  while (kind < CAUSE_UNKNOWN && strcmp(kinds[kind].name, name) != 0) kind++;
-  return kind;
-}
 
 bool conclude(Diagnosis *diag, CauseKind kind, const char *format, ...) {
   va_list arguments;
@@ -64,13 +55,17 @@ const char *spell_address(Diagnosis *diag, uint64_t address) {
   return g_string_chunk_insert(diag->texts, text);
 }
 
-bool decode_at(Diagnosis *diag, uint64_t address, Instruction *instruction) {
-  if (!process_is_executable(diag->process, address) ||
-      process_code_is_lost(diag->process, address))
-    return false;
-  if (!diag->decoder && !diag->lacks_decoder) diag->decoder = decoder_create(diag->process->arch);
-  diag->lacks_decoder = !diag->decoder;
-  return decoder_decode(diag->decoder, process_memory(diag->process), address, instruction);
+void set_identity(Diagnosis *diag, const char *text) {
+  g_free(diag->cause->identity);
+  diag->cause->identity = g_strstrip(g_strdup(text));
+}
+
+void set_constant_identity(Diagnosis *diag, const char *message) {
+  const Frame *frame = stack_frame_numbered(diag->cause->stack, diag->cause->asker);
+  size_t length = code_constant_prefix(frame->site->module, message);
+  if (!length) return;
+  diag->found_constant = g_string_chunk_insert_len(diag->texts, message, (gssize)length);
+  set_identity(diag, diag->found_constant);
 }
 
 bool operand_address(const Diagnosis *diag, const MemoryOperand *operand, uint64_t *address) {
@@ -92,12 +87,21 @@ bool is_called_by_runtime(const Diagnosis *diag, const char *fragment) {
   return false;
 }
 
+bool is_in_allocator(const Diagnosis *diag) {
+  return is_called_by_runtime(diag, "alloc") || is_called_by_runtime(diag, "free");
+}
+
+void blame_from(Diagnosis *diag, uint32_t number) {
+  diag->cause->asker = number;
+  diag->cause->blamed = thread_blame(&diag->facts->classifier, diag->cause->thread, number);
+}
+
 void blame_thread(Diagnosis *diag, guint index) {
   const Classifier *classifier = &diag->facts->classifier;
   Cause *cause = diag->cause;
   cause->thread = &g_array_index(diag->facts->threads, LogicalThread, index);
   cause->stack = cause->thread->list.stack;
-  cause->blamed = stack_blame(classifier, cause->stack, cause->origin);
+  blame_from(diag, cause->origin);
   uint32_t caller = runtime_blame(classifier, cause->thread->list);
   cause->caller =
       caller == UINT32_MAX ? (LogicalFrame){0} : frame_list_at(cause->thread->list, caller);
@@ -111,12 +115,40 @@ bool rule_unknown(Diagnosis *diag) {
 }
 
 static void find_kind(Diagnosis *diag) {
-  bool has_aborted = has_aborted_itself(diag);
-  bool has_trapped = diag->cause->signal != SIGABRT && diag->has_instruction &&
-                     diag->instruction.kind == INSTRUCTION_TRAP;
-  for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
-    if ((has_aborted || (has_trapped && readers[i].follows_traps)) && readers[i].read(diag)) return;
-  for (size_t i = 0; !kinds[i].rule(diag); i++) continue;
+  bool has_ended = has_ended_itself(diag);
+  bool is_found = false;
+  if (has_ended) pass_fatal_routines(diag);
+  for (size_t i = 0; has_ended && !is_found && i < G_N_ELEMENTS(readers); i++)
+    is_found = readers[i](diag);
+  for (size_t i = 0; !is_found; i++) is_found = kinds[i].rule(diag);
+  pass_inlined_helpers(diag, has_ended);
+  if (has_ended && cause_kind_traits(diag->cause->kind) & SIGNED_BY_RANK)
+    diag->cause->rank = rank_in_function(diag);
+}
+
+static bool is_in_exit(const Stack *stack, uint32_t start) {
+  enum { OUTERMOST_EXAMINED = 64 };
+  const Frame *frame = stack_last_sure_frame(stack);
+  for (int i = 0; i < OUTERMOST_EXAMINED && frame->number > start; i++, frame--) {
+    const char *name = site_outermost(frame->site)->function;
+    if (name && (strcmp(name, "exit") == 0 || strcmp(name, "__GI_exit") == 0) &&
+        frame->site->module &&
+        (module_is_runtime(frame->site->module) || !core_auxv(stack->process->core, AT_BASE)))
+      return true;
+  }
+  return false;
+}
+
+/* A handler that calls exit after the fault is no part of the cause. */
+static void note_exit(Diagnosis *diag) {
+  Cause *cause = diag->cause;
+  FOR_EACH_POINTER (const Stack, stack, diag->facts->stacks) {
+    if (!cause->signal || !is_in_exit(stack, stack == cause->stack ? cause->origin : 0)) continue;
+    add_evidence(diag, "thread %d was running the exit handlers, which destroy static objects",
+                 stack->thread->tid);
+    cause->is_exiting = true;
+    return;
+  }
 }
 
 static void evidence_clear(void *evidence) { g_free(((Evidence *)evidence)->text); }
@@ -134,18 +166,18 @@ Cause *cause_diagnose(const Facts *facts) {
   cause->cycles = waits_find_cycles(cause->waits, facts->stacks->len);
 
   g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-  Diagnosis diag = {facts, facts->inspector, cause->stack->process, cause, .texts = texts};
+  g_autoptr(CodeReader) code = code_reader_create(inspector_debug_info(facts->inspector));
+  Diagnosis diag = {facts, facts->inspector, cause->stack->process, cause, texts, .code = code};
   find_origin(&diag);
-  blame_thread(&diag, 0);
   g_autofree char *signal = signal_name(cause->signal);
   g_string_assign(cause->detail, signal);
   find_kind(&diag);
-  if (diag.lacks_decoder)
+  if (code_lacks_decoder(code))
     add_evidence(
         &diag, "the instruction is not decoded: this CPU needs capstone, which coreinspect lacks");
   note_handler(&diag);
+  note_exit(&diag);
   rule_deadlock(&diag);
-  decoder_destroy(diag.decoder);
   return cause;
 }
 
@@ -160,5 +192,7 @@ void cause_destroy(Cause *cause) {
   g_free(cause->exception);
   g_free(cause->identity);
   g_free(cause->file);
+  g_free(cause->function);
+  g_free(cause->brief);
   g_free(cause);
 }

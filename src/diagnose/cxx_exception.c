@@ -1,3 +1,4 @@
+#include "coreinspect/code/routine.h"
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/lang/native/last_words.h"
 #include "rules.h"
@@ -11,7 +12,7 @@ static bool is_under(Diagnosis *diag, uint64_t function) {
   g_ptr_array_add(reached, (void *)function);
   for (guint i = 0; i < MIN(reached->len, MOST_INSTRUCTIONS); i++) {
     Instruction next;
-    if (!decode_at(diag, (uint64_t)reached->pdata[i], &next)) continue;
+    if (!code_decode(diag->code, (uint64_t)reached->pdata[i], &next)) continue;
     uint64_t after = next.address + next.length;
     for (const Frame *frame = diag->frame; next.kind == INSTRUCTION_CALL && frame < end; frame++)
       if (frame->pc == after) return true;
@@ -25,39 +26,58 @@ static bool is_under(Diagnosis *diag, uint64_t function) {
   return false;
 }
 
-/* True if the function that called std::terminate is known, and has no part in throwing. */
-static bool is_terminated_by_program(const Diagnosis *diag) {
+static const Frame *find_caller_of_terminate(const Diagnosis *diag) {
   enum { FRAMES = 16 };
-  const Stack *stack = diag->cause->stack;
-  const Frame *end = MIN(diag->frame + FRAMES, stack_last_sure_frame(stack));
-  for (const Frame *frame = diag->frame; frame < end; frame++) {
-    if (g_strcmp0(site_outermost(frame->site)->function, "std::terminate") != 0) continue;
-    const char *caller = site_outermost(frame[1].site)->function;
-    return caller &&
-           !g_regex_match_simple(
-               "^__cxa_|^__gxx_|^__cxxabiv1|call_terminate|rethrow_exception|native_thread_routine",
-               caller, G_REGEX_RAW, 0);
-  }
-  return false;
+  const Frame *end = MIN(diag->frame + FRAMES, stack_last_sure_frame(diag->cause->stack));
+  for (const Frame *frame = diag->frame; frame < end; frame++)
+    if (g_strcmp0(site_outermost(frame->site)->function, "std::terminate") == 0) return frame + 1;
+  return NULL;
+}
+
+/* True if the function that called std::terminate has no part in throwing. */
+static bool is_terminated_by_program(Diagnosis *diag) {
+  enum { LONGEST_THUNK = 5 };
+  const Frame *caller = find_caller_of_terminate(diag);
+  const char *name = caller ? site_outermost(caller->site)->function : NULL;
+  if (name)
+    return !g_regex_match_simple(
+        "^__cxa_|^__gxx_|^__cxxabiv1|call_terminate|rethrow_exception|native_thread_routine", name,
+        G_REGEX_RAW, 0);
+  /* clang leaves a noexcept function through a thunk that takes the exception and terminates. */
+  const Routine *routine =
+      caller && caller->site->module && !module_is_runtime(caller->site->module)
+          ? routine_of(diag->code, caller->site)
+          : NULL;
+  return routine && routine->instructions->len > LONGEST_THUNK;
+}
+
+static bool conclude_terminate(Diagnosis *diag, const char *reason) {
+  if (is_called_by_runtime(diag, "thread::~thread")) reason = "for destroying a joinable thread";
+  if (is_called_by_runtime(diag, "thread::operator="))
+    reason = "for assigning to a joinable thread";
+  set_identity(diag, reason);
+  return conclude(diag, CAUSE_TERMINATE, "std::terminate %s", reason);
 }
 
 /* An exception is also current inside a catch block, so std::terminate must be on the stack, or the
  * exception must show that it was called. */
 bool read_cxx_exception(Diagnosis *diag) {
   Cause *cause = diag->cause;
+  if (!has_aborted_itself(diag) && !find_caller_of_terminate(diag)) return false;
   if (is_called_by_runtime(diag, "__cxa_pure_virtual")) {
     add_inference(diag, "the object is being constructed or destroyed, or has been destroyed");
-    return conclude(diag, CAUSE_ABORT, "call of a pure virtual function");
+    return conclude(diag, CAUSE_TERMINATE, "call of a pure virtual function");
   }
   bool is_terminating =
       is_called_by_runtime(diag, "terminate") || is_called_by_runtime(diag, "__cxa_throw") ||
       is_called_by_runtime(diag, "rethrow") || is_called_by_runtime(diag, "__gxx_personality");
   CxxException exception;
   if (!cxx_current_exception(diag->inspector, cause->stack->thread, &exception))
-    return is_terminating && conclude(diag, CAUSE_ABORT,
-                                      is_called_by_runtime(diag, "throw")
-                                          ? "std::terminate, for an exception that cannot be read"
-                                          : "std::terminate without an exception");
+    return is_terminating && conclude_terminate(diag, is_called_by_runtime(diag, "__cxa_rethrow")
+                                                          ? "for `throw;` with no exception"
+                                                      : is_called_by_runtime(diag, "throw")
+                                                          ? "for an exception that cannot be read"
+                                                          : "without an exception");
   cause->exception = g_strdup(exception.type);
   /* The program dealt with a caught one, and never meant its text to be seen. */
   bool is_by_program = is_terminated_by_program(diag);
@@ -71,15 +91,24 @@ bool read_cxx_exception(Diagnosis *diag) {
       return conclude(diag, CAUSE_UNKNOWN, "abort or uncaught exception");
     }
     add_evidence(diag, "the thread was handling a %s", exception.type);
-    return is_by_program && conclude(diag, CAUSE_ABORT, "call of std::terminate");
+    return is_by_program && conclude_terminate(diag, "called by the program");
   }
   cause->message = exception.what;
-  cause->identity = name_normalize(exception.type);
+  g_autofree char *type = name_normalize(exception.type);
+  /* Only a whole literal is sure to be a constant in every build. */
+  const Module *module = stack_frame_numbered(cause->stack, cause->asker)->site->module;
+  if (exception.what && *exception.what && module && !module_is_runtime(module) &&
+      code_constant_prefix(module, exception.what) == strlen(exception.what))
+    set_constant_identity(diag, exception.what);
+  g_free(cause->identity);
+  cause->identity = g_strjoin(" ", type, diag->found_constant, NULL);
   g_string_append(cause->detail, ": std::terminate was called");
   if (exception.is_rethrown || is_called_by_runtime(diag, "rethrow"))
     add_evidence(diag, "it was rethrown here; the frames that first threw it are gone");
   else if (is_terminating && (!is_called_by_runtime(diag, "__cxa_throw") ||
                               is_called_by_runtime(diag, "__gxx_personality")))
     add_inference(diag, "it reached a noexcept function or a destructor");
+  if (strcmp(type, "std::bad_alloc") == 0)
+    return conclude(diag, CAUSE_OUT_OF_MEMORY, "out of memory, an uncaught %s", exception.type);
   return conclude(diag, CAUSE_UNCAUGHT_EXCEPTION, "uncaught %s", exception.type);
 }

@@ -1,11 +1,10 @@
-/* Signals that the CPU raised: bad accesses, and instructions that cannot run. */
+/* Accesses to memory that the CPU refused. */
 #include <signal.h>
 
-#include "coreinspect/base/text.h"
 #include "coreinspect/value/naming.h"
 #include "rules.h"
 
-enum { NULL_PAGE = 4096, LARGEST_OFFSET = 1 << 26, STACK_PROBE_REACH = 64 << 10 };
+enum { LARGEST_OFFSET = 1 << 26, CONTROL_PROTECTION_ERROR = 10 };
 
 static void describe_access(Diagnosis *diag) {
   Cause *cause = diag->cause;
@@ -23,12 +22,10 @@ static void describe_access(Diagnosis *diag) {
                            spell_address(diag, cause->address));
 }
 
-static void note_instruction(Diagnosis *diag) {
+void note_instruction(Diagnosis *diag) {
   const Module *module = diag->frame->site->module;
   uint64_t address = diag->instruction.address;
-  g_autofree char *text = diag->has_instruction
-                              ? decoder_spell(diag->decoder, process_memory(diag->process), address)
-                              : NULL;
+  g_autofree char *text = diag->has_instruction ? code_spell(diag->code, address) : NULL;
   if (text && module)
     add_evidence(diag, "%s+0x%" G_GINT64_MODIFIER "x  %s", module->name, address - module->bias,
                  text);
@@ -42,46 +39,26 @@ static const char *access_word(const Diagnosis *diag) {
   return diag->cause->access ? diag->cause->access : "access";
 }
 
-static bool rule_overflow(Diagnosis *diag) {
-  const Stack *stack = diag->cause->stack;
-  uint64_t address = diag->cause->address;
-  const Segment *home = NULL;
-  for (const Frame *frame = diag->frame;
-       frame < diag->frame + 3 && frame <= stack_frame(stack, stack->frames->len - 1) && !home;
-       frame++)
-    home = core_writable_segment_at(diag->process->core, frame->cfa ? frame->cfa : frame->sp);
-  /* Without unwind information, the stack is what lies just above the stack pointer. */
-  if (!home && stack->frames->len == 1)
-    home = core_writable_segment_at(diag->process->core, diag->frame->sp + STACK_PROBE_REACH);
-  if (!home || address >= home->range.start || address + STACK_PROBE_REACH < diag->frame->sp ||
-      (diag->frame->sp > home->range.start && address + NULL_PAGE < diag->frame->sp &&
-       diag->frame->sp - home->range.start > STACK_PROBE_REACH))
-    return false;
-  g_autofree char *size = text_size(home->range.end - home->range.start);
-  uint64_t own = diag->frame->cfa > diag->frame->sp ? diag->frame->cfa - diag->frame->sp : 0;
-  g_autofree char *own_size = text_size(own);
-  g_autofree char *depth = text_count(stack_depth(stack));
-  if (own > STACK_PROBE_REACH)
-    add_evidence(diag, "that is past the end of the stack: this one frame takes %s", own_size);
-  else
-    add_evidence(diag, "that is past the end of the stack, whose %s hold %s frames", size, depth);
-  return conclude(diag, CAUSE_STACK_OVERFLOW, "stack overflow");
-}
-
 static bool rule_null(Diagnosis *diag) {
   const MemoryOperand *operand = diag->operand;
   uint64_t address = diag->cause->address;
   int base = operand ? operand->base : NO_REGISTER;
   bool is_from_null = base != NO_REGISTER && diag->registers.value[base] == 0 &&
-                      operand->index == NO_REGISTER && !operand->is_thread_relative &&
+                      (operand->index == NO_REGISTER || operand->scale > 1) &&
+                      !operand->is_thread_relative &&
                       address + LARGEST_OFFSET < 2 * (uint64_t)LARGEST_OFFSET;
   if (address >= NULL_PAGE && !is_from_null) return false;
+  if (base != NO_REGISTER && is_wild_index(diag, base)) {
+    add_evidence(diag,
+                 "the base pointer is valid; the index or offset that was added to it is not");
+    return conclude(diag, CAUSE_BAD_ADDRESS, "%s at a bad address", access_word(diag));
+  }
   if (base != NO_REGISTER) name_null_pointer(diag, diag->frame, &diag->instruction, base, address);
   return conclude(diag, CAUSE_NULL_DEREFERENCE, "null pointer %s",
                   diag->cause->access ? diag->cause->access : "dereference");
 }
 
-static void note_place(Diagnosis *diag) {
+void note_place(Diagnosis *diag) {
   uint64_t address = diag->cause->address;
   const Core *core = diag->process->core;
   const Segment *segment = core_segment_at(core, address);
@@ -116,43 +93,9 @@ static void note_place(Diagnosis *diag) {
     add_evidence(diag, "nothing is mapped there");
 }
 
-static bool conclude_smashed(Diagnosis *diag, const char *what, uint64_t value) {
+bool conclude_smashed(Diagnosis *diag, const char *what, uint64_t value) {
   add_evidence(diag, "the saved %s was overwritten with %s", what, spell_address(diag, value));
   return conclude(diag, CAUSE_STACK_CORRUPTION, "smashed %s", what);
-}
-
-/* The pc itself is bad. A call leaves its return address on the stack; a return pops it. */
-static bool rule_execute(Diagnosis *diag) {
-  Cause *cause = diag->cause;
-  const Stack *stack = cause->stack;
-  const Frame *caller = diag->frame < stack_frame(stack, stack->frames->len - 1) &&
-                                diag->frame[1].found_by != FOUND_BY_SCAN
-                            ? diag->frame + 1
-                            : NULL;
-  uint64_t popped = 0;
-  const Module *module = process_module_at(diag->process, cause->address);
-  const GElf_Phdr *load = module ? module_load_at(module, cause->address) : NULL;
-  if (load && load->p_flags & PF_X && !process_is_executable(diag->process, cause->address)) {
-    add_evidence(diag, "that is code of %s, whose page the program has made non-executable",
-                 module->name);
-    return conclude(diag, CAUSE_BAD_ADDRESS, "jump to code that may not run");
-  }
-  /* With a link register, a return leaves its target there, and a call the address after it. */
-  if (!caller && diag->process->arch->has_link_register && stack->end != END_TRUNCATED)
-    return conclude_smashed(diag, "return address", cause->address);
-  if (!caller &&
-      !process_read_word(diag->process, diag->frame->sp - diag->process->word_size, &popped) &&
-      popped == cause->address)
-    return conclude_smashed(diag, "return address", popped);
-  if (rule_freed_object(diag)) return true;
-  Instruction call;
-  if (cause->address >= NULL_PAGE) {
-    note_place(diag);
-    return conclude(diag, CAUSE_BAD_ADDRESS, "call to a bad address");
-  }
-  if (caller && decode_call(diag, caller, &call))
-    name_null_pointer(diag, caller, &call, call.source, 0);
-  return conclude(diag, CAUSE_NULL_CALL, "call through a null pointer");
 }
 
 /* A general protection fault has no address, so take the instruction's target or operand. */
@@ -175,16 +118,34 @@ static bool find_protection_fault(Diagnosis *diag, bool *is_execute) {
   return diag->operand && operand_address(diag, diag->operand, &cause->address);
 }
 
+/* An overrun that reached the return address has passed over the frame's pointers, and the bad one
+ * is among them. A stack that was set up by hand has no return address either. */
+static bool comes_from_overrun(const Diagnosis *diag) {
+  enum { LARGEST_FRAME = 1 << 16 };
+  const Stack *stack = diag->cause->stack;
+  const Frame *last = stack_last_sure_frame(stack);
+  if (stack->end != END_BAD_RETURN_ADDRESS || !stack->bad_return_address ||
+      last->number > diag->cause->blamed + 1 || !diag->frame->site->row ||
+      is_unloaded_code(diag->process, stack->bad_return_address))
+    return false;
+  /* The overrun may have gone on to the end of the stack. */
+  const Segment *home = core_segment_at(diag->process->core, last->sp);
+  if (home && diag->cause->address - home->range.end < NULL_PAGE) return true;
+  Bytes frame = core_view(diag->process->core, last->sp, MIN(last->cfa - last->sp, LARGEST_FRAME));
+  for (Cursor words = cursor_over(frame); words.left;)
+    if (diag->cause->address + NULL_PAGE - cursor_word(&words) < 2 * NULL_PAGE) return true;
+  return false;
+}
+
 static bool rule_data_access(Diagnosis *diag) {
   Cause *cause = diag->cause;
-  const Stack *stack = cause->stack;
   const Core *core = diag->process->core;
   InstructionKind kind = diag->has_instruction ? diag->instruction.kind : INSTRUCTION_OTHER;
   if (rule_overflow(diag)) return true;
   if ((kind == INSTRUCTION_RETURN || kind == INSTRUCTION_POP_FRAME) && diag->operand &&
       !diag->operand->is_write)
     return conclude_smashed(diag, "frame pointer", cause->address);
-  if (rule_null(diag) || rule_freed_object(diag)) return true;
+  if (rule_null(diag) || rule_freed_object(diag) || rule_poison(diag)) return true;
   const Mapping *mapping = ranges_find(core->mappings, cause->address);
   if (cause->signal == SIGBUS && mapping && diag->signal.code == BUS_ADRERR) {
     note_place(diag);
@@ -193,10 +154,8 @@ static bool rule_data_access(Diagnosis *diag) {
     return conclude(diag, CAUSE_FILE_MAPPING, "%s beyond the end of a mapped file",
                     access_word(diag));
   }
-  /* An overrun that reached the return address has passed over the frame's pointers. */
-  if (stack->end == END_BAD_RETURN_ADDRESS &&
-      stack_last_sure_frame(stack)->number <= cause->blamed + 1 && diag->frame->site->row)
-    return conclude_smashed(diag, "return address", stack->bad_return_address);
+  if (comes_from_overrun(diag))
+    return conclude_smashed(diag, "return address", diag->cause->stack->bad_return_address);
   bool is_readable = is_accessible(diag->process, cause->address, 1, false);
   bool is_writable = is_accessible(diag->process, cause->address, 1, true);
   if (is_readable && diag->signal.code == SI_KERNEL && diag->operand &&
@@ -218,6 +177,10 @@ bool rule_fault(Diagnosis *diag) {
       diag->signal.code <= 0 ||
       (diag->has_instruction && diag->instruction.kind == INSTRUCTION_TRAP))
     return false;
+  if (cause->signal == SIGSEGV && diag->signal.code == CONTROL_PROTECTION_ERROR) {
+    add_evidence(diag, "the CPU's shadow stack has another return address than the stack");
+    return conclude(diag, CAUSE_STACK_CORRUPTION, "return to the wrong place");
+  }
   cause->address = diag->signal.address;
   bool is_execute =
       !diag->operand && (cause->address == diag->frame->pc || !diag->frame->site->is_executable);
@@ -234,72 +197,9 @@ bool rule_fault(Diagnosis *diag) {
   else if (is_execute && diag->has_instruction && diag->instruction.kind == INSTRUCTION_RETURN)
     conclude_smashed(diag, "return address", cause->address);
   else if (is_execute)
-    rule_execute(diag);
+    rule_bad_pc(diag);
   else
     rule_data_access(diag);
-  note_instruction(diag);
-  return true;
-}
-
-static bool read_divisor(Diagnosis *diag, int64_t *divisor) {
-  const Instruction *divide = &diag->instruction;
-  uint64_t word = divide->source == NO_REGISTER ? 0 : diag->registers.value[divide->source];
-  uint64_t address = 0;
-  if (!diag->has_instruction || divide->kind != INSTRUCTION_DIVIDE ||
-      (divide->source == NO_REGISTER &&
-       (!divide->memory_count || !operand_address(diag, divide->memory, &address) ||
-        process_read_uint(diag->process, address, MIN(divide->source_size, sizeof word), &word))))
-    return false;
-  *divisor = sign_extend(word, 8 * (uint64_t)divide->source_size);
-  return true;
-}
-
-static void rule_arithmetic(Diagnosis *diag) {
-  int64_t divisor = 0;
-  bool is_known = read_divisor(diag, &divisor);
-  if (diag->signal.code != FPE_INTDIV && diag->signal.code != FPE_FLTDIV) {
-    conclude(diag, CAUSE_UNKNOWN, "floating-point exception");
-  } else if (divisor) {
-    add_evidence(diag,
-                 "the divisor is %" G_GINT64_FORMAT ", and the quotient does not fit its type",
-                 divisor);
-    conclude(diag, CAUSE_UNKNOWN, "overflow in an integer division");
-  } else {
-    if (is_known) add_evidence(diag, "the divisor is 0");
-    if (!is_known && diag->signal.code == FPE_INTDIV)
-      add_inference(diag, "the divisor was 0, unless the quotient overflowed");
-    conclude(diag, CAUSE_DIVISION_BY_ZERO, "division by zero");
-  }
-}
-
-bool rule_instruction(Diagnosis *diag) {
-  Cause *cause = diag->cause;
-  if (diag->signal.has_details && diag->signal.code <= 0) return false;
-  /* Some CPUs report a breakpoint at the next instruction. A debugger's is not in the core. */
-  for (uint64_t back = 0; cause->signal == SIGTRAP &&
-                          back <= diag->process->arch->breakpoint_advance && !diag->has_instruction;
-       back++)
-    diag->has_instruction = decode_at(diag, diag->frame->pc - back, &diag->instruction) &&
-                            diag->instruction.kind == INSTRUCTION_TRAP;
-  bool is_trap = diag->has_instruction && diag->instruction.kind == INSTRUCTION_TRAP;
-  if (cause->signal == SIGFPE && diag->signal.has_details) {
-    rule_arithmetic(diag);
-  } else if (is_trap) {
-    add_inference(diag,
-                  "compilers emit it for __builtin_trap, for failed checks, and where behaviour is "
-                  "undefined");
-    conclude(diag, CAUSE_ILLEGAL_INSTRUCTION, "trap instruction");
-  } else if (cause->signal == SIGILL) {
-    if (!diag->lacks_decoder)
-      add_inference(diag, diag->has_instruction
-                              ? "this CPU does not have the instruction"
-                              : "the bytes there are no instruction that is known");
-    conclude(diag, CAUSE_ILLEGAL_INSTRUCTION, "illegal instruction");
-  } else {
-    return false;
-  }
-  cause->has_address = true;
-  cause->address = diag->frame->pc;
   note_instruction(diag);
   return true;
 }

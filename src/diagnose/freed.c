@@ -24,8 +24,8 @@ static uint64_t find_object(Diagnosis *diag) {
   const Arch *arch = diag->process->arch;
   /* If the call has already jumped, its first argument is the only candidate. */
   if (g_strcmp0(diag->cause->access, "execute") == 0)
-    return explains_fault(diag, diag->registers.value[arch->first_argument])
-               ? diag->registers.value[arch->first_argument]
+    return explains_fault(diag, diag->registers.value[arch->arguments[0]])
+               ? diag->registers.value[arch->arguments[0]]
                : 0;
   for (unsigned i = 0; i < arch->register_count; i++)
     if (registers_has(&diag->registers, i) && explains_fault(diag, diag->registers.value[i]))
@@ -56,7 +56,7 @@ static bool leads_to_call(Diagnosis *diag) {
   for (unsigned i = 0; diag->has_instruction && i < CALL_REACH; i++) {
     if (next.kind == INSTRUCTION_CALL || next.kind == INSTRUCTION_JUMP)
       return next.source != NO_REGISTER || next.memory[0].base != (int)diag->process->arch->sp;
-    if (!decode_at(diag, next.address + next.length, &next)) break;
+    if (!code_decode(diag->code, next.address + next.length, &next)) break;
   }
   return g_strcmp0(diag->cause->access, "execute") == 0;
 }

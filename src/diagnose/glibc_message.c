@@ -14,16 +14,37 @@ static bool read_assertion(Diagnosis *diag, const char *message) {
   cause->line = g_ascii_strtoull(line, NULL, 10);
   cause->identity = g_match_info_fetch(match, 3);
   cause->message = g_strdup_printf("Assertion `%s' failed", cause->identity);
-  if (strcmp(cause->file, "malloc.c") == 0 &&
-      (is_called_by_runtime(diag, "alloc") || is_called_by_runtime(diag, "free")))
+  cause->brief = g_strdup(cause->identity);
+  cause->message_is_code = true;
+  if (strcmp(cause->file, "malloc.c") == 0 && is_in_allocator(diag))
     return conclude(diag, CAUSE_HEAP_CORRUPTION, "heap corruption");
   return conclude(diag, CAUSE_ASSERTION, "assertion failed");
+}
+
+/* The message stays when a handler has let the program go on. It is of this death only if the C
+ * library called abort itself. */
+static bool is_left_over(const Diagnosis *diag) {
+  enum { FRAMES = 6 };
+  const Frame *end = MIN(diag->frame + FRAMES, stack_last_sure_frame(diag->cause->stack));
+  bool is_static = !core_auxv(diag->process->core, AT_BASE);
+  for (const Frame *frame = diag->frame; frame < end; frame++) {
+    const char *name = site_outermost(frame->site)->function;
+    const char *caller = site_outermost(frame[1].site)->function;
+    if (!name || !(g_str_has_suffix(name, "abort") || g_str_has_suffix(name, "raise"))) continue;
+    if (is_static ? caller && !strstr(caller, "abort") && !strstr(caller, "assert") &&
+                        !strstr(caller, "__libc_message")
+                  : frame[1].site->module != frame->site->module)
+      return true;
+    if (g_str_has_suffix(name, "abort")) break;
+  }
+  return false;
 }
 
 bool read_glibc_message(Diagnosis *diag) {
   static const char *const of_malloc[] = {"malloc",       "free(",           "realloc(",
                                           "double free",  "corrupted ",      "munmap_chunk",
                                           "mremap_chunk", "invalid fastbin", "tcache"};
+  if (!has_aborted_itself(diag) || is_left_over(diag)) return false;
   g_autofree char *message = glibc_abort_message(diag->inspector);
   if (!message) return false;
   g_string_append(diag->cause->detail, ": glibc stopped the program");
@@ -37,6 +58,8 @@ bool read_glibc_message(Diagnosis *diag) {
   }
   for (size_t i = 0; i < G_N_ELEMENTS(of_malloc); i++) {
     if (!strstr(message, of_malloc[i])) continue;
+    if (strstr(message, "double free") && !strstr(message, "or corruption"))
+      set_identity(diag, "double free");
     add_inference(diag, "the allocator noticed it here; the damage may have been done earlier");
     return conclude(diag, CAUSE_HEAP_CORRUPTION, "heap corruption");
   }

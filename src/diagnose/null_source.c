@@ -1,80 +1,11 @@
 /* Which variable held the null pointer. Either DWARF puts it in the register that faulted, or the
  * instructions before say which address that register was loaded from. */
+#include "coreinspect/code/trace.h"
 #include "coreinspect/value/container.h"
 #include "coreinspect/value/naming.h"
 #include "rules.h"
 
-enum {
-  HISTORY = 24,
-  LONGEST_FUNCTION = 1 << 16,
-  MAX_HOPS = 3,
-  MOST_VISITED = 2000,
-  LONGEST_CALL = 8
-};
-
-typedef struct {
-  Diagnosis *diag;
-  Registers registers;
-  Instruction history[HISTORY]; /* what led here without a jump; the last is the nearest */
-  int count;
-} Trace;
-
-/* Code can only be decoded forwards, so this starts at the function's entry. */
-static void read_history(Trace *trace, uint64_t entry, uint64_t end) {
-  Instruction instruction;
-  uint64_t at = entry && end - entry < LONGEST_FUNCTION ? entry : end;
-  for (; at < end && decode_at(trace->diag, at, &instruction); at += instruction.length) {
-    if (trace->count == HISTORY)
-      memmove(trace->history, trace->history + 1, --trace->count * sizeof instruction);
-    trace->history[trace->count++] = instruction;
-    if (instruction.kind == INSTRUCTION_JUMP || instruction.kind == INSTRUCTION_RETURN)
-      trace->count = 0;
-  }
-  if (at != end) trace->count = 0;
-}
-
-static int last_writer(const Trace *trace, int number, int before) {
-  while (before-- > 0)
-    if (trace->history[before].written & register_bit(number)) return before;
-  return -1;
-}
-
-static bool address_before(const Trace *trace, const MemoryOperand *operand, int before,
-                           uint64_t *address);
-
-/* What a register held before instruction `before` of the history. */
-static bool value_before(const Trace *trace, int number, int before, uint64_t *value) {
-  *value = 0;
-  if (number == NO_REGISTER) return true;
-  if (last_writer(trace, number, trace->count) < before &&
-      registers_has(&trace->registers, number)) {
-    *value = trace->registers.value[number];
-    return true;
-  }
-  int writer = last_writer(trace, number, before);
-  const Instruction *instruction = &trace->history[MAX(writer, 0)];
-  if (writer < 0 || instruction->destination != number) return false;
-  if (instruction->kind == INSTRUCTION_LOAD)
-    return address_before(trace, instruction->memory, writer, value) &&
-           !process_read_word(trace->diag->process, *value, value);
-  bool is_known = instruction->kind == INSTRUCTION_OFFSET &&
-                  value_before(trace, instruction->source, writer, value);
-  *value += instruction->constant;
-  return is_known;
-}
-
-static bool address_before(const Trace *trace, const MemoryOperand *operand, int before,
-                           uint64_t *address) {
-  Registers registers = {0};
-  const int numbers[] = {operand->base, operand->index};
-  for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-    uint64_t value = 0;
-    if (numbers[i] != NO_REGISTER && value_before(trace, numbers[i], before, &value))
-      registers_set(&registers, numbers[i], value);
-  }
-  return memory_operand_address(operand, &registers,
-                                trace->diag->cause->stack->thread->cpu.thread_pointer, address);
-}
+enum { MAX_HOPS = 3, MOST_VISITED = 2000 };
 
 typedef struct {
   Inspector *inspector;
@@ -174,6 +105,48 @@ static void note_null(Diagnosis *diag, const Search *search, uint64_t offset, bo
   (is_proven ? add_evidence : add_inference)(diag, "%s", text->str);
 }
 
+static GArray *trace_to(Diagnosis *diag, const Frame *frame, uint64_t address) {
+  const Routine *routine = routine_of(diag->code, frame->site);
+  const Instruction *user = routine ? routine_instruction_at(routine, address) : NULL;
+  /* A call that went nowhere has changed no register but the stack pointer. */
+  Registers registers = diag->registers;
+  registers.value[diag->process->arch->sp] = frame->sp;
+  return user ? traces_to(diag->code, routine, user, &registers,
+                          diag->cause->stack->thread->cpu.thread_pointer)
+              : g_array_new(FALSE, FALSE, sizeof(Trace));
+}
+
+/* The step that made the register's value, past those that only moved it on; or -1. */
+static int find_maker(const Trace *trace, int number) {
+  int step = 0;
+  while (number != NO_REGISTER && (step = trace_last_writer(trace, number, step)) >= 0) {
+    const Instruction *writer = trace->steps[step];
+    if (writer->destination != number) return -1;
+    number = writer->kind == INSTRUCTION_OFFSET ? writer->source : NO_REGISTER;
+  }
+  return step;
+}
+
+/* Returns how sure the name that it has put in `search` is: 0 if there is none, 2 if proven. */
+static int name_loaded(Diagnosis *diag, const Frame *frame, const Trace *trace, int number,
+                       Search *search) {
+  int step = find_maker(trace, number);
+  const Instruction *load = trace->steps[MAX(step, 0)];
+  uint64_t word = 1;
+  if (step < 0 || (step && load->kind != INSTRUCTION_LOAD) || !load->memory_count) return 0;
+  search->in_register = NO_REGISTER;
+  search->member_at = (int64_t)load->memory->displacement;
+  g_string_truncate(search->found, 0);
+  if (!trace_address(trace, load->memory, step, &search->address)) {
+    search->address = 0;
+    return search_for(search, diag, frame) && search->matches == 1;
+  }
+  return 2 *
+         (!process_read_word(diag->process, search->address, &word) && word == 0 &&
+          (address_append_name(diag->inspector, search->address, 0, search->found, &search->type) ||
+           search_for(search, diag, frame)));
+}
+
 void name_null_pointer(Diagnosis *diag, const Frame *frame, const Instruction *user, int number,
                        uint64_t offset) {
   g_autoptr(GString) path = g_string_new(NULL);
@@ -183,42 +156,34 @@ void name_null_pointer(Diagnosis *diag, const Frame *frame, const Instruction *u
     note_null(diag, &search, offset, true);
     return;
   }
-  g_autofree Trace *trace = g_new0(Trace, 1);
-  trace->diag = diag;
-  /* A call that went nowhere has changed no register but the stack pointer. */
-  trace->registers = diag->registers;
-  trace->registers.value[diag->process->arch->sp] = frame->sp;
-  read_history(trace, frame->site->function_entry, user->address);
-  int at = trace->count;
-  const Instruction *load = user;
-  while (number != NO_REGISTER && (at = last_writer(trace, number, at)) >= 0) {
-    load = &trace->history[at];
-    if (load->destination != number ||
-        (load->kind != INSTRUCTION_OFFSET && load->kind != INSTRUCTION_LOAD))
-      return;
-    number = load->kind == INSTRUCTION_LOAD ? NO_REGISTER : load->source;
+  /* Every way that may have led here must give the same name. */
+  g_autoptr(GArray) traces = trace_to(diag, frame, user->address);
+  g_autofree char *name = NULL;
+  int sureness = 2;
+  FOR_EACH_ELEMENT (const Trace, trace, traces) {
+    int own = name_loaded(diag, frame, trace, number, &search);
+    if (!own || (name && strcmp(name, found->str) != 0)) return;
+    sureness = MIN(sureness, own);
+    if (!name) name = g_strdup(found->str);
   }
-  if (at < 0 || !load->memory_count) return;
-
-  search.in_register = NO_REGISTER;
-  search.member_at = (int64_t)load->memory->displacement;
-  uint64_t word = 1;
-  if (!address_before(trace, load->memory, at, &search.address)) {
-    search.address = 0;
-    if (search_for(&search, diag, frame) && search.matches == 1)
-      note_null(diag, &search, offset, false);
-  } else if (!process_read_word(diag->process, search.address, &word) && word == 0 &&
-             (address_append_name(diag->inspector, search.address, 0, found, &search.type) ||
-              search_for(&search, diag, frame))) {
-    note_null(diag, &search, offset, true);
-  }
+  if (name) note_null(diag, &search, offset, sureness == 2);
 }
 
-bool decode_call(Diagnosis *diag, const Frame *frame, Instruction *call) {
-  /* The longest reading that ends at the return address includes any prefix. */
-  for (uint64_t length = LONGEST_CALL; length >= 2; length--)
-    if (decode_at(diag, frame->pc - length, call) && call->length == length &&
-        call->kind == INSTRUCTION_CALL)
+bool is_wild_index(Diagnosis *diag, int number) {
+  const Process *process = diag->process;
+  uint64_t sum = diag->registers.value[number];
+  int index = diag->operand->index;
+  if (process_is_mapped(process, sum) ||
+      (index != NO_REGISTER && process_is_mapped(process, diag->registers.value[index]) && sum))
+    return true;
+  g_autoptr(GArray) traces = trace_to(diag, diag->frame, diag->instruction.address);
+  FOR_EACH_ELEMENT (const Trace, trace, traces) {
+    int step = find_maker(trace, number);
+    uint64_t part = 0;
+    if (step > 0 && trace->steps[step]->kind == INSTRUCTION_SUM &&
+        trace_value(trace, trace->steps[step]->source, step, &part) &&
+        (process_is_mapped(process, part) || process_is_mapped(process, sum - part)))
       return true;
+  }
   return false;
 }

@@ -1,6 +1,7 @@
 /* Finds the first thing that went wrong. A handler may have re-raised it, aborted or crashed. */
 #include <signal.h>
 
+#include "coreinspect/code/routine.h"
 #include "rules.h"
 
 bool is_accessible(const Process *process, uint64_t address, unsigned size, bool is_write) {
@@ -27,7 +28,21 @@ static void look_at(Diagnosis *diag, const Frame *frame) {
 }
 
 static void decode(Diagnosis *diag) {
-  diag->has_instruction = decode_at(diag, diag->frame->pc, &diag->instruction);
+  diag->has_instruction = code_decode(diag->code, diag->frame->pc, &diag->instruction);
+}
+
+/* Some CPUs report a breakpoint at the next instruction. A debugger's is not in the core. */
+static bool find_breakpoint(Diagnosis *diag) {
+  unsigned advance = diag->process->arch->breakpoint_advance;
+  const Routine *routine = routine_of(diag->code, diag->frame->site);
+  uint64_t address = diag->frame->pc - advance;
+  const Instruction *whole = routine ? routine_instruction_at(routine, address) : NULL;
+  Instruction trap;
+  if ((whole && whole->address != address) || !code_decode(diag->code, address, &trap) ||
+      trap.kind != INSTRUCTION_TRAP || (advance && trap.length != advance))
+    return false;
+  diag->instruction = trap;
+  return diag->has_instruction = true;
 }
 
 /* Finds the access that covers the signal's address or, if it has none, one that must fault. */
@@ -75,7 +90,7 @@ static bool is_under_abort(const Stack *stack, uint32_t start) {
 
 /* The kernel fills in siginfo only for handlers that ask for it, and never clears the record of the
  * thread's last trap. Each is believed only where the interrupted instruction bears it out. */
-static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
+static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
   const Arch *arch = diag->process->arch;
   int final = diag->cause->final_signal;
   SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
@@ -103,14 +118,24 @@ static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
         (SignalInfo){SIGABRT, true, .code = SI_TKILL, .sender = diag->process->core->pid};
     return true;
   }
-  if (trap.signal && !trap.has_address && trap.signal != SIGFPE && diag->has_instruction &&
+  if (trap.signal && !trap.has_address && trap.signal != SIGFPE && trap.signal != SIGTRAP &&
+      diag->has_instruction &&
       (find_operand(diag, false) || diag->instruction.kind != INSTRUCTION_OTHER ||
        trap.signal == final))
     return true;
-  if (deduce_fault(diag, SIGFPE) || deduce_fault(diag, SIGILL) || deduce_fault(diag, SIGSEGV))
+  if (trap.signal == SIGTRAP && find_breakpoint(diag)) {
+    diag->signal = (SignalInfo){SIGTRAP, true, .code = SI_KERNEL};
     return true;
-  /* Anything else came from outside, and counts only if the handler died of the same signal. */
-  bool is_told = told.number == final && told.code <= 0 && told.code >= SI_TKILL;
+  }
+  return deduce_fault(diag, SIGFPE) || deduce_fault(diag, SIGILL) || deduce_fault(diag, SIGSEGV);
+}
+
+/* Anything else came from outside, and counts only if the handler died of the same signal. */
+static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
+  int final = diag->cause->final_signal;
+  SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
+  bool is_told = told.number == final &&
+                 ((told.code <= 0 && told.code >= SI_TKILL) || (final == SIGSYS && told.code == 1));
   diag->signal = is_told ? told : (SignalInfo){.number = final};
   return is_told ||
          (diag->process->core->signal.code <= 0 && !is_under_abort(diag->cause->stack, 0));
@@ -119,9 +144,15 @@ static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
 void note_handler(Diagnosis *diag) {
   const Frame *stub = diag->handler_stub;
   const SignalInfo *last = &diag->process->core->signal;
+  int32_t signalled = ((const Stack *)diag->facts->stacks->pdata[0])->thread->tid;
+  if (diag->cause->stack->thread->tid != signalled)
+    (last->number == diag->signal.number ? add_evidence : add_inference)(
+        diag, "it began in thread %d; thread %d only took the last signal",
+        diag->cause->stack->thread->tid, signalled);
   if (!stub) return;
+  Position called = position_at(diag->cause->stack, MAX(stub->number, 1) - 1);
   const char *name =
-      stub->number ? position_at(diag->cause->stack, stub->number - 1).source->function : NULL;
+      frame_is_plumbing(&diag->facts->classifier, called) ? NULL : called.source->function;
   g_autofree char *handler = g_strjoin(" ", "its handler", name, NULL);
   g_autofree char *final = signal_name(last->number);
   if (last->has_details && last->code > 0)
@@ -134,23 +165,38 @@ void note_handler(Diagnosis *diag) {
     add_evidence(diag, "%s then raised %s", handler, final);
 }
 
-void find_origin(Diagnosis *diag) {
-  const Stack *stack = diag->cause->stack;
-  const SignalInfo *last = &diag->process->core->signal;
-  diag->cause->final_signal = last->number;
-  for (guint i = stack->frames->len - 1; i-- > 0 && signal_dumps_core(last->number);) {
+bool thread_is_sending_signal(const Process *process, const CpuState *cpu) {
+  const char *call = process->arch->system_call_name(cpu->system_call);
+  return call && (g_str_has_suffix(call, "kill") || g_str_has_suffix(call, "sigqueueinfo"));
+}
+
+/* The outermost signal frame is the first. */
+static bool find_handler(Diagnosis *diag, const Stack *stack, bool takes_any) {
+  diag->cause->stack = stack;
+  for (guint i = stack->frames->len - 1; i-- > 0;) {
     const Frame *stub = stack_frame(stack, i);
-    if (!stub->is_signal_stub || !read_handled_signal(diag, stub)) continue;
+    if (!stub->is_signal_stub ||
+        !(read_handled_fault(diag, stub) || (takes_any && read_handled_signal(diag, stub))))
+      continue;
     diag->cause->signal = diag->signal.number;
     diag->handler_stub = stub;
-    return;
+    return true;
   }
+  return false;
+}
+
+static void take_last_signal(Diagnosis *diag, const Stack *stack) {
+  const SignalInfo *last = &diag->process->core->signal;
+  diag->cause->stack = stack;
   look_at(diag, stack_frame(stack, 0));
   diag->signal = *last;
   diag->is_deduced = false;
+  diag->handler_stub = NULL;
   diag->cause->signal = last->number;
+  bool is_from_cpu = last->has_details && last->code > 0;
+  if (last->number == SIGTRAP && (is_from_cpu || !last->has_details)) find_breakpoint(diag);
   if (!signal_is_fault(last->number)) return;
-  if (last->has_details && last->code > 0) {
+  if (is_from_cpu) {
     decode(diag);
     find_operand(diag, signal_info_has_address(last));
   } else if (!last->has_details ||
@@ -158,4 +204,43 @@ void find_origin(Diagnosis *diag) {
     /* A handler that raises its own signal and returns gets it back at the faulting instruction. */
     deduce_fault(diag, last->number);
   }
+}
+
+bool cause_may_be_in_other_thread(const Core *core) {
+  return signal_dumps_core(core->signal.number) && signal_info_has_sender(&core->signal) &&
+         core->signal.sender == core->pid;
+}
+
+/* kill() leaves the choice of a thread to the kernel, and a handler may leave the ending to a
+ * logger's thread. A thread that has found an error of its own is not overruled: it ends in abort,
+ * whatever the other thread's signal is. Returns the other thread's index, or 0. */
+static guint find_other_thread(Diagnosis *diag) {
+  const GPtrArray *stacks = diag->facts->stacks;
+  const SignalInfo *last = &diag->process->core->signal;
+  bool has_aborted = is_under_abort(stacks->pdata[0], 0);
+  for (guint i = 1; i < stacks->len && !has_aborted; i++)
+    if (find_handler(diag, stacks->pdata[i], false)) return i;
+  for (guint i = 1; i < stacks->len && last->code == SI_USER && !has_aborted; i++) {
+    const Stack *stack = stacks->pdata[i];
+    const CpuState *cpu = &stack->thread->cpu;
+    if (!thread_is_sending_signal(diag->process, cpu) ||
+        (int)cpu->system_call_arguments[1] != last->number)
+      continue;
+    take_last_signal(diag, stack);
+    return i;
+  }
+  return 0;
+}
+
+void find_origin(Diagnosis *diag) {
+  const Stack *first = diag->facts->stacks->pdata[0];
+  const Core *core = diag->process->core;
+  diag->cause->final_signal = core->signal.number;
+  bool is_found = signal_dumps_core(core->signal.number) && find_handler(diag, first, true);
+  if (!is_found) take_last_signal(diag, first);
+  guint other = !is_found && !diag->is_deduced && cause_may_be_in_other_thread(core)
+                    ? find_other_thread(diag)
+                    : 0;
+  if (!is_found && !other) take_last_signal(diag, first);
+  blame_thread(diag, other);
 }

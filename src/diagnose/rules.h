@@ -1,8 +1,10 @@
 /* What the rules share. A rule that applies sets the kind and the headline, and returns true. */
 #pragma once
 
-#include "coreinspect/arch/instruction.h"
+#include "coreinspect/code/reader.h"
 #include "coreinspect/diagnose/cause.h"
+
+enum { NULL_PAGE = 4096 };
 
 typedef struct {
   const Facts *facts;
@@ -10,7 +12,8 @@ typedef struct {
   const Process *process;
   Cause *cause;
   GStringChunk *texts;
-  Decoder *decoder; /* opened on first use */
+  CodeReader *code;
+  const char *found_constant; /* of the binary, in the message; NULL unless it is the identity */
 
   /* The moment that it first went wrong. */
   const Frame *frame;
@@ -18,7 +21,6 @@ typedef struct {
   Registers registers;
   SignalInfo signal;
   bool is_deduced; /* the kernel's own record of the fault is lost */
-  bool lacks_decoder;
   bool has_instruction;
   Instruction instruction;
   const MemoryOperand *operand; /* the access that faulted, or NULL */
@@ -32,38 +34,74 @@ void add_inference(Diagnosis *diag, const char *format, ...) G_GNUC_PRINTF(2, 3)
 /* An address for a sentence; one that may be secret is left out. It lives as long as `diag`. */
 const char *spell_address(Diagnosis *diag, uint64_t address);
 
-bool decode_at(Diagnosis *diag, uint64_t address, Instruction *instruction);
+/* Only text that was compiled into the program may tell bugs apart. The second takes the start of a
+ * message that is a constant of the blamed frame's module, if there is one. */
+void set_identity(Diagnosis *diag, const char *text);
+void set_constant_identity(Diagnosis *diag, const char *message);
+
 bool operand_address(const Diagnosis *diag, const MemoryOperand *operand, uint64_t *address);
 
 /* True if this function, by its plain name, is among the frames before the user's code. */
 bool is_called_by_runtime(const Diagnosis *diag, const char *fragment);
 
-/* origin.c: sets the frame, registers, signal and instruction. */
+bool is_in_allocator(const Diagnosis *diag);
+
+/* origin.c: sets the thread, frame, registers, signal and instruction. */
 void find_origin(Diagnosis *diag);
 void note_handler(Diagnosis *diag);
+bool thread_is_sending_signal(const Process *process, const CpuState *cpu);
 bool is_accessible(const Process *process, uint64_t address, unsigned size, bool is_write);
 
-/* What a program said as it ended itself outranks the rules. Each reader has a file of its own, and
- * is asked after an abort or, with `true`, also after a trap instruction. */
-#define LAST_WORDS_READERS(X) \
-  X(read_rust_panic, true) X(read_glibc_message, false) X(read_cxx_exception, false)
+/* What a program said as it ended itself outranks the rules. The readers are asked in this order.
+ */
+#define LAST_WORDS_READERS(X)                                                                    \
+  X(read_sanitizer_report)                                                                       \
+  X(read_rust_allocation_failure) X(read_rust_panic) X(read_glibc_message) X(read_cxx_exception) \
+      X(read_declared_words) X(read_trap_reason) X(read_glib_assertion) X(read_fatal_log_line)   \
+          X(read_own_words)
 
-#define DECLARE_READER(reader, follows_traps) bool reader(Diagnosis *diag);
+#define DECLARE_READER(reader) bool reader(Diagnosis *diag);
 #define DECLARE_RULE(kind, name, traits, rule) bool rule(Diagnosis *diag);
 LAST_WORDS_READERS(DECLARE_READER)
 CAUSE_KINDS(DECLARE_RULE) /* NOLINT(readability-redundant-declaration): no_rule */
 
 bool has_aborted_itself(const Diagnosis *diag);
+/* By an abort, a trap instruction, a signal that it raised, or a fault that it meant. */
+bool has_ended_itself(const Diagnosis *diag);
+
+/* Both move the blame outwards. The second needs the message. */
+void pass_fatal_routines(Diagnosis *diag);
+void pass_inlined_helpers(Diagnosis *diag, bool has_ended_itself);
+unsigned rank_in_function(Diagnosis *diag);
+
+/* own_words.c: picks the kind by the message. */
+bool conclude_fatal_error(Diagnosis *diag, bool is_assertion);
+/* The reason in "assertion i < size() failed: index out of bounds", or NULL. The caller frees it.
+ */
+char *brief_of_hardening(const char *message);
+void set_stated_place(Diagnosis *diag, const char *file, unsigned line, const char *function);
+
+/* For the rules about faults. */
+void note_instruction(Diagnosis *diag);
+void note_place(Diagnosis *diag);
+bool conclude_smashed(Diagnosis *diag, const char *what, uint64_t value);
+bool rule_overflow(Diagnosis *diag);
+bool rule_bad_pc(Diagnosis *diag);
+bool rule_poison(Diagnosis *diag);
 bool rule_freed_object(Diagnosis *diag);
+/* True for a gap between libraries, which is what dlclose leaves. */
+bool is_unloaded_code(const Process *process, uint64_t address);
+
 /* Replaces a cause that only says that the program was stopped. */
 void rule_deadlock(Diagnosis *diag);
 
 /* Makes the thread with this index the one to blame, from the frame `cause->origin` outwards. */
 void blame_thread(Diagnosis *diag, guint index);
+void blame_from(Diagnosis *diag, uint32_t number);
 
 /* null_source.c: cites the variable that held the null pointer in `number`, as used by the
  * instruction at `pc` of a frame. */
 void name_null_pointer(Diagnosis *diag, const Frame *frame, const Instruction *user, int number,
                        uint64_t offset);
-/* The call instruction that a frame is in. */
-bool decode_call(Diagnosis *diag, const Frame *frame, Instruction *call);
+/* True if the small address in the register is the sum of a valid pointer and a wild index. */
+bool is_wild_index(Diagnosis *diag, int number);

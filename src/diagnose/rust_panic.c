@@ -1,5 +1,25 @@
+#include "coreinspect/base/text.h"
 #include "coreinspect/lang/native/last_words.h"
-#include "rules.h"
+#include "statement.h"
+
+/* The code that panics passes its own place, which finds its frame where no symbol does. */
+static void blame_place(Diagnosis *diag, const RustPanic *panic) {
+  enum { MOST_FRAMES = 24 };
+  const Frame *last = MIN(stack_last_sure_frame(diag->cause->stack), diag->frame + MOST_FRAMES);
+  const Frame *found = NULL;
+  for (const Frame *frame = diag->frame; frame <= last; frame++) {
+    const Routine *routine = NULL;
+    const Instruction *call = frame_step(diag, frame, &routine);
+    g_autoptr(GArray) statements =
+        call ? read_statements(diag, routine, call, &(Registers){0}) : NULL;
+    for (guint i = 0; statements && i < statements->len; i++) {
+      const Statement *said = &g_array_index(statements, Statement, i);
+      if (said->line == panic->line && said->column == panic->column) found = frame;
+    }
+    if (found) break;
+  }
+  if (found) blame_from(diag, found->number);
+}
 
 bool read_rust_panic(Diagnosis *diag) {
   Cause *cause = diag->cause;
@@ -10,6 +30,7 @@ bool read_rust_panic(Diagnosis *diag) {
   if ((has_names && !is_named) ||
       (!rust_find_panic(diag->process, diag->frame->sp, &panic) && !is_named))
     return false;
+  if (!is_named) blame_place(diag, &panic);
   cause->message = panic.text;
   cause->file = panic.file;
   cause->line = panic.line;
@@ -17,7 +38,12 @@ bool read_rust_panic(Diagnosis *diag) {
   if (panic.file)
     (is_named ? add_evidence : add_inference)(diag, "panicked at %s:%u:%u", panic.file, panic.line,
                                               panic.column);
-  /* Without symbols, every panic has the same innermost frames. */
-  if (!is_named) cause->identity = g_strdup_printf("%s:%u", panic.file, panic.line);
+  /* The column outlasts shifted lines. A place in std moves with each release. */
+  if (panic.file && !file_is_toolchains(panic.file)) {
+    cause->column = panic.column;
+    cause->identity = g_strdup_printf("%s %u", path_basename(panic.file), panic.column);
+  } else if (panic.text) {
+    cause->identity = g_strndup(panic.text, strcspn(panic.text, G_CSET_DIGITS ":`\"'"));
+  }
   return conclude(diag, CAUSE_PANIC, "panic");
 }

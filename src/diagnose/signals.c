@@ -8,17 +8,31 @@ static const char *kernels_reason(int number) {
     case SIGQUIT: return "the terminal's quit key";
     case SIGXCPU: return "the kernel, at the limit on CPU time";
     case SIGXFSZ: return "the kernel, at the limit on file size";
-    case SIGSYS: return "the kernel, for a system call that seccomp forbids";
     default: return NULL;
   }
+}
+
+bool rule_forbidden_call(Diagnosis *diag) {
+  enum { BY_SECCOMP = 1 };
+  const SignalInfo *signal = &diag->signal;
+  if (diag->cause->signal != SIGSYS || !signal->has_details || signal->code != BY_SECCOMP)
+    return false;
+  const char *name = diag->process->arch->system_call_name(signal->system_call);
+  g_autofree char *number = g_strdup_printf("%d", signal->system_call);
+  set_identity(diag, name ? name : number);
+  g_string_append_printf(diag->cause->detail, ": a seccomp filter forbids system call %s", number);
+  return name ? conclude(diag, CAUSE_FORBIDDEN_SYSTEM_CALL, "forbidden system call %s (%s)", name,
+                         number)
+              : conclude(diag, CAUSE_FORBIDDEN_SYSTEM_CALL, "forbidden system call %s", number);
 }
 
 bool rule_sent_signal(Diagnosis *diag) {
   Cause *cause = diag->cause;
   const SignalInfo *signal = &diag->signal;
-  bool is_sent = signal->has_details && signal->code <= 0;
+  bool is_sent = signal_info_has_sender(signal);
+  bool is_timed = signal->has_details && signal->code == SI_TIMER;
   if (!signal_dumps_core(cause->signal) ||
-      (cause->signal == SIGTRAP && !is_sent && diag->decoder)) {
+      (cause->signal == SIGTRAP && !is_sent && !is_timed && !code_lacks_decoder(diag->code))) {
     g_string_assign(cause->detail, "none: the core was taken from a running process");
     if (cause->signal == SIGTRAP) add_evidence(diag, "a debugger had stopped it at a breakpoint");
     cause->signal = 0;
@@ -34,12 +48,15 @@ bool rule_sent_signal(Diagnosis *diag) {
                              signal->sender_user);
     else
       g_string_append(cause->detail, ", sent from outside its PID namespace");
+  } else if (is_timed) {
+    g_string_append(cause->detail, ", sent by the program's own timer");
+    return conclude(diag, CAUSE_KILLED, "killed by %s from its own timer", name);
   } else if (is_sent && cause->signal != SIGXFSZ) {
     g_string_append(cause->detail, ", sent by the process to itself");
   } else if (reason && signal->has_details) {
     g_string_append_printf(cause->detail, ", sent by %s", reason);
   } else if (diag->handler_stub || reason || cause->stack->thread->cpu.is_blocked) {
-    if (diag->lacks_decoder) return false;
+    if (code_lacks_decoder(diag->code)) return false;
     add_inference(diag,
                   "it was sent, since the instruction that it interrupted cannot have raised it");
   } else {

@@ -1,9 +1,17 @@
 #include "coreinspect/diagnose/signature.h"
 
 #include "coreinspect/base/text.h"
+#include "coreinspect/debuginfo/demangle.h"
 #include "coreinspect/debuginfo/spelling.h"
 
-enum { FRAMES_NAMED = 3, FRAMES_EXAMINED = 4096, TURNS_OF_A_CYCLE = 8, ID_DIGITS = 16 };
+enum {
+  FRAMES_NAMED = 3,
+  MOST_HEADER_FRAMES = 3,
+  MOST_ACCESSORS = 12,
+  FRAMES_EXAMINED = 4096,
+  TURNS_OF_A_CYCLE = 8,
+  ID_DIGITS = 16
+};
 
 /* More native calls than this under a runtime's innermost frame are a recursion of their own. */
 enum { DEEPEST_CALL = 256 };
@@ -40,7 +48,10 @@ char *signature_frame_name(LogicalFrame frame) {
 }
 
 static void add_name(GPtrArray *names, LogicalFrame frame) {
-  g_autofree char *name = signature_frame_name(frame);
+  const SourceFrame *source = frame.position.source;
+  g_autofree char *name =
+      frame.runtime ? source_frame_text(&(SourceFrame){source->function, source->file, .line = 0})
+                    : signature_frame_name(frame);
   if (name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
     g_ptr_array_add(names, g_steal_pointer(&name));
 }
@@ -53,15 +64,22 @@ static void sort_from(GPtrArray *names, guint first) {
 /* An interpreter's own frames would split the cores of one bug, so they end the list. */
 static void add_callers(const Facts *facts, FrameList list, uint32_t start, guint count,
                         GPtrArray *names) {
+  guint most = count + MOST_HEADER_FRAMES;
+  guint accessors = 0;
   for (uint32_t i = frame_list_index_of(list, start);
-       i < frame_list_length(list) && names->len < count; i++) {
+       i < frame_list_length(list) && names->len < MIN(count, most); i++) {
     LogicalFrame frame = frame_list_at(list, i);
     if (frame.runtime) continue;
     if (frame.position.frame->found_by == FOUND_BY_SCAN ||
         position_number(frame.position) - start >= FRAMES_EXAMINED ||
         (names->len && frame.roles & ROLE_INTERPRETER))
       break;
-    if (frame_owner(&facts->classifier, frame) > CODE_RUNTIME) add_name(names, frame);
+    guint before = names->len;
+    if (frame_owner(&facts->classifier, frame) > CODE_RUNTIME &&
+        !(before && source_is_accessor(frame.position.source) && accessors++ < MOST_ACCESSORS))
+      add_name(names, frame);
+    /* Many bugs end in the same few helpers of a header, be those inlined or not. */
+    if (count > 1 && file_is_header(frame.position.source->file)) count += names->len - before;
     if (g_strcmp0(frame.position.source->function, "main") == 0) break;
   }
 }
@@ -101,15 +119,34 @@ static void add_waiters(const Facts *facts, const GArray *cycle, bool of_runtime
 
 static void add_blamed(const Facts *facts, const Cause *cause, GPtrArray *names) {
   /* A library's innermost function tells its bugs apart; the user's frames tell the rest. */
-  uint32_t first = cause->origin;
+  uint32_t first = cause->asker;
   while (first < cause->blamed &&
          frame_owner(&facts->classifier, frame_list_at(native_frames(cause->stack), first)) !=
              CODE_LIBRARY)
     first++;
   if (first < cause->blamed && position_at(cause->stack, first).source->function)
     add_callers(facts, cause->thread->list, first, 1, names);
-  add_callers(facts, cause->thread->list, cause->blamed,
+  add_callers(facts, cause->thread->list,
+              thread_blame(&facts->classifier, cause->thread, cause->asker),
               cause_kind_traits(cause->kind) & SIGNED_BY_ONE_FRAME ? 1 : FRAMES_NAMED, names);
+}
+
+/* With none of the program's frames, the outermost public function of the runtime tells bugs apart.
+ * Its inner ones differ between releases, and have names only where its debug info is installed. */
+static void add_public_function(const Cause *cause, GPtrArray *names) {
+  const Frame *first = stack_frame_numbered(cause->stack, cause->origin);
+  const Frame *last = MIN(stack_last_sure_frame(cause->stack), first + FRAMES_EXAMINED);
+  for (const Frame *frame = first; frame <= last; frame++) {
+    Symbol symbol;
+    Module *module = frame->site->module;
+    if (!module || !module_symbol_at(module, frame->site->address, SYMBOL_CODE, &symbol) ||
+        (!symbol.is_exported && core_auxv(cause->stack->process->core, AT_BASE)) ||
+        g_regex_match_simple("clone|start|raise|kill", symbol.name, G_REGEX_RAW, 0))
+      continue;
+    g_ptr_array_set_size(names, 0);
+    g_ptr_array_add(names, demangle_symbol(symbol.name));
+  }
+  if (!names->len) add_name(names, frame_list_at(native_frames(cause->stack), cause->origin));
 }
 
 static void collect_names(const Facts *facts, const Cause *cause, GPtrArray *names) {
@@ -126,21 +163,30 @@ static void collect_names(const Facts *facts, const Cause *cause, GPtrArray *nam
     add_waiters(facts, cycle, true, names);
   else if (cause->caller.runtime)
     add_name(names, cause->caller);
+  if (!names->len) add_public_function(cause, names);
+}
+
+/* python3.12 is python3.11, and Cargo puts a hash into the name of each build of a test. */
+static char *program_family(const Process *process) {
+  g_auto(GStrv) parts =
+      g_regex_split_simple("(?<=.)(?:-[0-9a-f]{16}|-\\d+|-?\\d+(?:\\.\\d+)+[a-z]?)$",
+                           process_name(process), G_REGEX_RAW, 0);
+  return g_strdup(*parts ? *parts : "");
 }
 
 Signature signature_compute(const Facts *facts, const Cause *cause) {
   Signature signature = {.frames = g_ptr_array_new_with_free_func(g_free)};
   collect_names(facts, cause, signature.frames);
-  g_autoptr(GString) text = g_string_new(cause_kind_name(cause->kind));
-  g_string_append_printf(text, "\n%s", cause->identity ? cause->identity : "");
+  g_autofree char *program = program_family(cause->stack->process);
+  g_autoptr(GString) text = g_string_new(NULL);
+  g_string_printf(text, "%s\n%s\n%s\n%u", program, cause_kind_name(cause->kind),
+                  cause->identity ? cause->identity : "",
+                  cause_kind_traits(cause->kind) & SIGNED_BY_RANK ? cause->rank : 0);
   for (guint i = 0; i < signature.frames->len; i++)
     g_string_append_printf(text, "\n%s", (char *)signature.frames->pdata[i]);
-  /* With no frame to go by, at least two programs' crashes stay apart. */
-  if (!signature.frames->len)
-    g_string_append_printf(text, "\n%s", process_name(cause->stack->process));
   g_autofree char *hash =
       g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, (gssize)text->len);
-  signature.id = g_strdup_printf("v1:%.*s", ID_DIGITS, hash);
+  signature.id = g_strdup_printf("v2:%.*s", ID_DIGITS, hash);
   return signature;
 }
 

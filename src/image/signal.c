@@ -2,7 +2,7 @@
 
 #include "coreinspect/image/core.h"
 
-enum { SIGINFO_CODE = 8, SIGINFO_USED = 24 };
+enum { SIGINFO_CODE = 8, SIGINFO_USED = 28 };
 
 SignalInfo signal_info_parse(Bytes siginfo) {
   size_t word = siginfo.platform.word_size;
@@ -13,6 +13,7 @@ SignalInfo signal_info_parse(Bytes siginfo) {
       .has_details = siginfo.size >= details + word,
       .code = (int32_t)bytes_uint(siginfo, SIGINFO_CODE, 4),
       .address = bytes_uint(siginfo, details, word),
+      .system_call = (int32_t)bytes_uint(siginfo, details + word, 4),
       .sender_user = bytes_uint(siginfo, details + 4, 4),
       .sender = (int32_t)bytes_uint(siginfo, details, 4),
   };
@@ -30,6 +31,11 @@ bool signal_info_has_address(const SignalInfo *signal) {
   /* A general protection fault has code SI_KERNEL and a zero that is no address. */
   return signal_is_fault(signal->number) && signal->has_details && signal->code > 0 &&
          signal->code != SI_KERNEL;
+}
+
+bool signal_info_has_sender(const SignalInfo *signal) {
+  return signal->has_details && signal->code <= 0 && signal->code != SI_TIMER &&
+         signal->code != SI_SIGIO;
 }
 
 char *signal_name(int number) {

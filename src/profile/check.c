@@ -104,6 +104,7 @@ unsigned profile_check(Profile *profile, Inspector *inspector, GPtrArray *messag
   }
   Check check = {profile, inspector, modules->pdata[0], messages, 1};
   FOR_EACH_POINTER (const Block, block, profile->blocks)
-    if (block->kind == BLOCK_TYPE || block->kind >= BLOCK_FRAMES) check_block(&check, block);
+    if (block->kind == BLOCK_PROFILE || block->kind == BLOCK_TYPE || block->kind >= BLOCK_FRAMES)
+      check_block(&check, block);
   return check.checked;
 }

@@ -1,7 +1,8 @@
+#include "coreinspect/value/container.h"
 #include "layouts.h"
 
 /* Enough for any row that a person would read. */
-enum { STEPS_PER_ROW = 1 << 20 };
+enum { STEPS_PER_ROW = 1 << 20, LONGEST_LAST_WORDS = 4096 };
 
 static void framework_clear(void *data) {
   Framework *framework = data;
@@ -71,4 +72,24 @@ bool frameworks_skip_function(const void *data, const char *function) {
     if (skip && any_name_matches(skip->words, function)) return true;
   }
   return false;
+}
+
+char *frameworks_last_words(void *data, Position position) {
+  Frameworks *frameworks = data;
+  g_auto(SearchScope) scope G_GNUC_UNUSED =
+      search_everywhere(inspector_debug_info(frameworks->inspector));
+  FOR_EACH_ELEMENT (const Framework, framework, frameworks->detected) {
+    const Entry *words = block_entry(framework->profile->blocks->pdata[0], "last-words");
+    if (!words) continue;
+    FormatOptions format = {.limits = LIMITS_FOR_LOCALS};
+    Evaluation evaluation = frameworks_begin(frameworks, framework, &format);
+    evaluation.position = position;
+    g_autoptr(GString) text = g_string_new(NULL);
+    Range source;
+    Absence absence = value_text(frameworks->inspector, expr_evaluate(words->expr, &evaluation),
+                                 LONGEST_LAST_WORDS, text, &source);
+    if ((!absence || absence == ABSENT_OVER_BUDGET) && *g_strstrip(text->str))
+      return g_strdup(text->str);
+  }
+  return NULL;
 }

@@ -36,6 +36,7 @@ static const struct Key {
     {"objects", IS_EXPRESSION, IN_FRAMES, 0, NULL},
     {"slot", IS_TEXT, IN_FRAMES, 0, NULL},
     {"skip", IS_NAMES, IN_PROFILE, 0, NULL},
+    {"last-words", IS_EXPRESSION, IN_PROFILE, 0, NULL},
     {"summary", IS_TEMPLATE, IN_TYPE, 0, NULL},
     {"items", IS_EXPRESSION, IN_TYPE, 0, NULL},
     {"handle", IS_CHOICE, IN_TYPE, 0, "yes, no"},

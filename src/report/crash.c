@@ -4,7 +4,7 @@
 enum { LONGEST_MESSAGE = 200, LINES_BEFORE = 2, LINES_AFTER = 1 };
 
 /* A message gets what is left of the title's line, but never so little that it says nothing. */
-enum { TITLE_WIDTH = 100, SHORTEST_IN_TITLE = 30 };
+enum { TITLE_WIDTH = 100, SHORTEST_IN_TITLE = 40, LONGEST_KEPT_WHOLE = 64 };
 
 /* One line, of at most so many characters; cut between words, unless that loses half of it. */
 static char *cap(const char *text, glong limit) {
@@ -22,21 +22,20 @@ static char *cap(const char *text, glong limit) {
   return g_strconcat(g_string_truncate(line, kept)->str, more, NULL);
 }
 
-TextKind message_kind(CauseKind kind) {
-  return cause_kind_traits(kind) & MESSAGE_IS_CODE ? TEXT_CODE : TEXT_PROSE;
-}
-
 /* Masked before it is cut, since half a credential is harder to recognise. */
 static char *mask_message(Reporter *reporter, const char *message) {
   if (!message || !reporter_may_show(reporter, PRIVATE_MESSAGES)) return NULL;
-  char *masked = masker_apply(reporter_masker(reporter), message,
-                              message_kind(analysis_cause(reporter->analysis)->kind));
+  char *masked =
+      masker_apply(reporter_masker(reporter), message,
+                   analysis_cause(reporter->analysis)->message_is_code ? TEXT_CODE : TEXT_PROSE);
   return masked ? masked : g_strdup(message);
 }
 
 void summary_append_message(GString *summary, const char *program, const char *message) {
   glong taken = (glong)(strlen(program) + strlen(" crashed: ") + summary->len + strlen(": "));
-  g_autofree char *brief = cap(message, MAX(TITLE_WIDTH - taken, SHORTEST_IN_TITLE));
+  g_autofree char *brief = cap(message, strlen(message) <= LONGEST_KEPT_WHOLE
+                                            ? LONGEST_KEPT_WHOLE
+                                            : MAX(TITLE_WIDTH - taken, SHORTEST_IN_TITLE));
   if (*brief) g_string_append_printf(summary, ": %s", brief);
 }
 
@@ -86,18 +85,18 @@ static json_t *build_blame(Reporter *reporter, const Cause *cause) {
 json_t *build_crash(Reporter *reporter) {
   const Cause *cause = analysis_cause(reporter->analysis);
   g_autofree char *message = mask_message(reporter, cause->message);
-  g_autofree char *asserted = message && message_kind(cause->kind) == TEXT_CODE
-                                  ? mask_message(reporter, cause->identity)
-                                  : NULL;
+  g_autofree char *brief = mask_message(reporter, cause->brief);
   const LogicalThread *threads = (void *)analysis_facts(reporter->analysis)->threads->data;
   g_autofree char *headline = analysis_headline(reporter->analysis);
   g_autoptr(GString) summary = g_string_new(headline);
   if (message)
-    summary_append_message(summary, process_name(reporter->process), asserted ? asserted : message);
+    summary_append_message(summary, process_name(reporter->process), brief ? brief : message);
   g_autofree char *line = message ? cap(message, LONGEST_MESSAGE) : NULL;
   json_t *crash = json_object();
   put(crash, "signal", build_signal(cause->signal));
-  put(crash, "tid", json_integer(threads[0].id));
+  put(crash, "tid",
+      json_integer(cause_kind_traits(cause->kind) & SIGNED_BY_WAITERS ? threads[0].id
+                                                                      : cause->thread->id));
   put(crash, "kind", json_string(cause_kind_name(cause->kind)));
   put(crash, "address",
       cause->has_address ? reporter_address(reporter, cause->address) : json_null());

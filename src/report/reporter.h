@@ -61,7 +61,6 @@ json_t *build_process(Reporter *reporter);
 void add_hidden_words(Reporter *reporter, Masker *masker);
 
 json_t *build_crash(Reporter *reporter);
-TextKind message_kind(CauseKind kind);
 void summary_append_message(GString *summary, const char *program, const char *message);
 
 json_t *build_thread(Reporter *reporter, const ListedThread *listed);

@@ -121,8 +121,9 @@ void cut_message_off(json_t *crash) {
  * cut from the masked message, since half a secret or half a sentence would be misjudged. */
 static void withhold_crash(const Walk *walk, json_t *crash, const char *program) {
   if (!(walk->shown & PRIVATE_MESSAGES)) cut_message_off(crash);
-  TextKind kind =
-      walk->rules->is_stored ? message_kind(cause_kind_named(text_at(crash, "kind"))) : TEXT_NAME;
+  /* Only the C library's assertions are sure to have no run-time text. */
+  bool is_code = g_str_has_prefix(text_at(crash, "message"), "Assertion `");
+  TextKind kind = !walk->rules->is_stored ? TEXT_NAME : is_code ? TEXT_CODE : TEXT_PROSE;
   g_autoptr(json_t) message = json_copy(json_object_get(crash, "message"));
   mask(walk, message, kind);
   screen_strings(walk, message, true);

@@ -47,8 +47,8 @@ static Reach reach_from(Search *search, uint64_t start) {
       return reach;
   }
   if (!function.end) return REACH_POSSIBLE;
-  return next.kind == INSTRUCTION_OTHER || next.kind == INSTRUCTION_LOAD ||
-                 next.kind == INSTRUCTION_OFFSET || next.kind == INSTRUCTION_POP_FRAME
+  return next.kind != INSTRUCTION_CALL && next.kind != INSTRUCTION_JUMP &&
+                 next.kind != INSTRUCTION_RETURN && next.kind != INSTRUCTION_TRAP
              ? reach_from(search, function.end)
              : REACH_IMPOSSIBLE;
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "coreinspect/base/memory_reader.h"
+#include "coreinspect/base/ranges.h"
 
-enum { ARCH_MAX_REGISTERS = 33, ARCH_VECTOR_SIZE = 16 };
+enum { ARCH_MAX_REGISTERS = 33, ARCH_VECTOR_SIZE = 16, ARCH_MAX_ARGUMENTS = 8 };
 
 typedef struct {
   uint64_t known; /* one bit for each register */
@@ -48,7 +49,8 @@ typedef struct {
   Platform platform;
   unsigned register_count;
   const char *const *register_names;
-  unsigned pc, sp, fp, first_argument, result;
+  unsigned pc, sp, fp, result;
+  uint8_t arguments[ARCH_MAX_ARGUMENTS], argument_count; /* the registers that take integers */
   uint64_t callee_saved;
   uint64_t code_address_mask;
   unsigned canonical_bits; /* an address is the sign extension of so many bits; 0 if any can be */
@@ -75,6 +77,11 @@ typedef struct {
   /* For a CPU whose registers do not say that a system call is in progress; else NULL. */
   void (*find_system_call)(MemoryReader memory, CpuState *state);
   CallKind (*call_before)(MemoryReader memory, uint64_t return_address, uint64_t *target);
+  /* Moves `*at` on to the next bytes of `code` that may branch into `targets`, or call through
+   * them. */
+  bool (*find_branch)(Bytes code, uint64_t address, Range targets, size_t *at);
+  /* Where a variadic function has saved all of `arguments`, given its frame; or 0. May be NULL. */
+  uint64_t (*find_saved_arguments)(Bytes frame, uint64_t address);
   /* `function` is where the function starts, or 0 if that is unknown. */
   FrameState (*frame_state)(MemoryReader memory, uint64_t function, uint64_t pc, bool interrupted);
   /* The caller's registers for a function that has pushed `depth` words and nothing else. */
@@ -87,7 +94,7 @@ typedef struct {
   /* Where that signal frame keeps the vector registers, or 0. */
   uint64_t (*signal_vector_area)(MemoryReader memory, uint64_t sp);
   Trap (*read_trap)(MemoryReader memory, uint64_t sp);
-  /* NULL for a call that threads seldom block in. */
+  /* NULL for a number that is not known. */
   const char *(*system_call_name)(int64_t number);
 } Arch;
 

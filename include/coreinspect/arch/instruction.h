@@ -13,9 +13,15 @@ typedef enum {
   INSTRUCTION_POP_FRAME, /* restores the stack from the frame pointer, or pops from it */
   INSTRUCTION_DIVIDE,
   INSTRUCTION_TRAP,   /* one that exists to stop the program */
-  INSTRUCTION_LOAD,   /* `destination` = the word at memory[0] */
+  INSTRUCTION_LOAD,   /* `destination` = what is at memory[0], without a sign */
   INSTRUCTION_OFFSET, /* `destination` = `source` + `constant`; the source may be none */
+  INSTRUCTION_SUM,    /* `destination` = `source` + something that is no constant */
+  INSTRUCTION_TEST,   /* compares `source` or memory[0] with zero */
+  INSTRUCTION_PADDING,
 } InstructionKind;
+
+/* When a branch is taken: by its own `source`, or else by the INSTRUCTION_TEST before it. */
+typedef enum { IF_OTHER, IF_ZERO, IF_NOT_ZERO } BranchCondition;
 
 typedef struct {
   int base, index; /* registers */
@@ -35,7 +41,8 @@ typedef struct Instruction {
   bool may_access_more; /* than those operands say */
   int destination;
   int source; /* also the register that a call goes through, or a division is by */
-  unsigned source_size;
+  unsigned source_size, destination_size;
+  BranchCondition condition;
   uint64_t constant;
   int64_t stack_change;   /* by a push, a pop or a constant */
   int stack_register;     /* that is pushed or popped */

@@ -9,3 +9,7 @@ typedef struct {
 } Compilation;
 
 Compilation scope_compilation(Scope *scope);
+
+/* What the source says of the scope's function. */
+bool scope_is_declared_noreturn(Scope *scope);
+unsigned scope_declared_line(Scope *scope); /* 0 if unknown */

@@ -23,17 +23,22 @@ typedef struct {
   GString *headline; /* what happened, without where */
   GString *detail;   /* for the line under it; it names the signal */
   GArray *evidence;
-  char *message;   /* what the program said as it died, or NULL */
-  char *exception; /* its type, or NULL */
+  char *message;        /* what the program said as it died, or NULL */
+  char *brief;          /* the part of it for line one, or NULL for all */
+  bool message_is_code; /* source text, with no run-time values in it */
+  char *exception;      /* its type, or NULL */
   char *identity;  /* compile-time text that tells this bug from another in the same function */
+  unsigned rank;   /* how many places before it in the function would say the same */
+  bool is_exiting; /* the process was running its exit handlers */
 
   const LogicalThread *thread; /* to blame */
   const Stack *stack;          /* its own */
   LogicalFrame caller;         /* the frame of a runtime to blame too; else its `runtime` is NULL */
   uint32_t origin;             /* the frame where it first went wrong */
-  uint32_t blamed;             /* the first frame of the user's own code from there */
-  char *file;                  /* where the runtime says it happened, if no frame does */
-  unsigned line;
+  uint32_t asker;              /* the first from there that is not just carrying out the ending */
+  uint32_t blamed;             /* the first of the user's own code from there */
+  char *file, *function;       /* where the program itself says that it happened; may be NULL */
+  unsigned line, column;
 
   Wait *waits; /* one for each stack */
   GPtrArray *cycles;
@@ -43,10 +48,16 @@ typedef struct {
 typedef struct {
   Inspector *inspector;
   Classifier classifier;
+  /* The last words that a profile knows of, given `classifier.data`; or NULL. The caller frees it.
+   */
+  char *(*declared_words)(void *data, Position position);
   GPtrArray *stacks; /* the first took the signal */
   GArray *threads;   /* LogicalThread: one for each stack, and then those that only a runtime has */
   bool shows_all_numbers; /* else one that may be a piece of a secret is left out of sentences */
 } Facts;
+
+/* False if the thread that took the signal is sure to be the one in which it first went wrong. */
+bool cause_may_be_in_other_thread(const Core *core);
 
 Cause *cause_diagnose(const Facts *facts);
 void cause_destroy(Cause *cause);

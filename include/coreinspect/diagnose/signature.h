@@ -4,7 +4,7 @@
 #include "coreinspect/diagnose/cause.h"
 
 typedef struct {
-  char *id;          /* "v1:" and 16 hexadecimal digits */
+  char *id;          /* "v2:" and 16 hexadecimal digits */
   GPtrArray *frames; /* the names that went into it */
 } Signature;
 

@@ -29,7 +29,8 @@ typedef struct {
   int number;       /* 0 if the process was not stopped by a signal */
   bool has_details; /* NT_SIGINFO is there, and the fields below are set */
   int code;
-  uint64_t address; /* for a fault */
+  uint64_t address;    /* for a fault */
+  int32_t system_call; /* for SIGSYS */
   uint32_t sender_user;
   int32_t sender; /* for a signal that a process sent */
 } SignalInfo;
@@ -110,6 +111,8 @@ SignalInfo signal_info_parse(Bytes siginfo);
 SignalInfo signal_info_in_frame(const Core *core, uint64_t sp);
 /* True if the CPU raised the signal at `address`, as opposed to a process sending it. */
 bool signal_info_has_address(const SignalInfo *signal);
+/* True if a process sent it, as opposed to a timer or the kernel. */
+bool signal_info_has_sender(const SignalInfo *signal);
 /* True for the signals that a CPU raises. */
 bool signal_is_fault(int number);
 

@@ -14,8 +14,22 @@ typedef enum {
 /* A language judges its own frames. This is how profiles add to what is known of native ones. */
 typedef struct {
   bool (*is_reporter)(const void *data, const char *function);
-  const void *data;
+  void *data;
+  uint64_t linked_libc; /* where the C library's code starts in a static program, or 0 */
 } Classifier;
+
+uint64_t find_linked_libc(const Process *process);
+
+/* By its name alone: of the C or C++ runtime; and one that, once called, ends the program. */
+bool function_is_runtimes(const char *symbol);
+bool function_ends_program(const char *function);
+
+bool file_is_toolchains(const char *path);
+bool file_is_header(const char *path);
+/* A function of a few lines in a header, which only does what its caller says. */
+bool source_is_accessor(const SourceFrame *source);
+bool frame_is_sanitizers(const Frame *frame);
+bool frame_is_rust(Position position);
 
 CodeOwner frame_owner(const Classifier *classifier, LogicalFrame frame);
 
@@ -26,6 +40,9 @@ static inline bool frame_is_plumbing(const Classifier *classifier, Position posi
 /* The number of the first native frame from `start` that is the user's; failing that a library's,
  * or `start`. */
 uint32_t stack_blame(const Classifier *classifier, const Stack *stack, uint32_t start);
+
+/* The same, but an interpreter is not the user's code if it has called a library's. */
+uint32_t thread_blame(const Classifier *classifier, const LogicalThread *thread, uint32_t start);
 
 /* The index of the frame that the same rule picks among those of runtimes, or UINT32_MAX. */
 uint32_t runtime_blame(const Classifier *classifier, FrameList list);

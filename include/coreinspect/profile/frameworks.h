@@ -19,5 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frameworks, frameworks_destroy)
 void frameworks_run(Frameworks *frameworks, const GPtrArray *stacks, const FormatOptions *format,
                     GPtrArray *sections, GPtrArray *problems);
 
+/* What the first profile with `last-words` gives, or NULL. The caller frees it. */
+char *frameworks_last_words(void *frameworks, Position position);
+
 /* True if a profile says that this function only reports errors, and is never to blame. */
 bool frameworks_skip_function(const void *frameworks, const char *function);

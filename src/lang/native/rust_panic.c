@@ -16,7 +16,7 @@ static char *read_text(const Process *process, uint64_t address, uint64_t length
 }
 
 /* A place is the address and length of a file's name, and then a line and a column of 4 bytes. */
-static bool read_place(const Process *process, uint64_t address, RustPanic *panic) {
+bool rust_read_place(const Process *process, uint64_t address, RustPanic *panic) {
   uint64_t name[2];
   uint64_t line = 0;
   uint64_t column = 0;
@@ -58,7 +58,7 @@ bool rust_find_panic(const Process *process, uint64_t sp, RustPanic *panic) {
     g_autofree char *text =
         read_payload(process, bytes_uint(stack, at, word), bytes_uint(stack, at + word, word));
     for (uint64_t i = 2; text && i < RECORD_WORDS; i++) {
-      if (!read_place(process, bytes_uint(stack, at + i * word, word), panic)) continue;
+      if (!rust_read_place(process, bytes_uint(stack, at + i * word, word), panic)) continue;
       panic->text = g_steal_pointer(&text);
       return true;
     }

@@ -22,5 +22,8 @@ typedef struct {
   unsigned line, column;
 } RustPanic;
 
+/* Sets the file, the line and the column from a core::panic::Location. */
+bool rust_read_place(const Process *process, uint64_t address, RustPanic *panic);
+
 /* The panic whose frames lie on the stack from `sp` upwards. */
 bool rust_find_panic(const Process *process, uint64_t sp, RustPanic *panic);

@@ -1,0 +1,116 @@
+/* Where the paths through a function lead. */
+#include "state.h"
+
+typedef enum { ENDING_UNKNOWN, ENDING_BEING_READ, ENDING_RETURNS, ENDING_NEVER } Ending;
+
+enum { DEEPEST_JUMP = 4, LARGEST_READ = 1 << 14 };
+
+/* These leave by a jump or a return that goes elsewhere than to their caller. */
+static bool unwinds(const char *name) {
+  return strstr(name, "longjmp") || g_str_has_prefix(name, "_Unwind_Resume");
+}
+
+/* A compiler that knows that a function cannot return leaves its return instructions out. */
+static bool lacks_return(CodeReader *code, uint64_t address, unsigned depth) {
+  Range range = code_function_range(code, address);
+  Ending known = GPOINTER_TO_INT(g_hash_table_lookup(code->endings, (void *)range.start));
+  if (known || !range.end) return known == ENDING_NEVER || (known == ENDING_BEING_READ && depth);
+  g_hash_table_insert(code->endings, (void *)range.start, GINT_TO_POINTER(ENDING_BEING_READ));
+  bool may_return = range.end - range.start > LARGEST_READ || depth == DEEPEST_JUMP;
+  Instruction next = {range.start, .length = 0};
+  while (!may_return && next.address + next.length < range.end) {
+    may_return =
+        !code_decode(code, next.address + next.length, &next) || next.kind == INSTRUCTION_RETURN;
+    if (!may_return && (next.kind == INSTRUCTION_JUMP || next.branch_target) &&
+        !range_contains(range, next.branch_target))
+      may_return = !lacks_return(code, code_destination(code, &next), depth + 1);
+  }
+  may_return = may_return && !unwinds(code_symbol_name(code, address));
+  /* What a cold part does depends on the function that it jumps back to. */
+  Ending ending = may_return ? ENDING_RETURNS : depth ? ENDING_UNKNOWN : ENDING_NEVER;
+  g_hash_table_insert(code->endings, (void *)range.start, GINT_TO_POINTER(ending));
+  return !may_return;
+}
+
+bool function_never_returns(CodeReader *code, uint64_t address) {
+  return lacks_return(code, address, 0);
+}
+
+bool instruction_falls_through(CodeReader *code, const Instruction *instruction) {
+  InstructionKind kind = instruction->kind;
+  return kind == INSTRUCTION_CALL
+             ? !function_never_returns(code, code_destination(code, instruction))
+             : kind != INSTRUCTION_JUMP && kind != INSTRUCTION_RETURN && kind != INSTRUCTION_TRAP;
+}
+
+/* The instructions that can run from `start` on without passing `goal`, nearest first. */
+typedef struct {
+  GPtrArray *reached;
+  GHashTable *came_from;
+  bool may_return;
+} Walk;
+
+static void walk_clear(Walk *walk) {
+  g_ptr_array_unref(walk->reached);
+  g_hash_table_unref(walk->came_from);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
+
+static void visit(Walk *walk, const Instruction *next, const Instruction *from) {
+  if (!next || g_hash_table_contains(walk->came_from, next)) return;
+  g_hash_table_insert(walk->came_from, (void *)next, (void *)from);
+  g_ptr_array_add(walk->reached, (void *)next);
+}
+
+static Walk walk_from(CodeReader *code, const Routine *routine, uint64_t start,
+                      const Instruction *goal) {
+  Walk walk = {g_ptr_array_new(), g_hash_table_new(NULL, NULL), !start};
+  visit(&walk, routine_instruction_at(routine, start), NULL);
+  for (guint i = 0; i < walk.reached->len; i++) {
+    const Instruction *step = walk.reached->pdata[i];
+    if (step == goal) continue;
+    const Instruction *target = routine_instruction_at(routine, step->branch_target);
+    bool leaves = !target && (step->kind == INSTRUCTION_JUMP || step->branch_target);
+    walk.may_return |= step->kind == INSTRUCTION_RETURN ||
+                       (leaves && !function_never_returns(code, code_destination(code, step)));
+    visit(&walk, target, step);
+    if (instruction_falls_through(code, step))
+      visit(&walk, routine_instruction_at(routine, step->address + step->length), step);
+  }
+  return walk;
+}
+
+bool routine_must_reach(CodeReader *code, const Routine *routine, const Instruction *goal) {
+  g_auto(Walk) walk = walk_from(code, routine, routine->entry, goal);
+  return !walk.may_return && g_hash_table_contains(walk.came_from, goal);
+}
+
+/* The last conditional branch on the shortest way to `goal`, and where it goes otherwise. */
+static const Instruction *find_choice(const Walk *walk, const Instruction *goal, uint64_t *other) {
+  for (const Instruction *next = goal, *step; (step = g_hash_table_lookup(walk->came_from, next));
+       next = step) {
+    if (!step->branch_target || step->kind == INSTRUCTION_JUMP) continue;
+    *other =
+        step->branch_target == next->address ? step->address + step->length : step->branch_target;
+    return step;
+  }
+  return NULL;
+}
+
+bool routine_leaves_loop_for(CodeReader *code, const Routine *routine, const Instruction *goal) {
+  g_auto(Walk) walk = walk_from(code, routine, routine->entry, goal);
+  uint64_t other = 0;
+  const Instruction *choice = find_choice(&walk, goal, &other);
+  g_auto(Walk) otherwise = walk_from(code, routine, other, goal);
+  return g_hash_table_contains(otherwise.came_from, choice);
+}
+
+bool routine_calls_only_towards(CodeReader *code, const Routine *routine, const Instruction *goal) {
+  g_auto(Walk) walk = walk_from(code, routine, routine->entry, goal);
+  FOR_EACH_POINTER (const Instruction, step, walk.reached) {
+    if (step->kind != INSTRUCTION_CALL) continue;
+    g_auto(Walk) onwards = walk_from(code, routine, step->address, goal);
+    if (onwards.may_return) return false;
+  }
+  return g_hash_table_contains(walk.came_from, goal);
+}

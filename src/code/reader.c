@@ -1,0 +1,107 @@
+#include "coreinspect/image/symbols.h"
+#include "state.h"
+
+enum { LONGEST_CALL = 8, LONGEST_STUB = 5, MOST_BYTES_SEARCHED = 128 << 20 };
+
+CodeReader *code_reader_create(DebugInfo *info) {
+  CodeReader code = {
+      info, debug_info_process(info),
+      .routines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)routine_destroy),
+      .endings = g_hash_table_new(NULL, NULL)};
+  return g_memdup2(&code, sizeof code);
+}
+
+void code_reader_destroy(CodeReader *code) {
+  decoder_destroy(code->decoder);
+  g_hash_table_unref(code->routines);
+  g_hash_table_unref(code->endings);
+  g_free(code);
+}
+
+bool code_decode(CodeReader *code, uint64_t address, Instruction *instruction) {
+  if (!process_is_executable(code->process, address) ||
+      process_code_is_lost(code->process, address))
+    return false;
+  if (!code->decoder && !code->lacks_decoder) code->decoder = decoder_create(code->process->arch);
+  code->lacks_decoder = !code->decoder;
+  return decoder_decode(code->decoder, process_memory(code->process), address, instruction);
+}
+
+bool code_lacks_decoder(const CodeReader *code) { return code->lacks_decoder; }
+
+char *code_spell(CodeReader *code, uint64_t address) {
+  return decoder_spell(code->decoder, process_memory(code->process), address);
+}
+
+bool code_call_of(CodeReader *code, const Frame *frame, Instruction *call) {
+  /* The longest reading that ends at the return address includes any prefix. */
+  for (uint64_t length = LONGEST_CALL; length >= 2; length--)
+    if (code_decode(code, frame->pc - length, call) && call->length == length &&
+        call->kind == INSTRUCTION_CALL)
+      return true;
+  return false;
+}
+
+static uint64_t read_slot(const CodeReader *code, const Instruction *user, const Registers *known) {
+  uint64_t slot = 0;
+  return user->memory_count && memory_operand_address(user->memory, known, 0, &slot)
+             ? process_word_or_zero(code->process, slot)
+             : 0;
+}
+
+/* A stub does nothing but jump to what a slot at a fixed address holds. */
+static uint64_t skip_stub(CodeReader *code, uint64_t start) {
+  Registers known = {0};
+  Instruction next = {start, .length = 0};
+  for (int i = 0; i < LONGEST_STUB && code_decode(code, next.address + next.length, &next); i++) {
+    if (next.kind == INSTRUCTION_JUMP && !next.branch_target) {
+      uint64_t target = registers_has(&known, next.source) ? known.value[next.source]
+                                                           : read_slot(code, &next, &known);
+      return target ? target : start;
+    }
+    if (next.kind == INSTRUCTION_LOAD && read_slot(code, &next, &known))
+      registers_set(&known, next.destination, read_slot(code, &next, &known));
+    else if (next.kind == INSTRUCTION_OFFSET && next.source == NO_REGISTER)
+      registers_set(&known, next.destination, next.constant);
+    else if (next.kind != INSTRUCTION_OFFSET && (next.kind || next.written || next.branch_target))
+      break;
+  }
+  return start;
+}
+
+uint64_t code_destination(CodeReader *code, const Instruction *branch) {
+  uint64_t target = branch->call_target | branch->branch_target;
+  if (!target && branch->source == NO_REGISTER) target = read_slot(code, branch, &(Registers){0});
+  return target ? skip_stub(code, target) : 0;
+}
+
+const char *code_symbol_name(const CodeReader *code, uint64_t address) {
+  Module *module = process_module_at(code->process, address);
+  Symbol symbol;
+  return module && module_symbol_at(module, address, SYMBOL_CODE, &symbol) ? symbol.name : "";
+}
+
+Range code_function_range(const CodeReader *code, uint64_t address) {
+  Module *module = process_module_at(code->process, address);
+  Range range = module ? module_unwind_range(module, address) : (Range){0, 0};
+  Symbol symbol;
+  if (!range.end && module && module_symbol_at(module, address, SYMBOL_CODE, &symbol))
+    return (Range){symbol.address, symbol.address + symbol.size};
+  return range;
+}
+
+bool code_find_branch(CodeReader *code, Range targets, BranchFilter accepts, const void *data,
+                      Instruction *branch) {
+  const Module *module = process_module_at(code->process, targets.start);
+  if (!module || !module->file) return false;
+  FOR_EACH_HEADER (load, module, PT_LOAD) {
+    if (!(load->p_flags & PF_X) || load->p_filesz > MOST_BYTES_SEARCHED) continue;
+    Bytes text = bytes_slice(module->file->bytes, load->p_offset, load->p_filesz);
+    uint64_t base = module->bias + load->p_vaddr;
+    for (size_t at = 0; code->process->arch->find_branch(text, base, targets, &at); at++)
+      if (code_decode(code, base + at, branch) && range_contains(targets, branch_operand(branch)) &&
+          accepts(branch, data))
+        return true;
+  }
+  return false;
+}

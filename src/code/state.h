@@ -1,0 +1,35 @@
+#pragma once
+
+#include "coreinspect/code/routine.h"
+
+struct CodeReader {
+  DebugInfo *info;
+  const Process *process;
+  Decoder *decoder; /* opened on first use */
+  bool lacks_decoder;
+  GHashTable *routines; /* by the start of the part that was asked for */
+  GHashTable *endings;  /* what is known of whether a function returns, by its address */
+};
+
+void routine_destroy(Routine *routine);
+
+/* The function, or part of one, that holds `address`; empty if that is not known. */
+Range code_function_range(const CodeReader *code, uint64_t address);
+
+/* The address that a branch names: its target, or the slot that holds it; else 0. */
+static inline uint64_t branch_operand(const Instruction *branch) {
+  uint64_t address = branch->call_target | branch->branch_target;
+  return address || branch->source != NO_REGISTER || !branch->memory_count ||
+                 memory_operand_address(branch->memory, &(Registers){0}, 0, &address)
+             ? address
+             : 0;
+}
+
+/* The first branch of the module into `targets` that `accepts`. */
+typedef bool (*BranchFilter)(const Instruction *branch, const void *data);
+bool code_find_branch(CodeReader *code, Range targets, BranchFilter accepts, const void *data,
+                      Instruction *branch);
+
+static inline const Instruction *routine_step(const Routine *routine, guint index) {
+  return &g_array_index(routine->instructions, Instruction, index);
+}

@@ -1,0 +1,72 @@
+/* The program went to an address that holds no code. */
+#include "rules.h"
+
+/* The kernel maps libraries downwards from the dynamic linker, each right under the last. */
+bool is_unloaded_code(const Process *process, uint64_t address) {
+  const uint64_t reach = (uint64_t)1 << 32;
+  uint64_t linker = core_auxv(process->core, AT_BASE);
+  if (!linker || process_is_mapped(process, address) ||
+      ranges_find(process->core->mappings, address))
+    return false;
+  uint64_t lowest = linker;
+  uint64_t highest = linker;
+  FOR_EACH_POINTER (const Module, module, process->modules) {
+    if (module == process->executable || module->name[0] == '[') continue;
+    lowest = MIN(lowest, module->range.start);
+    highest = MAX(highest, module->range.end);
+  }
+  return address + reach >= lowest && address < highest + (1 << 20);
+}
+
+static bool conclude_unloaded(Diagnosis *diag, const Frame *caller) {
+  const Process *process = diag->process;
+  uint64_t address = diag->cause->address;
+  bool has_returned =
+      process_word_or_zero(process, diag->frame->sp - process->word_size) == address;
+  add_evidence(diag, "nothing is mapped there, among the libraries");
+  add_inference(diag, "the code was unloaded, as by dlclose, while it was still in use");
+  /* No frame is left to sign, but a library is always mapped at the start of a page. */
+  g_autofree char *offset = g_strdup_printf("%x", (unsigned)(address % NULL_PAGE));
+  if (!caller || has_returned || !process_module_at(process, caller->pc) ||
+      module_is_runtime(caller->site->module))
+    set_identity(diag, offset);
+  return conclude(diag, CAUSE_UNLOADED_CODE, "%s unloaded code",
+                  has_returned ? "return into"
+                  : caller     ? "call into"
+                               : "run of");
+}
+
+/* A call leaves its return address on the stack; a return pops it. */
+bool rule_bad_pc(Diagnosis *diag) {
+  Cause *cause = diag->cause;
+  const Stack *stack = cause->stack;
+  const Frame *caller = diag->frame < stack_frame(stack, stack->frames->len - 1) &&
+                                diag->frame[1].found_by != FOUND_BY_SCAN
+                            ? diag->frame + 1
+                            : NULL;
+  uint64_t popped = 0;
+  const Module *module = process_module_at(diag->process, cause->address);
+  const GElf_Phdr *load = module ? module_load_at(module, cause->address) : NULL;
+  if (load && load->p_flags & PF_X && !process_is_executable(diag->process, cause->address)) {
+    add_evidence(diag, "that is code of %s, whose page the program has made non-executable",
+                 module->name);
+    return conclude(diag, CAUSE_BAD_ADDRESS, "jump to code that may not run");
+  }
+  if (is_unloaded_code(diag->process, cause->address)) return conclude_unloaded(diag, caller);
+  /* With a link register, a return leaves its target there, and a call the address after it. */
+  if (!caller && diag->process->arch->has_link_register && stack->end != END_TRUNCATED)
+    return conclude_smashed(diag, "return address", cause->address);
+  if (!caller &&
+      !process_read_word(diag->process, diag->frame->sp - diag->process->word_size, &popped) &&
+      popped == cause->address)
+    return conclude_smashed(diag, "return address", popped);
+  if (rule_freed_object(diag) || rule_poison(diag)) return true;
+  Instruction call;
+  if (cause->address >= NULL_PAGE) {
+    note_place(diag);
+    return conclude(diag, CAUSE_BAD_ADDRESS, "call to a bad address");
+  }
+  if (caller && code_call_of(diag->code, caller, &call))
+    name_null_pointer(diag, caller, &call, call.source, 0);
+  return conclude(diag, CAUSE_NULL_CALL, "call through a null pointer");
+}

@@ -1,0 +1,136 @@
+/* Finds the code that asked for the program's end, behind the routines that carried it out. They
+ * are known by their shape: they cannot return, or they are told where the error is. */
+#include "coreinspect/debuginfo/compilation.h"
+#include "statement.h"
+
+/* How many frames that prove nothing may lie under one that does. */
+enum { LONGEST_GAP = 3, LONGEST_KNOWN_GAP = 8, MOST_FRAMES = 48 };
+
+typedef struct {
+  Diagnosis *diag;
+  const Frame *asker;
+  bool is_doomed;     /* the frame before could only have ended as it did */
+  bool followed_on;   /* nothing lay between the frame before and the ending */
+  bool is_throwing;   /* any function may end in a throw, without being a helper */
+  bool has_own_place; /* the asker has told its callee where it is */
+} Climb;
+
+static Position outermost_at(const Climb *climb, const Frame *frame) {
+  return (Position){climb->diag->cause->stack, frame, site_outermost(frame->site)};
+}
+
+static bool is_plumbing(const Climb *climb, const Frame *frame) {
+  return frame_is_plumbing(&climb->diag->facts->classifier, outermost_at(climb, frame));
+}
+
+static unsigned count_calls(CodeReader *code, const Routine *routine, const char *fragment) {
+  unsigned count = 0;
+  FOR_EACH_ELEMENT (const Instruction, step, routine->instructions)
+    count += step->kind == INSTRUCTION_CALL &&
+             (!fragment || strstr(code_symbol_name(code, code_destination(code, step)), fragment));
+  return count;
+}
+
+static bool is_shared(const Climb *climb, const Frame *frame) {
+  const Routine *caller = NULL;
+  const Instruction *call = frame_step(climb->diag, frame + 1, &caller);
+  return call && call_is_shared(climb->diag->code, caller, call);
+}
+
+/* For one that an option may let return. */
+static bool is_named_fatal(const Frame *frame) {
+  const char *name = site_outermost(frame->site)->function;
+  return name && g_regex_match_simple("(^|::)(abort|die|panic|fatal\\w*)$", name,
+                                      G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* The frame's callee is known to be part of the ending. */
+static bool is_fatal_routine(const Climb *climb, const Frame *frame, const Statement *given,
+                             bool always_ends) {
+  CodeReader *code = climb->diag->code;
+  const Routine *routine = NULL;
+  const Instruction *step = frame_step(climb->diag, frame, &routine);
+  bool is_given_text = text_is_prose(given->text) && !given->text_step;
+  if (given->is_given_place) return true;
+  if (!step || (climb->has_own_place && !is_given_text)) return false;
+  if (!always_ends && !function_never_returns(code, frame->site->address))
+    return (is_named_fatal(frame) ||
+            (is_given_text && routine_calls_only_towards(code, routine, step))) &&
+           is_shared(climb, frame);
+  /* A server's main loop never returns either. */
+  if (routine_leaves_loop_for(code, routine, step)) return false;
+  return scope_is_declared_noreturn(site_outermost(frame->site)->scope) ||
+         (is_given_text && count_calls(code, routine, NULL) > 1) ||
+         ((!climb->is_throwing || frame->site->module != frame[1].site->module) &&
+          is_shared(climb, frame));
+}
+
+/* The frames under it may be the program's ordinary work, so more proof is needed. */
+static bool is_fatal_across_gap(const Climb *climb, const Frame *frame) {
+  Diagnosis *diag = climb->diag;
+  const Routine *routine = NULL;
+  const Instruction *step = frame_step(diag, frame, &routine);
+  if (!step || climb->has_own_place || climb->is_throwing ||
+      !routine_must_reach(diag->code, routine, step) ||
+      routine_leaves_loop_for(diag->code, routine, step))
+    return false;
+  Statement given;
+  read_statement(diag, frame + 1, &given);
+  if (given.is_given_place && code_destination(diag->code, step)) return true;
+  return function_never_returns(diag->code, frame->site->address) &&
+         ((text_is_prose(given.text) && !given.text_step) ||
+          (!count_calls(diag->code, routine, "exit") && is_shared(climb, frame)));
+}
+
+static void pass(Climb *climb, const Frame *frame) {
+  Statement statement;
+  climb->asker = frame + 1;
+  climb->has_own_place = !is_plumbing(climb, frame + 1) &&
+                         read_statement(climb->diag, frame + 1, &statement) && statement.file;
+}
+
+static void pass_plumbing(Climb *climb, const Frame *frame) {
+  const char *name = site_outermost(frame->site)->function;
+  name = name ? name : "";
+  climb->is_throwing |= strstr(name, "throw") != NULL;
+  climb->is_doomed = strstr(name, "raise") || strstr(name, "kill") || strstr(name, "gsignal") ||
+                     (!is_plumbing(climb, frame + 1) &&
+                      function_never_returns(climb->diag->code, frame->site->address));
+  pass(climb, frame);
+}
+
+static void consider(Climb *climb, const Frame *frame) {
+  Diagnosis *diag = climb->diag;
+  const Routine *routine = NULL;
+  bool follows_on = frame == climb->asker || climb->is_doomed;
+  const Instruction *step = follows_on ? frame_step(diag, frame, &routine) : NULL;
+  climb->is_doomed = climb->is_doomed && step && routine_must_reach(diag->code, routine, step);
+  /* Something must be left to blame. */
+  if (is_plumbing(climb, frame + 1)) return;
+  Statement given;
+  /* A function that jumped to its callee is one call with it. */
+  bool has_jumped = frame->found_by == FOUND_BY_TAIL_CALL && climb->followed_on;
+  climb->followed_on = follows_on || has_jumped;
+  if (climb->followed_on) read_statement(diag, frame + 1, &given);
+  if (has_jumped && given.is_given_place)
+    pass(climb, frame);
+  else if (follows_on ? is_fatal_routine(climb, frame, &given, climb->is_doomed)
+                      : frame - climb->asker <= LONGEST_GAP && is_fatal_across_gap(climb, frame))
+    pass(climb, frame);
+}
+
+void pass_fatal_routines(Diagnosis *diag) {
+  Climb climb = {diag, diag->frame, .is_doomed = diag->has_instruction};
+  const Frame *end = MIN(stack_last_sure_frame(diag->cause->stack), diag->frame + MOST_FRAMES);
+  for (const Frame *frame = diag->frame;
+       frame < end && !frame[1].is_signal_stub && frame - climb.asker <= LONGEST_KNOWN_GAP;
+       frame++) {
+    if (!is_plumbing(&climb, frame))
+      consider(&climb, frame);
+    else if (frame == climb.asker || function_ends_program(site_outermost(frame->site)->function))
+      pass_plumbing(&climb, frame);
+    else
+      climb.is_doomed = false;
+  }
+  blame_from(diag, climb.asker->number);
+}

@@ -1,0 +1,81 @@
+/* Last words that the program gave to a fatal-error routine, or printed just before it called one.
+ */
+#include "statement.h"
+
+/* The name of one of the routines that were passed may say what kind of error it is. */
+static bool routine_is_named(const Diagnosis *diag, const char *pattern) {
+  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+  for (uint32_t number = diag->cause->origin; number < diag->cause->asker; number++) {
+    const char *name = position_at(diag->cause->stack, number).source->function;
+    if (name && g_regex_match(regex, name, 0, NULL)) return true;
+  }
+  return false;
+}
+
+bool conclude_fatal_error(Diagnosis *diag, bool is_assertion) {
+  static const char no_memory[] = "out.?of.?memory|failed to allocate|cannot allocate \\d";
+  const char *message = diag->cause->message ? diag->cause->message : "";
+  if (is_assertion || g_regex_match_simple("assert(ion)?\\b.*\\bfail|^check failed", message,
+                                           G_REGEX_RAW | G_REGEX_CASELESS, 0))
+    return conclude(diag, CAUSE_ASSERTION, "assertion failed");
+  if (g_regex_match_simple(no_memory, message, G_REGEX_RAW | G_REGEX_CASELESS, 0) ||
+      routine_is_named(diag, no_memory))
+    return conclude(diag, CAUSE_OUT_OF_MEMORY, "out of memory");
+  return conclude(diag, CAUSE_ABORT, "fatal error");
+}
+
+char *brief_of_hardening(const char *message) {
+  const char *reason = strstr(message, "ssertion ") ? strstr(message, " failed: ") : NULL;
+  return reason && !g_str_has_prefix(strstr(message, "ssertion "), "ssertion failed")
+             ? g_strdup(reason + strlen(" failed: "))
+             : NULL;
+}
+
+void set_stated_place(Diagnosis *diag, const char *file, unsigned line, const char *function) {
+  Cause *cause = diag->cause;
+  g_free(cause->file);
+  g_free(cause->function);
+  cause->file = g_strdup(file);
+  cause->line = line;
+  cause->function = g_strdup(function);
+}
+
+/* The outermost statement is the most telling: those under it pass it on, or wrap it. */
+bool read_own_words(Diagnosis *diag) {
+  Cause *cause = diag->cause;
+  const Frame *frame = stack_frame_numbered(cause->stack, cause->asker);
+  Statement said = {0};
+  bool is_assertion = routine_is_named(diag, "assert|libcpp_abort_debug");
+  for (; frame >= diag->frame && !said.text; frame--) {
+    Position position = {cause->stack, frame, site_outermost(frame->site)};
+    const Module *module = frame->site->module;
+    if (!module || module_is_runtime(module) || frame_is_rust(position) ||
+        !read_statement(diag, frame, &said))
+      continue;
+    is_assertion |= said.is_assertion;
+    if (!cause->file && said.line) set_stated_place(diag, said.file, said.line, said.function);
+    /* A routine that is told the place has only words of its own to add. */
+    if (said.file && !said.text) break;
+  }
+  if (!said.text && !cause->file) return false;
+  if (said.text) {
+    cause->message = statement_fill_in(diag, frame + 1, &said);
+    cause->message_is_code = is_assertion && said.file && !strchr(said.text, '%');
+    cause->brief = brief_of_hardening(cause->message);
+    set_identity(diag, said.text);
+    if (said.text_step) add_inference(diag, "the message is what the code before the call reports");
+  }
+  g_string_append(cause->detail, ": the program stopped itself");
+  return conclude_fatal_error(diag, is_assertion);
+}
+
+bool read_declared_words(Diagnosis *diag) {
+  const Facts *facts = diag->facts;
+  Cause *cause = diag->cause;
+  cause->message =
+      facts->declared_words(facts->classifier.data, position_at(cause->stack, cause->blamed));
+  if (!cause->message) return false;
+  set_constant_identity(diag, cause->message);
+  g_string_append(cause->detail, ": the program stopped itself");
+  return conclude_fatal_error(diag, false);
+}
