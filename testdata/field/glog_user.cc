@@ -1,5 +1,6 @@
 // Failures that glog reports, with its signal handler installed.
 #include <glog/logging.h>
+#include <sched.h>
 
 #include <thread>
 
@@ -18,7 +19,16 @@ BUG compact_shard(int one) { shard[one] = 0; }
 
 BUG start_compaction(int one) {
   LOG(ERROR) << "the first disk is slow";
-  std::thread(compact_shard, one).join();
+  // glog sends the signal again with kill(). With one CPU and a worker that yields to anything,
+  // the main thread takes it before the worker can fault a second time.
+  cpu_set_t cpus = {};
+  CPU_SET(sched_getcpu(), &cpus);
+  sched_setaffinity(0, sizeof cpus, &cpus);
+  std::thread([one] {
+    sched_param none = {};
+    sched_setscheduler(0, SCHED_IDLE, &none);
+    compact_shard(one);
+  }).join();
 }
 
 int main(int argc, char **argv) {

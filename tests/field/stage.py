@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from packages import call
+from packages import Unavailable, call
 
 TOP = Path(__file__).resolve().parents[2]
 SOURCES = TOP / "testdata/field"
@@ -124,6 +124,19 @@ class Stage:
 
 def crash(command):
     return lambda stage: stage.crash(command)
+
+
+def crash_untraced(command):
+    """gdb cannot stop at a seccomp kill, and would write out a sanitizer's terabytes."""
+
+    def provoke(stage):
+        tracer = stage.run(f"'{TOP}/scripts/take-core' probe sh -c"
+                           " 'grep TracerPid /proc/$$/status; kill -ABRT $$'").split()[-1]
+        if tracer != "0":
+            raise Unavailable("the kernel does not write cores to the working directory")
+        stage.crash(command)
+
+    return provoke
 
 
 def snapshot(command, ready="ready"):

@@ -1,12 +1,13 @@
 from compiled import CLANG, GCC, STRIPPED, in_function, program
+from stage import crash, crash_untraced
 from truth import case, names, says
 
 LIBSTDCXX = "-D_GLIBCXX_ASSERTIONS -D_FORTIFY_SOURCE=2"
 LIBCXX = "-stdlib=libc++ -D_LIBCPP_DEBUG=0"
 
 
-def hardened(function, flags=LIBSTDCXX):
-    return program("hardened", f"{flags} -lseccomp", function)
+def hardened(function, flags=LIBSTDCXX, ending=crash):
+    return program("hardened", f"{flags} -lseccomp", function, ending=ending)
 
 
 FAILED = says(r"Assertion '(.*)' failed")
@@ -21,5 +22,6 @@ case("uncaught-out-of-range", [GCC, CLANG], hardened("look_up_route"), "uncaught
      says(r"what\(\): +(.*)") & names("look_up_route"), vague="abort terminate")
 case("thread-not-joined", [GCC, CLANG], hardened("forget_worker"), "terminate",
      names("forget_worker"), vague="abort", logged="terminate called without an active exception")
-case("seccomp-kill", [GCC, STRIPPED], hardened("make_spool"), "forbidden-system-call",
-     says(r"forbidding (\w+)") & in_function("make_spool"), vague="killed")
+case("seccomp-kill", [GCC, STRIPPED], hardened("make_spool", ending=crash_untraced),
+     "forbidden-system-call", says(r"forbidding (\w+)") & in_function("make_spool"),
+     vague="killed")

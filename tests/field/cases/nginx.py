@@ -48,7 +48,8 @@ case("nginx-include-loop", [DEBIAN, DEBIAN], includes_itself, "stack-overflow", 
 case("nginx-empty-buffer", DEBIAN,
      dies_serving("""perl 'sub { $r = shift; $r->send_http_header;
                                  $r->sendfile($r->filename . "empty"); 0 }';"""),
-     "abort", says(r"\[alert\] \S+ \S+ (zero size buf in \w+)") | names("ngx_http_write_filter|ngx_output_chain"))
+     "abort", says(r"\[alert\] \S+ \S+ (zero size buf in \w+)")
+     | names("ngx_http_write_filter|ngx_output_chain"))
 case("nginx-perl-fault", DEBIAN, dies_serving("""perl 'sub { unpack "p", pack "Q", 8 }';"""),
      "null-dereference", faults_in("libperl"))
 case("nginx-idle", DEBIAN, idle, "snapshot", kind("snapshot"))

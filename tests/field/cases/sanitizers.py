@@ -1,4 +1,5 @@
 from compiled import CLANG, GCC, STRIPPED, in_function, program
+from stage import crash_untraced
 from truth import case, says
 
 OPTIONS = "abort_on_error=1:halt_on_error=1:disable_coredump=0"
@@ -7,7 +8,8 @@ OPTIONS = "abort_on_error=1:halt_on_error=1:disable_coredump=0"
 def found(bug, builds, sanitizer, function, words, **more):
     environment = " ".join(f"{tool}SAN_OPTIONS={OPTIONS}" for tool in ("A", "UB", "T", "M"))
     # Old runtimes cannot start when the kernel randomizes many bits of an address.
-    provoke = program("sanitized", f"-fsanitize={sanitizer}", function, f"{environment} setarch -R")
+    provoke = program("sanitized", f"-fsanitize={sanitizer}", function, f"{environment} setarch -R",
+                      crash_untraced)
     case(bug, builds, provoke, "sanitizer", says(words) & in_function(function), vague="abort", **more)
 
 
