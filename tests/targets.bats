@@ -103,3 +103,29 @@ emulated() {
   crash
   python3 "$TOP/tests/lib/check_values.py" "$COREINSPECT" exact
 }
+
+# add_mask_note BITS: qemu writes no NT_ARM_PAC_MASK. Its first segment is the notes.
+add_mask_note() {
+  python3 - "$1" <<'PYTHON'
+import struct, sys
+core = bytearray(open("core", "rb").read())
+offset, _, _, size = struct.unpack_from("<4Q", core, 72)
+mask = (1 << 55) - (1 << int(sys.argv[1]))
+notes = core[offset : offset + size] + struct.pack("<3I8s2Q", 6, 16, 0x406, b"LINUX", mask, mask)
+struct.pack_into("<4Q", core, 72, len(core), 0, 0, len(notes))
+open("core", "wb").write(core + notes)
+PYTHON
+}
+
+@test "aarch64: the core's note says which bits sign a return address" {
+  for flags in "" "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"; do
+    # shellcheck disable=SC2086
+    cross stacks/signed_returns.c -O0 -static -mno-omit-leaf-frame-pointer $flags
+    emulate
+    run coreinspect app core --format json --output report.json
+    equal "$(functions_in app)" inner
+    add_mask_note 39
+    inspect 0
+    contains "$(functions_in app)" "inner outer main"
+  done
+}

@@ -14,8 +14,6 @@ enum {
   FRAME_VECTOR_RECORD = 592,
 };
 #define CALLEE_SAVED ((((uint64_t)1 << SP) - 1) & ~(((uint64_t)1 << X19) - 1))
-/* Pointer authentication signs return addresses in the bits above these. */
-#define CODE_ADDRESS_MASK (((uint64_t)1 << 48) - 1)
 #define SVC 0xd4000001U
 #define RET 0xd65f03c0U
 
@@ -96,7 +94,7 @@ static bool step_by_link(MemoryReader memory G_GNUC_UNUSED, const Registers *cal
   if (depth || !registers_has(callee, LR)) return false;
   *caller = *callee;
   caller->known &= (CALLEE_SAVED & ~register_bit(LR)) | register_bit(SP);
-  registers_set(caller, PC, callee->value[LR] & CODE_ADDRESS_MASK);
+  registers_set(caller, PC, callee->value[LR]);
   return caller->value[PC] != callee->value[PC];
 }
 
@@ -105,7 +103,7 @@ static bool step_by_frame_pointer(MemoryReader memory, const Registers *callee, 
   if (memory_read_words(memory, callee->value[FP], record, 2)) return false;
   caller->known = 0;
   registers_set(caller, FP, record[0]);
-  registers_set(caller, PC, record[1] & CODE_ADDRESS_MASK);
+  registers_set(caller, PC, record[1]);
   registers_set(caller, SP, callee->value[FP] + sizeof record);
   return true;
 }
@@ -146,12 +144,13 @@ const Arch arch_aarch64 = {
     .argument_count = 8,
     .result = X0,
     .callee_saved = CALLEE_SAVED,
-    .code_address_mask = CODE_ADDRESS_MASK,
+    .code_address_mask = ((uint64_t)1 << 48) - 1,
     .canonical_bits = 49,
     .red_zone = 128, /* the ABI has none, but those who minimise cores keep as much as on x86-64 */
     .relative_relocation = R_AARCH64_RELATIVE,
     .got_relocation = R_AARCH64_GLOB_DAT,
     .thread_pointer_note = NT_ARM_TLS,
+    .signature_mask_note = NT_ARM_PAC_MASK,
     .long_double_size = 16,
     .has_link_register = true,
     .first_vector_register = 64,

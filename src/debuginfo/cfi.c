@@ -144,7 +144,8 @@ Absence cfi_row_step(const CfiRow *row, const Registers *callee, uint64_t cfa, R
       return absence;
   }
   if (!registers_has(caller, row->return_column)) return ABSENT_NOT_SAVED;
-  registers_set(caller, arch->pc, caller->value[row->return_column] & arch->code_address_mask);
+  registers_set(caller, arch->pc,
+                core_code_address(row->process->core, caller->value[row->return_column]));
   return PRESENT;
 }
 

@@ -118,6 +118,9 @@ void core_read_notes(Core *core, Bytes notes) {
     if (core->threads->len)
       add_to_thread(core->arch, &note,
                     &g_array_index(core->threads, Thread, core->threads->len - 1));
+    /* It has the mask for data, and then that for code. */
+    if (note_is_from(&note, "LINUX") && note.type && note.type == core->arch->signature_mask_note)
+      core->signature_bits = bytes_uint(note.data, sizeof(uint64_t), sizeof(uint64_t));
     if (!note_is_from(&note, "CORE")) continue;
     switch (note.type) {
       case NT_PRSTATUS: read_thread(core, note.data); break;

@@ -47,7 +47,7 @@ static bool add_next_chain(Stack *stack, Unwinder *unwinder, unsigned *trials) {
        segment && at < MIN(BYTES_SCANNED, segment->range.end - start) && *trials < MAX_TRIALS;
        at += process->word_size) {
     Cursor word = cursor_over(core_view(process->core, start + at, process->word_size));
-    uint64_t pc = cursor_word(&word) & process->arch->code_address_mask;
+    uint64_t pc = core_code_address(process->core, cursor_word(&word));
     if (!is_return_address(process, pc) || !debug_info_site(unwinder->info, pc - 1)->row) continue;
     ++*trials;
     if (try_chain(stack, unwinder, start + at, pc)) return true;

@@ -19,9 +19,10 @@ static uint64_t function_start(const Frame *frame) {
              : 0;
 }
 
-static CallKind call_that_led_here(const Process *process, const Registers *caller,
-                                   uint64_t *target) {
-  uint64_t return_address = caller->value[process->arch->pc];
+/* Also takes any signature off the caller's pc. */
+static CallKind call_that_led_here(const Process *process, Registers *caller, uint64_t *target) {
+  uint64_t return_address = core_code_address(process->core, caller->value[process->arch->pc]);
+  registers_set(caller, process->arch->pc, return_address);
   MemoryReader memory = process_memory(process);
   if (process->arch->is_signal_return(memory, return_address)) return CALL_INDIRECT;
   if (!process_is_executable(process, return_address - 1)) return CALL_NONE;
@@ -52,7 +53,7 @@ static bool is_generated_code(const Process *process, uint64_t address) {
 }
 
 /* A JVM's interpreter pushes its return addresses and jumps, so no call stands before them. */
-static bool may_return_to(const Process *process, const Frame *frame, const Registers *caller) {
+static bool may_return_to(const Process *process, const Frame *frame, Registers *caller) {
   uint64_t target = 0;
   return call_that_led_here(process, caller, &target) != CALL_NONE ||
          (is_generated_code(process, frame->pc) &&

@@ -58,6 +58,7 @@ typedef struct {
   unsigned breakpoint_advance; /* how far past a breakpoint instruction its signal leaves the pc */
   uint32_t relative_relocation, got_relocation; /* R_*_RELATIVE and R_*_GLOB_DAT */
   uint32_t thread_pointer_note; /* the type of the LINUX note that has it; 0 if NT_PRSTATUS does */
+  uint32_t signature_mask_note; /* and of the one that overrides code_address_mask; or 0 */
   unsigned long_double_size;
   bool long_double_is_x87;
   unsigned cfa_bias;      /* how far the CFA lies above the caller's stack pointer */

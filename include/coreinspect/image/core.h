@@ -54,6 +54,7 @@ typedef struct {
   char *command;      /* the main thread's name */
   char *command_line; /* its first 79 bytes */
   Bytes auxv;
+  uint64_t signature_bits; /* of a signed return address, if a note gives them */
   bool is_of_kernel;
   uint64_t size, expected_size; /* they differ in a truncated core */
   bool is_unchecked;            /* it is from a stream that was cut before its checksum */
@@ -88,6 +89,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_close)
 
 /* The index of a thread, or -1 with an error that names the threads there are. */
 int core_find_thread(const Core *core, int32_t tid, GError **error);
+
+/* Where a return address leads, whether or not it is signed. */
+static inline uint64_t core_code_address(const Core *core, uint64_t address) {
+  uint64_t lowest = core->signature_bits & -core->signature_bits;
+  return address & (lowest ? lowest - 1 : core->arch->code_address_mask);
+}
 
 /* The value of an AT_ entry, or 0. */
 uint64_t core_auxv(const Core *core, uint64_t type);
