@@ -224,3 +224,22 @@ server.serve_forever()' >announced 2>/dev/null 3>&- &
     [ $answer = 0 ] || contains "$(cat report.txt)" $answer
   done
 }
+
+# The symbols are those of gcc 16 and clang 22. Debian's compilers have none of their constructs.
+@test "a name whose template arguments are too new for libiberty is shown without them" {
+  shown_as() {
+    echo "void f(void) __asm__(\"$1\"); void f(void) { *(volatile int *)0 = 0; } int main(void) { f(); }" >a.c
+    gcc a.c -o app
+    crash
+    equal "$(coreinspect core --format json | jq -r '.threads[0].frames[0].function')" "$2"
+  }
+  shown_as _Z3valITnDaLi3EEiv 'val<...>'
+  shown_as _ZN3BoxIiE3putITk3NumiEEiT_ 'Box<int>::put<...>'
+  shown_as _ZNH3BoxIiE3getERS0_ 'Box<int>::get'
+  shown_as _ZN3BoxIiEF4pokeES0_Q3NumIT_E 'Box<int>::poke'
+  shown_as _ZZ4mainENKUlTk3NumT_E_clIiEEDaS_ 'main::{lambda(...)#1}::operator()<...>'
+  shown_as _ZSt4swapINSt6thread2idEQaaaantsrSt15__is_tuple_likeIT_E5value23is_move_constructible_vIS3_E20is_move_assignable_vIS3_EEvRS3_S5_ 'std::swap<...>'
+  shown_as _ZNKSt3__114default_deleteIA_iEclB9nqe220102IiTnNS_9enable_ifIXsr14is_convertibleIPA_T_PS1_EE5valueEiE4typeELi0EEEvPS5_ \
+    'std::__1::default_delete<int []>::operator()<...>'
+  shown_as _ZN3BoxITnDaLi3E3put _ZN3BoxITnDaLi3E3put
+}

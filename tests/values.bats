@@ -51,6 +51,15 @@ library() { build gcc values/tls_library.c -g -O2 -shared -fPIC -DNAME="$1" -o "
 @test "containers: clang -O2, libstdc++" { holds exact clang values/containers.cc -O2 -g; }
 @test "containers: clang -O0, old string ABI" { holds exact clang values/containers.cc -O0 -g -D_GLIBCXX_USE_CXX11_ABI=0; }
 @test "containers: clang -O0, libc++" { holds exact clang values/containers.cc -O0 -g -stdlib=libc++; }
+@test "containers: gcc -O0, debug mode" { holds exact gcc values/containers.cc -O0 -g -D_GLIBCXX_DEBUG; }
+@test "containers and classes: clang, simple template names" {
+  for library in libstdc++ libc++; do
+    for source in containers classes; do
+      holds exact clang values/$source.cc -O0 -g -gsimple-template-names -stdlib=$library
+    done
+  done
+}
+
 @test "containers: clang -O2, libc++" {
   holds exact clang values/containers.cc -O2 -g -stdlib=libc++
   run -3 coreinspect print core -e many
@@ -63,18 +72,33 @@ library() { build gcc values/tls_library.c -g -O2 -shared -fPIC -DNAME="$1" -o "
   values_are exact
 }
 
-@test "thread-locals in the program and in every kind of library" {
+# with_libraries COMMAND...: the command builds ./app.
+with_libraries() {
   for name in startup opened closed successor; do library $name; done
   library surplus -ftls-model=initial-exec
-  for compiler in gcc clang; do
-    build $compiler values/tls.c -O2 -g "$PWD/libstartup.so"
-    crash "$PWD"
-    values_are exact
-  done
+  "$@" -O2 -g "$PWD/libstartup.so" -ldl
+  crash "$PWD"
+  values_are exact
+}
+
+@test "thread-locals in the program and in every kind of library" { with_libraries build gcc values/tls.c; }
+@test "the same thread-locals from clang" { with_libraries build clang values/tls.c; }
+@test "thread-locals of libraries, in a program without threads" {
+  with_libraries gcc -o app "$TOP/testdata/values/tls_alone.c"
 }
 
 @test "thread-locals in a static program" {
-  holds exact gcc values/tls.c -O2 -g -static "$TOP/testdata/values/tls_library.c"
+  holds exact gcc values/tls.c -O2 -g -static "$TOP/testdata/values/tls_library.c" -ldl
+}
+
+@test "a function's static has its own name, from gcc and from clang" {
+  for flags in "gcc -O1" "gcc -O2 -flto" "clang -O1"; do
+    # shellcheck disable=SC2086
+    build ${flags%% *} values/statics.c -g ${flags#* }
+    crash
+    inspect 0
+    expect '[.crash.evidence[].text | select(test("^(job[.]|task->)slot is NULL"))] | length' 1
+  done
 }
 
 @test "a global that several modules define is the one in use" {

@@ -4,12 +4,21 @@
 #include <libiberty/demangle.h>
 #include <string.h>
 
+#include "mangled_outline.h"
+
 /* libiberty stops at 1,024 characters unless told otherwise, and then takes stack in proportion. */
 enum { LONGEST_NAME = 8192 };
 
 static char *demangle(const char *name, int options) {
+  enum { MOST_LISTS_KEPT = 2 };
   if (strlen(name) > LONGEST_NAME) return NULL;
-  char *plain = cplus_demangle(name, options | DMGL_AUTO | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
+  options |= DMGL_AUTO | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+  char *plain = cplus_demangle(name, options);
+  for (int kept = MOST_LISTS_KEPT; !plain && kept >= 0; kept--) {
+    g_autofree char *outline = mangled_outline(name, options & DMGL_TYPES, kept);
+    if (!outline) break;
+    plain = cplus_demangle(outline, options);
+  }
   for (char *tag = plain, *end; tag && (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
     memmove(tag, end + 1, strlen(end + 1) + 1);
   return plain;

@@ -135,6 +135,13 @@ bool die_flag(Die *die, unsigned name) {
   return die_attribute(die, name, &attribute) && dwarf_formflag(&attribute, &flag) == 0 && flag;
 }
 
+bool die_has_one_location(Die *die) {
+  Dwarf_Attribute attribute;
+  Dwarf_Block block;
+  return dwarf_attr(&die->raw, DW_AT_location, &attribute) &&
+         dwarf_formblock(&attribute, &block) == 0 && block.length && block.data[0] != DW_OP_fbreg;
+}
+
 const char *die_linkage_name(Die *die) {
   const char *name = die_string(die, DW_AT_linkage_name);
   return name ? name : die_string(die, DW_AT_MIPS_linkage_name);
@@ -159,20 +166,29 @@ Die die_parent(Die *die) {
   return (Die){0};
 }
 
-bool die_is_c(Die *die) {
+static uint64_t language_of(Die *die) {
   Die unit = die_unit(die);
-  uint64_t language = die_number(&unit, DW_AT_language, 0);
+  return die_number(&unit, DW_AT_language, 0);
+}
+
+/* Newer than libdw's list. */
+enum { LANGUAGE_C17 = 0x2c, LANGUAGE_FORTRAN18 = 0x2d, LANGUAGE_C23 = 0x3e };
+
+bool die_is_c(Die *die) {
+  uint64_t language = language_of(die);
   return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
-         language == DW_LANG_C11 || language == DW_LANG_Mips_Assembler;
+         language == DW_LANG_C11 || language == LANGUAGE_C17 || language == LANGUAGE_C23 ||
+         language == DW_LANG_Mips_Assembler;
 }
 
 bool die_is_fortran(Die *die) {
-  Die unit = die_unit(die);
-  uint64_t language = die_number(&unit, DW_AT_language, 0);
+  uint64_t language = language_of(die);
   return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
          language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
-         language == DW_LANG_Fortran08;
+         language == DW_LANG_Fortran08 || language == LANGUAGE_FORTRAN18;
 }
+
+bool die_is_rust(Die *die) { return language_of(die) == DW_LANG_Rust; }
 
 static const char *name_for_unnamed(Die *die) {
   if (die_tag(die) == DW_TAG_namespace) return "(anonymous namespace)";
@@ -196,13 +212,13 @@ const char *die_qualified_name(Die *die) {
     const char *mangled = die_linkage_name(&at);
     if (mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"))) {
       g_autofree char *plain = demangle_symbol(mangled);
-      if (strcmp(plain, mangled) != 0) {
+      if (strcmp(plain, mangled) != 0 && !strstr(plain, UNSPELLED_ARGUMENTS)) {
         prepend_component(name, plain);
         break;
       }
     }
     Die declaration = die_declaration(&at);
-    const char *own = die_name(&at);
+    const char *own = die_name_with_arguments(&at);
     if (!own && depth == 0) return NULL;
     if (die_tag(&at) != DW_TAG_lexical_block)
       prepend_component(name, own ? own : name_for_unnamed(&at));

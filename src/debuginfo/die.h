@@ -46,10 +46,17 @@ static inline bool die_has(Die *die, unsigned name) {
   return die->debug && dwarf_hasattr(&die->raw, name);
 }
 
+/* True if it may be a static. A location list is for a local, and costly to read. */
+bool die_has_one_location(Die *die);
+
 Die die_unit(Die *die);
 Die die_parent(Die *die);
 bool die_is_c(Die *die);
 bool die_is_fortran(Die *die);
+bool die_is_rust(Die *die);
+
+/* Its own name, with a class's template arguments even if the compiler left them out. */
+const char *die_name_with_arguments(Die *die);
 
 /* The name with its namespaces, classes and enclosing functions; it lives as long as the module. */
 const char *die_qualified_name(Die *die);

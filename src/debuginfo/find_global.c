@@ -206,6 +206,32 @@ static const Variable *describe_symbol(DebugInfo *info, const char *name, const 
   return search.declaration.debug ? variable_from_die(&search.declaration, 0) : NULL;
 }
 
+static Die variable_under(Die *parent, const Symbol *symbol, unsigned depth) {
+  FOR_EACH_CHILD (child, parent) {
+    int tag = die_tag(&child);
+    if (tag == DW_TAG_variable && die_has_one_location(&child) && is_at(&child, symbol))
+      return child;
+    Die found = (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block) && depth < DIE_MAX_DEPTH
+                    ? variable_under(&child, symbol, depth + 1)
+                    : (Die){0};
+    if (found.debug) return found;
+  }
+  return (Die){0};
+}
+
+const Variable *debug_info_static_of_symbol(DebugInfo *info, const Symbol *symbol) {
+  ModuleDebug *debug = module_debug(info, symbol->module);
+  if (!module_debug_open(debug) || !debug->main.info) return NULL;
+  uint64_t nearby = module_code_near_symbol(symbol);
+  Unit *unit = nearby ? unit_at(debug, nearby - symbol->module->bias) : NULL;
+  Die found = unit ? variable_under(&unit->root, symbol, 0) : (Die){0};
+  for (uint64_t offset = 0; !found.debug && debug_info_may_search(info, symbol->module) &&
+                            (unit = unit_next(debug, &debug->main, &offset));)
+    found = variable_under(&unit->root, symbol, 0);
+  const Variable *variable = die_name(&found) ? variable_from_die(&found, 0) : NULL;
+  return is_computed(variable) ? NULL : variable;
+}
+
 static bool find_by_symbol(DebugInfo *info, Module *module, const char *name, bool wants_code,
                            Global *global) {
   SymbolSearch search = search_symbols(module, name, wants_code);

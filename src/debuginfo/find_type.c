@@ -1,3 +1,4 @@
+#include "coreinspect/debuginfo/demangle.h"
 #include "coreinspect/debuginfo/spelling.h"
 #include "names_private.h"
 #include "scope.h"
@@ -37,7 +38,8 @@ Die names_find_child(Die *parent, const char *name, bool wants_type) {
     bool is_wanted = wants_type ? is_class(tag) || tag == DW_TAG_typedef
                                 : tag == DW_TAG_variable || tag == DW_TAG_enumerator ||
                                       (tag == DW_TAG_member && die_has(&child, DW_AT_declaration));
-    if (is_wanted && die_name(&child) && names_are_equal(die_name(&child), name)) return child;
+    if (is_wanted && die_name(&child) && names_are_equal(die_name_with_arguments(&child), name))
+      return child;
     if (!wants_type && tag == DW_TAG_enumeration_type && die_tag(parent) != tag &&
         !die_has(&child, DW_AT_enum_class)) {
       Die enumerator = names_find_child(&child, name, false);
@@ -129,7 +131,7 @@ static bool has_another_layout(Die *die, void *data) {
 
 Die names_find_definition(Die *declaration) {
   const char *name = die_qualified_name(declaration);
-  if (!name) return (Die){0};
+  if (!name || strstr(name, UNSPELLED_ARGUMENTS)) return (Die){0};
   ModuleDebug *debug = declaration->debug;
   if (strstr(name, "(anonymous namespace)"))
     return search_types(debug, unit_of(declaration), name, true);

@@ -3,16 +3,8 @@
 #include "units.h"
 #include "variable_private.h"
 
-/* A location list is for a local, and costly to read. */
-static bool has_one_location(Die *die) {
-  Dwarf_Attribute attribute;
-  Dwarf_Block block;
-  return dwarf_attr(&die->raw, DW_AT_location, &attribute) &&
-         dwarf_formblock(&attribute, &block) == 0 && block.length && block.data[0] != DW_OP_fbreg;
-}
-
 static void offer(Die *die, Die *function, GlobalsVisitor visitor) {
-  if (!has_one_location(die) || !die_name(die) ||
+  if (!die_has_one_location(die) || !die_name(die) ||
       !visitor.wants_type(visitor.data, type_of_die(die)))
     return;
   const Variable *variable = variable_from_die(die, 0);

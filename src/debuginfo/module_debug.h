@@ -25,6 +25,7 @@ typedef struct {
   GHashTable *types;     /* Type, by the address of its DIE */
   GHashTable *functions; /* with their call sites, by the same */
   struct NameIndex *names;
+  unsigned naming_depth; /* of the template arguments that are being spelled */
 
   GStringChunk *strings;
   GPtrArray *allocations;

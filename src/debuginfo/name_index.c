@@ -141,7 +141,7 @@ static bool is_transparent(Die *scope) {
 }
 
 static bool is_called(Die *die, const char *name, unsigned depth) {
-  const char *own = die_name(die);
+  const char *own = die_name_with_arguments(die);
   const char *last = name_last_component(name);
   bool is_same = (own && g_str_has_suffix(last, "<*>") && name_matches(last, own)) ||
                  names_are_equal(own ? own : "(anonymous namespace)", last) ||

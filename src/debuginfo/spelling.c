@@ -11,7 +11,11 @@ static bool is_word_character(char c) { return g_ascii_isalnum(c) || c == '_'; }
 static size_t operator_length(const char *name, const char *at) {
   if (g_str_has_prefix(at, "->")) return 2;
   if (!g_str_has_prefix(at, "operator") || (at > name && is_word_character(at[-1]))) return 0;
-  return 8 + (g_str_has_prefix(at + 8, "()") ? 2 : strspn(at + 8, "<=>-"));
+  /* Template arguments may follow at once, as in operator==<int>. */
+  static const char *const signs[] = {"()", "<=>", "<<", ">>", "->", "<", ">"};
+  for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+    if (g_str_has_prefix(at + 8, signs[i])) return 8 + strlen(signs[i]);
+  return 8;
 }
 
 static int nesting_change(char c) { return (c == '<' || c == '(') - (c == '>' || c == ')'); }

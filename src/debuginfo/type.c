@@ -162,7 +162,7 @@ StringLayout type_string_layout(Type *type, unsigned *character_size) {
   type = type_strip(type);
   *character_size = 1;
   if (type->string_layout) return type->string_layout;
-  const char *own = type->kind == TYPE_STRUCT ? die_name(&type->die) : NULL;
+  const char *own = type->kind == TYPE_STRUCT ? die_name_with_arguments(&type->die) : NULL;
   if (!own || !g_str_has_prefix(own, "basic_string<") || !strstr(own, "allocator<") ||
       strstr(own, "polymorphic_allocator<"))
     return STRING_NONE;

@@ -14,7 +14,7 @@ struct Type {
   uint64_t size, length;
   Die dimension; /* of an array: its subrange */
   Type *target, *pointer, *definition;
-  const char *name, *class_name;
+  const char *name, *class_name, *name_with_arguments;
   bool definition_sought, parts_listed, is_being_measured;
   StringLayout string_layout; /* of a built string */
   Type *argument;             /* of a built template */

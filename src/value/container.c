@@ -60,6 +60,8 @@ static const Family other_families[] = {
     {"alloc::rc::Rc<", CONTAINER_POINTER, read_rust_counted},
     {"alloc::sync::Arc<", CONTAINER_POINTER, read_rust_counted},
     {"__gnu_cxx::__normal_iterator<", CONTAINER_POINTER, read_plain_iterator},
+    {"__gnu_debug::_Safe_iterator<__gnu_cxx::__normal_iterator<", CONTAINER_POINTER,
+     read_plain_iterator},
     {"&str", CONTAINER_STRING, read_rust_slice},
     {"&mut str", CONTAINER_STRING, read_rust_slice},
     {"alloc::boxed::Box<str,", CONTAINER_STRING, read_rust_slice},
@@ -81,7 +83,8 @@ static const Family *find_family(Type *type) {
   static const Family array = {"", CONTAINER_SEQUENCE, read_array};
   static const Family string = {"", CONTAINER_STRING, read_string};
   static const Family rust_enum = {"", CONTAINER_WRAPPER, read_rust_enum};
-  static const char *const namespaces[] = {"std::__cxx11::", "std::__1::", "std::"};
+  static const char *const namespaces[] = {
+      "std::__cxx11::", "std::__1::", "std::__debug::", "std::"};
   unsigned character_size = 0;
   if (type_kind(type) == TYPE_ARRAY) return &array;
   if (type_string_layout(type, &character_size)) return &string;

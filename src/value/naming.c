@@ -51,14 +51,17 @@ bool address_append_name(Inspector *inspector, uint64_t address, uint64_t size, 
   Symbol symbol;
   if (!module || !module_symbol_at(module, address, SYMBOL_DATA, &symbol)) return false;
   g_autofree char *plain = demangle_symbol(symbol.name);
-  g_string_append(name, plain);
+  const Variable *local =
+      strchr(plain, '.') ? debug_info_static_of_symbol(inspector->info, &symbol) : NULL;
+  g_string_append(name, local ? variable_name(local) : plain);
   size_t length = name->len;
-  Global global;
+  Global global = {.variable = local, .has_symbol = true, .symbol = symbol};
   Type *type = NULL;
-  if (debug_info_may_search(inspector->info, module) &&
-      inspector_find_global(inspector, plain, &(NameContext){.module = module, .is_quick = true},
-                            &global) &&
-      global.variable && global.has_symbol && global.symbol.address == symbol.address)
+  if (local ||
+      (debug_info_may_search(inspector->info, module) &&
+       inspector_find_global(inspector, plain, &(NameContext){.module = module, .is_quick = true},
+                             &global) &&
+       global.variable && global.has_symbol && global.symbol.address == symbol.address))
     type = type_append_path(value_of_global(inspector, (Position){0}, &global).type,
                             address - symbol.address, size, name);
   if (!type && address != symbol.address && symbol.size > size)

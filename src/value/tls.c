@@ -2,64 +2,80 @@
 
 #include "inspector.h"
 
-enum { MAX_SLOT_LISTS = 4096 };
+enum { MAX_SLOT_LISTS = 4096, MOST_LINK_MAP_WORDS = 256, MOST_LOADER_WORDS = 1024 };
 
-/* Where glibc keeps things, as it describes them for debuggers. */
+/* Before 2.34 only libpthread describes glibc's records for debuggers, and a program need not have
+ * it. So their members are found by what they hold. Each is 0 until then. */
 typedef struct TlsLayout {
-  Absence absence;
-  uint64_t static_offset, module_id;           /* in a link map */
-  uint64_t list_length, list_next, list_slots; /* in a list of module slots */
-  uint64_t slot_generation, slot_size;
-  uint64_t first_list; /* the address of the pointer to it */
+  uint64_t
+      placement; /* in a link map: the block's offset in static storage, then the module's id */
+  uint64_t first_list; /* of the modules' slots */
 } TlsLayout;
 
-static Absence why_no_descriptors(const Process *process) {
+/* A link map repeats the address and the two sizes of the module's TLS segment. */
+static Absence find_placement(const Process *process, const Module *module, TlsLayout *layout) {
+  enum { WORDS_TO_PLACEMENT = 5 };
+  const GElf_Phdr *tls = module_header(module, PT_TLS);
+  for (uint64_t i = 0; !layout->placement; i++) {
+    uint64_t words[3];
+    Absence absence = i == MOST_LINK_MAP_WORDS
+                          ? ABSENT_UNSUPPORTED
+                          : process_read_words(process, module->link_map + i * process->word_size,
+                                               words, G_N_ELEMENTS(words));
+    if (absence) return absence;
+    if (words[0] == module->bias + tls->p_vaddr && words[1] == tls->p_filesz &&
+        words[2] == tls->p_memsz)
+      layout->placement = (i + WORDS_TO_PLACEMENT) * process->word_size;
+  }
+  return PRESENT;
+}
+
+/* A list has its length, the next list, and then a generation and a link map for each module. */
+static bool read_slot(const Process *process, uint64_t list, uint64_t id, const Module *module,
+                      uint64_t *generation) {
+  enum { SHORTEST = 62, LONGEST = 1 << 16 };
+  uint64_t words[2];
+  for (unsigned i = 0; i < MAX_SLOT_LISTS; i++) {
+    if (process_read_words(process, list, words, 2) || words[0] < SHORTEST || words[0] > LONGEST)
+      break;
+    if (id < words[0]) {
+      if (process_read_words(process, list + (id + 1) * 2 * process->word_size, words, 2)) break;
+      *generation = words[0];
+      return words[1] == module->link_map;
+    }
+    id -= words[0];
+    list = words[1];
+  }
+  return false;
+}
+
+static Absence why_no_slots(const Process *process) {
   FOR_EACH_POINTER (const Module, module, process->modules)
     if (module_is_runtime(module) && !module->file) return module_absence(module);
   return ABSENT_UNSUPPORTED;
 }
 
-static const TlsLayout *glibc_layout(Inspector *inspector) {
-  if (inspector->tls) return inspector->tls;
-  const Process *process = inspector->process;
-  TlsLayout *layout = inspector->tls = g_new0(TlsLayout, 1);
-  if (!process_read_descriptor(process, "link_map_l_tls_offset", 2, &layout->static_offset) ||
-      !process_read_descriptor(process, "link_map_l_tls_modid", 2, &layout->module_id) ||
-      !process_read_descriptor(process, "dtv_slotinfo_list_len", 2, &layout->list_length) ||
-      !process_read_descriptor(process, "dtv_slotinfo_list_next", 2, &layout->list_next) ||
-      !process_read_descriptor(process, "dtv_slotinfo_list_slotinfo", 2, &layout->list_slots) ||
-      !process_read_descriptor(process, "dtv_slotinfo_list_slotinfo", 0, &layout->slot_size) ||
-      !process_read_descriptor(process, "dtv_slotinfo_gen", 2, &layout->slot_generation))
-    layout->absence = why_no_descriptors(process);
-  layout->slot_size /= 8;
-  Symbol symbol;
-  if (process_find_runtime_symbol(process, "_rtld_global", &symbol) &&
-      process_read_descriptor(process, "rtld_global__dl_tls_dtv_slotinfo_list", 2,
-                              &layout->first_list))
-    layout->first_list += symbol.address;
-  else if (process_find_runtime_symbol(process, "_dl_tls_dtv_slotinfo_list", &symbol))
-    layout->first_list = symbol.address;
-  return layout;
-}
-
-static Absence read_generation(const Process *process, const TlsLayout *layout, uint64_t id,
-                               uint64_t *generation) {
-  if (!layout->first_list) return why_no_descriptors(process);
-  uint64_t link = layout->first_list;
-  for (unsigned i = 0; i < MAX_SLOT_LISTS; i++) {
+/* The loader's variables point to the first list. In a static program that one has its own symbol.
+ */
+static Absence read_generation(const Process *process, TlsLayout *layout, const Module *module,
+                               uint64_t id, uint64_t *generation) {
+  if (layout->first_list)
+    return read_slot(process, layout->first_list, id, module, generation) ? PRESENT
+                                                                          : ABSENT_CORRUPT;
+  Symbol loader;
+  if (!process_find_export(process, "_rtld_global", &loader) &&
+      !process_find_runtime_symbol(process, "_dl_tls_dtv_slotinfo_list", &loader))
+    return why_no_slots(process);
+  /* It is among the last members. */
+  for (uint64_t i = MIN(loader.size / process->word_size, MOST_LOADER_WORDS); i-- > 0;) {
     uint64_t list = 0;
-    uint64_t length = 0;
-    Absence absence = process_read_word(process, link, &list);
-    if (!absence) absence = process_read_word(process, list + layout->list_length, &length);
+    Absence absence = process_read_word(process, loader.address + i * process->word_size, &list);
     if (absence) return absence;
-    if (id < length)
-      return process_read_word(
-          process, list + layout->list_slots + id * layout->slot_size + layout->slot_generation,
-          generation);
-    id -= length;
-    link = list + layout->list_next;
+    if (!read_slot(process, list, id, module, generation)) continue;
+    layout->first_list = list;
+    return PRESENT;
   }
-  return ABSENT_CORRUPT;
+  return ABSENT_UNSUPPORTED;
 }
 
 static Absence read_dtv_slot(const Process *process, const Thread *thread, uint64_t offset,
@@ -73,22 +89,24 @@ static Absence read_dtv_slot(const Process *process, const Thread *thread, uint6
 static Absence glibc_block(Inspector *inspector, const Thread *thread, const Module *module,
                            uint64_t *address) {
   const Process *process = inspector->process;
-  const TlsLayout *layout = glibc_layout(inspector);
-  if (layout->absence) return layout->absence;
-  uint64_t offset = 0;
-  uint64_t id = 0;
-  Absence absence = process_read_word(process, module->link_map + layout->static_offset, &offset);
-  if (!absence) absence = process_read_word(process, module->link_map + layout->module_id, &id);
+  if (!inspector->tls) inspector->tls = g_new0(TlsLayout, 1);
+  TlsLayout *layout = inspector->tls;
+  uint64_t placement[2];
+  Absence absence = find_placement(process, module, layout);
+  if (!absence)
+    absence = process_read_words(process, module->link_map + layout->placement, placement, 2);
   if (absence) return absence;
+  uint64_t offset = placement[0];
+  uint64_t id = placement[1];
   /* A block in static storage is live even while its DTV slot says that it is not. */
-  if (offset != 0 && process_signed_word(process, offset) != -1) {
+  if (process_signed_word(process, offset) > 0) {
     *address =
         thread->cpu.thread_pointer + (process->arch->tls_below_thread_pointer ? -offset : offset);
     return PRESENT;
   }
   uint64_t loaded = 0;
   uint64_t seen = 0;
-  absence = read_generation(process, layout, id, &loaded);
+  absence = read_generation(process, layout, module, id, &loaded);
   if (!absence) absence = read_dtv_slot(process, thread, 0, &seen);
   if (absence) return absence;
   /* An older thread's slot may be left over from a library that was closed. */

@@ -107,6 +107,7 @@ static void damage() {
   void **leaf = words_before(&*tangled.begin(), 4);
   leaf[0] = leaf[1] = leaf[2] = leaf[3] = leaf;
   auto *ends = reinterpret_cast<void **>(&backwards);
+  while (*ends != backwards.data()) ends++;
   std::swap(ends[0], ends[1]);
   for (size_t i = 0; i < sizeof wild / sizeof(long); i++)
     reinterpret_cast<long *>(&wild)[i] = 0x7001;

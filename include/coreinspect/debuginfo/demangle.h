@@ -1,5 +1,8 @@
 #pragma once
 
+/* Stands in a name for template arguments that cannot be spelled. */
+#define UNSPELLED_ARGUMENTS "<...>"
+
 /* A C++ or Rust symbol as the source names it, without parameters, ABI tags, symbol version or the
  * suffix of a compiler's clone. Any other name only loses the last two. The caller frees it. */
 char *demangle_symbol(const char *symbol);

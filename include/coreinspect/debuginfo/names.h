@@ -44,6 +44,10 @@ typedef struct {
 bool debug_info_find_global(DebugInfo *info, const char *name, const NameContext *context,
                             Global *global);
 
+/* The static of a C function, whose symbol the compiler calls "count.0" or "main.count"; or NULL.
+ */
+const Variable *debug_info_static_of_symbol(DebugInfo *info, const Symbol *symbol);
+
 /* What a block around this code declares besides variables: an enumerator, which sets `*constant`,
  * or a using-declaration, which sets `*imported` to the qualified name. */
 bool scope_find_declared(Scope *scope, const char *name, const Variable **constant,
