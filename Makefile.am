@@ -92,7 +92,7 @@ uninstall-local:
 
 EXTRA_DIST = $(profiles) $(command_line_tests) .ci .clang-format .clang-tidy LICENSE autogen.sh \
 	completions docs man packaging scripts testdata tests/bench tests/field tests/fuzz \
-	tests/lib tests/python-versions $(shipped_pages)
+	tests/lib tests/python-versions tests/toolchains $(shipped_pages)
 
 # Whole folders are taken, with whatever running or building in them left behind.
 dist-hook:
@@ -116,7 +116,10 @@ field: all
 	$(srcdir)/scripts/install-packages field
 	$(srcdir)/tests/field/run $(if $(VERBOSE),--verbose) ./coreinspect$(EXEEXT) '$(CASES)'
 
+toolchains: all
+	$(srcdir)/tests/toolchains/run ./coreinspect$(EXEEXT) $(TOOLCHAINS)
+
 print-lint-flags:
 	@echo -std=gnu11 -I$(abs_srcdir)/include $(AM_CPPFLAGS) -I$(abs_builddir) -I$(abs_srcdir)/src
 
-.PHONY: bench bench-report deb field print-lint-flags
+.PHONY: bench bench-report deb field print-lint-flags toolchains
