@@ -2,19 +2,77 @@
 # Each kind of hang, and the near miss that must not be taken for it.
 load lib/common
 
-# dies BUG KIND [TEXT...]: the report's summary, detail, evidence or message holds each text.
-dies() {
-  local bug=$1 kind=$2 text
-  shift 2
-  # shellcheck disable=SC2086
-  crash $bug 2>/dev/null
+setup_file() {
+  cd "$BATS_FILE_TMPDIR" || return
+  build gcc causes/hangs.cc -O2 -g
+}
+
+use_scenes() { cp "$BATS_FILE_TMPDIR/app" .; }
+
+# is KIND [TEXT...]: the summary or evidence holds each text, and batch comes to the same signature.
+is() {
+  local text
   coreinspect core --format json >report.json
-  echo "$bug: $(query .crash)"
-  expect .crash.kind "$kind"
-  for text in "$@"; do
-    contains "$(query '.crash | [.summary, .detail, .evidence[].text, .message] | join("\n")')" "$text"
+  query .crash
+  expect .crash.kind "$1"
+  for text in "${@:2}"; do
+    contains "$(query '.crash | [.summary, .evidence[].text] | join("\n")')" "$text"
+  done
+  expect '.threads[0].tid == .crash.blame.tid' true
+  contains "$(coreinspect batch core --format json)" "$(query .signature.id)"
+}
+
+dies() {
+  crash "$1"
+  is "${@:2}"
+}
+
+# Sets $pid once the program has started its threads, and all but $BUSY of them stay asleep.
+settle() {
+  local tries calm=0
+  for ((tries = 0; calm < 3; tries++)); do
+    [ $tries -lt 3000 ] || { echo "the program did not settle" && return 1; }
+    sleep 0.01
+    pid=$(cat started core.*/started 2>/dev/null) || true
+    [ -n "$pid" ] || continue
+    if [ "$(cat /proc/"$pid"/task/*/stat | grep -vc ') S ')" -le "${BUSY:-0}" ]; then
+      calm=$((calm + 1))
+    else
+      calm=0
+    fi
   done
 }
+
+teardown() { [ -z "${pid:-}" ] || kill -KILL "$pid"; }
+
+# snapshot ARGUMENT...: leaves a core of ./app as it runs, and what it printed.
+snapshot() {
+  rm -f started core
+  (ulimit -s 512 && exec gdb -q -nx -batch --readnever -ex 'handle SIGSEGV nostop pass' \
+    -ex "set follow-fork-mode ${FOLLOW:-parent}" -ex "run $* >printed" -ex 'gcore core' ./app) >gdb.log 2>&1 3>&- &
+  settle
+  kill -USR1 "$pid"
+  wait $!
+  pid=
+}
+
+# ends SIGNAL ARGUMENT...: the same, of a program that is sent this signal, or with 0 ends itself.
+ends() {
+  rm -f started core
+  (ulimit -s 512 && crash "${@:2}") 3>&- &
+  settle
+  touch "/proc/$pid/cwd/settled"
+  [ "$1" = 0 ] || kill "-$1" "$pid"
+  wait $!
+  pid=
+}
+
+shows() {
+  snapshot "$1"
+  is "${@:2}"
+}
+
+root_is_first() { expect '.threads[0].tid' "$(head -n 1 printed)"; }
 
 waits_are_as_printed() {
   while IFS=$'\t' read -r tid what; do
@@ -26,11 +84,11 @@ waits_are_as_printed() {
   build gcc causes/locks.c -O2 -g
   dies pair deadlock "deadlock of 2 threads in transfer"
   waits_are_as_printed
-  expect '[.threads[1:][] | .wait.owner] == [.threads[2].tid, .threads[1].tid]' true
+  expect '[.threads[0, 2].wait.owner] == [.threads[2, 0].tid] and .threads[1].tid == .crash.tid' true
   dies self deadlock "with itself"
   dies mixed deadlock
   waits_are_as_printed
-  dies chain abort
+  dies chain abort "1 thread waits for bank.locks[1], held by" "waits on a condition"
   waits_are_as_printed
   dies timed abort
   dies ring deadlock "deadlock of 19 threads"
@@ -39,4 +97,149 @@ waits_are_as_printed() {
   [ "$(wc -l <report.txt)" -le 60 ]
   build gcc causes/locks.c -O2 -s -static
   dies pair deadlock
+}
+
+@test "the thread at the root of the waits comes first" {
+  use_scenes
+  snapshot convoy - 20
+  is hang
+  root=$(cat printed)
+  expect .crash.summary "20 threads wait for db.mu, held by $root, which is in read in io_under_lock (hangs.cc:$(line_of causes/hangs.cc '(io_under_lock, '))"
+  expect '[.crash.evidence[-1].inferred, .threads[0].tid]' "[true,$root]"
+  inspect 0
+  shows chain hang "1 thread waits for db.mu" "threads that wait behind these: 2"
+  root_is_first
+  shows joins hang "which waits for" "which is in read in read_byte"
+  shows sleeps hang "which sleeps in sleeps_long"
+  root_is_first
+}
+
+@test "a holder that runs or naps is a hang only in an endless loop, or for a watchdog" {
+  use_scenes
+  BUSY=1 shows loops hang "which is running in loops" "cannot leave"
+  BUSY=1 shows polls hang "which is running in polls"
+  BUSY=1 shows computes snapshot "snapshot while 3 threads wait for db.mu"
+  root_is_first
+  shows naps snapshot "which sleeps in naps"
+  BUSY=1 ends ABRT computes
+  is hang "which is running in computes"
+}
+
+@test "a holder that is gone, or was left behind by fork; but not one in another process" {
+  use_scenes
+  shows gone hang "3 threads wait for db.mu, held by a thread that is gone, in victim"
+  expect '.threads[0].wait.owner' "$(cat printed)"
+  FOLLOW=child shows fork hang "held across a fork"
+  shows shared snapshot
+  lacks "$(cat report.json)" gone
+}
+
+@test "pools that wait for work are idle" {
+  use_scenes
+  shows idle snapshot "snapshot in main"
+  shows read-pool snapshot "snapshot in main" "take turns"
+  shows poll-pool snapshot "snapshot in main" "take turns"
+  shows future-of-input snapshot "snapshot in main"
+  ends QUIT poll-pool
+  is killed
+}
+
+readers() {
+  shows readers deadlock "deadlock of 2 threads" "rwlock db.rw, held by"
+  expect '[.crash.evidence[].inferred] | any' false
+  shows upgrade deadlock "with itself in upgrade"
+  shows slow-reader hang "3 threads wait for db.rw"
+  root_is_first
+  shows former-reader snapshot
+  shows plain-upgrade hang "1 thread waits for table, with no thread awake, in plain_upgrade"
+}
+
+@test "the readers of a rwlock: gcc -O2" {
+  use_scenes
+  readers
+}
+
+@test "the readers of a rwlock: clang -O0" {
+  build clang causes/hangs.cc -g
+  readers
+}
+
+@test "futures, initialization, and the locks inside the C library" {
+  use_scenes
+  shows future hang "1 thread waits for a future" "in awaits_promise"
+  shows static deadlock "the initialization of a static"
+  shows malloc deadlock "with itself in allocates_in_handler" "malloc's lock"
+  for scene in "once:the initialization of once" "stdout:the lock of stdout" "linker:the dynamic linker's lock"; do
+    shows "${scene%%:*}" hang "3 threads wait for ${scene#*:}"
+    root_is_first
+  done
+}
+
+@test "a priority-inheritance lock that the kernel has refused" {
+  use_scenes
+  shows inheritance deadlock "deadlock of 2 threads in inherits" "inheriting[0], held" "inheriting[1], held"
+}
+
+@test "a hang is the cause only if a watchdog ended the process" {
+  use_scenes
+  for scene in relock:deadlock convoy:hang; do
+    ends 0 "${scene%:*}" timekeeper
+    is "${scene#*:}" "was stopped because"
+    ends 0 "${scene%:*}" worker
+    is abort "besides, "
+    expect .crash.blame.tid "$(query .crash.tid)"
+    ends 0 "${scene%:*}" assertion
+    is assertion "besides, "
+  done
+  ends QUIT convoy
+  is hang
+  inspect 0
+  equal "$(grep -c '(signalled)' report.txt) $(grep -c '(crashed)' report.txt)" "1 0"
+  # The only thread that waits is the one that runs the handler.
+  ends ALRM convoy handler 0
+  is hang "1 thread waits for db.mu"
+  root_is_first
+}
+
+@test "a hang has one signature however many threads pile up, and no other hang has it" {
+  use_scenes
+  sign() { snapshot "$@" && is hang >/dev/null && query .signature.id; }
+  for scene in convoy "convoy - 30" mixed-convoy chain; do
+    # shellcheck disable=SC2086
+    sign $scene
+  done >same
+  equal "$(sort -u same | wc -l)" 1
+  for scene in sleeps gone other-gone helper other-helper; do sign $scene; done >others
+  equal "$(sort -u same others | wc -l)" 6
+}
+
+@test "an OpenMP barrier waits for the thread that is late" {
+  export OMP_WAIT_POLICY=passive
+  # LLVM's library also has gcc's entry points.
+  for library in -lgomp -l:libomp.so.5; do
+    build gcc causes/team.c -O2 -g -fopenmp -c -o team.o
+    gcc team.o -o app $library
+    shows late hang "2 threads wait at an OpenMP barrier for" "in read in load_input"
+    root_is_first
+    shows idle snapshot "snapshot in load_input"
+  done
+}
+
+@test "Rust's Mutex" {
+  for flags in -g -O; do
+    rustc $flags -o app "$TOP/testdata/causes/locks.rs"
+    shows pair deadlock "deadlock of 2 threads in locks::transfer"
+    expect '[.crash.evidence[].inferred, .threads[0].wait.inferred]' '[true,true,true]'
+    shows relock hang "2 threads wait for mutex" "in locks::relock"
+    shows pool snapshot
+  done
+}
+
+@test "each kind of mutex, and a join, with glibc and musl" {
+  for compiler in gcc "gcc -static -s" musl-gcc "musl-gcc -static"; do
+    build "$compiler" causes/owners.c -O2 -g
+    for kind in checked robust inheriting; do shows $kind deadlock "deadlock of 2 threads" "to end"; done
+  done
+  # musl's plain mutex records no owner.
+  shows plain hang "1 thread waits for lock, with no thread awake"
 }

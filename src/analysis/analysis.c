@@ -1,4 +1,5 @@
 #include "coreinspect/base/text.h"
+#include "coreinspect/diagnose/watchdog.h"
 #include "coreinspect/opencl/opencl.h"
 #include "coreinspect/privacy/kinds.h"
 #include "coreinspect/unwind/file_check.h"
@@ -98,7 +99,7 @@ const Facts *analysis_facts(Analysis *analysis) {
   bool is_one =
       analysis->scope == ONE_THREAD || (analysis->scope == THREADS_FOR_CAUSE &&
                                         !cause_may_be_in_other_thread(analysis->process->core) &&
-                                        !waits_may_form_cycle(analysis->process));
+                                        !core_may_be_of_hang(analysis->info, options->jobs));
   g_autoptr(Detection) detection = detection_create(options->profiles, analysis->process);
   ModuleWork work = {options->jobs, detection_examine, detection};
   facts->stacks = is_one ? stacks_unwind_one(analysis->info, analysis->chosen, &work)

@@ -42,7 +42,8 @@ static int compare_threads(const void *first, const void *second) {
 const GArray *analysis_threads(Analysis *analysis) {
   if (analysis->listed_threads) return analysis->listed_threads;
   const GArray *all = analysis_facts(analysis)->threads;
-  const Wait *waits = analysis_cause(analysis)->waits;
+  const Cause *cause = analysis_cause(analysis);
+  const Wait *waits = cause->waits;
   GArray *listed = g_array_new(FALSE, FALSE, sizeof(ListedThread));
   for (guint i = 0; i < all->len; i++) {
     const LogicalThread *thread = &g_array_index(all, LogicalThread, i);
@@ -50,13 +51,23 @@ const GArray *analysis_threads(Analysis *analysis) {
     if (analysis_wants_thread(analysis, thread->id)) g_array_append_val(listed, entry);
   }
   ListedThread *entries = &g_array_index(listed, ListedThread, 0);
-  qsort(entries + 1, listed->len - 1, sizeof *entries, compare_threads);
+  /* The thread to blame and the one that took the signal come first, and stand alone. */
+  guint alone = 1;
+  for (guint i = 1; i < listed->len; i++) {
+    if (entries[i].thread != cause->thread) continue;
+    ListedThread blamed = entries[i];
+    entries[i] = entries[1];
+    entries[1] = entries[0];
+    entries[0] = blamed;
+    alone += cause->signal != 0;
+    break;
+  }
+  qsort(entries + alone, listed->len - alone, sizeof *entries, compare_threads);
   g_autoptr(GHashTable) leaders = g_hash_table_new(hash_thread, are_alike);
   for (guint i = 0, groups = 0; i < listed->len; i++) {
     const LogicalThread *thread = entries[i].thread;
-    /* The crashed thread stands alone. */
-    const ListedThread *leader = i ? g_hash_table_lookup(leaders, thread) : NULL;
-    if (i && !leader) g_hash_table_insert(leaders, (void *)thread, &entries[i]);
+    const ListedThread *leader = i >= alone ? g_hash_table_lookup(leaders, thread) : NULL;
+    if (i >= alone && !leader) g_hash_table_insert(leaders, (void *)thread, &entries[i]);
     entries[i].leads_group = !leader;
     entries[i].group = leader ? leader->group : groups++;
     if (thread->list.stack && thread->list.stack->end == END_FRAME_LIMIT)

@@ -1,58 +1,89 @@
-#include "coreinspect/privacy/key_pieces.h"
-#include "coreinspect/value/naming.h"
-#include "rules.h"
+/* Threads that wait for each other, and whether that is why the process was stopped. */
+#include "hangs.h"
 
 enum { MOST_LISTED = 24 };
 
-char *wait_describe(const Facts *facts, const Wait *wait) {
-  if (wait->kind == WAIT_SYSTEM_CALL)
-    return g_strdup(wait->system_call ? wait->system_call : "a system call");
-  if (wait->kind == WAIT_JOIN) return g_strdup_printf("thread %d to end", wait->owner);
-  GString *text = g_string_new(wait_kind_name(wait->kind));
-  g_string_append_c(text, ' ');
-  static const uint8_t sizes[] = {[WAIT_MUTEX] = 48,     [WAIT_RWLOCK] = 56,  [WAIT_CONDITION] = 48,
-                                  [WAIT_SEMAPHORE] = 32, [WAIT_BARRIER] = 32, [WAIT_FUTEX] = 4};
-  if (!address_append_name(facts->inspector, wait->object, sizes[wait->kind], text, NULL))
-    g_string_append_printf(text, "%s0x%" G_GINT64_MODIFIER "x", wait->is_approximate ? "near " : "",
-                           wait->object);
-  if (wait->owner &&
-      (facts->shows_all_numbers ||
-       !number_may_be_secret(inspector_process(facts->inspector), (uint32_t)wait->owner)))
-    g_string_append_printf(text, ", held by thread %d%s", wait->owner,
-                           wait->owner_index < 0 ? ", which has exited" : "");
-  return g_string_free(text, FALSE);
+void blame_waiter(const Scene *scene, int index) {
+  const Stack *stack = scene->stacks->pdata[index];
+  scene->diag->cause->origin = stack_frame(stack, scene->waits[index].frame)->number;
+  blame_thread(scene->diag, index);
 }
 
-static void note_cycle(Diagnosis *diag, const GArray *cycle) {
-  for (guint i = 0; i < MIN(cycle->len, MOST_LISTED); i++) {
-    int index = g_array_index(cycle, int, i);
-    const Stack *stack = diag->facts->stacks->pdata[index];
-    g_autofree char *object = wait_describe(diag->facts, &diag->cause->waits[index]);
-    add_evidence(diag, "thread %d waits for %s", stack->thread->tid, object);
+void conclude_stuck(const Scene *scene, CauseKind kind, const char *headline) {
+  Diagnosis *diag = scene->diag;
+  if (diag->cause->signal)
+    add_inference(diag, "the program was stopped because these threads hang:");
+  g_clear_pointer(&diag->cause->identity, g_free);
+  g_clear_pointer(&diag->cause->file, g_free);
+  g_clear_pointer(&diag->cause->function, g_free);
+  conclude(diag, kind, "%s", headline);
+}
+
+void note_wait(const Scene *scene, int index) {
+  const Wait *wait = &scene->waits[index];
+  const Stack *stack = scene->stacks->pdata[index];
+  g_autofree char *object = wait_describe(scene->diag->facts, wait);
+  (wait->is_owner_inferred ? add_inference : add_evidence)(
+      scene->diag, "thread %d waits %s %s", stack->thread->tid,
+      wait->kind == WAIT_SYSTEM_CALL ? "in" : "for", object);
+}
+
+static void explain_cycle(const Scene *scene) {
+  Diagnosis *diag = scene->diag;
+  Cause *cause = diag->cause;
+  const GArray *cycle = cause->cycles->pdata[0];
+  if (scene->reason == STOPPED_BY_OWN_WORK) {
+    add_evidence(diag, "besides, there is a deadlock:");
+  } else {
+    g_autofree char *headline = cycle->len == 1
+                                    ? g_strdup("deadlock of a thread with itself")
+                                    : g_strdup_printf("deadlock of %u threads", cycle->len);
+    blame_waiter(scene, g_array_index(cycle, int, 0));
+    g_array_append_vals(cause->stuck, cycle->data, cycle->len);
+    conclude_stuck(scene, CAUSE_DEADLOCK, headline);
   }
+  for (guint i = 0; i < MIN(cycle->len, MOST_LISTED); i++)
+    note_wait(scene, g_array_index(cycle, int, i));
   if (cycle->len > MOST_LISTED)
     add_evidence(diag, "... and %u more threads in this cycle", cycle->len - MOST_LISTED);
+  if (cause->cycles->len > 1)
+    add_evidence(diag, "other cycles of waiting threads: %u", cause->cycles->len - 1);
+}
+
+static void count_threads(Scene *scene, int ender) {
+  for (guint i = 0; i < scene->stacks->len; i++) {
+    const Wait *wait = &scene->waits[i];
+    if ((int)i == ender) continue;
+    scene->threads++;
+    scene->running += wait->kind == WAIT_NONE;
+    scene->sleepers += wait->kind > WAIT_SYSTEM_CALL && !wait->has_deadline && !wait->is_shared;
+  }
+}
+
+static void find_cycles_through_holders(const Scene *scene) {
+  Cause *cause = scene->diag->cause;
+  Suspicion suspicion = scene->running ? SUSPECT_NOBODY
+                        : scene->reason == STOPPED_BY_WATCHDOG || scene->sleepers == scene->threads
+                            ? SUSPECT_READERS_TOO
+                            : SUSPECT_HOLDERS;
+  if (!waits_add_holders(scene->diag->inspector, scene->stacks, scene->waits, suspicion)) return;
+  g_ptr_array_unref(cause->cycles);
+  cause->cycles = waits_find_cycles(scene->waits, scene->stacks->len);
 }
 
 void rule_deadlock(Diagnosis *diag) {
   Cause *cause = diag->cause;
-  if (!cause->cycles->len) return;
-  const GArray *cycle = cause->cycles->pdata[0];
-  /* A watchdog, in the process or outside it, is how a deadlock comes to leave a core. */
-  if (cause_kind_traits(cause->kind) & ONLY_STOPPED) {
-    if (cause->signal) add_inference(diag, "the program was stopped because these threads hang:");
-    cause->origin = 0;
-    blame_thread(diag, g_array_index(cycle, int, 0));
-    g_array_append_vals(cause->stuck, cycle->data, cycle->len);
-    g_clear_pointer(&cause->identity, g_free);
-    if (cycle->len == 1)
-      conclude(diag, CAUSE_DEADLOCK, "deadlock of a thread with itself");
-    else
-      conclude(diag, CAUSE_DEADLOCK, "deadlock of %u threads", cycle->len);
-  } else {
-    add_evidence(diag, "besides, there is a deadlock:");
-  }
-  note_cycle(diag, cycle);
-  if (cause->cycles->len > 1)
-    add_evidence(diag, "other cycles of waiting threads: %u", cause->cycles->len - 1);
+  Scene scene = {diag, diag->facts->stacks, cause->waits, .reason = STOPPED_BY_OWN_WORK};
+  int ender = 0;
+  /* A watchdog may say why it aborts. */
+  if ((cause_kind_traits(cause->kind) & ONLY_STOPPED || cause->kind == CAUSE_ABORT) &&
+      scene.stacks->len == diag->process->core->threads->len)
+    scene.reason = find_stop_reason(inspector_debug_info(diag->inspector), scene.stacks, &ender);
+  count_threads(&scene, ender);
+  if (scene.reason != STOPPED_BY_OWN_WORK && !cause->cycles->len)
+    find_cycles_through_holders(&scene);
+  if (cause->cycles->len)
+    explain_cycle(&scene);
+  else
+    explain_blockage(&scene);
 }

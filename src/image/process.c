@@ -85,7 +85,21 @@ const char *process_name(const Process *process) {
   return process->core->command ? process->core->command : "the program";
 }
 
+/* musl links its threads' records in a ring, and each starts with its own address. */
+static bool has_musl_threads(const Process *process) {
+  enum { RECORD_WORDS = 25 };
+  if (!process->core->threads->len) return false;
+  uint64_t word = process->word_size;
+  uint64_t record = g_array_index(process->core->threads, Thread, 0).cpu.thread_pointer;
+  bool starts_at_pointer = process->arch->tls_below_thread_pointer;
+  if (!starts_at_pointer) record -= RECORD_WORDS * word;
+  uint64_t previous = (starts_at_pointer ? 2 : 1) * word;
+  uint64_t next = process_word_or_zero(process, record + previous + word);
+  return next && process_word_or_zero(process, record) == record &&
+         process_word_or_zero(process, next + previous) == record;
+}
+
 bool process_uses_musl(const Process *process) {
   const Module *linker = process_module_at(process, core_auxv(process->core, AT_BASE));
-  return linker && strstr(linker->path, "musl");
+  return linker ? strstr(linker->path, "musl") != NULL : has_musl_threads(process);
 }

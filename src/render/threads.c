@@ -27,13 +27,16 @@ static void append_wait(GString *text, const GPtrArray *group) {
                            get_string_or(wait, "text", ""));
   if (!wait) return;
   if (!is_shared)
-    g_string_append_printf(text, ", each waiting on a %s", get_string_or(wait, "kind", ""));
+    g_string_append_printf(text, ", each waiting on a%s %s",
+                           has_value(wait, "kind", "initialization") ? "n" : "",
+                           get_string_or(wait, "kind", ""));
   else
     g_string_append_printf(text, ", waiting %s %s",
                            has_value(wait, "kind", "system-call") ? "in"
                            : has_value(wait, "kind", "join")      ? "for"
                                                                   : "on",
                            get_string_or(wait, "text", ""));
+  if (is_shared && get_flag(wait, "inferred")) g_string_append(text, " (inferred)");
 }
 
 static void render_group_heading(Page *page, const json_t *report, const GPtrArray *group,
@@ -48,10 +51,13 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
     g_string_printf(text, "%s %ss: ", count, kind);
   }
   append_tids(text, group);
-  if (tid_at(group, 0) == get_integer(crash, "tid") && get_string(crash, "signal"))
-    g_string_append(text, has_value(crash, "kind", "killed") || has_value(crash, "kind", "deadlock")
-                              ? " (signalled)"
-                              : " (crashed)");
+  const json_t *blame = json_object_get(crash, "blame");
+  bool is_signalled = tid_at(group, 0) == get_integer(crash, "tid");
+  bool is_blamed = blame ? tid_at(group, 0) == get_integer(blame, "tid") : is_signalled;
+  bool has_crashed = is_blamed && !has_value(crash, "kind", "killed") &&
+                     !has_value(crash, "kind", "deadlock") && !has_value(crash, "kind", "hang");
+  if (get_string(crash, "signal") && (has_crashed || is_signalled))
+    g_string_append(text, has_crashed ? " (crashed)" : " (signalled)");
   if (group->len > 1) g_string_append(text, " (values of the first)");
   append_wait(text, group);
   for (guint i = 0; group->len == 1 && i < sections->len; i++) {
@@ -59,9 +65,8 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
     FOR_EACH_ITEM (row, g_steal_pointer(&sections->pdata[i]), "rows")
       g_string_append_printf(text, " [%s]", get_string_or(row, "text", ""));
   }
-  bool is_blamed = tid_at(group, 0) == get_integer(crash, "tid") ||
-                   tid_at(group, 0) == get_integer(json_object_get(crash, "blame"), "tid");
-  page_heading(page, text->str, is_blamed ? BLOCK_OPEN : BLOCK_COLLAPSED);
+  page_heading(page, text->str,
+               is_blamed || (is_signalled && group->len == 1) ? BLOCK_OPEN : BLOCK_COLLAPSED);
 }
 
 void render_registers(Page *page, const json_t *thread) {

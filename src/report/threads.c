@@ -18,6 +18,7 @@ static json_t *build_wait(Reporter *reporter, const Wait *wait) {
     put(entry, "address", reporter_address(reporter, wait->object));
   if (wait->owner && reporter_may_show_number(reporter, (uint32_t)wait->owner))
     put(entry, "owner", json_integer(wait->owner));
+  if (wait->is_owner_inferred) put(entry, "inferred", json_true());
   return entry;
 }
 

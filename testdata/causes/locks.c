@@ -1,6 +1,7 @@
 /* locks SHAPE: threads that wait, in a cycle or not. Each prints its id and what it waits for, and
- * once all are asleep the main thread aborts, as a watchdog would. */
+ * once all are asleep a timer's signal ends the process. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "../parked.h"
@@ -56,6 +57,11 @@ static void *mixed(void *index) {
   return NULL;
 }
 
+static void give_up(int number) {
+  (void)number;
+  abort();
+}
+
 int main(int argc, char **argv) {
   shape = argv[argc - 1];
   count = strcmp(shape, "ring") == 0 ? RING : strcmp(shape, "self") == 0 ? 1 : 2;
@@ -64,5 +70,7 @@ int main(int argc, char **argv) {
     pthread_create(&threads[i], NULL, strcmp(shape, "mixed") == 0 ? mixed : in_ring, (void *)i);
   pthread_barrier_wait(&all_hold);
   wait_for_sleeping_threads((int)count);
-  abort();
+  signal(SIGALRM, give_up);
+  ualarm(1000, 0);
+  for (;;) pause();
 }

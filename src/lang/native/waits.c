@@ -1,114 +1,327 @@
-#include "coreinspect/lang/native/waits.h"
-
+/* Reads each wait from the thread's registers, and its owner from the C library's object. */
+#include <errno.h>
 #include <linux/futex.h>
 
-enum { FRAMES_EXAMINED = 8, THREAD_RECORD_SIZE = 2560 };
-/* Offsets in glibc's objects. MUTEX_USERS and those of a rwlock need 64-bit words. */
-enum {
-  MUTEX_OWNER = 8,
-  MUTEX_USERS = 12,
-  MUSL_MUTEX_LOCK = 4,
-  RWLOCK_FUTEXES = 8,
-  RWLOCK_WRITER = 24
-};
+#include "coreinspect/lang/native/wait_callers.h"
+
+enum { GLIBC_RECORD_SIZE = 2560, MUSL_RECORD_SIZE = 200, MOST_TIDS = 1 << 22 };
+/* Offsets in glibc's objects. All but MUTEX_OWNER and STREAM_OWNER need 64-bit words. */
+enum { MUTEX_OWNER = 8, MUTEX_USERS = 12, MUTEX_KIND = 16, STREAM_OWNER = 8 };
+enum { RWLOCK_FUTEXES = 8, RWLOCK_WRITER = 24, MUSL_MUTEX_LOCK = 4, RUST_WRITER_FUTEX = 4 };
+enum { KIND_ROBUST = 16, KIND_INHERITS = 32, KIND_LIMIT = 1024, MUSL_KINDS_WITH_OWNER = 15 };
+enum { CONTENDED = 2, LOCK_PI2 = 13 };
+
+typedef struct {
+  Range range;
+  const Thread *thread;
+} Record;
+
+typedef struct {
+  const Process *process;
+  bool is_musl, knows_layout;
+  GHashTable *by_tid;  /* Thread */
+  GHashTable *awaited; /* the first argument of each thread's system call */
+  GArray *records;     /* Record */
+} Threads;
 
 const char *wait_kind_name(WaitKind kind) {
-  static const char *const names[] = {"none", "system-call", "mutex",   "rwlock", "condition",
-                                      "join", "semaphore",   "barrier", "futex"};
+  static const char *const names[] = {"none",      "system-call",    "mutex",     "rwlock",
+                                      "condition", "join",           "semaphore", "barrier",
+                                      "future",    "initialization", "futex"};
   return names[kind];
 }
 
-/* Futex waits all look alike, so the function that made this one says what it is. */
-static WaitKind kind_by_caller(const Stack *stack) {
-  static const struct {
-    const char *fragment;
-    WaitKind kind;
-  } functions[] = {{"pthread_mutex_", WAIT_MUTEX},    {"pthread_rwlock_", WAIT_RWLOCK},
-                   {"pthread_cond_", WAIT_CONDITION}, {"sem_wait", WAIT_SEMAPHORE},
-                   {"sem_timedwait", WAIT_SEMAPHORE}, {"sem_clockwait", WAIT_SEMAPHORE},
-                   {"pthread_barrier_", WAIT_BARRIER}};
-  for (uint32_t number = 0; number < MIN(stack_depth(stack), FRAMES_EXAMINED); number++) {
-    const char *function = position_at(stack, number).source->function;
-    for (size_t i = 0; function && i < G_N_ELEMENTS(functions); i++)
-      if (strstr(function, functions[i].fragment)) return functions[i].kind;
+static uint32_t word32(const Threads *threads, uint64_t address) {
+  return process_uint_or_zero(threads->process, address, sizeof(uint32_t));
+}
+
+static const Thread *thread_with_id(const Threads *threads, uint32_t tid) {
+  return g_hash_table_lookup(threads->by_tid, GUINT_TO_POINTER(tid));
+}
+
+static const Thread *thread_with_record(const Threads *threads, uint64_t address) {
+  const Record *record = ranges_find(threads->records, address);
+  return record ? record->thread : NULL;
+}
+
+static Range record_of(const Threads *threads, const Thread *thread) {
+  uint64_t size = threads->is_musl ? MUSL_RECORD_SIZE : GLIBC_RECORD_SIZE;
+  uint64_t start = thread->cpu.thread_pointer;
+  if (!threads->process->arch->tls_below_thread_pointer) start -= size;
+  return (Range){start, start + size};
+}
+
+/* A debugger outside the process's PID namespace writes other ids than the locks hold. */
+static bool knows_own_id(const Threads *threads, const Thread *thread) {
+  Range record = record_of(threads, thread);
+  for (uint64_t at = record.start; at < record.end; at += sizeof(uint32_t))
+    if (word32(threads, at) == (uint32_t)thread->tid) return true;
+  return false;
+}
+
+static void set_owner(const Threads *threads, const Stack *stack, Wait *wait, uint32_t tid) {
+  const Thread *owner = thread_with_id(threads, tid);
+  if (owner) {
+    wait->owner = owner->tid;
+  } else if (tid && tid < MOST_TIDS && knows_own_id(threads, stack->thread)) {
+    wait->owner = (int32_t)tid;
+    wait->is_owner_gone = !wait->is_shared;
   }
-  return WAIT_FUTEX;
 }
 
-static uint32_t word32(const Process *process, uint64_t address) {
-  return process_uint_or_zero(process, address, sizeof(uint32_t));
-}
-
-static int index_of(GHashTable *threads, uint32_t tid) {
-  return GPOINTER_TO_INT(g_hash_table_lookup(threads, GUINT_TO_POINTER(tid))) - 1;
-}
-
-static void read_mutex(const Process *process, Wait *wait, unsigned operation) {
-  uint32_t lock = word32(process, wait->object);
-  if (process_uses_musl(process)) {
+static void read_mutex(const Threads *threads, const Stack *stack, Wait *wait) {
+  uint32_t lock = word32(threads, wait->object);
+  uint32_t owner = lock & FUTEX_TID_MASK;
+  if (threads->is_musl) {
     wait->object -= MUSL_MUTEX_LOCK;
-    /* musl records an owner only in recursive and error-checking mutexes. */
-    if (word32(process, wait->object) & 3) wait->owner = (int32_t)(lock & FUTEX_TID_MASK);
-  } else {
-    wait->owner = (int32_t)(operation == FUTEX_LOCK_PI ? lock & FUTEX_TID_MASK
-                            : lock                     ? word32(process, wait->object + MUTEX_OWNER)
-                                                       : 0);
+    if (!(word32(threads, wait->object) & MUSL_KINDS_WITH_OWNER)) owner = 0;
+  } else if (lock &&
+             !(word32(threads, wait->object + MUTEX_KIND) & (KIND_ROBUST | KIND_INHERITS))) {
+    owner = word32(threads, wait->object + MUTEX_OWNER);
+  }
+  set_owner(threads, stack, wait, owner);
+}
+
+/* Without names, a mutex shows by being contended, with a live owner and a user. */
+static bool looks_like_mutex(const Threads *threads, uint64_t futex, uint32_t expected) {
+  if (expected & FUTEX_WAITERS && thread_with_id(threads, expected & FUTEX_TID_MASK))
+    return threads->is_musl ? word32(threads, futex - MUSL_MUTEX_LOCK) - 1 < KIND_LIMIT
+                            : word32(threads, futex + MUTEX_KIND) & KIND_ROBUST;
+  return threads->knows_layout && expected == CONTENDED && futex % sizeof(uint64_t) == 0 &&
+         word32(threads, futex) == CONTENDED && word32(threads, futex + MUTEX_USERS) &&
+         word32(threads, futex + MUTEX_KIND) < KIND_LIMIT &&
+         thread_with_id(threads, word32(threads, futex + MUTEX_OWNER));
+}
+
+static bool is_held_inheriting_mutex(const Threads *threads, uint64_t address) {
+  uint32_t kind = word32(threads, address + MUTEX_KIND);
+  uint32_t owner = word32(threads, address) & FUTEX_TID_MASK;
+  return kind < KIND_LIMIT && kind & KIND_INHERITS && owner &&
+         owner == word32(threads, address + MUTEX_OWNER);
+}
+
+/* When the kernel refuses a priority-inheritance lock, for a cycle or a dead owner, glibc sleeps on
+ * a word of its own stack. The mutex, or its kind, is then only in registers and spills. */
+static uint64_t find_refused_mutex(const Threads *threads, const Stack *stack, guint first) {
+  enum { FRAMES = 5, WORDS = 32 };
+  const Process *process = threads->process;
+  uint64_t own = 0;
+  for (guint i = first; i < MIN(stack->frames->len, first + FRAMES); i++) {
+    const Frame *frame = stack_frame(stack, i);
+    Registers registers;
+    frame_registers(stack, frame, &registers);
+    for (unsigned n = 0; n < ARCH_MAX_REGISTERS + WORDS; n++) {
+      uint64_t slot = frame->sp + (n - ARCH_MAX_REGISTERS) * process->word_size;
+      uint64_t value = registers_has(&registers, n) ? registers.value[n] : 0;
+      if (n >= ARCH_MAX_REGISTERS && slot < frame->cfa) value = process_word_or_zero(process, slot);
+      if (value && !is_held_inheriting_mutex(threads, value)) value -= MUTEX_KIND;
+      if (!value || !is_held_inheriting_mutex(threads, value)) continue;
+      if (thread_with_id(threads, word32(threads, value + MUTEX_OWNER)) != stack->thread)
+        return value;
+      /* One that others wait for is rather the thread's own link in the cycle. */
+      if (!own && !g_hash_table_contains(threads->awaited, &value)) own = value;
+    }
+    if (!frame_is_of_libc(frame) && frame_is_of_libc(stack_frame(stack, first))) break;
+  }
+  return own;
+}
+
+static void read_refusal(const Threads *threads, const Stack *stack, Wait *wait) {
+  uint64_t mutex = threads->knows_layout ? find_refused_mutex(threads, stack, wait->frame) : 0;
+  if (!mutex && wait->kind != WAIT_MUTEX) return;
+  wait->kind = WAIT_MUTEX;
+  wait->object = mutex;
+  if (mutex) read_mutex(threads, stack, wait);
+  wait->is_owner_inferred = wait->owner;
+}
+
+static void read_rwlock(const Threads *threads, const Stack *stack, Wait *wait, bool is_on_state) {
+  wait->is_approximate = !threads->knows_layout;
+  wait->object &= -threads->process->word_size;
+  if (wait->is_approximate) return;
+  if (!is_on_state) wait->object -= RWLOCK_FUTEXES;
+  set_owner(threads, stack, wait, word32(threads, wait->object + RWLOCK_WRITER));
+}
+
+/* A join waits on a word in the other thread's record: its id, or a state. */
+static bool read_join(const Threads *threads, const Stack *stack, Wait *wait, uint32_t expected) {
+  const Thread *joined = thread_with_record(threads, wait->object);
+  if (!joined || joined == stack->thread ||
+      !(threads->is_musl || wait->is_shared || thread_with_id(threads, expected) == joined))
+    return false;
+  wait->kind = WAIT_JOIN;
+  wait->owner = joined->tid;
+  wait->is_shared = false;
+  return true;
+}
+
+/* The lock of a FILE names its owner by that thread's record. */
+static bool read_stream(const Threads *threads, Wait *wait) {
+  const Thread *owner = thread_with_record(
+      threads, process_word_or_zero(threads->process, wait->object + STREAM_OWNER));
+  if (!owner) return false;
+  wait->kind = WAIT_MUTEX;
+  wait->maker = MAKER_STDIO;
+  wait->owner = owner->tid;
+  return true;
+}
+
+/* What the shape of a wait says, where the C library has no names for its inner functions. */
+static void read_unnamed(const Threads *threads, const Stack *stack, Wait *wait,
+                         uint32_t expected) {
+  enum { ONCE_STATE = 3, ONCE_RUNNING = 1 };
+  const Frame *frame = stack_frame(stack, wait->frame);
+  bool is_inner = wait->kind == WAIT_FUTEX && !wait->is_shared && !threads->is_musl &&
+                  frame_is_of_libc(frame) && !site_outermost(frame->site)->function;
+  if (looks_like_mutex(threads, wait->object, expected)) {
+    wait->kind = WAIT_MUTEX;
+  } else if (is_inner && (expected & ONCE_STATE) == ONCE_RUNNING) {
+    wait->kind = WAIT_INITIALIZATION;
+  } else if (is_inner && expected == CONTENDED && !read_stream(threads, wait)) {
+    wait->kind = WAIT_MUTEX;
+    wait->maker = MAKER_LIBC;
   }
 }
 
-static Wait read_futex(const GPtrArray *stacks, GHashTable *threads, const Stack *stack) {
-  const Process *process = stack->process;
-  const CpuState *cpu = &stack->thread->cpu;
-  const uint64_t *arguments = cpu->system_call_arguments;
+static void read_futex(const Threads *threads, const Stack *stack, const uint64_t *arguments,
+                       Wait *wait) {
+  enum { DUMMY_REACH = 512, LARGEST_PHASE = 3 };
   unsigned operation = arguments[1] & FUTEX_CMD_MASK;
-  if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET && operation != FUTEX_LOCK_PI)
-    return (Wait){0};
-  Wait wait = {kind_by_caller(stack), "futex", arguments[0], .has_deadline = arguments[3] != 0};
-  uint32_t value = word32(process, wait.object);
-
-  /* A join waits on the word in which the other thread's record has its id. */
-  int joined = index_of(threads, value);
-  uint64_t record =
-      joined < 0 ? 0 : ((const Stack *)stacks->pdata[joined])->thread->cpu.thread_pointer;
-  if (record && wait.object - (record - THREAD_RECORD_SIZE) < 2 * THREAD_RECORD_SIZE &&
-      wait.kind == WAIT_FUTEX) {
-    wait.kind = WAIT_JOIN;
-    wait.owner = (int32_t)value;
+  uint32_t expected = arguments[2];
+  bool inherits = operation == FUTEX_LOCK_PI || operation == LOCK_PI2;
+  wait->object = arguments[0];
+  wait->has_deadline = arguments[3] != 0;
+  wait->is_shared = !(arguments[1] & FUTEX_PRIVATE_FLAG);
+  wait_classify(stack, wait);
+  if (inherits) wait->kind = WAIT_MUTEX;
+  /* libstdc++ does not say that its futexes are private. */
+  if (wait->maker == MAKER_CXX) wait->is_shared = false;
+  if (wait->kind == WAIT_FUTEX && read_join(threads, stack, wait, expected)) return;
+  if (wait->maker == MAKER_LIBC && read_stream(threads, wait)) return;
+  if (wait->maker == MAKER_RUST && wait->is_for_writing) wait->object -= RUST_WRITER_FUTEX;
+  /* libgomp's barriers count upwards, and its contended locks hold -1. */
+  if (wait->maker == MAKER_OPENMP && expected == UINT32_MAX) wait->kind = WAIT_MUTEX;
+  if (wait->maker != MAKER_PTHREAD) {
+    wait->is_approximate = wait->kind == WAIT_FUTURE || wait->kind == WAIT_BARRIER;
+    return;
   }
-  bool knows_layout = process->word_size == sizeof(uint64_t);
-  /* Without names, a mutex shows by being contended, with a live owner and a user. */
-  if (knows_layout && wait.kind == WAIT_FUTEX && value == 2 && arguments[2] == 2 &&
-      word32(process, wait.object + MUTEX_USERS) &&
-      index_of(threads, word32(process, wait.object + MUTEX_OWNER)) >= 0)
-    wait.kind = WAIT_MUTEX;
-  uint64_t aligned = wait.object & -process->word_size;
-  if (wait.kind == WAIT_MUTEX) read_mutex(process, &wait, operation);
+  if (!inherits && !expected && (wait->kind == WAIT_MUTEX || wait->kind == WAIT_FUTEX) &&
+      wait->object - stack_frame(stack, wait->frame)->sp < DUMMY_REACH) {
+    read_refusal(threads, stack, wait);
+    return;
+  }
+  if (operation == FUTEX_WAIT && (wait->kind == WAIT_FUTEX || wait->kind == WAIT_CONDITION))
+    read_unnamed(threads, stack, wait, expected);
+  if (wait->kind == WAIT_MUTEX && wait->maker == MAKER_PTHREAD) read_mutex(threads, stack, wait);
+  if (wait->kind == WAIT_RWLOCK)
+    read_rwlock(threads, stack, wait, operation == FUTEX_WAIT_BITSET && expected > LARGEST_PHASE);
   /* Where a condition has its futexes differs even between builds of one glibc version. */
-  wait.is_approximate = wait.kind == WAIT_CONDITION || wait.kind == WAIT_BARRIER ||
-                        (wait.kind == WAIT_RWLOCK && (!knows_layout || process_uses_musl(process)));
-  if (wait.is_approximate) wait.object = aligned;
-  if (wait.kind == WAIT_RWLOCK && !wait.is_approximate) {
-    wait.object = aligned - RWLOCK_FUTEXES;
-    wait.owner = (int32_t)word32(process, wait.object + RWLOCK_WRITER);
+  if (wait->kind == WAIT_CONDITION || wait->kind == WAIT_BARRIER) {
+    wait->is_approximate = true;
+    wait->object &= -threads->process->word_size;
   }
+}
+
+static bool is_futex_wait(const uint64_t *arguments) {
+  unsigned operation = arguments[1] & FUTEX_CMD_MASK;
+  return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET || operation == FUTEX_LOCK_PI ||
+         operation == LOCK_PI2;
+}
+
+static bool call_has_deadline(const char *name, const uint64_t *arguments) {
+  if (!name) return true;
+  if (strcmp(name, "poll") == 0) return (int32_t)arguments[2] >= 0;
+  if (strcmp(name, "ppoll") == 0 || strcmp(name, "rt_sigtimedwait") == 0) return arguments[2];
+  if (strcmp(name, "epoll_pwait2") == 0) return arguments[3];
+  if (g_str_has_prefix(name, "epoll_")) return (int32_t)arguments[3] >= 0;
+  /* The others have their limit in an argument that is not kept, or nothing but a limit. */
+  return strstr(name, "sleep") || strstr(name, "select") || g_str_has_prefix(name, "io_") ||
+         strcmp(name, "restart_syscall") == 0;
+}
+
+/* The call that a signal's handler has interrupted. Its first arguments are still in place. One
+ * that is to restart has its number in the result's register, and has no time limit. */
+static CpuState find_interrupted_call(const Threads *threads, const Stack *stack,
+                                      const Frame *frame) {
+  enum { ARGUMENTS_KEPT = 3, TIME_LIMIT = 3, MOST_CALLS = 512 };
+  const Arch *arch = threads->process->arch;
+  CpuState cpu = {.system_call = -1};
+  frame_registers(stack, frame, &cpu.registers);
+  uint64_t *arguments = cpu.system_call_arguments;
+  for (int i = 0; i < ARGUMENTS_KEPT; i++) arguments[i] = cpu.registers.value[arch->arguments[i]];
+  int64_t result = (int64_t)cpu.registers.value[arch->result];
+  const char *name = arch->system_call_name(result);
+  bool is_futex = (result == -EINTR || g_strcmp0(name, "futex") == 0) && arguments[0] &&
+                  is_futex_wait(arguments) &&
+                  word32(threads, arguments[0]) == (uint32_t)arguments[2];
+  if (is_futex) {
+    while (++cpu.system_call < MOST_CALLS &&
+           g_strcmp0(arch->system_call_name(cpu.system_call), "futex") != 0)
+      continue;
+    arguments[TIME_LIMIT] = !name && wait_may_be_timed(stack, frame);
+  } else if (name && frame_is_of_libc(frame) && frame_is_named(frame, name)) {
+    cpu.system_call = result;
+  }
+  cpu.is_blocked = cpu.system_call >= 0 || (result == -EINTR && frame_is_of_libc(frame));
+  return cpu;
+}
+
+static Wait read_wait(const Threads *threads, const Stack *stack) {
+  const Process *process = threads->process;
+  CpuState cpu = stack->thread->cpu;
+  Wait wait = {0};
+  /* The handler that ended the process may have been run by a thread that was waiting. */
+  bool took_signal = (void *)stack->thread == process->core->threads->data &&
+                     signal_dumps_core(process->core->signal.number);
+  for (guint i = 1, end = took_signal ? stack_examined_end(stack) : 0; !cpu.is_blocked && i < end;
+       i++) {
+    if (!stack_frame(stack, i - 1)->is_signal_stub) continue;
+    cpu = find_interrupted_call(threads, stack, stack_frame(stack, i));
+    wait.frame = i;
+  }
+  if (!cpu.is_blocked) return wait;
+  wait.system_call = process->arch->system_call_name(cpu.system_call);
+  if (g_strcmp0(wait.system_call, "futex") == 0) {
+    if (!is_futex_wait(cpu.system_call_arguments)) return (Wait){0};
+    read_futex(threads, stack, cpu.system_call_arguments, &wait);
+    return wait;
+  }
+  wait.kind = WAIT_SYSTEM_CALL;
+  /* Older versions of glibc pause when the kernel refuses a lock. */
+  if (g_strcmp0(wait.system_call, "pause") == 0) {
+    Wait refused = wait;
+    wait_classify(stack, &refused);
+    if (refused.kind == WAIT_MUTEX) read_refusal(threads, stack, &refused);
+    if (refused.kind == WAIT_MUTEX) return refused;
+  }
+  wait.has_deadline = call_has_deadline(wait.system_call, cpu.system_call_arguments);
   return wait;
 }
 
 Wait *waits_find(const GPtrArray *stacks) {
-  g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
+  const Process *process = ((const Stack *)stacks->pdata[0])->process;
+  g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) awaited = g_hash_table_new(g_int64_hash, g_int64_equal);
+  g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(Record));
+  bool is_musl = process_uses_musl(process);
+  Threads threads = {process, is_musl, !is_musl && process->word_size == sizeof(uint64_t),
+                     by_tid,  awaited, records};
+  FOR_EACH_ELEMENT (Thread, thread, process->core->threads) {
+    g_hash_table_insert(by_tid, GINT_TO_POINTER(thread->tid), thread);
+    g_hash_table_add(awaited, thread->cpu.system_call_arguments);
+    if (thread->cpu.thread_pointer)
+      g_array_append_val(records, ((Record){record_of(&threads, thread), thread}));
+  }
+  ranges_sort(records);
   for (guint i = 0; i < stacks->len; i++)
-    g_hash_table_insert(threads, GINT_TO_POINTER(((const Stack *)stacks->pdata[i])->thread->tid),
+    g_hash_table_insert(indexes, GINT_TO_POINTER(((const Stack *)stacks->pdata[i])->thread->tid),
                         GUINT_TO_POINTER(i + 1));
   Wait *waits = g_new0(Wait, stacks->len);
   for (guint i = 0; i < stacks->len; i++) {
-    const Stack *stack = stacks->pdata[i];
-    const CpuState *cpu = &stack->thread->cpu;
-    const char *name = stack->process->arch->system_call_name(cpu->system_call);
-    if (cpu->is_blocked)
-      waits[i] = g_strcmp0(name, "futex") == 0
-                     ? read_futex(stacks, threads, stack)
-                     : (Wait){.kind = WAIT_SYSTEM_CALL, .system_call = name};
-    waits[i].owner_index = waits[i].owner ? index_of(threads, waits[i].owner) : -1;
+    waits[i] = read_wait(&threads, stacks->pdata[i]);
+    void *index = g_hash_table_lookup(indexes, GINT_TO_POINTER(waits[i].owner));
+    waits[i].owner_index = waits[i].owner ? GPOINTER_TO_INT(index) - 1 : -1;
   }
   return waits;
 }
@@ -128,25 +341,4 @@ GPtrArray *waits_find_cycles(const Wait *waits, guint count) {
     g_ptr_array_add(cycles, cycle);
   }
   return cycles;
-}
-
-bool waits_may_form_cycle(const Process *process) {
-  const GArray *threads = process->core->threads;
-  g_autoptr(GHashTable) blocked = g_hash_table_new(NULL, NULL);
-  FOR_EACH_ELEMENT (const Thread, thread, threads)
-    if (thread->cpu.is_blocked &&
-        g_strcmp0(process->arch->system_call_name(thread->cpu.system_call), "futex") == 0)
-      g_hash_table_insert(blocked, GINT_TO_POINTER(thread->tid), (void *)thread);
-  GHashTableIter each;
-  g_hash_table_iter_init(&each, blocked);
-  for (void *thread; g_hash_table_iter_next(&each, NULL, &thread);) {
-    uint64_t futex = ((const Thread *)thread)->cpu.system_call_arguments[0];
-    const uint64_t owners[] = {futex, futex + MUTEX_OWNER,
-                               (futex & -process->word_size) - RWLOCK_FUTEXES + RWLOCK_WRITER};
-    for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
-      if (g_hash_table_contains(blocked,
-                                GUINT_TO_POINTER(word32(process, owners[i]) & FUTEX_TID_MASK)))
-        return true;
-  }
-  return false;
 }

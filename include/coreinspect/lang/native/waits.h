@@ -12,26 +12,58 @@ typedef enum {
   WAIT_JOIN,
   WAIT_SEMAPHORE,
   WAIT_BARRIER,
+  WAIT_FUTURE,
+  WAIT_INITIALIZATION,
   WAIT_FUTEX,
 } WaitKind;
 
+/* Whose object it is, where that changes how it is read or what it is called. */
+typedef enum {
+  MAKER_PTHREAD,
+  MAKER_RUST,
+  MAKER_CXX,
+  MAKER_OPENMP,
+  MAKER_MALLOC,
+  MAKER_STDIO,
+  MAKER_LIBC, /* any other lock inside it */
+} WaitMaker;
+
 typedef struct {
   WaitKind kind;
+  WaitMaker maker;
   const char *system_call; /* NULL if its name is not known */
-  uint64_t object;
-  bool is_approximate; /* `object` lies somewhere inside it */
-  int32_t owner;       /* the thread that holds it or is joined; 0 if unknown */
-  int owner_index;     /* among the stacks; -1 if it has exited */
-  bool has_deadline;   /* so it cannot be part of a deadlock */
+  guint frame;             /* the index of the Frame that waits; a handler may run above it */
+  uint64_t object;         /* 0 if unknown */
+  bool is_approximate;     /* `object` lies somewhere inside it */
+  bool has_deadline;       /* so it cannot be part of a deadlock */
+  bool is_shared;          /* another process may end it */
+  bool is_for_writing;
+  int32_t owner;   /* the thread that holds it or is joined; 0 if unknown */
+  int owner_index; /* among the stacks, or -1 */
+  bool is_owner_gone, is_owner_inferred;
 } Wait;
 
-/* One for each stack. The caller frees the array. */
+/* One for each stack, with the owners that the objects record. The caller frees the array. */
 Wait *waits_find(const GPtrArray *stacks);
+
+/* Who may be inferred to hold a lock, for having its address. */
+typedef enum {
+  SUSPECT_NOBODY,
+  SUSPECT_HOLDERS,
+  /* C code need not keep a global rwlock's address, so a stale word may accuse the wrong thread. */
+  SUSPECT_READERS_TOO,
+} Suspicion;
+
+/* Adds owners that only the stacks show, and returns true if there are any. */
+bool waits_add_holders(Inspector *inspector, const GPtrArray *stacks, Wait *waits,
+                       Suspicion suspicion);
 
 const char *wait_kind_name(WaitKind kind);
 
+/* True for what some thread holds, and must let go of. */
+static inline bool wait_is_for_lock(const Wait *wait) {
+  return wait->kind == WAIT_MUTEX || wait->kind == WAIT_RWLOCK || wait->kind == WAIT_INITIALIZATION;
+}
+
 /* Each cycle is an array of indexes of stacks, each waiting for the next. */
 GPtrArray *waits_find_cycles(const Wait *waits, guint count);
-
-/* False if the threads' registers and locks rule a cycle out, without any stack being walked. */
-bool waits_may_form_cycle(const Process *process);

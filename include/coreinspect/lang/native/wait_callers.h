@@ -1,0 +1,23 @@
+/* Futex waits all look alike, so the functions that made one say what it is. */
+#pragma once
+
+#include "coreinspect/lang/native/waits.h"
+
+enum { WAIT_FRAMES_EXAMINED = 64 };
+
+/* Sets the kind and the maker, from `wait->frame` outwards. */
+void wait_classify(const Stack *stack, Wait *wait);
+
+/* False if the function that the program called, to wait in this frame, takes no time limit. */
+bool wait_may_be_timed(const Stack *stack, const Frame *frame);
+
+bool frame_is_of_libc(const Frame *frame);
+bool frame_is_of_malloc(const Frame *frame);
+bool frame_is_of_openmp(const Frame *frame);
+bool frame_is_named(const Frame *frame, const char *fragment);
+
+/* Where the frame's function starts, or 0. */
+uint64_t frame_function(const Frame *frame);
+
+/* The index past the last frame that is worth a look, and was not found by scanning. */
+guint stack_examined_end(const Stack *stack);

@@ -1,0 +1,42 @@
+/* What the rules for waiting threads share. */
+#pragma once
+
+#include "coreinspect/lang/native/wait_callers.h"
+#include "rules.h"
+
+typedef enum {
+  STOPPED_BY_OWN_WORK,
+  STOPPED_BY_SNAPSHOT,
+  STOPPED_BY_WATCHDOG, /* a signal from outside or from a timer, or a thread that only keeps time */
+} StopReason;
+
+typedef struct {
+  Diagnosis *diag;
+  const GPtrArray *stacks;
+  Wait *waits;
+  StopReason reason;
+  /* These leave out the thread that ended the process. Only another thread can wake a sleeper. */
+  guint threads, running, sleepers;
+} Scene;
+
+/* watchdog.c. `*watchdog` is set to the index of the thread that sent the signal, or -1. */
+StopReason find_stop_reason(DebugInfo *info, const GPtrArray *stacks, int *watchdog);
+
+/* hang.c: what keeps threads waiting without a cycle. */
+void explain_blockage(const Scene *scene);
+
+/* deadlock.c: makes a thread the subject, with the frame in which it waits. */
+void blame_waiter(const Scene *scene, int index);
+void conclude_stuck(const Scene *scene, CauseKind kind, const char *headline);
+/* Cites what one thread waits for. */
+void note_wait(const Scene *scene, int index);
+
+/* spinning.c: true if the thread's loop has no way out, or none unless another thread writes. */
+bool is_spinning(Diagnosis *diag, const Stack *stack, bool is_alone);
+
+/* wait_text.c. The caller frees each. */
+/* "db.mu" or "malloc's lock"; NULL if the object has no name. */
+char *wait_object_name(const Facts *facts, const Wait *wait);
+/* That name, or else "mutex 0x1234". */
+char *wait_object_text(const Facts *facts, const Wait *wait);
+bool may_show_owner(const Facts *facts, const Wait *wait);

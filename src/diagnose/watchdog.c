@@ -1,0 +1,137 @@
+/* A hang is a core's cause only if nothing but time, or someone outside, ended the process. */
+#include "coreinspect/diagnose/watchdog.h"
+
+#include <signal.h>
+
+#include "coreinspect/code/routine.h"
+#include "hangs.h"
+
+enum { SENDING_FRAMES = 5 };
+
+static bool is_no_reporter(const void *data G_GNUC_UNUSED, const char *function G_GNUC_UNUSED) {
+  return false;
+}
+
+/* Profiles are left out, since they are not yet known when threads are chosen for unwinding. */
+static bool is_of_program(const Stack *stack, const Frame *frame, const SourceFrame *source) {
+  Classifier plain = {is_no_reporter, .linked_libc = find_linked_libc(stack->process)};
+  return frame_owner(&plain, (LogicalFrame){.position = {stack, frame, source}}) != CODE_RUNTIME;
+}
+
+static bool is_sleep(const Frame *callee) {
+  static const char *const fragments[] = {"sleep",      "timedwait",    "clockwait",
+                                          "::wait_for", "::wait_until", "_timeout"};
+  for (size_t i = 0; i < G_N_ELEMENTS(fragments); i++)
+    if (frame_is_named(callee, fragments[i])) return true;
+  return false;
+}
+
+/* The function sleeps, and calls none of the program's others. */
+static bool only_keeps_time(DebugInfo *info, const Stack *stack, const Site *site) {
+  g_autoptr(CodeReader) code = code_reader_create(info);
+  const Routine *routine = routine_of(code, site);
+  bool sleeps = false;
+  if (!routine) return false;
+  FOR_EACH_ELEMENT (const Instruction, instruction, routine->instructions) {
+    if (instruction->kind != INSTRUCTION_CALL) continue;
+    uint64_t target = code_destination(code, instruction);
+    Frame callee = {target, .site = debug_info_site(info, target)};
+    if (!callee.site->module) return false;
+    const SourceFrame *source = site_outermost(debug_info_describe(info, callee.site));
+    /* A nameless place in the same module is a linker's stub, whose call was never made. */
+    bool is_unbound =
+        !source->function && callee.site->module == site->module && site_outermost(site)->function;
+    if (is_sleep(&callee))
+      sleeps = true;
+    else if (!is_unbound && is_of_program(stack, &callee, source))
+      return false;
+  }
+  return sleeps;
+}
+
+/* Its function that sends the signal is all there is to the thread, but for one that starts it. */
+static bool is_watchdog_thread(DebugInfo *info, const Stack *stack, guint first) {
+  const Frame *sender = NULL;
+  guint depth = 0;
+  for (guint i = first, end = stack_examined_end(stack); i < end; i++) {
+    const Frame *frame = stack_frame(stack, i);
+    if (frame_is_named(frame, "watchdog") || frame_is_named(frame, "Watchdog") ||
+        frame_is_named(frame, "WatchDog"))
+      return true;
+    for (unsigned j = 0; j < frame->site->frame_count; j++) {
+      if (!is_of_program(stack, frame, &frame->site->frames[j])) continue;
+      if (sender == frame) return false;
+      if (!depth++) sender = frame;
+    }
+  }
+  bool is_main = stack->thread->tid == stack->process->core->pid;
+  return sender && depth <= (is_main ? 1 : 2) && only_keeps_time(info, stack, sender->site);
+}
+
+static bool is_sending_signal(const Stack *stack, guint first) {
+  for (guint i = first; i < MIN(stack->frames->len, first + SENDING_FRAMES); i++) {
+    const char *name = site_outermost(stack_frame(stack, i)->site)->function;
+    if (name && (g_str_has_suffix(name, "kill") || strstr(name, "pthread_kill") ||
+                 g_str_has_suffix(name, "raise") || g_str_has_suffix(name, "abort")))
+      return true;
+  }
+  return false;
+}
+
+/* What the signal says by itself: a fault, a breakpoint, or the kernel's answer to a call. */
+static bool is_answer_to_thread(const SignalInfo *signal) {
+  return signal->number == SIGXFSZ || (signal->has_details && signal->code > 0 &&
+                                       (signal_is_fault(signal->number) ||
+                                        signal->number == SIGTRAP || signal->number == SIGSYS));
+}
+
+static StopReason reason_of_signalled(DebugInfo *info, const Stack *stack, bool *is_sender) {
+  const Process *process = stack->process;
+  const SignalInfo *signal = &process->core->signal;
+  const CpuState *cpu = &stack->thread->cpu;
+  if (!signal_dumps_core(signal->number)) return STOPPED_BY_SNAPSHOT;
+  if (is_answer_to_thread(signal)) return STOPPED_BY_OWN_WORK;
+  /* Under a handler, what counts is the signal that started it. */
+  guint first = stack_examined_end(stack) - 1;
+  while (first && !stack_frame(stack, first - 1)->is_signal_stub) first--;
+  Trap trap = {0};
+  if (first)
+    trap = process->arch->read_trap(process_memory(process), stack_frame(stack, first - 1)->sp);
+  if (trap.has_address ? trap.address : (uint64_t)trap.signal) return STOPPED_BY_OWN_WORK;
+  bool is_from_within =
+      !signal->has_details || (signal->sender == process->core->pid && cpu->system_call >= 0 &&
+                               (signal->code == SI_USER || signal->code == SI_TKILL));
+  *is_sender = first ? is_sending_signal(stack, first) : is_from_within && !cpu->is_blocked;
+  return !*is_sender || is_watchdog_thread(info, stack, first) ? STOPPED_BY_WATCHDOG
+                                                               : STOPPED_BY_OWN_WORK;
+}
+
+StopReason find_stop_reason(DebugInfo *info, const GPtrArray *stacks, int *watchdog) {
+  const Stack *signalled = stacks->pdata[0];
+  const Core *core = signalled->process->core;
+  bool is_sender = false;
+  StopReason reason = reason_of_signalled(info, signalled, &is_sender);
+  *watchdog = is_sender ? 0 : -1;
+  if (reason != STOPPED_BY_WATCHDOG || is_sender || core->signal.sender != core->pid) return reason;
+  for (guint i = 1; i < stacks->len; i++) {
+    const Stack *stack = stacks->pdata[i];
+    if (stack->thread->cpu.is_blocked || !is_sending_signal(stack, 0)) continue;
+    *watchdog = (int)i;
+    /* A signal that is aimed at one thread is meant to show that thread. */
+    if (core->signal.code == SI_USER && !is_watchdog_thread(info, stack, 0))
+      return STOPPED_BY_OWN_WORK;
+  }
+  return reason;
+}
+
+static void skip_module(Module *module G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {}
+
+bool core_may_be_of_hang(DebugInfo *info, unsigned jobs) {
+  const Core *core = debug_info_process(info)->core;
+  if (!signal_dumps_core(core->signal.number)) return true;
+  if (core->threads->len == 1 || is_answer_to_thread(&core->signal)) return false;
+  g_autoptr(GPtrArray) stacks =
+      stacks_unwind_one(info, 0, &(ModuleWork){jobs, .visit_module = skip_module});
+  int watchdog = -1;
+  return find_stop_reason(info, stacks, &watchdog) != STOPPED_BY_OWN_WORK;
+}

@@ -1,0 +1,44 @@
+// locks SCENE: threads that wait for Rust's Mutex, which records no owner.
+use std::sync::{mpsc, Arc, Barrier, Mutex};
+use std::thread::spawn;
+
+#[inline(never)]
+fn transfer(from: &Mutex<u64>, to: &Mutex<u64>, both_hold: &Barrier) {
+    let mut source = from.lock().unwrap();
+    both_hold.wait();
+    *to.lock().unwrap() += 1;
+    *source += 1;
+}
+
+#[inline(never)]
+fn relock(account: &Mutex<u64>) {
+    let mut outer = account.lock().unwrap();
+    *account.lock().unwrap() += 1;
+    *outer += 1;
+}
+
+#[inline(never)]
+fn work(jobs: &Mutex<mpsc::Receiver<u64>>) {
+    while let Ok(job) = jobs.lock().unwrap().recv() {
+        println!("{}", job);
+    }
+}
+
+fn main() {
+    let scene = std::env::args().nth(1).unwrap();
+    let (_sender, receiver) = mpsc::channel();
+    let shared = Arc::new(([Mutex::new(0), Mutex::new(0)], Barrier::new(2), Mutex::new(receiver)));
+    let start = |i: usize| {
+        let (shared, scene) = (shared.clone(), scene.clone());
+        spawn(move || match &scene[..] {
+            "pair" => transfer(&shared.0[i], &shared.0[1 - i], &shared.1),
+            "relock" => relock(&shared.0[0]),
+            _ => work(&shared.2),
+        })
+    };
+    let threads = [start(0), start(1)];
+    std::fs::write("started", format!("{}\n", std::process::id())).unwrap();
+    for thread in threads {
+        thread.join().unwrap();
+    }
+}
