@@ -51,7 +51,7 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
   contains "$(query .crash.summary)" "): invalid password: too short"
   says "no access token: connection unavailable" throw
   message_is "no access token: connection unavailable"
-  equal "$(cat report.txt batch.md | grep -c "token: connection\.\.\.")" 2
+  equal "$(cat report.txt batch.md | grep -c "token: connection unavailable")" 2
   says "" assert
   contains "$(coreinspect core | head -n 1)" ": token != NULL && argc == 3"
 }

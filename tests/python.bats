@@ -73,7 +73,7 @@ crashed() { query .crash.tid; }
   inspect 0 core
   expect .crash.summary "null pointer write in fault (native.c:$(line_of python/native.c 'void fault(')), called from simple (scenes.py:$line)"
   expect '.crash.python | [.function, .line]' "[\"simple\",$line]"
-  expect '.signature.frames | [first, last]' "[\"fault\",\"simple (scenes.py:$line)\"]"
+  expect '.signature.frames | [first, last]' "[\"fault\",\"simple (scenes.py)\"]"
   first=$(query .signature.id)
   scene with_faulthandler
   inspect 0 core
@@ -206,7 +206,7 @@ crashed() { query .crash.tid; }
   inspect 0 core
   [[ $(woven "$(crashed)") == *"[overflow] recursion [overflow] [<module>]"* ]]
   expect '[.crash.kind, .signature.frames]' \
-    "[\"stack-overflow\",[\"overflow (scenes.py:$(line_of python/scenes.py 'map(overflow'))\"]]"
+    "[\"stack-overflow\",[\"overflow (scenes.py)\"]]"
   [ "$(wc -l <report.txt)" -lt 100 ]
 }
 

@@ -67,7 +67,7 @@ emulated() {
   kind_of wild_read bad-address
   kind_of write_constant read-only-write
   kind_of recursion stack-overflow
-  kind_of trap illegal-instruction
+  kind_of trap trap
   kind_of assertion assertion "one + zero"
   kind_of double_free heap-corruption
   kind_of plain_abort abort "in plain_abort"

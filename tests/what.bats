@@ -15,7 +15,10 @@ messages() {
     echo "$class: $(query .crash)"
     lacks "$(cat report.json)" $SECRET
     case $class in
-      caught | unjoined) expect '.crash | [.kind, .exception, .message]' '["abort","std::runtime_error",null]' ;;
+      caught | unjoined)
+        expect '.crash | [.kind, .exception, .message]' "[\"$([ "$class" = caught ] && echo abort || echo terminate)\",\"std::runtime_error\",null]"
+        ;;
+      memory) expect '.crash | .kind + " " + .message' "out-of-memory $(cat printed)" ;;
       # These call the C library, so there may be no message.
       denied | overriding) expect ".crash.message // \"$(cat printed)\"" "$(cat printed)" ;;
       *) expect '.crash | .kind + " " + .message' "uncaught-exception $(cat printed)" ;;

@@ -15,6 +15,7 @@ void code_reader_destroy(CodeReader *code) {
   decoder_destroy(code->decoder);
   g_hash_table_unref(code->routines);
   g_hash_table_unref(code->endings);
+  g_clear_pointer(&code->unlisted, g_array_unref);
   g_free(code);
 }
 
@@ -81,13 +82,17 @@ const char *code_symbol_name(const CodeReader *code, uint64_t address) {
   return module && module_symbol_at(module, address, SYMBOL_CODE, &symbol) ? symbol.name : "";
 }
 
-Range code_function_range(const CodeReader *code, uint64_t address) {
+Range code_function_range(CodeReader *code, uint64_t address) {
   Module *module = process_module_at(code->process, address);
   Range range = module ? module_unwind_range(module, address) : (Range){0, 0};
   Symbol symbol;
   if (!range.end && module && module_symbol_at(module, address, SYMBOL_CODE, &symbol))
     return (Range){symbol.address, symbol.address + symbol.size};
-  return range;
+  if (!module || module != code->process->executable || module_header(module, PT_GNU_EH_FRAME))
+    return range;
+  if (!code->unlisted) code->unlisted = module_unwind_ranges(module);
+  const Range *listed = ranges_find(code->unlisted, address);
+  return listed ? *listed : range;
 }
 
 bool code_find_branch(CodeReader *code, Range targets, BranchFilter accepts, const void *data,

@@ -8,13 +8,14 @@ struct CodeReader {
   Decoder *decoder; /* opened on first use */
   bool lacks_decoder;
   GHashTable *routines; /* by the start of the part that was asked for */
+  GArray *unlisted;     /* Range, for each function of a program that has no table to search */
   GHashTable *endings;  /* what is known of whether a function returns, by its address */
 };
 
 void routine_destroy(Routine *routine);
 
 /* The function, or part of one, that holds `address`; empty if that is not known. */
-Range code_function_range(const CodeReader *code, uint64_t address);
+Range code_function_range(CodeReader *code, uint64_t address);
 
 /* The address that a branch names: its target, or the slot that holds it; else 0. */
 static inline uint64_t branch_operand(const Instruction *branch) {

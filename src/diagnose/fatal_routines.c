@@ -37,11 +37,12 @@ static bool is_shared(const Climb *climb, const Frame *frame) {
   return call && call_is_shared(climb->diag->code, caller, call);
 }
 
-/* For one that an option may let return. */
+/* For one whose shape leaves a doubt: an option may let it return, or it throws. */
 static bool is_named_fatal(const Frame *frame) {
   const char *name = site_outermost(frame->site)->function;
-  return name && g_regex_match_simple("(^|::)(abort|die|panic|fatal\\w*)$", name,
-                                      G_REGEX_RAW | G_REGEX_CASELESS, 0);
+  return name &&
+         g_regex_match_simple("(^|::)(abort|die|panic|fail|(fatal|throw|raise)\\w*)(<.*>)?$", name,
+                              G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 /* The frame's callee is known to be part of the ending. */
@@ -61,7 +62,8 @@ static bool is_fatal_routine(const Climb *climb, const Frame *frame, const State
   if (routine_leaves_loop_for(code, routine, step)) return false;
   return scope_is_declared_noreturn(site_outermost(frame->site)->scope) ||
          (is_given_text && count_calls(code, routine, NULL) > 1) ||
-         ((!climb->is_throwing || frame->site->module != frame[1].site->module) &&
+         ((!climb->is_throwing || is_named_fatal(frame) ||
+           frame->site->module != frame[1].site->module) &&
           is_shared(climb, frame));
 }
 

@@ -1,6 +1,6 @@
 /* What glibc said as it aborted: for assert, malloc and its other checks. */
 #include "coreinspect/lang/native/last_words.h"
-#include "rules.h"
+#include "statement.h"
 
 static bool read_assertion(Diagnosis *diag, const char *message) {
   g_autoptr(GRegex) pattern =
@@ -40,13 +40,24 @@ static bool is_left_over(const Diagnosis *diag) {
   return false;
 }
 
+/* With no names to go by, an assertion is of this death if the code has just passed its text. */
+static bool is_of_other_call(Diagnosis *diag, const char *message) {
+  const Frame *asker = stack_frame_numbered(diag->cause->stack, diag->cause->asker);
+  Statement said;
+  if (diag->frame->site->frames->function || core_auxv(diag->process->core, AT_BASE) ||
+      asker == diag->frame || !strstr(message, "Assertion `"))
+    return false;
+  read_statement(diag, asker, &said);
+  return said.trace.count && (!said.file || (said.text && !strstr(message, said.text)));
+}
+
 bool read_glibc_message(Diagnosis *diag) {
   static const char *const of_malloc[] = {"malloc",       "free(",           "realloc(",
                                           "double free",  "corrupted ",      "munmap_chunk",
                                           "mremap_chunk", "invalid fastbin", "tcache"};
   if (!has_aborted_itself(diag) || is_left_over(diag)) return false;
   g_autofree char *message = glibc_abort_message(diag->inspector);
-  if (!message) return false;
+  if (!message || is_of_other_call(diag, message)) return false;
   g_string_append(diag->cause->detail, ": glibc stopped the program");
   if (read_assertion(diag, message)) return true;
   diag->cause->message = g_strdup(g_strchomp(message));

@@ -166,7 +166,7 @@ static void collect_names(const Facts *facts, const Cause *cause, GPtrArray *nam
   if (!names->len) add_public_function(cause, names);
 }
 
-/* python3.12 is python3.11, and Cargo puts a hash into the name of each build of a test. */
+/* A name may end in a version, as clang-14 does, or in the hash that Cargo gives each build. */
 static char *program_family(const Process *process) {
   g_auto(GStrv) parts =
       g_regex_split_simple("(?<=.)(?:-[0-9a-f]{16}|-\\d+|-?\\d+(?:\\.\\d+)+[a-z]?)$",

@@ -30,3 +30,25 @@ Range module_unwind_range(const Module *module, uint64_t address) {
              ? range
              : (Range){0, 0};
 }
+
+GArray *module_unwind_ranges(const Module *module) {
+  enum { START = 8 };
+  GArray *ranges = g_array_new(FALSE, FALSE, sizeof(Range));
+  Bytes entries =
+      module->file ? section_whole(elf_file_section(module->file, ".eh_frame")) : (Bytes){0};
+  uint64_t base = 0;
+  FOR_EACH_HEADER (load, module, PT_LOAD) {
+    uint64_t offset =
+        entries.size ? entries.data - module->file->bytes.data - load->p_offset : UINT64_MAX;
+    if (offset < load->p_filesz) base = module->bias + load->p_vaddr + offset;
+  }
+  for (uint64_t at = 0, size = 0; base && (size = bytes_uint(entries, at, 4)); at += size + 4) {
+    Cursor fields = cursor_at(entries, at + 4);
+    bool is_of_function = cursor_uint(&fields, 4);
+    uint64_t start = base + at + START + sign_extend(cursor_uint(&fields, 4), 32);
+    Range range = {start, start + cursor_uint(&fields, 4)};
+    if (is_of_function && range_contains(module->range, start)) g_array_append_val(ranges, range);
+  }
+  ranges_sort(ranges);
+  return ranges;
+}

@@ -77,6 +77,10 @@ const GElf_Phdr *module_load_at(const Module *module, uint64_t address);
 /* The function that holds `address`, by the file's unwind table alone; empty if it has none. */
 Range module_unwind_range(const Module *module, uint64_t address);
 
+/* Range, for every function there; a static program may have no table to search. The caller frees
+ * the array. */
+GArray *module_unwind_ranges(const Module *module);
+
 /* True for the C and C++ runtime libraries, the dynamic linker and the vdso. */
 bool module_is_runtime(const Module *module);
 
