@@ -1,68 +1,9 @@
 /* The built-in functions. Each is bounded: there is no other way to loop. */
+#include "call.h"
 #include "coreinspect/base/text.h"
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/value/container.h"
 #include "coreinspect/value/dynamic.h"
-#include "tree.h"
-
-enum { LONGEST_LIST = 1 << 18, LONGEST_TEXT = 1 << 20 };
-
-typedef struct {
-  const Expr *expr;
-  const Evaluation *evaluation;
-  Inspector *inspector;
-  Value first;
-} Call;
-
-static Value argument(const Call *call, guint index) {
-  return expr_evaluate(operand(call->expr, index), call->evaluation);
-}
-
-static Value argument_with(const Call *call, const char *name, Value value, uint64_t position) {
-  Evaluation inner = *call->evaluation;
-  Binding index = {"index", value_from_size(call->inspector, position), .outer = inner.bindings};
-  Binding binding = {name, value, .outer = &index};
-  inner.bindings = &binding;
-  return expr_evaluate(operand(call->expr, 1), &inner);
-}
-
-static Value text_result(const Call *call, const char *text) {
-  return value_from_text(call->inspector, text, strlen(text));
-}
-
-/* `gap` is why the list ends early, if it does. */
-static Value list_result(const Call *call, const GArray *items, Absence gap) {
-  if (gap && !items->len) return value_absent(NULL, gap);
-  Value list = value_from_list(call->inspector, (const Value *)(void *)items->data, items->len);
-  list.gap = gap;
-  return list;
-}
-
-/* These three set `*failure` and return false if the value is not of their kind. */
-
-static bool as_number(const Call *call, Value value, uint64_t *number, Value *failure) {
-  Absence absence = value_integer(call->inspector, value, number);
-  *failure = value_unusable(call->inspector, value, absence, "an integer");
-  return !absence;
-}
-
-static bool as_text(const Call *call, Value value, GString *text, Value *failure) {
-  Range source;
-  Absence absence = value_text(call->inspector, value, LONGEST_TEXT, text, &source);
-  *failure = value_unusable(call->inspector, value, absence, "text");
-  return !absence;
-}
-
-/* A walk that ends early is no failure: its reason is left in `*gap`. Each element costs a step. */
-static bool as_items(const Call *call, Value value, GArray *items, Absence *gap, Value *failure) {
-  uint64_t *steps = call->evaluation->steps_left;
-  guint before = items->len;
-  *gap = value_list_items(call->inspector, value,
-                          MIN(LONGEST_LIST - before, steps ? *steps : LONGEST_LIST), items);
-  if (steps) *steps -= MIN(*steps, items->len - before);
-  *failure = value_unusable(call->inspector, value, *gap, "a container");
-  return !*gap || items->len > before;
-}
 
 static Value call_size(const Call *call) {
   if (!call->first.type && !call->first.absence && call->first.gap)
@@ -388,11 +329,7 @@ static Value call_fields(const Call *call) {
   return list_result(call, items, PRESENT);
 }
 
-static const struct Builtin {
-  const char *name, *usage;
-  guint fewest, most;
-  Value (*run)(const Call *call);
-} builtins[] = {
+const Builtin general_builtins[] = {
     {"array", "array(POINTER, COUNT)", 2, 2, call_array},
     {"basename", "basename(PATH)", 1, 1, call_shorten},
     {"caller", "caller(FUNCTION, VALUE)", 2, 2, call_caller},
@@ -418,23 +355,5 @@ static const struct Builtin {
     {"size", "size(CONTAINER)", 1, 1, call_size},
     {"typename", "typename(VALUE)", 1, 1, call_typename},
     {"unqualified", "unqualified(NAME)", 1, 1, call_shorten},
+    {0},
 };
-
-static const struct Builtin *find_builtin(const char *name) {
-  for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
-    if (strcmp(builtins[i].name, name) == 0) return &builtins[i];
-  return NULL;
-}
-
-bool builtin_exists(const char *name) { return find_builtin(name); }
-
-const char *builtin_check_arity(const char *name, guint count) {
-  const struct Builtin *builtin = find_builtin(name);
-  return builtin && (count < builtin->fewest || count > builtin->most) ? builtin->usage : NULL;
-}
-
-Value builtin_call(const Expr *expr, const Evaluation *evaluation) {
-  Call call = {expr, evaluation, evaluation->inspector,
-               expr_evaluate(operand(expr, 0), evaluation)};
-  return call.first.absence == ABSENT_INVALID ? call.first : find_builtin(expr->text)->run(&call);
-}

@@ -44,7 +44,7 @@ static inline Absence format_gap(FormatResult result, const char *text) {
   return result.is_incomplete && strstr(text, "...") ? ABSENT_OVER_BUDGET : PRESENT;
 }
 
-/* builtins.c */
+/* call.c */
 bool builtin_exists(const char *name);
 /* NULL if the count is right, else what the built-in takes. */
 const char *builtin_check_arity(const char *name, guint count);
