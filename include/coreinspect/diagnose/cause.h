@@ -33,6 +33,7 @@ typedef struct {
 
   const LogicalThread *thread; /* to blame */
   const Stack *stack;          /* its own */
+  const LogicalThread *served; /* the thread that it was working for, or NULL */
   LogicalFrame caller;         /* the frame of a runtime to blame too; else its `runtime` is NULL */
   uint32_t origin;             /* the frame where it first went wrong */
   uint32_t asker;              /* the first from there that is not just carrying out the ending */
