@@ -1,4 +1,3 @@
-#include "coreinspect/base/text.h"
 #include "coreinspect/diagnose/watchdog.h"
 #include "coreinspect/opencl/opencl.h"
 #include "coreinspect/privacy/kinds.h"
@@ -28,6 +27,7 @@ Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOpt
       .facts.inspector = inspector_create(info),
       .runtimes = g_ptr_array_new_with_free_func(g_free),
       .is_on_stack = g_new0(bool, process->modules->len + 1),
+      .explaining_sections = g_ptr_array_new(),
       .warnings = warnings_create(),
   };
   analysis->process = g_steal_pointer(&process);
@@ -35,6 +35,7 @@ Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOpt
 }
 
 void analysis_close(Analysis *analysis) {
+  g_ptr_array_unref(analysis->explaining_sections);
   g_clear_pointer(&analysis->sections, g_ptr_array_unref);
   g_clear_pointer(&analysis->listed_threads, g_array_unref);
   if (analysis->signature.id) signature_clear(&analysis->signature);
@@ -105,7 +106,7 @@ const Facts *analysis_facts(Analysis *analysis) {
   facts->stacks = is_one ? stacks_unwind_one(analysis->info, analysis->chosen, &work)
                          : stacks_unwind(analysis->info, &work);
   analysis->frameworks = frameworks_create(facts->inspector, options->profiles, detection);
-  facts->classifier = (Classifier){frameworks_skip_function, analysis->frameworks,
+  facts->classifier = (Classifier){frameworks_skip_frame, analysis->frameworks,
                                    find_linked_libc(analysis->process)};
   facts->declared_words = frameworks_last_words;
   facts->threads = list_threads(analysis, facts->stacks);
@@ -114,7 +115,9 @@ const Facts *analysis_facts(Analysis *analysis) {
 }
 
 const Cause *analysis_cause(Analysis *analysis) {
-  if (!analysis->cause) analysis->cause = cause_diagnose(analysis_facts(analysis));
+  if (analysis->cause) return analysis->cause;
+  analysis->cause = cause_diagnose(analysis_facts(analysis));
+  explain_by_profiles(analysis);
   return analysis->cause;
 }
 
@@ -124,37 +127,11 @@ const Signature *analysis_signature(Analysis *analysis) {
   return &analysis->signature;
 }
 
-char *analysis_headline(Analysis *analysis) {
-  const Cause *cause = analysis_cause(analysis);
-  Position blamed = position_at(cause->stack, cause->blamed);
-  const SourceFrame *source = blamed.source;
-  const Site *site = blamed.frame->site;
-  GString *text = g_string_new(cause->headline->str);
-  g_autofree char *kernel = opencl_running_kernel(cause->stack);
-  g_autofree char *name = signature_frame_name((LogicalFrame){.position = blamed});
-  if (cause->is_exiting) g_string_append(text, " during exit");
-  if (kernel)
-    g_string_append_printf(text, " in the OpenCL kernel %s", kernel);
-  else if (!source->function && cause->function)
-    g_string_append_printf(text, " in %s", cause->function);
-  else if (source->function || (name && !cause->file))
-    g_string_append_printf(text, " in %s%s", name,
-                           site->twin_count && source == site_outermost(site)
-                               ? " or a function with the same code"
-                               : "");
-  if (source->file && source->line)
-    g_string_append_printf(text, " (%s:%u)", path_basename(source->file), source->line);
-  else if (cause->file)
-    g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
-  g_autofree char *caller = cause->caller.runtime ? signature_frame_name(cause->caller) : NULL;
-  if (caller) g_string_append_printf(text, ", called from %s", caller);
-  return g_string_free(text, FALSE);
-}
-
 const GPtrArray *analysis_sections(Analysis *analysis) {
   if (analysis->sections) return analysis->sections;
   const AnalysisOptions *options = analysis->options;
   const Facts *facts = analysis_facts(analysis);
+  if (analysis->scope != ONE_THREAD || !analysis->chosen) analysis_cause(analysis);
   GPtrArray *sections = g_ptr_array_new_with_free_func((GDestroyNotify)report_section_destroy);
   g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
   SectionRequest request = {facts->stacks, analysis->sources,
@@ -175,5 +152,7 @@ const GPtrArray *analysis_sections(Analysis *analysis) {
       analysis_warn(analysis, WARNING_LIMIT_REACHED, "the section %s of %s is longer than is shown",
                     section->name, section->profile);
   }
+  FOR_EACH_POINTER (ReportSection, section, sections)
+    if (section->explains_frames) g_ptr_array_add(analysis->explaining_sections, section);
   return analysis->sections = sections;
 }

@@ -7,13 +7,30 @@
 
 enum { FEWEST_IN_THE_MIDDLE = 3 };
 
-static bool is_foldable(const Analysis *analysis, LogicalFrame frame) {
+/* The numbers of the frames that a section stands for. */
+static Range find_explained(Analysis *analysis, const Stack *stack) {
+  Range range = {0, 0};
+  if (frameworks_explain_frames(analysis->frameworks)) analysis_sections(analysis);
+  FOR_EACH_POINTER (const ReportSection, section, analysis->explaining_sections) {
+    if (section->stack != stack) continue;
+    FOR_EACH_POINTER (const Row, row, section->rows)
+      if (row->frame >= 0)
+        range = (Range){range.end ? MIN(range.start, (uint64_t)row->frame) : (uint64_t)row->frame,
+                        MAX(range.end, (uint64_t)row->frame + 1)};
+  }
+  return range;
+}
+
+static bool is_foldable(const Analysis *analysis, Range explained, LogicalFrame frame) {
   const Cause *cause = analysis->cause;
   Position position = frame.position;
   /* A fault in memcpy is worth its line, and so is the place where a signal arrived. */
   if (frame.runtime || (position.stack == cause->stack && cause->has_address &&
                         position_number(position) == cause->origin))
     return false;
+  if (range_contains(explained, position_number(position)) &&
+      frameworks_have_module(analysis->frameworks, position.frame->site->module))
+    return true;
   /* _start has no name in a stripped program. */
   const CfiRow *row = position.frame->site->row;
   if (!position.source->function && row && cfi_row_is_outermost(row)) return true;
@@ -22,14 +39,16 @@ static bool is_foldable(const Analysis *analysis, LogicalFrame frame) {
          frame_is_plumbing(&analysis->facts.classifier, position);
 }
 
-static void add_runtime_folds(const Analysis *analysis, FrameList list, uint32_t start,
-                              uint32_t end, GArray *folds) {
+static void add_runtime_folds(const Analysis *analysis, FrameList list, Range explained,
+                              uint32_t start, uint32_t end, GArray *folds) {
   for (uint32_t first = start, count = 0; first < end; first += MAX(count, 1)) {
     LogicalFrame frame = frame_list_at(list, first);
     uint32_t number = frame.runtime ? 0 : position_number(frame.position);
     for (count = 0; first + count < end; count++) {
       frame = frame_list_at(list, first + count);
-      if (!is_foldable(analysis, frame) || position_number(frame.position) != number + count) break;
+      if (!is_foldable(analysis, explained, frame) ||
+          position_number(frame.position) != number + count)
+        break;
     }
     if (!count || count == stack_depth(list.stack)) continue;
     bool is_outermost = number + count == stack_depth(list.stack);
@@ -67,17 +86,18 @@ GArray *analysis_folds(Analysis *analysis, FrameList list) {
   analysis_cause(analysis);
   g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   g_autoptr(GArray) repetitions = repetitions_in(list, starts);
+  Range explained = find_explained(analysis, list.stack);
   uint32_t next = 0;
   FOR_EACH_ELEMENT (const Repetition, run, repetitions) {
     Fold fold = {run->period ? FOLD_RECURSION : FOLD_DEPTH, start_of(list, starts, run->first),
                  start_of(list, starts, run->end), 0};
     fold.period = fold.first - start_of(list, starts, run->first - run->period);
     /* The turn that the fold refers to is displayed in full. */
-    add_runtime_folds(analysis, list, next, fold.first - fold.period, folds);
+    add_runtime_folds(analysis, list, explained, next, fold.first - fold.period, folds);
     g_array_append_val(folds, fold);
     next = fold.end;
   }
-  add_runtime_folds(analysis, list, next, frame_list_length(list), folds);
+  add_runtime_folds(analysis, list, explained, next, frame_list_length(list), folds);
   return folds;
 }
 

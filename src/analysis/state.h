@@ -19,8 +19,12 @@ struct Analysis {
   Signature signature;
   GArray *listed_threads;
   GPtrArray *sections;
+  GPtrArray *explaining_sections; /* those of them that stand for frames; never NULL */
   GArray *warnings; /* but for those about the inputs, which may grow with any question */
 };
+
+/* Lets a [cause] block put the cause into its framework's words. */
+void explain_by_profiles(Analysis *analysis);
 
 GArray *warnings_create(void);
 

@@ -95,6 +95,7 @@ Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression
   Answer answer = {.expression = g_strdup(expression)};
   if (frame.runtime) return read_local(frame, &options, answer);
   Evaluation evaluation = {inspector, frame.position, .format = &options, .suggests_names = true};
+  frameworks_lend(analysis->frameworks, &evaluation);
   SyntaxError mistake;
   g_autoptr(Expr) expr = expr_parse(expression, &evaluation, &mistake);
   g_autofree char *message = mistake.message;

@@ -26,6 +26,16 @@ const Instruction *routine_instruction_at(const Routine *routine, uint64_t addre
                  routine->instructions->len, sizeof(Instruction), compare_addresses);
 }
 
+void routine_list_addresses(const Routine *routine, GArray *addresses) {
+  for (guint i = 0; routine && i < routine->instructions->len; i++) {
+    const Instruction *step = routine_step(routine, i);
+    uint64_t address = step->constant;
+    if ((step->kind == INSTRUCTION_OFFSET && step->source == NO_REGISTER) ||
+        (step->memory_count && memory_operand_address(step->memory, &(Registers){0}, 0, &address)))
+      g_array_append_val(addresses, address);
+  }
+}
+
 static void add_part(GArray *parts, Range part) {
   if (!part.end || parts->len == MOST_PARTS) return;
   FOR_EACH_ELEMENT (const Range, known, parts)

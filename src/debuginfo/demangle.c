@@ -45,3 +45,20 @@ char *demangle_type(const char *name) {
   char *plain = demangle(name, DMGL_TYPES | DMGL_PARAMS);
   return plain ? plain : g_strdup(name);
 }
+
+char **symbol_parameter_types(const char *symbol) {
+  g_autofree char *mangled = g_strndup(symbol, strcspn(symbol, "@."));
+  g_autofree char *text = cplus_demangle_v3(mangled, DMGL_PARAMS | DMGL_ANSI);
+  char *at = text ? strrchr(text, ')') : NULL;
+  if (!at) return NULL;
+  GPtrArray *types = g_ptr_array_new();
+  *at = '\0';
+  for (int depth = 0; depth >= 0 && at-- > text;) {
+    depth += (strchr(">)]", *at) != NULL) - (strchr("<([", *at) != NULL);
+    if (depth > 0 || (!depth && *at != ',')) continue;
+    if (at[1]) g_ptr_array_insert(types, 0, g_strstrip(g_strdup(at + 1)));
+    *at = '\0';
+  }
+  g_ptr_array_add(types, NULL);
+  return (char **)g_ptr_array_free(types, FALSE);
+}

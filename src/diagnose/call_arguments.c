@@ -23,16 +23,6 @@ const char *constant_taken_by(Diagnosis *diag, const Instruction *instruction) {
              : NULL;
 }
 
-bool call_argument(const Trace *trace, int step, int index, uint64_t *value) {
-  const Arch *arch = trace->process->arch;
-  if (index < arch->argument_count) return trace_value(trace, arch->arguments[index], step, value);
-  return !step && registers_has(&trace->registers, arch->sp) &&
-         !process_read_word(trace->process,
-                            trace->registers.value[arch->sp] +
-                                (index - arch->argument_count) * trace->process->word_size,
-                            value);
-}
-
 /* "src/db.cc", or "src/db.cc:12". Returns the length of the name. */
 static size_t source_name_length(const char *text) {
   static const char *const endings[] = {"c",   "cc",  "cpp", "cxx", "c++", "h",   "hh",  "hpp",
@@ -154,7 +144,7 @@ void read_arguments(Diagnosis *diag, int step, Statement *statement) {
   int count = registers;
   for (int i = 0; i < registers; i++) {
     uint64_t value = 0;
-    if (!call_argument(&statement->trace, step, i, &value)) continue;
+    if (!trace_argument(&statement->trace, step, i, &value)) continue;
     /* Rust's strings have no end mark, so they cannot be told from their neighbours. */
     if (take_rust_place(diag, value, statement)) return;
     arguments[i] = (Argument){value, constant_at(diag, value)};

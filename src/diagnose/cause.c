@@ -166,7 +166,7 @@ Cause *cause_diagnose(const Facts *facts) {
   cause->cycles = waits_find_cycles(cause->waits, facts->stacks->len);
 
   g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-  g_autoptr(CodeReader) code = code_reader_create(inspector_debug_info(facts->inspector));
+  CodeReader *code = inspector_code(facts->inspector);
   Diagnosis diag = {facts, facts->inspector, cause->stack->process, cause, texts, .code = code};
   find_origin(&diag);
   g_autofree char *signal = signal_name(cause->signal);
@@ -191,6 +191,8 @@ void cause_destroy(Cause *cause) {
   g_free(cause->message);
   g_free(cause->exception);
   g_free(cause->identity);
+  g_free(cause->explanation);
+  g_free(cause->signed_as);
   g_free(cause->file);
   g_free(cause->function);
   g_free(cause->brief);

@@ -29,7 +29,7 @@ static bool take_argument(Filling *filling, uint64_t *value) {
   if (filling->saved && index < process->arch->argument_count)
     return !process_read_word(process, filling->saved + index * process->word_size, value);
   return statement->text_step < statement->trace.count &&
-         call_argument(&statement->trace, statement->text_step, index, value);
+         trace_argument(&statement->trace, statement->text_step, index, value);
 }
 
 static bool append_string(Filling *filling, uint64_t address, uint64_t limit, GString *out) {

@@ -32,8 +32,8 @@ static bool says_the_same(const Ranking *ranking, const Statement *other) {
   const char *constant = ranking->diag->found_constant;
   uint64_t types[2] = {0};
   if (ranking->is_throw && own->trace.count) {
-    call_argument(&own->trace, 0, THROWN_TYPE, &types[0]);
-    call_argument(&other->trace, 0, THROWN_TYPE, &types[1]);
+    trace_argument(&own->trace, 0, THROWN_TYPE, &types[0]);
+    trace_argument(&other->trace, 0, THROWN_TYPE, &types[1]);
   }
   return other->text == own->text && other->column == own->column && types[0] == types[1] &&
          (!own->column || other->file == own->file) &&

@@ -45,8 +45,8 @@ static uint64_t size_passed_by(Diagnosis *diag, const Frame *frame) {
   Statement call;
   uint64_t pair[2];
   read_statement(diag, frame, &call);
-  if (!call.trace.count || !call_argument(&call.trace, 0, 0, &pair[0]) ||
-      !call_argument(&call.trace, 0, 1, &pair[1]))
+  if (!call.trace.count || !trace_argument(&call.trace, 0, 0, &pair[0]) ||
+      !trace_argument(&call.trace, 0, 1, &pair[1]))
     return 0;
   uint64_t alignment = MIN(pair[0], pair[1]);
   uint64_t size = MAX(pair[0], pair[1]);

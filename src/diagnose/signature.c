@@ -152,6 +152,11 @@ static void add_public_function(const Cause *cause, GPtrArray *names) {
 static void collect_names(const Facts *facts, const Cause *cause, GPtrArray *names) {
   CauseTraits traits = cause_kind_traits(cause->kind);
   const GArray *cycle = traits & SIGNED_BY_WAITERS ? cause->stuck : NULL;
+  if (cause->signed_as) {
+    g_ptr_array_add(names, g_strdup(cause->signed_as));
+    if (cause->caller.position.source) add_name(names, cause->caller);
+    return;
+  }
   if (traits & SIGNED_BY_RECURSION) {
     if (cause->thread->is_woven) add_recursion(facts, cause->thread->list, 0, true, names);
     if (names->len) return;

@@ -39,7 +39,7 @@ static bool writes_to_stderr(const Diagnosis *diag, const Trace *trace, int step
   uint64_t value = 0;
   if (name_has(name, "^_*(perror|v?warnx?|error|v?syslog(_chk)?)$")) return true;
   if (name_has(name, "^(__)?(libc_)?write$|dprintf"))
-    return call_argument(trace, step, 0, &value) && value == 2;
+    return trace_argument(trace, step, 0, &value) && value == 2;
   for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
     Symbol symbol;
     if (!process_find_export(diag->process, streams[i], &symbol) &&
@@ -48,7 +48,7 @@ static bool writes_to_stderr(const Diagnosis *diag, const Trace *trace, int step
     uint64_t stream =
         *streams[i] == '_' ? symbol.address : process_word_or_zero(diag->process, symbol.address);
     for (int j = 0; j <= LAST_STREAM_ARGUMENT; j++)
-      if (call_argument(trace, step, j, &value) && value == stream) return true;
+      if (trace_argument(trace, step, j, &value) && value == stream) return true;
   }
   return false;
 }

@@ -2,7 +2,7 @@
  * instructions before the call, so it needs no symbols, and no knowledge of the library. */
 #pragma once
 
-#include "coreinspect/code/trace.h"
+#include "coreinspect/code/arguments.h"
 #include "rules.h"
 
 /* Any part may be missing. Equal strings have one address, and live as long as the Diagnosis. */
@@ -34,7 +34,6 @@ char *statement_fill_in(Diagnosis *diag, const Frame *frame, const Statement *st
 
 /* call_arguments.c: sets the place and the text from the arguments of the call at `step`. */
 void read_arguments(Diagnosis *diag, int step, Statement *statement);
-bool call_argument(const Trace *trace, int step, int index, uint64_t *value);
 /* The string constant at this address, or NULL. */
 const char *constant_at(Diagnosis *diag, uint64_t address);
 /* The one whose address this instruction takes, or NULL. */

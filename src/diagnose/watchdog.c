@@ -8,7 +8,7 @@
 
 enum { SENDING_FRAMES = 5 };
 
-static bool is_no_reporter(const void *data G_GNUC_UNUSED, const char *function G_GNUC_UNUSED) {
+static bool is_no_reporter(const void *data G_GNUC_UNUSED, LogicalFrame frame G_GNUC_UNUSED) {
   return false;
 }
 

@@ -49,7 +49,7 @@ bool as_items(const Call *call, Value value, GArray *items, Absence *gap, Value 
 }
 
 static const Builtin *find_builtin(const char *name) {
-  static const Builtin *const tables[] = {general_builtins};
+  static const Builtin *const tables[] = {general_builtins, search_builtins};
   for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
     for (const Builtin *builtin = tables[i]; builtin->name; builtin++)
       if (strcmp(builtin->name, name) == 0) return builtin;
@@ -65,6 +65,6 @@ const char *builtin_check_arity(const char *name, guint count) {
 
 Value builtin_call(const Expr *expr, const Evaluation *evaluation) {
   Call call = {expr, evaluation, evaluation->inspector,
-               expr_evaluate(operand(expr, 0), evaluation)};
+               expr->operands->len ? expr_evaluate(operand(expr, 0), evaluation) : (Value){0}};
   return call.first.absence == ABSENT_INVALID ? call.first : find_builtin(expr->text)->run(&call);
 }

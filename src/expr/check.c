@@ -32,6 +32,9 @@ static bool take_first(const SourceFrame *function, void *found) {
 
 static Value check_call(const Expr *call, const Evaluation *evaluation) {
   Inspector *inspector = evaluation->inspector;
+  /* These need a frame, which may be any. */
+  if (!call->operands->len || is_operator(call, "inner") || is_operator(call, "outer"))
+    return unknown;
   Value first = expr_evaluate(operand(call, 0), evaluation);
   if (first.absence == ABSENT_INVALID) return first;
   Evaluation inner = *evaluation;

@@ -122,13 +122,14 @@ static Value evaluate_binding(const Expr *expr, const Evaluation *evaluation) {
       return binding->body ? evaluate_definition(expr, binding, evaluation) : binding->value;
   const Position *position = &evaluation->position;
   const Arch *arch = inspector_process(inspector)->arch;
-  for (unsigned i = 0; i < arch->register_count && position->frame; i++) {
+  for (unsigned i = 0; i < arch->register_count && (position->frame || evaluation->is_checking);
+       i++) {
     bool is_named = is_operator(expr, arch->register_names[i]) ||
                     (i == arch->pc && is_operator(expr, "pc")) ||
                     (i == arch->sp && is_operator(expr, "sp"));
     if (!is_named) continue;
-    Registers registers;
-    frame_registers(position->stack, position->frame, &registers);
+    Registers registers = {0};
+    if (position->frame) frame_registers(position->stack, position->frame, &registers);
     Type *type = type_builtin(inspector_debug_info(inspector),
                               i == arch->pc || i == arch->sp ? "void" : "long");
     if (type_kind(type) == TYPE_VOID) type = type_pointer_to(type);

@@ -222,8 +222,8 @@ static char *suggest_names(const Evaluation *evaluation, const char *name) {
 Value lookup_name(const Expr *name, const Evaluation *evaluation) {
   Value value;
   /* To a profile, a plain name in a frame is that frame's variable, never a global. */
-  if (evaluation->layouts && evaluation->position.frame && !scope_of(evaluation) &&
-      !evaluation->self && !strstr(name->text, "::"))
+  if (evaluation->layouts && !evaluation->suggests_names && evaluation->position.frame &&
+      !scope_of(evaluation) && !evaluation->self && !strstr(name->text, "::"))
     return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
   if (find_value(evaluation, name->text, name->file, false, &value)) return value;
   g_autofree char *hint =

@@ -19,7 +19,8 @@ struct SymbolTable {
   /* Chains of the entries whose names hash alike, last entry first; made on first use. Entry 0 is
    * never a definition, so it ends them. */
   uint32_t *chain_starts, *chain_links;
-  GArray *by_address[SYMBOL_DATA + 1]; /* PlacedSymbol, sorted on first use */
+  GArray *by_address[SYMBOL_DATA + 1];         /* PlacedSymbol, sorted on first use */
+  GPtrArray *of_kind[SYMBOL_THREAD_LOCAL + 1]; /* entries, listed on first use */
 };
 
 typedef struct {
@@ -87,6 +88,8 @@ void symbol_table_destroy(SymbolTable *table) {
   if (!table) return;
   for (size_t i = 0; i < G_N_ELEMENTS(table->by_address); i++)
     if (table->by_address[i]) g_array_unref(table->by_address[i]);
+  for (size_t i = 0; i < G_N_ELEMENTS(table->of_kind); i++)
+    g_clear_pointer(&table->of_kind[i], g_ptr_array_unref);
   g_free(table->converted);
   g_free(table->chain_starts);
   g_free(table->chain_links);
@@ -343,6 +346,21 @@ bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor v
   return search_table(module, table_of(module, FULL), fragment, visit, data) ||
          (module->embedded_symbols &&
           search_table(module, table_of(module, EXPORTS), fragment, visit, data));
+}
+
+void module_search_variables(Module *module, SymbolKind kind, const char *fragment,
+                             SymbolVisitor visit, void *data) {
+  SymbolTable *table = table_of(module, FULL);
+  if (!table->of_kind[kind]) {
+    table->of_kind[kind] = g_ptr_array_new();
+    for (const GElf_Sym *entry = table->entries; entry != table->entries + table->count; entry++)
+      if (kind_of(entry) == kind && is_definition(table, entry))
+        g_ptr_array_add(table->of_kind[kind], (void *)entry);
+  }
+  FOR_EACH_POINTER (const GElf_Sym, entry, table->of_kind[kind]) {
+    Symbol symbol = describe(module, table, entry);
+    if (strstr(symbol.name, fragment) && visit(&symbol, data)) return;
+  }
 }
 
 bool module_has_symbols(Module *module) { return table_of(module, FULL)->count > 1; }

@@ -148,7 +148,7 @@ static CodeOwner native_owner(const Classifier *classifier, Position position) {
   if (frame_is_sanitizers(position.frame) ||
       (!is_own &&
        (matches_any(name, ending_functions) || matches_any(name, reporting_functions))) ||
-      (name && classifier->is_reporter(classifier->data, name)))
+      classifier->is_skipped(classifier->data, (LogicalFrame){.position = position}))
     return CODE_REPORTER;
   /* To a program that is itself installed, its libraries are as much its own. */
   return matches_any(module->path, system_paths) && program &&
@@ -158,8 +158,10 @@ static CodeOwner native_owner(const Classifier *classifier, Position position) {
 }
 
 CodeOwner frame_owner(const Classifier *classifier, LogicalFrame frame) {
-  return frame.runtime ? frame.runtime->language->owner(frame.position.source)
-                       : native_owner(classifier, frame.position);
+  if (!frame.runtime) return native_owner(classifier, frame.position);
+  return classifier->is_skipped(classifier->data, frame)
+             ? CODE_REPORTER
+             : frame.runtime->language->owner(frame.position.source);
 }
 
 /* In a static program, the C library's inner functions have any name, but no lines. */

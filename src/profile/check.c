@@ -102,9 +102,19 @@ unsigned profile_check(Profile *profile, Inspector *inspector, GPtrArray *messag
                            : g_strdup("there is no module to check against"));
     return 1;
   }
+  FOR_EACH_POINTER (const Block, block, profile->blocks) {
+    g_autofree char *use =
+        g_strdup_printf("recognise(\"%s\"", block->names[0] ? block->names[0] : "");
+    if (block->kind == BLOCK_LAYOUT && !block_entry(block, "check") &&
+        strstr(profile_text(profile), use))
+      g_ptr_array_add(
+          messages,
+          g_strdup_printf("%s:%u:1: this [layout] is given to recognise(), so it needs a check",
+                          profile->origin, block->line));
+  }
   Check check = {profile, inspector, modules->pdata[0], messages, 1};
   FOR_EACH_POINTER (const Block, block, profile->blocks)
-    if (block->kind == BLOCK_PROFILE || block->kind == BLOCK_TYPE || block->kind >= BLOCK_FRAMES)
+    if (block->kind == BLOCK_PROFILE || block->kind == BLOCK_TYPE || block->kind >= BLOCK_CAUSE)
       check_block(&check, block);
   return check.checked;
 }

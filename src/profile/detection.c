@@ -89,7 +89,10 @@ static bool is_stripped_with_class(Module *module, const GRegex *classes) {
 }
 
 static bool applies(const Detector *detector, Module *module) {
-  if (!detector->names && !detector->rtti_names) return !module_is_runtime(module);
+  const Entry *modules = block_entry(detector->profile->blocks->pdata[0], "modules");
+  if (!detector->names && !detector->rtti_names)
+    return modules ? g_pattern_match_simple(modules->words[0], module->name)
+                   : !module_is_runtime(module);
   if (detector->profile->built_in_text && module_is_runtime(module)) return false;
   return has_symbol(module, detector->names, detector->traces_of_names) ||
          is_stripped_with_class(module, detector->rtti_names);

@@ -1,13 +1,22 @@
-#include "coreinspect/value/container.h"
 #include "layouts.h"
 
 /* Enough for any row that a person would read. */
-enum { STEPS_PER_ROW = 1 << 20, LONGEST_LAST_WORDS = 4096 };
+enum { STEPS_PER_ROW = 1 << 20 };
 
 static void framework_clear(void *data) {
   Framework *framework = data;
   g_ptr_array_unref(framework->modules);
+  g_ptr_array_unref(framework->all_modules);
   g_free(framework->first_mistake);
+}
+
+static void add_named_modules(Framework *framework, const Process *process) {
+  const Entry *names = block_entry(framework->profile->blocks->pdata[0], "modules");
+  for (char **name = names ? names->words : NULL; name && *name; name++)
+    FOR_EACH_POINTER (Module, module, process->modules)
+      if (g_pattern_match_simple(*name, module->name) &&
+          !g_ptr_array_find(framework->all_modules, module, NULL))
+        g_ptr_array_add(framework->all_modules, module);
 }
 
 Frameworks *frameworks_create(Inspector *inspector, const GPtrArray *profiles,
@@ -27,11 +36,16 @@ Frameworks *frameworks_create(Inspector *inspector, const GPtrArray *profiles,
   for (guint i = 0; i < profiles->len; i++) {
     Framework framework = {.profile = profiles->pdata[i], .frameworks = frameworks};
     framework.modules = detection_modules(detection, i);
+    framework.all_modules = g_ptr_array_copy(framework.modules, NULL, NULL);
+    add_named_modules(&framework, inspector_process(inspector));
     if (!framework.modules->len) {
       framework_clear(&framework);
       continue;
     }
     profile_read_rest(profiles->pdata[i]);
+    FOR_EACH_POINTER (const Block, block, framework.profile->blocks)
+      frameworks->explains_frames |=
+          block->kind == BLOCK_FRAMES && block_says(block, "fold", "yes");
     g_array_append_val(frameworks->detected, framework);
   }
   if (frameworks->detected->len) frameworks_install_type_hooks(frameworks);
@@ -64,32 +78,20 @@ Evaluation frameworks_begin(Frameworks *frameworks, const Framework *framework,
   };
 }
 
-bool frameworks_skip_function(const void *data, const char *function) {
-  const Frameworks *frameworks = data;
-  for (guint i = 0; i < frameworks->detected->len; i++) {
-    const Profile *profile = g_array_index(frameworks->detected, Framework, i).profile;
-    const Entry *skip = block_entry(profile->blocks->pdata[0], "skip");
-    if (skip && any_name_matches(skip->words, function)) return true;
+void frameworks_lend(Frameworks *frameworks, Evaluation *evaluation) {
+  FOR_EACH_ELEMENT (Framework, framework, frameworks->detected) {
+    if (framework->profile->built_in_text) continue;
+    evaluation->bindings = profile_bindings(framework->profile);
+    evaluation->layouts = &layout_hooks;
+    evaluation->layout_data = framework;
+    return;
   }
+}
+
+bool frameworks_have_module(const Frameworks *frameworks, const Module *module) {
+  FOR_EACH_ELEMENT (const Framework, framework, frameworks->detected)
+    if (g_ptr_array_find(framework->all_modules, module, NULL)) return true;
   return false;
 }
 
-char *frameworks_last_words(void *data, Position position) {
-  Frameworks *frameworks = data;
-  g_auto(SearchScope) scope G_GNUC_UNUSED =
-      search_everywhere(inspector_debug_info(frameworks->inspector));
-  FOR_EACH_ELEMENT (const Framework, framework, frameworks->detected) {
-    const Entry *words = block_entry(framework->profile->blocks->pdata[0], "last-words");
-    if (!words) continue;
-    FormatOptions format = {.limits = LIMITS_FOR_LOCALS};
-    Evaluation evaluation = frameworks_begin(frameworks, framework, &format);
-    evaluation.position = position;
-    g_autoptr(GString) text = g_string_new(NULL);
-    Range source;
-    Absence absence = value_text(frameworks->inspector, expr_evaluate(words->expr, &evaluation),
-                                 LONGEST_LAST_WORDS, text, &source);
-    if ((!absence || absence == ABSENT_OVER_BUDGET) && *g_strstrip(text->str))
-      return g_strdup(text->str);
-  }
-  return NULL;
-}
+bool frameworks_explain_frames(const Frameworks *frameworks) { return frameworks->explains_frames; }

@@ -31,7 +31,16 @@ static char *argument_of(const char *spelling, const char *wrapper) {
   return g_strstrip(g_strndup(spelling + length + 1, strlen(spelling) - length - 2));
 }
 
-typedef enum { WRAP_VECTOR, WRAP_DEQUE, WRAP_SHARED_PTR, WRAP_POINTER } Wrapper;
+typedef enum { WRAP_VECTOR, WRAP_DEQUE, WRAP_SHARED_PTR, WRAP_POINTER, WRAP_ARRAY } Wrapper;
+
+/* The 5 of "long[5]", or 0. */
+static uint64_t array_length(const char *spelling) {
+  enum { LONGEST = 1 << 16 };
+  const char *open = strrchr(spelling, '[');
+  char *end = NULL;
+  uint64_t length = open ? g_ascii_strtoull(open + 1, &end, 10) : 0;
+  return length && length <= LONGEST && strcmp(end, "]") == 0 ? length : 0;
+}
 
 /* What the outermost wrapper of a type holds, or NULL if it has none. The caller frees it. */
 static char *unwrap(const char *spelling, Wrapper *wrapper) {
@@ -39,6 +48,10 @@ static char *unwrap(const char *spelling, Wrapper *wrapper) {
   for (*wrapper = 0; *wrapper < WRAP_POINTER; ++*wrapper) {
     char *argument = argument_of(spelling, templates[*wrapper]);
     if (argument) return argument;
+  }
+  if (array_length(spelling)) {
+    *wrapper = WRAP_ARRAY;
+    return g_strchomp(g_strndup(spelling, strrchr(spelling, '[') - spelling));
   }
   return g_str_has_suffix(spelling, "*") ? g_strchomp(g_strndup(spelling, strlen(spelling) - 1))
                                          : NULL;
@@ -114,6 +127,7 @@ static Type *build_type(Builder *builder, const char *spelling) {
   builder->depth--;
   if (!inner) inner = type_builtin(info, "void");
   if (!argument) return inner;
+  if (wrapper == WRAP_ARRAY) return type_array_of(inner, array_length(spelling));
   if (wrapper == WRAP_VECTOR)
     return build_run(info, "std::vector<>", inner, type_pointer_to(inner),
                      (const char *[]){"__begin_", "__end_", "__cap_", NULL});
@@ -143,14 +157,17 @@ static Type *build_layout(Builder *builder, const char *name) {
     Member member = {.name = strcmp(spelling, "vtable") == 0 ? "_vptr" : entry->key,
                      .type = build_type(builder, spelling)};
     uint64_t size = type_size(member.type) == SIZE_UNKNOWN ? 0 : type_size(member.type);
-    uint64_t alignment = CLAMP(size, 1, word);
+    uint64_t alignment = CLAMP(
+        type_kind(member.type) == TYPE_ARRAY ? type_size(type_target(member.type)) : size, 1, word);
     uint64_t start = offset ? g_ascii_strtoull(offset + 1, NULL, 10)
                             : (end + alignment - 1) / alignment * alignment;
     member.bit_offset = 8 * start;
     end = start + size;
     if (size) g_array_append_val(members, member);
   }
-  type_define_struct(type, members, (end + word - 1) / word * word);
+  const char *size = block_text(block, "sizeof");
+  type_define_struct(type, members,
+                     size ? g_ascii_strtoull(size, NULL, 10) : (end + word - 1) / word * word);
   return type;
 }
 

@@ -11,6 +11,7 @@ enum {
   IN_PROFILE = 1 << BLOCK_PROFILE,
   IN_TYPE = 1 << BLOCK_TYPE,
   IN_LAYOUT = 1 << BLOCK_LAYOUT,
+  IN_CAUSE = 1 << BLOCK_CAUSE,
   IN_FRAMES = 1 << BLOCK_FRAMES,
   IN_LIST = 1 << BLOCK_LIST,
   IN_VALUE = 1 << BLOCK_VALUE,
@@ -18,7 +19,7 @@ enum {
 };
 
 static const char *const block_kinds[BLOCK_KINDS] = {"profile", "define", "type", "layout",
-                                                     "frames",  "list",   "value"};
+                                                     "cause",   "frames", "list", "value"};
 
 static const struct Key {
   const char *name; /* one that ends in "." takes any suffix */
@@ -29,13 +30,18 @@ static const struct Key {
     {"description", IS_TEXT, IN_PROFILE, 0, NULL},
     {"detect", IS_NAMES, IN_PROFILE, 0, NULL},
     {"detect-class", IS_NAMES, IN_PROFILE, 0, NULL},
+    {"modules", IS_NAMES, IN_PROFILE, 0, NULL},
     {"versions", IS_NAMES, IN_PROFILE, 0, NULL},
     {"version", IS_NAMES, IN_LAYOUT, 0, NULL},
+    {"sizeof", IS_TEXT, IN_LAYOUT, 0, NULL},
     {"check", IS_EXPRESSION, IN_LAYOUT, 0, NULL},
     {"empty", IS_EXPRESSION, IN_LAYOUT, 0, NULL},
     {"objects", IS_EXPRESSION, IN_FRAMES, 0, NULL},
     {"slot", IS_TEXT, IN_FRAMES, 0, NULL},
-    {"skip", IS_NAMES, IN_PROFILE, 0, NULL},
+    {"skip", IS_NAMES, IN_PROFILE | IN_CAUSE, 0, NULL},
+    {"skip-file", IS_NAMES, IN_PROFILE, 0, NULL},
+    {"signature", IS_TEMPLATE, IN_CAUSE, 0, NULL},
+    {"fold", IS_CHOICE, IN_FRAMES, 0, "yes, no"},
     {"last-words", IS_EXPRESSION, IN_PROFILE, 0, NULL},
     {"summary", IS_TEMPLATE, IN_TYPE, 0, NULL},
     {"items", IS_EXPRESSION, IN_TYPE, 0, NULL},
@@ -47,8 +53,8 @@ static const struct Key {
     {"scope", IS_CHOICE, IN_LIST | IN_VALUE, 0, "process, thread"},
     {"title", IS_TEXT, IN_SECTIONS, 0, NULL},
     {"place", IS_CHOICE, IN_SECTIONS, 0, "section, heading, summary"},
-    {"when", IS_EXPRESSION, IN_SECTIONS, 0, NULL},
-    {"line", IS_TEMPLATE, IN_SECTIONS, IN_SECTIONS, NULL},
+    {"when", IS_EXPRESSION, IN_SECTIONS | IN_CAUSE, IN_CAUSE, NULL},
+    {"line", IS_TEMPLATE, IN_SECTIONS | IN_CAUSE, IN_SECTIONS | IN_CAUSE, NULL},
     {"details", IS_EXPRESSION, IN_SECTIONS, 0, NULL},
     {"field.", IS_TEMPLATE, IN_SECTIONS, 0, NULL},
     {"source.file", IS_EXPRESSION, IN_SECTIONS, 0, NULL},
@@ -190,7 +196,7 @@ static bool start_block(Reader *reader, char *line) {
   while (kind < BLOCK_KINDS && strcmp(kind_name, block_kinds[kind]) != 0) kind++;
   if (kind == BLOCK_KINDS)
     return refuse(reader, word,
-                  "a block is one of: profile, define, type, layout, frames, list, value");
+                  "a block is one of: profile, define, type, layout, cause, frames, list, value");
   if ((kind == BLOCK_PROFILE) != !reader->block)
     return refuse(reader, word, "a profile starts with [profile NAME], and has it once");
   const char *names = word + strlen(kind_name) + strspn(word + strlen(kind_name), " \t");
@@ -280,6 +286,9 @@ static bool check_layouts(Reader *reader) {
       g_autofree char *mistake = NULL;
       if (entry->is_member && !layout_check_member(reader->profile, entry->text->str, &mistake))
         return refuse_value(reader, entry, 1, mistake);
+      if (strcmp(entry->key, "sizeof") == 0 && !entry->expr &&
+          !g_ascii_string_to_unsigned(entry->text->str, 10, 1, 1 << 20, NULL, NULL))
+        return refuse_value(reader, entry, 1, "a size is a decimal number of bytes");
     }
   }
   return true;

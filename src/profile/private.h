@@ -7,6 +7,7 @@ typedef enum {
   BLOCK_DEFINE,
   BLOCK_TYPE,
   BLOCK_LAYOUT,
+  BLOCK_CAUSE,
   BLOCK_FRAMES,
   BLOCK_LIST,
   BLOCK_VALUE,
@@ -75,7 +76,8 @@ Absence frame_class_by_vtable(const Block *block, const Evaluation *evaluation, 
 
 typedef struct {
   const Profile *profile;
-  GPtrArray *modules;
+  GPtrArray *modules;     /* that it was detected in; each may have its own state */
+  GPtrArray *all_modules; /* those, and the ones that its `modules` names */
   bool has_resolved;
   char *first_mistake;
   Frameworks *frameworks;
@@ -93,6 +95,9 @@ struct Frameworks {
   GHashTable *derived_classes; /* an array of DynamicClass, by block and module */
   unsigned depth;
   uint64_t steps_left;
+  bool explains_frames;
+  Incident incident;
+  const Block *explained_by;
 };
 
 /* An evaluation for a new row or value, with all its steps before it. */
@@ -100,3 +105,5 @@ Evaluation frameworks_begin(Frameworks *frameworks, const Framework *framework,
                             const FormatOptions *format);
 
 void frameworks_install_type_hooks(Frameworks *frameworks);
+
+Value crash_fact(const Evaluation *evaluation, const char *name);

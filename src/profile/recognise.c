@@ -43,9 +43,11 @@ static Module *module_of(const Evaluation *evaluation) {
 
 static Type *find_type(const Evaluation *evaluation, const char *name) {
   Framework *framework = evaluation->layout_data;
-  return framework->version ? layout_type(framework->frameworks, framework, module_of(evaluation),
-                                          name, framework->version)
-                            : NULL;
+  /* Until one is recognised, there is no telling which version a cast means. */
+  return framework->version || !block_entry(framework->profile->blocks->pdata[0], "versions")
+             ? layout_type(framework->frameworks, framework, module_of(evaluation), name,
+                           framework->version ? framework->version : "")
+             : NULL;
 }
 
 /* Each place that is tried has steps of its own. */
@@ -95,15 +97,19 @@ static unsigned search(const Evaluation *evaluation, Type *type, Range offsets, 
   return count;
 }
 
+static const char *const *versions_of(const Framework *framework) {
+  static const char *const unversioned[] = {"", NULL};
+  const Entry *entry = block_entry(framework->profile->blocks->pdata[0], "versions");
+  return entry ? (const char *const *)entry->words : unversioned;
+}
+
 /* The first version that fits in exactly one place. Two places mean that one is a look-alike.
  * Versions that differ only in other layouts fit alike, so the last one found is only tried first.
  */
 static Recognition recognise_once(const Evaluation *evaluation, const char *name, Range offsets,
                                   uint64_t global) {
-  static const char *const unversioned[] = {"", NULL};
   Framework *framework = evaluation->layout_data;
-  const Entry *entry = block_entry(framework->profile->blocks->pdata[0], "versions");
-  const char *const *versions = entry ? (const char *const *)entry->words : unversioned;
+  const char *const *versions = versions_of(framework);
   const char *earlier = framework->version;
   Recognition recognition = {0};
   unsigned count = 0;
@@ -126,6 +132,8 @@ static Value recognise(const Evaluation *evaluation, const char *name, Value sym
   const GElf_Phdr *tls = module_header(module, PT_TLS);
   Type *any = layout_type(framework->frameworks, framework, module, name, NULL);
   if (!any) return value_invalid(inspector, "there is no [layout %s]", name);
+  if (!block_entry(layout_block_of(framework->frameworks, any), "check"))
+    return value_invalid(inspector, "[layout %s] needs a check, or it could be anywhere", name);
   if (symbol.absence && symbol.absence != ABSENT_INVALID) return symbol;
   bool has_symbol = !symbol.absence;
   bool is_global = has_symbol && process_module_at(inspector_process(inspector), symbol.address);
@@ -156,4 +164,31 @@ static Value recognise(const Evaluation *evaluation, const char *name, Value sym
              : value_absent(NULL, ABSENT_NOT_RECOGNISED);
 }
 
-const LayoutHooks layout_hooks = {find_type, recognise, is_valid};
+/* Each object is tried in every version, since one may lie in a library of another. */
+static Value lay_on(const Evaluation *evaluation, const char *name, uint64_t address) {
+  Framework *framework = evaluation->layout_data;
+  const char *earlier = framework->version;
+  Value object = value_absent(NULL, ABSENT_NOT_RECOGNISED);
+  const Block *tried = NULL;
+  if (!layout_type(framework->frameworks, framework, module_of(evaluation), name, NULL))
+    return value_invalid(evaluation->inspector, "there is no [layout %s]", name);
+  Absence absence = address ? process_probe(inspector_process(evaluation->inspector), address)
+                            : ABSENT_NULL_POINTER;
+  if (absence) return value_absent(NULL, absence);
+  for (const char *const *version = versions_of(framework); *version && object.absence; version++) {
+    framework->version = *version;
+    Type *type = find_type(evaluation, name);
+    const Block *block = type ? layout_block_of(framework->frameworks, type) : NULL;
+    if (block && block != tried && is_valid(evaluation, value_at(type, address)))
+      object = value_at(type, address);
+    tried = block;
+  }
+  framework->version = earlier;
+  return object;
+}
+
+static const GPtrArray *modules_of(const Evaluation *evaluation) {
+  return ((const Framework *)evaluation->layout_data)->all_modules;
+}
+
+const LayoutHooks layout_hooks = {find_type, recognise, is_valid, lay_on, modules_of, crash_fact};

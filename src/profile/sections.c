@@ -209,6 +209,7 @@ static void run_frame(Run *run, const GPtrArray *blocks, GHashTable *matches, Po
   bind_frame(&run->evaluation, &bindings, class);
   Row *row = add_row(run);
   if (row) row->frame = position_number(position);
+  run->section->explains_frames |= block_says(found, "fold", "yes");
 }
 
 static bool has_same_rows(const GPtrArray *rows, guint first, guint second) {

@@ -11,6 +11,9 @@ Inspector *inspector_create(DebugInfo *info) {
   inspector->readers = g_hash_table_new(NULL, NULL);
   inspector->globals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   inspector->types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  inspector->patterns =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_regex_unref);
+  inspector->code = code_reader_create(info);
   return inspector;
 }
 
@@ -23,6 +26,8 @@ void inspector_destroy(Inspector *inspector) {
   g_hash_table_unref(inspector->globals);
   g_hash_table_unref(inspector->types);
   g_free(inspector->tls);
+  g_hash_table_unref(inspector->patterns);
+  code_reader_destroy(inspector->code);
   g_free(inspector);
 }
 
@@ -61,4 +66,25 @@ Type *inspector_find_type(Inspector *inspector, const char *name, const NameCont
     g_hash_table_insert(inspector->types, g_steal_pointer(&key), answer);
   }
   return answer;
+}
+
+bool inspector_find_variable(Inspector *inspector, const GPtrArray *modules, const char *pattern,
+                             Global *global) {
+  g_autofree char *key = g_strdup_printf("%p %s", (const void *)modules, pattern);
+  void *answer = NULL;
+  if (!g_hash_table_lookup_extended(inspector->globals, key, NULL, &answer)) {
+    if (modules_find_variable(modules, pattern, global)) answer = g_memdup2(global, sizeof *global);
+    g_hash_table_insert(inspector->globals, g_steal_pointer(&key), answer);
+  }
+  if (answer) *global = *(Global *)answer;
+  return answer;
+}
+
+CodeReader *inspector_code(const Inspector *inspector) { return inspector->code; }
+
+GRegex *inspector_pattern(Inspector *inspector, const char *text, GError **error) {
+  GRegex *regex = g_hash_table_lookup(inspector->patterns, text);
+  if (!regex && (regex = g_regex_new(text, G_REGEX_RAW, 0, error)))
+    g_hash_table_insert(inspector->patterns, g_strdup(text), regex);
+  return regex;
 }

@@ -11,6 +11,8 @@ struct Inspector {
   GHashTable *type_names;      /* by the address of the type_info */
   GHashTable *readers;         /* how each Type is read as a container, or NULL */
   GHashTable *globals, *types; /* by name and context */
+  GHashTable *patterns;        /* GRegex, by its text */
+  CodeReader *code;
   struct TlsLayout *tls;
   uint64_t tls_lookups, gaps;
   TypeHooks hooks;

@@ -15,6 +15,9 @@ const Routine *routine_of(CodeReader *code, const Site *site);
 /* The instruction that holds `address`, or NULL. */
 const Instruction *routine_instruction_at(const Routine *routine, uint64_t address);
 
+/* Appends each fixed address that its instructions take or read. `routine` may be NULL. */
+void routine_list_addresses(const Routine *routine, GArray *addresses);
+
 /* False if what follows the instruction in memory cannot run next. */
 bool instruction_falls_through(CodeReader *code, const Instruction *instruction);
 

@@ -9,3 +9,6 @@ char *demangle_symbol(const char *symbol);
 
 /* The type that std::type_info::name spells as `name`; the caller frees it. */
 char *demangle_type(const char *name);
+
+/* The types of the parameters in a C++ function's symbol, or NULL. The caller frees them. */
+char **symbol_parameter_types(const char *symbol);

@@ -59,6 +59,10 @@ GPtrArray *scope_used_namespaces(Scope *scope);
 /* The first definition whose demangled name is `name`; it needs no DWARF. */
 bool module_find_demangled(Module *module, const char *name, Symbol *symbol);
 
+/* The thread-local, or else the global, whose demangled name matches, in the first module that has
+ * one. It has no type. */
+bool modules_find_variable(const GPtrArray *modules, const char *pattern, Global *global);
+
 /* The std::type_info of a class. */
 bool module_find_type_info(Module *module, const char *class, Symbol *symbol);
 

@@ -21,6 +21,8 @@ typedef struct {
   int32_t sender; /* of a signal from another process; else -1 */
 
   GString *headline; /* what happened, without where */
+  char *explanation; /* a profile's words for both, or NULL */
+  char *signed_as;   /* what it puts in the signature in place of native frames, or NULL */
   GString *detail;   /* for the line under it; it names the signal */
   GArray *evidence;
   char *message;        /* what the program said as it died, or NULL */

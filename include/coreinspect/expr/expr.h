@@ -24,6 +24,9 @@ typedef struct {
   Type *(*find_type)(const Evaluation *evaluation, const char *name);
   Value (*recognise)(const Evaluation *evaluation, const char *layout, Value symbol);
   bool (*is_valid)(const Evaluation *evaluation, Value object);
+  Value (*lay_on)(const Evaluation *evaluation, const char *layout, uint64_t address);
+  const GPtrArray *(*modules)(const Evaluation *evaluation);
+  Value (*crash_fact)(const Evaluation *evaluation, const char *name);
 } LayoutHooks;
 
 struct Evaluation {

@@ -42,6 +42,10 @@ bool process_find_runtime_symbol(const Process *process, const char *name, Symbo
 /* Visits each definition whose mangled name contains `fragment`, until `visit` returns true. */
 bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor visit, void *data);
 
+/* The same for the variables of one kind, which are far fewer. */
+void module_search_variables(Module *module, SymbolKind kind, const char *fragment,
+                             SymbolVisitor visit, void *data);
+
 /* The address of the GOT slot through which the module refers to the variable `name`, or 0. */
 uint64_t module_find_got_slot(const Module *module, const char *name);
 

@@ -11,9 +11,9 @@ typedef enum {
   CODE_USER,
 } CodeOwner;
 
-/* A language judges its own frames. This is how profiles add to what is known of native ones. */
+/* A language judges its own frames. This is how profiles add to that, and to native ones. */
 typedef struct {
-  bool (*is_reporter)(const void *data, const char *function);
+  bool (*is_skipped)(const void *data, LogicalFrame frame);
   void *data;
   uint64_t linked_libc; /* where the C library's code starts in a static program, or 0 */
 } Classifier;

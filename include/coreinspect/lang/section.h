@@ -25,6 +25,7 @@ typedef struct {
   const Stack *stack; /* NULL if it is of the whole process */
   Absence absence;    /* why there are no rows, or no more */
   GPtrArray *rows;
+  bool explains_frames;    /* the framework's frames between its first and last row can be folded */
   unsigned rows_displayed; /* if set, text for people folds the rows after these away */
 } ReportSection;
 

@@ -2,6 +2,7 @@
  * read, everywhere. */
 #pragma once
 
+#include "coreinspect/lang/frames.h"
 #include "coreinspect/lang/section.h"
 #include "coreinspect/profile/detection.h"
 #include "coreinspect/profile/profile.h"
@@ -22,5 +23,30 @@ void frameworks_run(Frameworks *frameworks, const GPtrArray *stacks, const Forma
 /* What the first profile with `last-words` gives, or NULL. The caller frees it. */
 char *frameworks_last_words(void *frameworks, Position position);
 
-/* True if a profile says that this function only reports errors, and is never to blame. */
-bool frameworks_skip_function(const void *frameworks, const char *function);
+/* What the diagnosis has found, for profiles to build on. */
+typedef struct {
+  const char *kind, *access;
+  bool has_address;
+  uint64_t address;
+  Position blamed;
+  const Stack *served; /* the thread that the crashed one was working for, or NULL */
+} Incident;
+
+/* The caller frees both; the second may be NULL. */
+typedef struct {
+  char *line, *signature;
+} Explanation;
+
+/* Notes the incident. True if a [cause] block has better words for it. */
+bool frameworks_explain(Frameworks *frameworks, const Incident *incident,
+                        const FormatOptions *format, Explanation *explanation);
+
+/* True if a profile says that this frame is never to blame. */
+bool frameworks_skip_frame(const void *frameworks, LogicalFrame frame);
+
+/* True if one of them has a [frames] block with `fold`. */
+bool frameworks_explain_frames(const Frameworks *frameworks);
+bool frameworks_have_module(const Frameworks *frameworks, const Module *module);
+
+/* Gives the evaluation the definitions and layouts of the first of the user's profiles. */
+void frameworks_lend(Frameworks *frameworks, Evaluation *evaluation);

@@ -2,6 +2,7 @@
  * operation passes that on, so a chain of operations needs one check, at its end. */
 #pragma once
 
+#include "coreinspect/code/reader.h"
 #include "coreinspect/debuginfo/names.h"
 #include "coreinspect/unwind/stack.h"
 
@@ -51,6 +52,12 @@ const Process *inspector_process(const Inspector *inspector);
 bool inspector_find_global(Inspector *inspector, const char *name, const NameContext *context,
                            Global *global);
 Type *inspector_find_type(Inspector *inspector, const char *name, const NameContext *context);
+bool inspector_find_variable(Inspector *inspector, const GPtrArray *modules, const char *pattern,
+                             Global *global);
+
+CodeReader *inspector_code(const Inspector *inspector);
+/* A regular expression, which is compiled once. */
+GRegex *inspector_pattern(Inspector *inspector, const char *text, GError **error);
 
 /* Counts the searches and summaries that left something out, for whoever began them to report. */
 void inspector_note_gap(Inspector *inspector);

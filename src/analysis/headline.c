@@ -1,0 +1,81 @@
+/* Line one: what went wrong, and where. */
+#include "coreinspect/base/text.h"
+#include "coreinspect/opencl/opencl.h"
+#include "state.h"
+
+/* In a program without a runtime, the user's call is the first one outside the framework. */
+static void blame_caller(Analysis *analysis, const LogicalThread *thread) {
+  const Classifier *classifier = &analysis->facts.classifier;
+  Cause *cause = analysis->cause;
+  uint32_t caller = runtime_blame(classifier, thread->list);
+  if (caller != UINT32_MAX) {
+    cause->caller = frame_list_at(thread->list, caller);
+    return;
+  }
+  const Stack *stack = thread->list.stack;
+  bool has_entered = false;
+  for (uint32_t number = 0; number < stack_depth(stack); number++) {
+    Position position = position_at(stack, number);
+    bool is_inside = frameworks_have_module(analysis->frameworks, position.frame->site->module);
+    has_entered |= is_inside;
+    if (!has_entered || is_inside || frame_is_plumbing(classifier, position)) continue;
+    cause->caller = (LogicalFrame){.position = position};
+    if (stack == cause->stack) cause->blamed = number;
+    return;
+  }
+}
+
+void explain_by_profiles(Analysis *analysis) {
+  Cause *cause = analysis->cause;
+  const LogicalThread *served = NULL;
+  Incident incident = {cause_kind_name(cause->kind),
+                       cause->access,
+                       cause->has_address,
+                       cause->address,
+                       position_at(cause->stack, cause->blamed),
+                       served ? served->list.stack : NULL};
+  FormatOptions format = analysis_format(analysis, LIMITS_FOR_ARGUMENTS);
+  Explanation explanation = {0};
+  if (!frameworks_explain(analysis->frameworks, &incident, &format, &explanation)) return;
+  cause->explanation = explanation.line;
+  cause->signed_as = explanation.signature;
+  blame_caller(analysis, served ? served : cause->thread);
+}
+
+static char *explained_headline(const Cause *cause) {
+  const SourceFrame *source = cause->caller.position.source;
+  g_autofree char *name = source ? signature_frame_name(cause->caller) : NULL;
+  g_autofree char *place =
+      name && !cause->caller.runtime && source->file
+          ? source_frame_text(&(SourceFrame){name, source->file, .line = source->line})
+          : g_strdup(name);
+  return g_strjoin("; called from ", cause->explanation, place, NULL);
+}
+
+char *analysis_headline(Analysis *analysis) {
+  const Cause *cause = analysis_cause(analysis);
+  if (cause->explanation) return explained_headline(cause);
+  Position blamed = position_at(cause->stack, cause->blamed);
+  const SourceFrame *source = blamed.source;
+  const Site *site = blamed.frame->site;
+  GString *text = g_string_new(cause->headline->str);
+  g_autofree char *kernel = opencl_running_kernel(cause->stack);
+  g_autofree char *name = signature_frame_name((LogicalFrame){.position = blamed});
+  if (cause->is_exiting) g_string_append(text, " during exit");
+  if (kernel)
+    g_string_append_printf(text, " in the OpenCL kernel %s", kernel);
+  else if (!source->function && cause->function)
+    g_string_append_printf(text, " in %s", cause->function);
+  else if (source->function || (name && !cause->file))
+    g_string_append_printf(text, " in %s%s", name,
+                           site->twin_count && source == site_outermost(site)
+                               ? " or a function with the same code"
+                               : "");
+  if (source->file && source->line)
+    g_string_append_printf(text, " (%s:%u)", path_basename(source->file), source->line);
+  else if (cause->file)
+    g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
+  g_autofree char *caller = cause->caller.runtime ? signature_frame_name(cause->caller) : NULL;
+  if (caller) g_string_append_printf(text, ", called from %s", caller);
+  return g_string_free(text, FALSE);
+}
