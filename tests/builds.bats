@@ -243,3 +243,20 @@ server.serve_forever()' >announced 2>/dev/null 3>&- &
     'std::__1::default_delete<int []>::operator()<...>'
   shown_as _ZN3BoxITnDaLi3E3put _ZN3BoxITnDaLi3E3put
 }
+
+@test "a breakpoint in the code has its own line, and a debugger's is not moved" {
+  cat >a.c <<'C'
+int main(void) {
+  __asm__ volatile("mov $0xcc, %%al" : : : "eax");
+  __asm__ volatile("int3");
+  return 0;
+}
+C
+  gcc -g a.c -o app
+  crash
+  inspect 0
+  expect '.threads[0].frames[0].line' 3
+  gdb -q -nx -batch -ex 'break 3' -ex run -ex 'gcore core' ./app
+  inspect 0
+  expect '.threads[0].frames[0].line' 3
+}

@@ -1,5 +1,7 @@
 #include "walk.h"
 
+#include <signal.h>
+
 #include "coreinspect/debuginfo/cfi.h"
 #include "coreinspect/image/symbols.h"
 #include "without_cfi.h"
@@ -43,6 +45,21 @@ static bool is_planted_return_address(Walk *walk, uint64_t pc) {
   return entry->row && cfi_row_start(entry->row) == pc;
 }
 
+/* Some CPUs report a breakpoint at the next instruction, which may be another line's. Its byte may
+ * also end any other instruction, so the code is read from a known start. */
+static bool follows_breakpoint(Walk *walk, uint64_t pc) {
+  const Process *process = walk->process;
+  unsigned length = process->arch->breakpoint_advance;
+  if (!length || process->core->signal.number != SIGTRAP) return false;
+  const CfiRow *row = debug_info_site(walk->unwinder->info, pc - length)->row;
+  if (!walk->unwinder->decoder) walk->unwinder->decoder = decoder_create(process->arch);
+  if (!row || !walk->unwinder->decoder) return false;
+  Instruction last = {0};
+  for (uint64_t at = cfi_row_start(row); at < pc; at += last.length)
+    if (!decoder_decode(walk->unwinder->decoder, process_memory(process), at, &last)) return false;
+  return last.kind == INSTRUCTION_TRAP && last.length == length && last.address == pc - length;
+}
+
 /* A return address is looked up one byte back, in its call: the call may end its function. */
 static Frame make_frame(Walk *walk, bool *is_planted) {
   const Arch *arch = walk->process->arch;
@@ -52,7 +69,8 @@ static Frame make_frame(Walk *walk, bool *is_planted) {
       .registers = stack_store_registers(walk->stack, walk->registers),
       .found_by = walk->found_by,
   };
-  frame.site = debug_info_site(walk->unwinder->info, frame.pc - !frame_was_interrupted(&frame));
+  bool is_after = !frame_was_interrupted(&frame) || follows_breakpoint(walk, frame.pc);
+  frame.site = debug_info_site(walk->unwinder->info, frame.pc - is_after);
   const CfiRow *row = frame.site->row;
   frame.is_signal_stub = row ? cfi_row_is_signal_frame(row)
                              : arch->is_signal_return(process_memory(walk->process), frame.pc);

@@ -47,6 +47,18 @@ NOINLINE void run_out_of_time(void) {
   for (;;) pause();
 }
 
+static void give_up(int number) {
+  (void)number;
+  abort();
+}
+
+static void end_by_watchdog(void) {
+  wait_for_sleeping_threads(2);
+  signal(SIGALRM, give_up);
+  ualarm(1000, 0);
+  for (;;) pause();
+}
+
 /* Prints its id, and the lock that it waits for. */
 NOINLINE void *cross(void *index) {
   long other = !index;
@@ -68,8 +80,7 @@ static void deadlock(const char *kind) {
   pthread_t thread;
   pthread_create(&thread, NULL, cross, NULL);
   pthread_create(&thread, NULL, cross, (void *)1);
-  wait_for_sleeping_threads(2);
-  abort();
+  end_by_watchdog();
 }
 
 static pthread_t joiners[2];
@@ -94,8 +105,7 @@ static void deadlock_in_join(void) {
   pthread_barrier_init(&both_hold, NULL, 2);
   pthread_create(&joiners[1], NULL, join_other, (void *)1);
   pthread_create(&joiners[0], NULL, join_other, NULL);
-  wait_for_sleeping_threads(2);
-  abort();
+  end_by_watchdog();
 }
 
 int main(int argc, char **argv) {
