@@ -139,9 +139,16 @@ waits_are_as_printed() {
   shows idle snapshot "snapshot in main"
   shows read-pool snapshot "snapshot in main" "take turns"
   shows poll-pool snapshot "snapshot in main" "take turns"
+  shows async-server snapshot "snapshot in main"
   shows future-of-input snapshot "snapshot in main"
   ends QUIT poll-pool
   is killed
+}
+
+@test "a library that calls back under its lock is no pool" {
+  build gcc causes/callback.c -O2 -g -shared -fPIC -DLIBRARY -o libquery.so
+  build gcc causes/callback.c -O2 -g "$PWD/libquery.so"
+  shows callback hang "2 threads wait for connection" "which is in read in fetch_rate"
 }
 
 readers() {
@@ -167,6 +174,8 @@ readers() {
 @test "futures, initialization, and the locks inside the C library" {
   use_scenes
   shows future hang "1 thread waits for a future" "in awaits_promise"
+  shows async hang "1 thread waits for a future from" "which is in read in read_byte"
+  root_is_first
   shows static deadlock "the initialization of a static"
   shows malloc deadlock "with itself in allocates_in_handler" "malloc's lock"
   for scene in "once:the initialization of once" "stdout:the lock of stdout" "linker:the dynamic linker's lock"; do

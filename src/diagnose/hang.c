@@ -61,6 +61,18 @@ static bool only_takes_locks(const Frame *frame) {
          strstr(lower, "futex") || strstr(lower, "acquire");
 }
 
+/* Both threads have called a library, which has called back to the waiter's own module. */
+static bool is_in_callback(const Stack *waiter, guint parting, const Stack *holder,
+                           guint holder_parting) {
+  const Module *library = stack_frame(waiter, parting)->site->module;
+  guint end = stack_examined_end(waiter);
+  while (parting < end && stack_frame(waiter, parting)->site->module == library) parting++;
+  const Frame *client = parting < end ? stack_frame(waiter, parting) : NULL;
+  for (guint i = 0; client && !frame_is_of_libc(client) && i < holder_parting; i++)
+    if (stack_frame(holder, i)->site->module == client->site->module) return true;
+  return false;
+}
+
 /* A pool's threads part in one function, where the waiter is a few steps behind the holder. */
 static void compare_with_holder(const Stack *waiter, const Stack *holder, Blockage *blockage) {
   bool is_direct = true;
@@ -71,7 +83,7 @@ static void compare_with_holder(const Stack *waiter, const Stack *holder, Blocka
     for (guint j = 0; function && j < holder_end; j++) {
       const Frame *other = stack_frame(holder, j);
       if (other->pc == frame->pc || frame_function(other) != function) continue;
-      blockage->has_other_errand |= !is_direct;
+      blockage->has_other_errand |= !is_direct || is_in_callback(waiter, i, holder, j);
       return;
     }
     is_direct = is_direct && only_takes_locks(frame);
@@ -131,6 +143,8 @@ static Verdict judge(const Scene *scene, const Blockage *blockage) {
   if (is_lock && ((waits_for_work(root) && !blockage->has_stranger) ||
                   (waits_for_input(root) && !blockage->has_other_errand)))
     return blockage->lacks_frames ? VERDICT_PASSING : VERDICT_IDLE;
+  /* std::async is also a way to start a thread that serves for good. */
+  if (wait->kind == WAIT_FUTURE && (waits_for_work(root) || root->has_deadline)) return VERDICT_UNKNOWN;
   if (!root->kind && is_spinning(scene->diag, stack, scene->sleepers + 1 == scene->threads))
     return VERDICT_LIKELY;
   bool do_others_run = scene->running > !root->kind;
@@ -149,9 +163,9 @@ static int root_of(const Scene *scene, int waiter) {
   return root;
 }
 
-/* All futures count as one, and so do all barriers, since their addresses say nothing. */
+/* Where no thread is known for them, all futures count as one, and so do all barriers. */
 static const void *object_of(const Wait *wait) {
-  return GSIZE_TO_POINTER(wait_is_for_lock(wait) ? wait->object : wait->kind);
+  return GSIZE_TO_POINTER(wait_is_for_lock(wait) || (wait->kind == WAIT_FUTURE && wait->owner) ? wait->object : wait->kind);
 }
 
 /* The most telling one, or one without waiters. */
@@ -219,7 +233,7 @@ static char *describe(const Scene *scene, const Blockage *blockage) {
     g_string_append(text, ", held by a thread that is gone,");
   } else if (blockage->root != NO_THREAD) {
     g_string_append_printf(text, "%s %d, which ",
-                           wait->kind == WAIT_BARRIER          ? " for"
+                           wait->kind == WAIT_BARRIER ? " for" : wait->kind == WAIT_FUTURE ? " from"
                            : wait->kind == WAIT_INITIALIZATION ? " by"
                                                                : ", held by",
                            wait->owner);

@@ -218,6 +218,8 @@ static const std::map<std::string, void (*)()> scenes = {
     {"plain-upgrade", [] { start(plain_upgrade); }},
     {"slow-reader", [] { queue(slow_reader, plain_writer); }},
     {"future", [] { start(awaits_promise), start(idles); }},
+    {"async", [] { start([] { std::async(std::launch::async, [] { hold(), read_byte(); }).get(); }); }},
+    {"async-server", [] { start([] { std::async(std::launch::async, idles).get(); }); }},
     {"future-of-input", [] { start(awaits_promise), start(read_byte); }},
     {"inheritance",
      [] { make_inheriting(), start([] { inherits(0); }), start([] { inherits(1); }); }},

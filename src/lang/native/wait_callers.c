@@ -121,3 +121,9 @@ bool wait_may_be_timed(const Stack *stack, const Frame *frame) {
   return !function || !frame_is_of_libc(frame) || strstr(function, "timed") ||
          strstr(function, "clock");
 }
+
+bool wait_is_for_async(const Stack *stack, const Wait *wait) {
+  for (guint i = wait->frame, end = stack_examined_end(stack); i < end; i++)
+    if (frame_is_named(stack_frame(stack, i), "::_M_complete_async")) return true;
+  return false;
+}

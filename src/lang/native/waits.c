@@ -149,7 +149,7 @@ static bool read_join(const Threads *threads, const Stack *stack, Wait *wait, ui
   if (!joined || joined == stack->thread ||
       !(threads->is_musl || wait->is_shared || thread_with_id(threads, expected) == joined))
     return false;
-  wait->kind = WAIT_JOIN;
+  wait->kind = wait_is_for_async(stack, wait) ? WAIT_FUTURE : WAIT_JOIN;
   wait->owner = joined->tid;
   wait->is_shared = false;
   return true;
