@@ -123,6 +123,8 @@ waits_are_as_printed() {
   shows naps snapshot "which sleeps in naps"
   BUSY=1 ends ABRT computes
   is hang "which is running in computes"
+  BUSY=1 ends QUIT computes
+  is killed "3 threads wait for db.mu"
 }
 
 @test "a holder that is gone, or was left behind by fork; but not one in another process" {
@@ -194,13 +196,15 @@ readers() {
   for scene in relock:deadlock convoy:hang; do
     ends 0 "${scene%:*}" timekeeper
     is "${scene#*:}" "was stopped because"
+    ends 0 "${scene%:*}" killer
+    is "${scene#*:}"
     ends 0 "${scene%:*}" worker
     is abort "besides, "
     expect .crash.blame.tid "$(query .crash.tid)"
     ends 0 "${scene%:*}" assertion
     is assertion "besides, "
   done
-  ends QUIT convoy
+  ends ABRT convoy
   is hang
   inspect 0
   equal "$(grep -c '(signalled)' report.txt) $(grep -c '(crashed)' report.txt)" "1 0"

@@ -18,9 +18,7 @@ typedef struct {
   int waiter; /* the first */
   int root;   /* the holder, or a thread that it joins; or NO_THREAD */
   guint direct, behind;
-  bool has_stranger;     /* a waiter that runs other code than the holder */
-  bool has_other_errand; /* one that does at least not ask for the lock in the holder's code */
-  bool lacks_frames;     /* to tell either */
+  Likeness likeness;
   Verdict verdict;
 } Blockage;
 
@@ -54,64 +52,6 @@ static int *find_heads(const Scene *scene) {
   return heads;
 }
 
-static bool only_takes_locks(const Frame *frame) {
-  const char *name = site_outermost(frame->site)->function;
-  g_autofree char *lower = name ? g_ascii_strdown(name, -1) : NULL;
-  return !name || frame_is_of_libc(frame) || strstr(lower, "lock") || strstr(lower, "mutex") ||
-         strstr(lower, "futex") || strstr(lower, "acquire");
-}
-
-/* Both threads have called a library, which has called back to the waiter's own module. */
-static bool is_in_callback(const Stack *waiter, guint parting, const Stack *holder,
-                           guint holder_parting) {
-  const Module *library = stack_frame(waiter, parting)->site->module;
-  guint end = stack_examined_end(waiter);
-  while (parting < end && stack_frame(waiter, parting)->site->module == library) parting++;
-  const Frame *client = parting < end ? stack_frame(waiter, parting) : NULL;
-  for (guint i = 0; client && !frame_is_of_libc(client) && i < holder_parting; i++)
-    if (stack_frame(holder, i)->site->module == client->site->module) return true;
-  return false;
-}
-
-/* A pool's threads part in one function, where the waiter is a few steps behind the holder. */
-static void compare_with_holder(const Stack *waiter, const Stack *holder, Blockage *blockage) {
-  bool is_direct = true;
-  guint holder_end = stack_examined_end(holder);
-  for (guint i = 0, end = stack_examined_end(waiter); i < end; i++) {
-    const Frame *frame = stack_frame(waiter, i);
-    uint64_t function = frame_is_of_libc(frame) ? 0 : frame_function(frame);
-    for (guint j = 0; function && j < holder_end; j++) {
-      const Frame *other = stack_frame(holder, j);
-      if (other->pc == frame->pc || frame_function(other) != function) continue;
-      blockage->has_other_errand |= !is_direct || is_in_callback(waiter, i, holder, j);
-      return;
-    }
-    is_direct = is_direct && only_takes_locks(frame);
-  }
-  if (waiter->end == END_OUTERMOST && holder->end == END_OUTERMOST)
-    blockage->has_stranger = blockage->has_other_errand = true;
-  else
-    blockage->lacks_frames = true;
-}
-
-static bool is_call_among(const Wait *wait, const char *const *prefixes) {
-  for (; wait->system_call && *prefixes; prefixes++)
-    if (g_str_has_prefix(wait->system_call, *prefixes)) return true;
-  return false;
-}
-
-static bool waits_for_work(const Wait *wait) {
-  static const char *const calls[] = {"futex",  "accept",  "poll", "ppoll", "epoll",
-                                      "select", "pselect", "io_",  "pause", "rt_sig",
-                                      "msgrcv", "semop",   NULL};
-  return is_call_among(wait, calls);
-}
-
-static bool waits_for_input(const Wait *wait) {
-  static const char *const calls[] = {"read", "recv", "ioctl", NULL};
-  return is_call_among(wait, calls);
-}
-
 static bool sleeps_long(const Stack *stack, const Wait *wait) {
   const uint64_t *arguments = stack->thread->cpu.system_call_arguments;
   uint64_t span = g_strcmp0(wait->system_call, "nanosleep") == 0 ? arguments[0] : 0;
@@ -123,7 +63,7 @@ static bool sleeps_long(const Stack *stack, const Wait *wait) {
 /* An ownerless lock may be a pool's too, with any sleeping thread as its holder. */
 static bool may_be_taking_turns(const Scene *scene, const Blockage *blockage) {
   for (guint i = 0; i < scene->stacks->len; i++) {
-    Blockage trial = {0};
+    Likeness trial = {0};
     if (is_held_up(&scene->waits[i]) || scene->waits[i].kind == WAIT_JOIN) continue;
     compare_with_holder(stack_at(scene, blockage->waiter), stack_at(scene, (int)i), &trial);
     if (!trial.has_stranger && !trial.lacks_frames) return true;
@@ -140,18 +80,19 @@ static Verdict judge(const Scene *scene, const Blockage *blockage) {
   const Stack *stack = stack_at(scene, blockage->root);
   bool is_lock = wait->kind == WAIT_MUTEX || wait->kind == WAIT_RWLOCK;
   bool is_watched = scene->reason == STOPPED_BY_WATCHDOG;
-  if (is_lock && ((waits_for_work(root) && !blockage->has_stranger) ||
-                  (waits_for_input(root) && !blockage->has_other_errand)))
-    return blockage->lacks_frames ? VERDICT_PASSING : VERDICT_IDLE;
+  if (is_lock && may_be_pool(&blockage->likeness, root))
+    return blockage->likeness.lacks_frames ? VERDICT_PASSING : VERDICT_IDLE;
   /* std::async is also a way to start a thread that serves for good. */
-  if (wait->kind == WAIT_FUTURE && (waits_for_work(root) || root->has_deadline)) return VERDICT_UNKNOWN;
+  if (wait->kind == WAIT_FUTURE && (waits_for_work(root) || root->has_deadline))
+    return VERDICT_UNKNOWN;
   if (!root->kind && is_spinning(scene->diag, stack, scene->sleepers + 1 == scene->threads))
     return VERDICT_LIKELY;
   bool do_others_run = scene->running > !root->kind;
   if (root->kind && (!root->has_deadline || sleeps_long(stack, root)))
     return is_watched || !do_others_run ? VERDICT_LIKELY : VERDICT_PASSING;
-  return is_watched && is_lock && blockage->has_stranger && !do_others_run ? VERDICT_LIKELY
-                                                                           : VERDICT_PASSING;
+  return is_watched && is_lock && blockage->likeness.has_stranger && !do_others_run
+             ? VERDICT_LIKELY
+             : VERDICT_PASSING;
 }
 
 static int root_of(const Scene *scene, int waiter) {
@@ -165,7 +106,9 @@ static int root_of(const Scene *scene, int waiter) {
 
 /* Where no thread is known for them, all futures count as one, and so do all barriers. */
 static const void *object_of(const Wait *wait) {
-  return GSIZE_TO_POINTER(wait_is_for_lock(wait) || (wait->kind == WAIT_FUTURE && wait->owner) ? wait->object : wait->kind);
+  return GSIZE_TO_POINTER(wait_is_for_lock(wait) || (wait->kind == WAIT_FUTURE && wait->owner)
+                              ? wait->object
+                              : wait->kind);
 }
 
 /* The most telling one, or one without waiters. */
@@ -184,8 +127,9 @@ static Blockage find_blockage(const Scene *scene) {
       g_hash_table_insert(by_object, (void *)object_of(wait), blockage);
     }
     ++*(heads[i] == i ? &blockage->direct : &blockage->behind);
-    if (heads[i] == i && wait->owner_index >= 0 && !blockage->has_stranger)
-      compare_with_holder(stack_at(scene, i), stack_at(scene, wait->owner_index), blockage);
+    if (heads[i] == i && wait->owner_index >= 0 && !blockage->likeness.has_stranger)
+      compare_with_holder(stack_at(scene, i), stack_at(scene, wait->owner_index),
+                          &blockage->likeness);
   }
   Blockage best = {0};
   FOR_EACH_POINTER (Blockage, each, all) {
@@ -233,7 +177,8 @@ static char *describe(const Scene *scene, const Blockage *blockage) {
     g_string_append(text, ", held by a thread that is gone,");
   } else if (blockage->root != NO_THREAD) {
     g_string_append_printf(text, "%s %d, which ",
-                           wait->kind == WAIT_BARRIER ? " for" : wait->kind == WAIT_FUTURE ? " from"
+                           wait->kind == WAIT_BARRIER          ? " for"
+                           : wait->kind == WAIT_FUTURE         ? " from"
                            : wait->kind == WAIT_INITIALIZATION ? " by"
                                                                : ", held by",
                            wait->owner);

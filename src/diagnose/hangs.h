@@ -6,7 +6,7 @@
 
 typedef enum {
   STOPPED_BY_OWN_WORK,
-  STOPPED_BY_SNAPSHOT,
+  STOPPED_BY_SNAPSHOT, /* or by SIGQUIT, which only asks for a look */
   STOPPED_BY_WATCHDOG, /* a signal from outside or from a timer, or a thread that only keeps time */
 } StopReason;
 
@@ -30,6 +30,17 @@ void blame_waiter(const Scene *scene, int index);
 void conclude_stuck(const Scene *scene, CauseKind kind, const char *headline);
 /* Cites what one thread waits for. */
 void note_wait(const Scene *scene, int index);
+
+/* pools.c: how the threads that wait for a lock differ from its holder. */
+typedef struct {
+  bool has_stranger;     /* a waiter runs none of the holder's functions */
+  bool has_other_errand; /* or at least does not ask for the lock in one of them */
+  bool lacks_frames;     /* to tell */
+} Likeness;
+
+void compare_with_holder(const Stack *waiter, const Stack *holder, Likeness *likeness);
+bool waits_for_work(const Wait *wait);
+bool may_be_pool(const Likeness *likeness, const Wait *holder);
 
 /* spinning.c: true if the thread's loop has no way out, or none unless another thread writes. */
 bool is_spinning(Diagnosis *diag, const Stack *stack, bool is_alone);

@@ -80,7 +80,8 @@ char *wait_describe(const Facts *facts, const Wait *wait) {
   g_autofree char *object = object_text(facts, wait, true);
   if (!may_show_owner(facts, wait)) return g_steal_pointer(&object);
   return g_strdup_printf("%s, %s thread %d%s", object,
-                         wait->kind == WAIT_BARRIER ? "not yet reached by" : wait->kind == WAIT_FUTURE ? "to be set by"
+                         wait->kind == WAIT_BARRIER          ? "not yet reached by"
+                         : wait->kind == WAIT_FUTURE         ? "to be set by"
                          : wait->kind == WAIT_INITIALIZATION ? "begun by"
                                                              : "held by",
                          wait->owner, wait->is_owner_gone ? ", which is gone" : "");

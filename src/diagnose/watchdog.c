@@ -89,7 +89,7 @@ static StopReason reason_of_signalled(DebugInfo *info, const Stack *stack, bool 
   const Process *process = stack->process;
   const SignalInfo *signal = &process->core->signal;
   const CpuState *cpu = &stack->thread->cpu;
-  if (!signal_dumps_core(signal->number)) return STOPPED_BY_SNAPSHOT;
+  if (!signal_dumps_core(signal->number) || signal->number == SIGQUIT) return STOPPED_BY_SNAPSHOT;
   if (is_answer_to_thread(signal)) return STOPPED_BY_OWN_WORK;
   /* Under a handler, what counts is the signal that started it. */
   guint first = stack_examined_end(stack) - 1;

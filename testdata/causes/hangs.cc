@@ -218,7 +218,8 @@ static const std::map<std::string, void (*)()> scenes = {
     {"plain-upgrade", [] { start(plain_upgrade); }},
     {"slow-reader", [] { queue(slow_reader, plain_writer); }},
     {"future", [] { start(awaits_promise), start(idles); }},
-    {"async", [] { start([] { std::async(std::launch::async, [] { hold(), read_byte(); }).get(); }); }},
+    {"async",
+     [] { start([] { std::async(std::launch::async, [] { hold(), read_byte(); }).get(); }); }},
     {"async-server", [] { start([] { std::async(std::launch::async, idles).get(); }); }},
     {"future-of-input", [] { start(awaits_promise), start(read_byte); }},
     {"inheritance",
@@ -235,6 +236,11 @@ APART void later_abort() { abort(); }
 static void *keeps_time(void *) {
   while (access("settled", F_OK) != 0) usleep(1000);
   abort();
+}
+
+static void kills_in_time() {
+  while (access("settled", F_OK) != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  kill(getpid(), SIGABRT);
 }
 
 static void *works(void *) {
@@ -264,6 +270,7 @@ int main(int argc, char **argv) {
   }
   pthread_t ender;
   if (ending == "timekeeper") pthread_create(&ender, nullptr, keeps_time, nullptr);
+  if (ending == "killer") std::thread(kills_in_time).detach();
   if (ending == "worker") pthread_create(&ender, nullptr, works, nullptr);
   if (ending == "assertion") pthread_create(&ender, nullptr, checks, nullptr);
   if (ending == "handler") signal(SIGALRM, [](int) { abort(); });

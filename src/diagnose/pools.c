@@ -1,0 +1,65 @@
+/* An idle pool has one thread that waits for work under a lock, and the others behind it. */
+#include "hangs.h"
+
+static bool only_takes_locks(const Frame *frame) {
+  const char *name = site_outermost(frame->site)->function;
+  g_autofree char *lower = name ? g_ascii_strdown(name, -1) : NULL;
+  return !name || frame_is_of_libc(frame) || strstr(lower, "lock") || strstr(lower, "mutex") ||
+         strstr(lower, "futex") || strstr(lower, "acquire");
+}
+
+/* Both threads have called a library, which has called back to the waiter's own module. */
+static bool is_in_callback(const Stack *waiter, guint parting, const Stack *holder,
+                           guint holder_parting) {
+  const Module *library = stack_frame(waiter, parting)->site->module;
+  guint end = stack_examined_end(waiter);
+  while (parting < end && stack_frame(waiter, parting)->site->module == library) parting++;
+  const Frame *client = parting < end ? stack_frame(waiter, parting) : NULL;
+  for (guint i = 0; client && !frame_is_of_libc(client) && i < holder_parting; i++)
+    if (stack_frame(holder, i)->site->module == client->site->module) return true;
+  return false;
+}
+
+/* A pool's threads part in one function, where the waiter is a few steps behind the holder. */
+void compare_with_holder(const Stack *waiter, const Stack *holder, Likeness *likeness) {
+  bool is_direct = true;
+  guint holder_end = stack_examined_end(holder);
+  for (guint i = 0, end = stack_examined_end(waiter); i < end; i++) {
+    const Frame *frame = stack_frame(waiter, i);
+    uint64_t function = frame_is_of_libc(frame) ? 0 : frame_function(frame);
+    for (guint j = 0; function && j < holder_end; j++) {
+      const Frame *other = stack_frame(holder, j);
+      if (other->pc == frame->pc || frame_function(other) != function) continue;
+      likeness->has_other_errand |= !is_direct || is_in_callback(waiter, i, holder, j);
+      return;
+    }
+    is_direct = is_direct && only_takes_locks(frame);
+  }
+  if (waiter->end == END_OUTERMOST && holder->end == END_OUTERMOST)
+    likeness->has_stranger = likeness->has_other_errand = true;
+  else
+    likeness->lacks_frames = true;
+}
+
+static bool is_call_among(const Wait *wait, const char *const *prefixes) {
+  for (; wait->system_call && *prefixes; prefixes++)
+    if (g_str_has_prefix(wait->system_call, *prefixes)) return true;
+  return false;
+}
+
+bool waits_for_work(const Wait *wait) {
+  static const char *const calls[] = {"futex",  "accept",  "poll", "ppoll", "epoll",
+                                      "select", "pselect", "io_",  "pause", "rt_sig",
+                                      "msgrcv", "semop",   NULL};
+  return is_call_among(wait, calls);
+}
+
+static bool waits_for_input(const Wait *wait) {
+  static const char *const calls[] = {"read", "recv", "ioctl", NULL};
+  return is_call_among(wait, calls);
+}
+
+bool may_be_pool(const Likeness *likeness, const Wait *holder) {
+  return (waits_for_work(holder) && !likeness->has_stranger) ||
+         (waits_for_input(holder) && !likeness->has_other_errand);
+}
