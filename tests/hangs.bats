@@ -204,6 +204,9 @@ readers() {
     ends 0 "${scene%:*}" assertion
     is assertion "besides, "
   done
+  ends 0 relock working-killer
+  coreinspect core --format json >report.json
+  expect '[.crash.kind == "abort" or .crash.kind == "killed", (.crash.cycles | length)]' '[true,1]'
   ends ABRT convoy
   is hang
   inspect 0
@@ -224,6 +227,18 @@ readers() {
   equal "$(sort -u same | wc -l)" 1
   for scene in sleeps gone other-gone helper other-helper; do sign $scene; done >others
   equal "$(sort -u same others | wc -l)" 6
+}
+
+@test "a snapshot from outside a PID namespace has other ids than the locks hold" {
+  unshare -Urpf true || skip "PID namespaces are not allowed here"
+  use_scenes
+  (ulimit -s 512 && exec unshare -Urpf ./app convoy >printed) 3>&- &
+  until [ -s started ]; do sleep 0.01; done
+  tr -d " " <"/proc/$!/task/$!/children" >started
+  settle
+  gcore -o core "$pid" || skip "gdb may not attach here"
+  mv "core.$pid" core
+  is hang "3 threads wait for db.mu" "in io_under_lock"
 }
 
 @test "an OpenMP barrier waits for the thread that is late" {

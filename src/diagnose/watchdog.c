@@ -6,7 +6,7 @@
 #include "coreinspect/code/routine.h"
 #include "hangs.h"
 
-enum { SENDING_FRAMES = 5 };
+enum { SENDING_FRAMES = 5, MOST_SUSPECTS = 64 };
 
 static bool is_no_reporter(const void *data G_GNUC_UNUSED, LogicalFrame frame G_GNUC_UNUSED) {
   return false;
@@ -26,27 +26,30 @@ static bool is_sleep(const Frame *callee) {
   return false;
 }
 
-/* The function sleeps, and calls none of the program's others. */
-static bool only_keeps_time(DebugInfo *info, const Stack *stack, const Site *site) {
+/* What a function calls. Any other function of the program, or an unknown one, is work. */
+enum { CALLS_SLEEP = 1, CALLS_KILL = 2, CALLS_WORK = 4 };
+
+static unsigned kinds_of_calls(DebugInfo *info, const Stack *stack, const Site *site) {
   g_autoptr(CodeReader) code = code_reader_create(info);
   const Routine *routine = routine_of(code, site);
-  bool sleeps = false;
-  if (!routine) return false;
+  unsigned kinds = 0;
+  if (!routine) return CALLS_WORK;
   FOR_EACH_ELEMENT (const Instruction, instruction, routine->instructions) {
     if (instruction->kind != INSTRUCTION_CALL) continue;
     uint64_t target = code_destination(code, instruction);
     Frame callee = {target, .site = debug_info_site(info, target)};
-    if (!callee.site->module) return false;
     const SourceFrame *source = site_outermost(debug_info_describe(info, callee.site));
-    /* A nameless place in the same module is a linker's stub, whose call was never made. */
-    bool is_unbound =
-        !source->function && callee.site->module == site->module && site_outermost(site)->function;
+    /* A nameless place among named ones is a linker's stub, whose call was never made. */
+    if (!source->function && callee.site->module == site->module && site_outermost(site)->function)
+      continue;
     if (is_sleep(&callee))
-      sleeps = true;
-    else if (!is_unbound && is_of_program(stack, &callee, source))
-      return false;
+      kinds |= CALLS_SLEEP;
+    else if (!callee.site->module || is_of_program(stack, &callee, source))
+      kinds |= CALLS_WORK;
+    else if (source->function && g_str_has_suffix(source->function, "kill"))
+      kinds |= CALLS_KILL;
   }
-  return sleeps;
+  return kinds;
 }
 
 /* Its function that sends the signal is all there is to the thread, but for one that starts it. */
@@ -65,7 +68,8 @@ static bool is_watchdog_thread(DebugInfo *info, const Stack *stack, guint first)
     }
   }
   bool is_main = stack->thread->tid == stack->process->core->pid;
-  return sender && depth <= (is_main ? 1 : 2) && only_keeps_time(info, stack, sender->site);
+  return sender && depth <= (is_main ? 1 : 2) &&
+         (kinds_of_calls(info, stack, sender->site) & ~CALLS_KILL) == CALLS_SLEEP;
 }
 
 static bool is_sending_signal(const Stack *stack, guint first) {
@@ -76,6 +80,15 @@ static bool is_sending_signal(const Stack *stack, guint first) {
       return true;
   }
   return false;
+}
+
+static const Site *innermost_of_program(const Stack *stack) {
+  for (guint i = 0, end = stack_examined_end(stack); i < end; i++) {
+    const Frame *frame = stack_frame(stack, i);
+    for (unsigned j = 0; j < frame->site->frame_count; j++)
+      if (is_of_program(stack, frame, &frame->site->frames[j])) return frame->site;
+  }
+  return NULL;
 }
 
 /* What the signal says by itself: a fault, a breakpoint, or the kernel's answer to a call. */
@@ -115,10 +128,13 @@ StopReason find_stop_reason(DebugInfo *info, const GPtrArray *stacks, int *watch
   if (reason != STOPPED_BY_WATCHDOG || is_sender || core->signal.sender != core->pid) return reason;
   for (guint i = 1; i < stacks->len; i++) {
     const Stack *stack = stacks->pdata[i];
-    if (stack->thread->cpu.is_blocked || !is_sending_signal(stack, 0)) continue;
+    bool is_sending = !stack->thread->cpu.is_blocked && is_sending_signal(stack, 0);
+    const Site *site = is_sending || i <= MOST_SUSPECTS ? innermost_of_program(stack) : NULL;
+    /* A sender runs on for a moment, so it may be further on in its function, or have left it. */
+    if (!is_sending && !(site && kinds_of_calls(info, stack, site) & CALLS_KILL)) continue;
     *watchdog = (int)i;
     /* A signal that is aimed at one thread is meant to show that thread. */
-    if (core->signal.code == SI_USER && !is_watchdog_thread(info, stack, 0))
+    if (site && core->signal.code == SI_USER && !is_watchdog_thread(info, stack, 0))
       return STOPPED_BY_OWN_WORK;
   }
   return reason;

@@ -231,6 +231,7 @@ static const std::map<std::string, void (*)()> scenes = {
     {"malloc", [] { start(is_interrupted_in_malloc); }},
 };
 
+APART void does_work() { sink = 0; }
 APART void later_abort() { abort(); }
 
 static void *keeps_time(void *) {
@@ -247,6 +248,13 @@ static void *works(void *) {
   while (access("settled", F_OK) != 0) usleep(1000);
   later_abort();
   return nullptr;
+}
+
+static void works_and_kills() {
+  while (access("settled", F_OK) != 0) usleep(1000);
+  does_work();
+  kill(getpid(), SIGABRT);
+  for (;;) pause();
 }
 
 static void *checks(void *) {
@@ -271,6 +279,7 @@ int main(int argc, char **argv) {
   pthread_t ender;
   if (ending == "timekeeper") pthread_create(&ender, nullptr, keeps_time, nullptr);
   if (ending == "killer") std::thread(kills_in_time).detach();
+  if (ending == "working-killer") std::thread(works_and_kills).detach();
   if (ending == "worker") pthread_create(&ender, nullptr, works, nullptr);
   if (ending == "assertion") pthread_create(&ender, nullptr, checks, nullptr);
   if (ending == "handler") signal(SIGALRM, [](int) { abort(); });
