@@ -40,8 +40,7 @@ C
   # C has a global of this name, which the script never meant.
   run -0 coreinspect print core -e 'environ != 0'
   run -1 coreinspect print core --frame py1 -e environ
-  contains "$output" "no local variable with a value has that name"
-  run -1 coreinspect print core --frame py1 -e '(size)'
+  contains "$output" "there is no environ here"
   run -1 coreinspect print core -e names
   contains "$output" "it is in frame py1, load (job.py:3)"
   run -1 coreinspect print core -e path

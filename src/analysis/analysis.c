@@ -83,10 +83,14 @@ static GArray *list_threads(Analysis *analysis, const GPtrArray *stacks) {
       if (stack_frame(stack, j)->site->module)
         analysis->is_on_stack[stack_frame(stack, j)->site->module->index] = true;
   }
+  Inspector *inspector = analysis->facts.inspector;
+  inspector_use_threads(inspector, threads);
   const Language *const *language = analysis->options->languages;
   for (language = language ? language : known_languages; *language; language++) {
-    Runtime runtime = {*language, (*language)->open(analysis->process, stacks)};
+    Runtime runtime = {*language, .state = (*language)->open(analysis->process, stacks)};
     if (!runtime.state) continue;
+    if ((*language)->objects) runtime.objects = (*language)->objects(runtime.state, inspector);
+    if (runtime.objects) inspector_add_object_model(inspector, runtime.objects);
     g_ptr_array_add(analysis->runtimes, g_memdup2(&runtime, sizeof runtime));
     (*language)->add_frames(analysis->runtimes->pdata[analysis->runtimes->len - 1], threads);
   }

@@ -2,6 +2,7 @@
 
 #include "coreinspect/base/error.h"
 #include "coreinspect/expr/expr.h"
+#include "coreinspect/value/dynamic.h"
 #include "state.h"
 
 /* Only the thread that took the signal can be diagnosed by itself. */
@@ -51,30 +52,6 @@ GPtrArray *focus_variable_names(Focus focus) {
   return names;
 }
 
-/* Any other name would be looked up in C, where it may well mean something else. */
-static Answer read_local(LogicalFrame frame, const FormatOptions *options, Answer answer) {
-  const Language *language = frame.runtime->language;
-  g_autofree char *name = g_strstrip(g_strdup(answer.expression));
-  g_autoptr(GArray) locals =
-      language->locals ? language->locals(frame.runtime->state, frame.record, options) : NULL;
-  for (guint i = 0; locals && i < locals->len; i++) {
-    Local *local = &g_array_index(locals, Local, i);
-    if (strcmp(local->name, name) != 0) continue;
-    answer.type = g_steal_pointer(&local->type);
-    answer.text = g_steal_pointer(&local->value);
-    answer.value = value_absent(NULL, ABSENT_UNSUPPORTED);
-    answer.result = (FormatResult){local->absence, local->absence || local->is_cut};
-    return answer;
-  }
-  answer.text = g_strdup_printf(
-      "no local variable with a value has that name here; in a %s frame, only those can be "
-      "printed, each by itself",
-      language->name);
-  answer.value = (Value){.absence = ABSENT_INVALID, .text = answer.text, .column = 1};
-  answer.result = (FormatResult){ABSENT_INVALID, true};
-  return answer;
-}
-
 /* The report names a runtime's frame too, and the user may mean one of its variables. */
 static void suggest_frame(Analysis *analysis, const LogicalThread *thread, const char *name,
                           GString *message) {
@@ -91,10 +68,9 @@ Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression
   g_auto(SearchScope) scope G_GNUC_UNUSED = search_everywhere(analysis->info);
   FormatOptions options = {.limits = LIMITS_FOR_PRINT};
   Inspector *inspector = analysis->facts.inspector;
-  LogicalFrame frame = focus_frame(focus);
   Answer answer = {.expression = g_strdup(expression)};
-  if (frame.runtime) return read_local(frame, &options, answer);
-  Evaluation evaluation = {inspector, frame.position, .format = &options, .suggests_names = true};
+  Evaluation evaluation = {inspector, .format = &options, .suggests_names = true};
+  evaluation_enter(&evaluation, focus_frame(focus));
   frameworks_lend(analysis->frameworks, &evaluation);
   SyntaxError mistake;
   g_autoptr(Expr) expr = expr_parse(expression, &evaluation, &mistake);
@@ -105,7 +81,9 @@ Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression
   GString *text = g_string_new(value.absence == ABSENT_INVALID ? value.text : NULL);
   if (value.absence == ABSENT_INVALID) suggest_frame(analysis, focus.thread, expression, text);
   answer.result = value_format(inspector, value, &options, text);
-  answer.type = g_strdup(value.type ? type_name(value.type) : NULL);
+  answer.type = g_strdup(value_is_object(value) ? value_class_name(inspector, value)
+                         : value.type           ? type_name(value.type)
+                                                : NULL);
   answer.text = g_string_free(text, FALSE);
   /* A literal lives in the expression, which ends here. */
   answer.value =

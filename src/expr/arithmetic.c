@@ -16,7 +16,7 @@ static bool has_kind(Value value, TypeKind kind) {
 
 static Value address_of(Inspector *inspector, Value value) {
   if (value.absence) return value;
-  if (value.form != VALUE_IN_MEMORY)
+  if (value.form != VALUE_IN_MEMORY && value.form != VALUE_OBJECT)
     return value_invalid(inspector, "this has no address: it is not in memory");
   return value_from_integer(inspector,
                             type_pointer_to(value.type ? value.type : builtin(inspector, "void")),
@@ -25,7 +25,7 @@ static Value address_of(Inspector *inspector, Value value) {
 
 /* The plain number or pointer that an operand stands for. */
 static Value decay(Inspector *inspector, Value value) {
-  value = value_referent(inspector, value);
+  value = value_as_number(inspector, value);
   if (has_kind(value, TYPE_FUNCTION)) return address_of(inspector, value);
   if (has_kind(value, TYPE_ARRAY))
     return address_of(inspector, value_dereference(inspector, value));
@@ -160,6 +160,10 @@ static bool is_string(Inspector *inspector, Value value) {
 Value apply_binary(Inspector *inspector, const char *operation, Value left, Value right) {
   if (left.absence == ABSENT_INVALID || right.absence == ABSENT_INVALID)
     return left.absence == ABSENT_INVALID ? left : right;
+  Value identity;
+  if ((value_is_object(left) || value_is_object(right)) &&
+      compare_identity(inspector, operation, left, right, &identity))
+    return identity;
   if (is_string(inspector, left) || is_string(inspector, right))
     return text_binary(inspector, operation, value_referent(inspector, left),
                        value_referent(inspector, right));
@@ -255,6 +259,8 @@ Value apply_cast(Inspector *inspector, Type *type, Value value) {
                ? converted
                : value_invalid(inspector, "this is no %s; cast its address to read it as one",
                                type_name(type));
+  if (kind == TYPE_POINTER && value_is_object(value))
+    return value_from_integer(inspector, type, value.address);
   value = decay(inspector, value);
   if (kind == TYPE_POINTER) return cast_to_pointer(inspector, type, value);
   if (kind != TYPE_FLOAT && kind != TYPE_BOOL && kind != TYPE_INTEGER && kind != TYPE_CHARACTER &&

@@ -26,8 +26,9 @@ static Value call_size(const Call *call) {
 static Value call_typename(const Call *call) {
   Value object = value_referent(call->inspector, call->first);
   /* The static type of an object that cannot be read would pass for its dynamic one. */
-  Absence absence =
-      !object.type || type_is_dynamic(object.type) ? value_probe(call->inspector, object) : PRESENT;
+  Absence absence = (object.type ? type_is_dynamic(object.type) : !value_is_object(object))
+                        ? value_probe(call->inspector, object)
+                        : PRESENT;
   const char *name = absence ? NULL : value_class_name(call->inspector, object);
   return name ? text_result(call, name)
               : value_unusable(call->inspector, object, absence ? absence : ABSENT_NO_DEBUG_INFO,
@@ -72,7 +73,9 @@ static Value call_chain(const Call *call) {
       return value_unusable(call->inspector, node, absence, "a link");
     if (absence == ABSENT_NULL_POINTER || (!absence && !is_more))
       return list_result(call, items, PRESENT);
-    Value target = absence == ABSENT_INVALID ? node : value_dereference(call->inspector, node);
+    Value target = absence == ABSENT_INVALID || value_is_object(node)
+                       ? node
+                       : value_dereference(call->inspector, node);
     if (absence == ABSENT_INVALID) absence = PRESENT;
     if (!absence && target.address && !g_hash_table_add(seen, (void *)target.address))
       absence = ABSENT_CORRUPT;
@@ -173,7 +176,7 @@ static Value call_flags(const Call *call) {
   uint64_t bits = 0;
   Value failure;
   if (!as_number(call, call->first, &bits, &failure)) return failure;
-  uint64_t size = type_size(value_referent(call->inspector, call->first).type);
+  uint64_t size = type_size(value_as_number(call->inspector, call->first).type);
   if (size < sizeof bits) bits &= ((uint64_t)1 << 8 * size) - 1;
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint i = 1; i < call->expr->operands->len && i <= 64; i++) {
@@ -195,10 +198,11 @@ static Value call_pick(const Call *call) {
 }
 
 static Value call_hex(const Call *call) {
+  Value first = value_as_number(call->inspector, call->first);
   Value pointer = apply_cast(
       call->inspector, type_pointer_to(type_builtin(inspector_debug_info(call->inspector), "void")),
-      call->first);
-  uint64_t size = call->first.type ? type_size(call->first.type) : SIZE_UNKNOWN;
+      first);
+  uint64_t size = first.type ? type_size(first.type) : SIZE_UNKNOWN;
   uint64_t number = 0;
   if (size >= inspector_process(call->inspector)->word_size ||
       value_integer(call->inspector, pointer, &number))
@@ -272,6 +276,7 @@ static Value call_caller(const Call *call) {
   if (!own.frame) return value_invalid(call->inspector, "caller() needs a frame");
   for (uint32_t number = position_number(own) + 1; number < stack_depth(own.stack); number++) {
     outer.position = position_at(own.stack, number);
+    outer.runtime_frame = (RuntimeFrame){0};
     const char *function = outer.position.source->function;
     if (function && name_matches(pattern->str, function))
       return expr_evaluate(operand(call->expr, 1), &outer);

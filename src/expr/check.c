@@ -48,6 +48,7 @@ static Value check_call(const Expr *call, const Evaluation *evaluation) {
       return unknown;
     return expr_evaluate(operand(call, 1), &inner);
   }
+  if (is_operator(call, "frames")) return unknown;
   if (is_operator(call, "recognise")) {
     Value symbol = expr_evaluate(operand(call, call->operands->len - 1), evaluation);
     return symbol.type ? symbol : unknown;

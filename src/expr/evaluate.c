@@ -1,5 +1,6 @@
 #include "coreinspect/base/text.h"
 #include "coreinspect/value/container.h"
+#include "coreinspect/value/dynamic.h"
 #include "tree.h"
 
 enum { MAX_DEFINITION_DEPTH = 16 };
@@ -7,8 +8,10 @@ enum { MAX_DEFINITION_DEPTH = 16 };
 Value value_unusable(Inspector *inspector, Value operand, Absence absence, const char *wanted) {
   if (operand.absence) return operand;
   if (absence != ABSENT_INVALID) return value_absent(NULL, absence);
+  const char *class = value_is_object(operand) ? value_class_name(inspector, operand) : NULL;
   return value_invalid(inspector, "%s is not %s",
-                       operand.type                 ? type_name(operand.type)
+                       class                        ? class
+                       : operand.type               ? type_name(operand.type)
                        : operand.form == VALUE_TEXT ? "text"
                                                     : "a list",
                        wanted);
@@ -25,6 +28,10 @@ Absence value_truth(Inspector *inspector, Value value, bool *truth) {
   g_auto(Container) container;
   container_open(&container, inspector, value);
   if (container.absence) return container.absence == ABSENT_EMPTY ? PRESENT : container.absence;
+  if (value_is_object(value) && value.model->number(value).absence == ABSENT_INVALID) {
+    *truth = container.kind ? container.count != 0 : !value.model->is_nothing(value);
+    return PRESENT;
+  }
   Value element;
   if (container.kind == CONTAINER_POINTER || container.is_transparent) {
     value = container.inner;
@@ -66,7 +73,9 @@ static Value value_element(Inspector *inspector, Value sequence, Value key) {
   if (absence) return value_unusable(inspector, key, absence, "an index");
   if (sequence.type && type_kind(sequence.type) == TYPE_POINTER)
     return value_pointee(inspector, sequence, (int64_t)index);
-  if (container.kind == CONTAINER_NONE)
+  if (value_is_object(sequence) && (int64_t)index < 0 && -index <= container.count)
+    index += container.count;
+  if (container.kind == CONTAINER_NONE || (value_is_object(sequence) && !container.at))
     return value_unusable(inspector, sequence, ABSENT_INVALID,
                           "an array, a pointer or a container");
   /* An array of no or one element at the end of a struct is as long as its allocation. */

@@ -81,6 +81,7 @@ static bool is_undefined(Type *type, const void *unused) {
 
 Value lookup_member(const Evaluation *evaluation, Value object, const char *name) {
   Inspector *inspector = evaluation->inspector;
+  if (value_is_object(object)) return object.model->attribute(object, name);
   object = value_referent(inspector, object);
   for (unsigned i = 0; i < MAX_INDIRECTIONS; i++) {
     if (!object.type) break;
@@ -124,6 +125,11 @@ Value lookup_member(const Evaluation *evaluation, Value object, const char *name
 
 static bool find_in_frame(const Evaluation *evaluation, const char *name, Value *value) {
   Inspector *inspector = evaluation->inspector;
+  if (evaluation->self && value_is_object(*evaluation->self)) {
+    *value = strcmp(name, "this") == 0 ? *evaluation->self
+                                       : lookup_member(evaluation, *evaluation->self, name);
+    return value->absence != ABSENT_INVALID;
+  }
   if (evaluation->self) {
     if (strcmp(name, "this") != 0) return find_member(inspector, *evaluation->self, name, value);
     *value = (Value){type_pointer_to(evaluation->self->type), .form = VALUE_POINTS_TO,
@@ -219,8 +225,19 @@ static char *suggest_names(const Evaluation *evaluation, const char *name) {
   return suggestions_finish(&suggestions);
 }
 
+static bool find_in_runtime(const Evaluation *evaluation, const char *name, Value *value) {
+  const RuntimeFrame *frame = &evaluation->runtime_frame;
+  return frame->model && frame->model->variable(frame->model->state, evaluation->position.stack,
+                                                frame->record, name, value);
+}
+
 Value lookup_name(const Expr *name, const Evaluation *evaluation) {
   Value value;
+  /* In a runtime's frame, C may well mean something else by a plain name. */
+  if (evaluation->runtime_frame.model && !name->file && !strstr(name->text, "::"))
+    return find_in_runtime(evaluation, name->text, &value)
+               ? value
+               : value_invalid(evaluation->inspector, "there is no %s here", name->text);
   /* To a profile, a plain name in a frame is that frame's variable, never a global. */
   if (evaluation->layouts && !evaluation->suggests_names && evaluation->position.frame &&
       !scope_of(evaluation) && !evaluation->self && !strstr(name->text, "::"))
@@ -255,6 +272,7 @@ Type *lookup_type(const char *name, const Evaluation *evaluation) {
 bool name_is_type(const char *name, const Evaluation *evaluation) {
   Value value;
   if (type_builtin(inspector_debug_info(evaluation->inspector), name)) return true;
+  if (find_in_runtime(evaluation, name, &value)) return false;
   bool is_variable = find_value(evaluation, name, NULL, true, &value) &&
                      !(value.type && type_kind(value.type) == TYPE_FUNCTION);
   return !is_variable && lookup_type(name, evaluation);

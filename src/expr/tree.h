@@ -64,6 +64,10 @@ Value apply_unary(Inspector *inspector, char operation, Value value);
 Value apply_binary(Inspector *inspector, const char *operation, Value left, Value right);
 Value apply_cast(Inspector *inspector, Type *type, Value value);
 
+/* objects.c: false unless this is == or != and they are not two numbers or two texts. */
+bool compare_identity(Inspector *inspector, const char *operation, Value left, Value right,
+                      Value *result);
+
 /* evaluate.c */
 /* A value that says why `operand` gave no number, text or elements. */
 Value value_unusable(Inspector *inspector, Value operand, Absence absence, const char *wanted);

@@ -70,6 +70,32 @@ void thread_weave(LogicalThread *thread, const GArray *frames, const uint8_t *ro
   thread->list.frames = list;
 }
 
+static RuntimeFrame runtime_frame_of(LogicalFrame frame) {
+  return (RuntimeFrame){frame.runtime ? frame.runtime->objects : NULL, frame.record};
+}
+
+void evaluation_enter(Evaluation *evaluation, LogicalFrame frame) {
+  evaluation->position = frame.position;
+  evaluation->runtime_frame = runtime_frame_of(frame);
+}
+
+static Absence visit_frames(const void *threads, const Stack *stack, FrameVisitor visitor,
+                            void *data) {
+  FOR_EACH_ELEMENT (const LogicalThread, thread, (const GArray *)threads) {
+    if (thread->list.stack != stack) continue;
+    for (uint32_t i = frame_list_length(thread->list); i-- > 0;) {
+      LogicalFrame frame = frame_list_at(thread->list, i);
+      if (!visitor(data, frame.position, runtime_frame_of(frame))) break;
+    }
+    return thread->end;
+  }
+  return ABSENT_UNSUPPORTED;
+}
+
+void inspector_use_threads(Inspector *inspector, const GArray *threads) {
+  inspector_set_frame_hooks(inspector, (FrameHooks){threads, visit_frames});
+}
+
 char *source_frame_text(const SourceFrame *source) {
   const char *file = path_basename(source->file);
   return source->line ? g_strdup_printf("%s (%s:%u)", source->function, file, source->line)

@@ -14,29 +14,35 @@ typedef struct {
   GArray *covers;
 } CoverSearch;
 
-/* Visits the class and then its bases, so the most specific block comes first. */
-static bool collect_covers(Type *type, const void *data) {
-  const CoverSearch *search = data;
+static void add_covers(const CoverSearch *search, const char *class) {
   const GArray *detected = search->frameworks->detected;
   FOR_EACH_ELEMENT (const Framework, framework, detected) {
     for (guint j = 0; j < framework->profile->blocks->len; j++) {
       Cover cover = {framework, framework->profile->blocks->pdata[j]};
-      if (cover.block->kind == BLOCK_TYPE &&
-          any_name_matches(cover.block->names, type_class_name(type)))
+      if (cover.block->kind == BLOCK_TYPE && any_name_matches(cover.block->names, class))
         g_array_append_val(search->covers, cover);
     }
   }
+}
+
+static bool collect_covers(Type *type, const void *search) {
+  add_covers(search, type_class_name(type));
   return false;
 }
 
-static const GArray *covers_of(Frameworks *frameworks, Type *type) {
-  GArray *covers = g_hash_table_lookup(frameworks->blocks, type);
+/* Visits the class and then its bases, so the most specific block comes first. */
+static const GArray *covers_of(Frameworks *frameworks, Value object) {
+  char *const *names = value_is_object(object) ? object.model->class_names(object) : NULL;
+  void *class = names ? (void *)names : object.type;
+  GArray *covers = g_hash_table_lookup(frameworks->blocks, class);
   if (covers) return covers;
   covers = g_array_new(FALSE, FALSE, sizeof(Cover));
+  CoverSearch search = {frameworks, covers};
+  for (; names && *names; names++) add_covers(&search, *names);
   Value unused;
-  value_find_base(frameworks->inspector, value_absent(type, ABSENT_EMPTY), collect_covers,
-                  &(CoverSearch){frameworks, covers}, &unused);
-  g_hash_table_insert(frameworks->blocks, type, covers);
+  value_find_base(frameworks->inspector, value_absent(object.type, ABSENT_EMPTY), collect_covers,
+                  &search, &unused);
+  g_hash_table_insert(frameworks->blocks, class, covers);
   return covers;
 }
 
@@ -44,7 +50,7 @@ static const GArray *covers_of(Frameworks *frameworks, Type *type) {
 static bool apply(Frameworks *frameworks, Value object, const char *key,
                   const FormatOptions *format, GString *text, Value *result) {
   DebugInfo *info = inspector_debug_info(frameworks->inspector);
-  const GArray *covers = covers_of(frameworks, object.type);
+  const GArray *covers = covers_of(frameworks, object);
   FOR_EACH_ELEMENT (const Cover, cover, covers) {
     const Entry *entry = block_entry(cover->block, key);
     if (!entry) continue;
@@ -53,6 +59,7 @@ static bool apply(Frameworks *frameworks, Value object, const char *key,
       return text ? g_string_append(text, "...") != NULL : true;
     Evaluation evaluation = frameworks_begin(frameworks, cover->framework, format);
     evaluation.self = &object;
+    if (value_is_object(object)) evaluation.position.stack = object.stack;
     size_t start = text ? text->len : 0;
     g_auto(SearchScope) scope G_GNUC_UNUSED = search_everywhere(info);
     frameworks->depth++;
@@ -79,7 +86,8 @@ static bool follow_handle(Frameworks *frameworks, Value *object) {
 }
 
 static bool summarize(void *frameworks, Value object, const FormatOptions *format, GString *out) {
-  if (type_kind(object.type) == TYPE_POINTER && !follow_handle(frameworks, &object)) return false;
+  if (object.type && type_kind(object.type) == TYPE_POINTER && !follow_handle(frameworks, &object))
+    return false;
   Value failure;
   if (!apply(frameworks, object, "summary", format, out, &failure)) return false;
   if (failure.absence || failure.gap) inspector_note_gap(((Frameworks *)frameworks)->inspector);

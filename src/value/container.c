@@ -104,6 +104,7 @@ static const Family *find_family(Type *type) {
 void container_open(Container *container, Inspector *inspector, Value value) {
   value = value_referent(inspector, value);
   *container = (Container){.inspector = inspector, .count = SIZE_UNKNOWN};
+  if (value_is_object(value)) value.model->open(container, value);
   if (value.form == VALUE_LIST) {
     container_hold_list(container, value);
     container->kind = CONTAINER_SEQUENCE;
@@ -135,6 +136,7 @@ void container_open(Container *container, Inspector *inspector, Value value) {
 
 void container_clear(Container *container) {
   g_clear_pointer(&container->seen, g_hash_table_unref);
+  g_clear_pointer(&container->walk, g_free);
 }
 
 static Value item_of_list(Container *container, uint64_t index) {
@@ -202,6 +204,7 @@ bool container_next(Container *container, Value *element, Value *mapped) {
       return false;
     }
     *element = container->at(container, container->index++);
+    if (mapped && container->kind == CONTAINER_MAP) *mapped = container->partner;
     return !container->absence;
   }
   uint64_t node = container->next_node ? step_to_node(container) : 0;

@@ -97,6 +97,8 @@ Value value_most_derived(Inspector *inspector, Value object) {
 }
 
 const char *value_class_name(Inspector *inspector, Value value) {
+  char *const *names = value_is_object(value) ? value.model->class_names(value) : NULL;
+  if (names) return names[0];
   value = value_referent(inspector, value);
   DynamicClass found;
   if (find_class(inspector, value, &found)) return found.name;
@@ -159,6 +161,9 @@ static bool has_matching_name(Type *type, const void *pattern) {
 }
 
 bool value_is_instance(Inspector *inspector, Value object, const char *pattern) {
+  char *const *names = value_is_object(object) ? object.model->class_names(object) : NULL;
+  for (; names && *names; names++)
+    if (name_matches(pattern, *names)) return true;
   object = value_referent(inspector, object);
   DynamicClass found;
   Value base;

@@ -179,8 +179,7 @@ static Absence format_aggregate(Formatter *formatter, Value value, unsigned dept
           : PRESENT;
   if (absence) return absence;
   Value whole = is_base ? value : value_most_derived(inspector, value);
-  if (!is_base && inspector->hooks.summarize &&
-      inspector->hooks.summarize(inspector->hooks.data, whole, formatter->options, formatter->out))
+  if (!is_base && inspector_summarize(inspector, whole, formatter->options, formatter->out))
     return PRESENT;
   g_auto(Container) container;
   container_open(&container, inspector, whole);
@@ -206,9 +205,7 @@ static bool holds_text(Type *type) {
 static Absence format_pointer(Formatter *formatter, Value pointer, unsigned depth) {
   Inspector *inspector = formatter->inspector;
   if (holds_text(pointer.type) && !format_text(formatter, pointer)) return PRESENT;
-  if (inspector->hooks.summarize && inspector->hooks.summarize(inspector->hooks.data, pointer,
-                                                               formatter->options, formatter->out))
-    return PRESENT;
+  if (inspector_summarize(inspector, pointer, formatter->options, formatter->out)) return PRESENT;
   Value target = value_pointee(inspector, pointer, 0);
   if (pointer.form == VALUE_POINTS_TO) {
     g_string_append_c(formatter->out, '&');
@@ -268,6 +265,12 @@ static Absence format_value(Formatter *formatter, Value value, unsigned depth) {
   Absence absence = ABSENT_NO_DEBUG_INFO;
   if (value.type) {
     absence = format_typed(formatter, value, depth, is_base);
+  } else if (value.form == VALUE_OBJECT) {
+    FormatOptions options = *formatter->options;
+    options.limits.depth -= MIN(depth, options.limits.depth);
+    FormatResult result = value.model->format(value, &options, formatter->out);
+    formatter->is_incomplete |= result.is_incomplete;
+    absence = result.absence;
   } else if (value.form == VALUE_LIST) {
     g_auto(Container) list;
     container_open(&list, formatter->inspector, value);

@@ -6,6 +6,7 @@ Inspector *inspector_create(DebugInfo *info) {
   inspector->process = debug_info_process(info);
   inspector->bytes = g_string_chunk_new(1 << 14);
   inspector->lists = g_ptr_array_new_with_free_func(g_free);
+  inspector->models = g_ptr_array_new();
   inspector->classes = g_hash_table_new(NULL, NULL);
   inspector->type_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   inspector->readers = g_hash_table_new(NULL, NULL);
@@ -25,6 +26,7 @@ void inspector_destroy(Inspector *inspector) {
   g_hash_table_unref(inspector->readers);
   g_hash_table_unref(inspector->globals);
   g_hash_table_unref(inspector->types);
+  g_ptr_array_unref(inspector->models);
   g_free(inspector->tls);
   g_hash_table_unref(inspector->patterns);
   code_reader_destroy(inspector->code);
@@ -35,6 +37,28 @@ DebugInfo *inspector_debug_info(const Inspector *inspector) { return inspector->
 const Process *inspector_process(const Inspector *inspector) { return inspector->process; }
 
 void inspector_set_type_hooks(Inspector *inspector, TypeHooks hooks) { inspector->hooks = hooks; }
+
+bool inspector_summarize(Inspector *inspector, Value object, const FormatOptions *options,
+                         GString *out) {
+  return inspector->hooks.summarize &&
+         inspector->hooks.summarize(inspector->hooks.data, object, options, out);
+}
+
+void inspector_add_object_model(Inspector *inspector, const ObjectModel *model) {
+  g_ptr_array_add(inspector->models, (void *)model);
+}
+
+const GPtrArray *inspector_object_models(const Inspector *inspector) { return inspector->models; }
+
+void inspector_set_frame_hooks(Inspector *inspector, FrameHooks hooks) {
+  inspector->frames = hooks;
+}
+
+Absence inspector_visit_frames(Inspector *inspector, const Stack *stack, FrameVisitor visitor,
+                               void *data) {
+  const FrameHooks *hooks = &inspector->frames;
+  return hooks->visit ? hooks->visit(hooks->data, stack, visitor, data) : ABSENT_UNSUPPORTED;
+}
 
 void inspector_note_gap(Inspector *inspector) { inspector->gaps++; }
 uint64_t inspector_gap_count(const Inspector *inspector) { return inspector->gaps; }

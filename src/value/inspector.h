@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coreinspect/value/format.h"
+#include "coreinspect/value/object.h"
 
 struct Inspector {
   DebugInfo *info;
@@ -16,6 +16,8 @@ struct Inspector {
   struct TlsLayout *tls;
   uint64_t tls_lookups, gaps;
   TypeHooks hooks;
+  FrameHooks frames;
+  GPtrArray *models;
 };
 
 /* A copy that lives as long as the inspector, with a NUL after it. */

@@ -75,6 +75,7 @@ Absence value_text(Inspector *inspector, Value value, size_t limit, GString *out
     g_string_append_len(out, value.text, (gssize)value.size);
     return value.gap;
   }
+  if (value_is_object(value)) return value.model->text(value, limit, out);
   if (!value.type) return value.absence ? value.absence : ABSENT_INVALID;
   g_auto(Container) container;
   container_open(&container, inspector, value);

@@ -110,9 +110,14 @@ static WideWord extend(WideWord number, uint64_t bits, bool is_signed) {
   return is_signed ? (WideWord)((__int128)(number << spare) >> spare) : number << spare >> spare;
 }
 
+Value value_as_number(Inspector *inspector, Value value) {
+  Value number = value_is_object(value) ? value.model->number(value) : value;
+  return value_referent(inspector, number.absence == ABSENT_INVALID ? value : number);
+}
+
 Absence value_wide_integer(Inspector *inspector, Value value, WideWord *number) {
   *number = 0;
-  value = value_referent(inspector, value);
+  value = value_as_number(inspector, value);
   if (value.absence) return value.absence;
   if (!value.type) return value.form == VALUE_IN_MEMORY ? ABSENT_NO_DEBUG_INFO : ABSENT_INVALID;
   TypeKind kind = type_kind(value.type);
@@ -134,7 +139,7 @@ Absence value_integer(Inspector *inspector, Value value, uint64_t *number) {
 }
 
 Absence value_real(Inspector *inspector, Value value, long double *number) {
-  value = value_referent(inspector, value);
+  value = value_as_number(inspector, value);
   if (value.absence || !value.type || type_kind(value.type) != TYPE_FLOAT) {
     WideWord integer = 0;
     Absence absence = value_wide_integer(inspector, value, &integer);

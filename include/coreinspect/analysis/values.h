@@ -28,7 +28,6 @@ typedef struct {
   FormatResult result;
 } Answer;
 
-/* In a runtime's frame, an expression is the name of one of its variables. */
 Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression);
 void answer_clear(Answer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)

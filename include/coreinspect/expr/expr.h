@@ -2,7 +2,7 @@
  * assigned, and nothing in the process is called. */
 #pragma once
 
-#include "coreinspect/value/format.h"
+#include "coreinspect/value/object.h"
 
 enum { EXPR_MAX_NESTING = 200 };
 
@@ -42,6 +42,7 @@ struct Evaluation {
   uint64_t *steps_left;       /* may be NULL */
   const LayoutHooks *layouts; /* may be NULL */
   void *layout_data;
+  RuntimeFrame runtime_frame; /* set if `position` is that of a runtime's frame */
 };
 
 typedef struct {

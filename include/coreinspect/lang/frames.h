@@ -2,7 +2,7 @@
  * and the shell all work on it. */
 #pragma once
 
-#include "coreinspect/value/value.h"
+#include "coreinspect/expr/expr.h"
 
 typedef struct Runtime Runtime;
 
@@ -51,6 +51,12 @@ bool thread_find_frame(const LogicalThread *thread, const char *label, uint32_t 
 /* Puts each of a runtime's `frames` after the native one that runs it. `roles` has one entry for
  * each Frame of the stack, or is NULL. */
 void thread_weave(LogicalThread *thread, const GArray *frames, const uint8_t *roles);
+
+/* Makes the evaluation stand in the frame, so that names are that frame's. */
+void evaluation_enter(Evaluation *evaluation, LogicalFrame frame);
+
+/* Lets expressions visit the frames of these LogicalThreads, which must outlive their use. */
+void inspector_use_threads(Inspector *inspector, const GArray *threads);
 
 /* "forward (net.py:12)"; the caller frees it. */
 char *source_frame_text(const SourceFrame *source);

@@ -26,12 +26,15 @@ typedef struct {
   /* False unless `sources` has the very text that the frame's code was made from. */
   bool (*find_source)(void *state, const void *record, SourceTree *sources, SourceSpan *span);
   void (*add_sections)(void *state, const SectionRequest *request, GPtrArray *sections);
+  /* Its objects as values, or NULL if they cannot be read. */
+  const ObjectModel *(*objects)(void *state, Inspector *inspector);
 } Language;
 
 /* A language as one process has it. */
 struct Runtime {
   const Language *language;
   void *state;
+  const ObjectModel *objects; /* may be NULL */
 };
 
 /* For g_array_set_clear_func. */

@@ -37,6 +37,8 @@ struct Container {
   uint64_t node, end, first, payload_offset, block_length;
   const void *layout;
   GHashTable *seen;
+  Value partner; /* in an indexed map, the value of the key that `at` gave last */
+  void *walk;    /* a runtime's own, which is freed with the container */
 };
 
 /* The kind is CONTAINER_NONE if the value is no container. */

@@ -8,6 +8,7 @@
 
 /* Reads values, and owns what they point to. */
 typedef struct Inspector Inspector;
+typedef struct ObjectModel ObjectModel;
 
 typedef enum {
   VALUE_IN_MEMORY,
@@ -15,6 +16,7 @@ typedef enum {
   VALUE_POINTS_TO, /* a pointer that optimization removed, to `items[0]` */
   VALUE_TEXT,      /* made by an expression; it has no type */
   VALUE_LIST,      /* likewise */
+  VALUE_OBJECT,    /* of a language's runtime, at `address`; likewise */
 } ValueForm;
 
 typedef struct Value Value;
@@ -23,11 +25,17 @@ struct Value {
   Absence absence;
   ValueForm form;
   uint64_t address;
-  size_t size;          /* of `bytes`, `text` or `items` */
-  const uint8_t *bytes; /* VALUE_IMMEDIATE */
+  size_t size; /* of `bytes`, `text` or `items` */
+  union {
+    const uint8_t *bytes; /* VALUE_IMMEDIATE */
+    const Stack *stack;   /* VALUE_OBJECT: the thread that it was reached from, or NULL */
+  };
   const uint8_t *known; /* which of their bits are; NULL if all */
   Absence gap;          /* why the others are not, or why a text or a list ends early */
-  const Value *items;
+  union {
+    const Value *items;
+    const ObjectModel *model;
+  };
   const char *text; /* VALUE_TEXT, or what is wrong with an ABSENT_INVALID one */
   size_t column;    /* where in its expression that is, from 1; or 0 */
 };
@@ -94,6 +102,9 @@ Absence value_read_uint(Inspector *inspector, Value value, uint64_t offset, size
                         WideWord *number);
 /* Whether its first byte can be read. */
 Absence value_probe(Inspector *inspector, Value value);
+
+/* The number that a runtime's object stands for; of any other value, its referent. */
+Value value_as_number(Inspector *inspector, Value value);
 
 /* An integer, enum, bool or pointer, extended by its sign. */
 Absence value_wide_integer(Inspector *inspector, Value value, WideWord *number);

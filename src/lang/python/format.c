@@ -5,8 +5,6 @@
 #include "coreinspect/base/text.h"
 #include "private.h"
 
-enum { DIGIT_BITS = 30, DIGIT_SIZE = 4 };
-
 typedef struct {
   Reader *reader;
   const FormatOptions *options;
@@ -32,43 +30,18 @@ static void format_none(Formatter *formatter, uint64_t object G_GNUC_UNUSED) {
   g_string_append(formatter->out, "None");
 }
 
-static uint64_t count_digits(Reader *reader, uint64_t object, bool *is_negative) {
-  enum { TAG_BITS = 3, SIGN_MASK = 3, SIGN_NEGATIVE = 2 };
-  uint64_t size = object_word(reader, object, 0);
-  bool is_tagged = reader->layout->object.has_tagged_integers;
-  *is_negative = is_tagged ? (size & SIGN_MASK) == SIGN_NEGATIVE : (int64_t)size < 0;
-  return is_tagged ? size >> TAG_BITS : *is_negative ? -size : size;
-}
-
 static void format_bool(Formatter *formatter, uint64_t object) {
-  bool is_negative = false;
-  g_string_append(formatter->out,
-                  count_digits(formatter->reader, object, &is_negative) ? "True" : "False");
-}
-
-static uint64_t digit_at(Reader *reader, uint64_t object, uint64_t index) {
-  uint64_t digits = object + reader->layout->object.header + reader_words(reader, 1);
-  uint64_t digit = reader_uint(reader, digits + index * DIGIT_SIZE, DIGIT_SIZE);
-  reader_expect(reader, digit >> DIGIT_BITS == 0);
-  return digit;
+  g_string_append(formatter->out, int_read(formatter->reader, object).size ? "True" : "False");
 }
 
 /* An int of over 64 bits is not shown, since it is more often a key than a quantity. */
 static void format_int(Formatter *formatter, uint64_t object) {
-  Reader *reader = formatter->reader;
-  bool is_negative = false;
-  uint64_t count = count_digits(reader, object, &is_negative);
-  uint64_t bits =
-      count ? (count - 1) * DIGIT_BITS + g_bit_storage(digit_at(reader, object, count - 1)) : 0;
-  if (!reader_expect(reader, count <= UINT32_MAX)) return;
-  if (bits > 64) {
-    g_string_append_printf(formatter->out, "<int of %" G_GUINT64_FORMAT " bits>", bits);
-    return;
-  }
-  uint64_t size = 0;
-  while (count--) size = size << DIGIT_BITS | digit_at(reader, object, count);
-  if (!hides_number(formatter, size))
-    g_string_append_printf(formatter->out, "%s%" G_GUINT64_FORMAT, is_negative ? "-" : "", size);
+  PythonInt number = int_read(formatter->reader, object);
+  if (number.bits > 64)
+    g_string_append_printf(formatter->out, "<int of %" G_GUINT64_FORMAT " bits>", number.bits);
+  else if (!hides_number(formatter, number.size))
+    g_string_append_printf(formatter->out, "%s%" G_GUINT64_FORMAT, number.is_negative ? "-" : "",
+                           number.size);
 }
 
 static void format_float(Formatter *formatter, uint64_t object) {
@@ -194,6 +167,10 @@ static void format_object(Formatter *formatter, uint64_t object) {
       {"tuple", format_tuple},   {"list", format_list},     {"dict", format_dict},
       {"set", format_set},       {"frozenset", format_set}, {"bytearray", format_bytearray}};
   Reader *reader = formatter->reader;
+  Value value = object_value(reader, object);
+  if (value.absence ||
+      inspector_summarize(reader->python->inspector, value, formatter->options, formatter->out))
+    return;
   uint64_t flags = object_flags(reader, object);
   g_autofree char *name =
       python_type_name(reader, flags & FLAG_TYPE ? object : object_type(reader, object));

@@ -18,7 +18,15 @@ static void lay_out_3_9(PythonLayout *layout) {
                  .raised_traceback = 104,
                  .handled = 144},
       .handled = {.value = 8, .previous = 24},
-      .frame = {.previous = 24, .code = 32, .instruction = 104, .locals = 360, .index_unit = 1},
+      .frame = {.previous = 24,
+                .code = 32,
+                .instruction = 104,
+                .locals = 360,
+                .index_unit = 1,
+                .builtins = 40,
+                .globals = 48,
+                .namespace = 56},
+      .class = {.shared_keys = 840},
       .code = {.name = 112,
                .file = 104,
                .first_line = 40,
@@ -44,7 +52,9 @@ static void change_to_3_10(PythonLayout *layout) {
   layout->thread.activation = 48;
   layout->code.line_encoding = LINES_BY_LENGTH;
   REPLACE(activation, .previous = 8, .runs_one_frame = true);
-  REPLACE(frame, .previous = 24, .code = 32, .instruction = 96, .locals = 352, .index_unit = 2);
+  REPLACE(frame, .previous = 24, .code = 32, .instruction = 96, .locals = 352, .index_unit = 2,
+          .builtins = 40, .globals = 48, .namespace = 56);
+  layout->class.shared_keys = 848;
 }
 
 static void change_to_3_11(PythonLayout *layout) {
@@ -56,7 +66,9 @@ static void change_to_3_11(PythonLayout *layout) {
   REPLACE(activation, .previous = 16, .frame = 8);
   REPLACE(handled, .value = 0, .previous = 8);
   REPLACE(frame, .previous = 48, .code = 32, .instruction = 56, .locals = 72, .owner = 69,
-          .in_object = 24);
+          .in_object = 24, .globals = 8, .builtins = 16, .namespace = 24);
+  REPLACE(class, .shared_keys = 848, .dict_before = 24, .values_before = 32);
+  layout->dict.has_compact_keys = true;
   REPLACE(code, .name = 128, .file = 112, .first_line = 72, .lines = 136, .names = 96, .kinds = 104,
           .instructions = 184, .first_traceable = 168, .line_encoding = LINES_AND_COLUMNS);
 }
@@ -72,7 +84,8 @@ static void change_to_3_12(PythonLayout *layout) {
           .raised = 96, .handled = 104);
   REPLACE(activation, .previous = 8, .frame = 0);
   REPLACE(frame, .previous = 8, .code = 0, .instruction = 56, .locals = 72, .owner = 70,
-          .in_object = 24, .entry_owner = 3);
+          .in_object = 24, .entry_owner = 3, .globals = 24, .builtins = 32, .namespace = 40);
+  REPLACE(class, .shared_keys = 856, .dict_before = 24);
   REPLACE(string, .state = 32, .ascii_size = 40, .compact_size = 56, .kind_bit = 2);
 }
 
@@ -147,6 +160,7 @@ static void read_thread_offsets(Table *table, const TableLayout *at, PythonLayou
   layout->thread.tid = entry(table, at->thread, 4);
   layout->thread.raised = layout->thread.frame + RAISED_AFTER_FRAME;
   layout->thread.handled = layout->thread.raised + word_of(table);
+  layout->thread.size = entry(table, at->thread - 2 * word_of(table), 0);
   layout->handled.previous = word_of(table);
 }
 
@@ -158,6 +172,9 @@ static void read_code_offsets(Table *table, const TableLayout *at, PythonLayout 
   layout->frame.owner = entry(table, at->frame, 4);
   layout->frame.code_copy = at->code_copy ? entry(table, at->code_copy, 0) : 0;
   layout->frame.entry_owner = 3;
+  layout->frame.globals = 3 * word_of(table);
+  layout->frame.builtins = 4 * word_of(table);
+  layout->frame.namespace = 5 * word_of(table);
   layout->frame.pointer_tags = at->pointer_tags;
   layout->code.file = entry(table, at->code, 0);
   layout->code.name = entry(table, at->code, 2);
@@ -180,6 +197,9 @@ static void read_object_offsets(Table *table, const TableLayout *at, PythonLayou
   layout->object.exception_traceback = layout->object.header + 3 * word_of(table);
   layout->object.has_tagged_integers = true;
   layout->frame.in_object = layout->object.header + word_of(table);
+  /* Without the GIL, no header of the collector's lies between an instance and its dict. */
+  REPLACE(class, .shared_keys = 856, .dict_before = layout->gil.can_be_disabled ? 8 : 24);
+  REPLACE(dict, .has_compact_keys = true, .values_have_header = true);
   layout->string.state = entry(table, at->string, 0);
   layout->string.ascii_size = entry(table, at->string, 2);
   layout->string.compact_size = layout->string.ascii_size + 2 * word_of(table);

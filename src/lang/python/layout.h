@@ -27,6 +27,7 @@ typedef struct {
     Offset activation;                    /* optional */
     Offset raised_type, raised_traceback; /* optional: otherwise the value has them */
     Offset raised, handled;
+    Offset size; /* optional: given if the state has the key of its thread-locals */
   } thread;
   /* A record on the native stack for each call of the evaluation loop: CPython's "cframe". */
   struct {
@@ -38,6 +39,7 @@ typedef struct {
   } handled;
   struct {
     Offset previous, code, instruction, locals;
+    Offset globals, builtins, namespace;
     Offset owner;         /* optional */
     Offset code_copy;     /* optional: which of the code's copies this thread runs */
     Offset in_object;     /* optional: where a frame object points to its frame */
@@ -60,6 +62,13 @@ typedef struct {
     Offset state, ascii_size, compact_size;
     uint8_t kind_bit;
   } string;
+  struct {
+    Offset shared_keys; /* in a heap type, from its name; its qualified name comes just before */
+    Offset dict_before, values_before; /* optional: how far before an instance these pointers lie */
+  } class;
+  struct {
+    bool has_compact_keys, values_have_header;
+  } dict;
 } PythonLayout;
 
 /* `runtime` holds the start of _PyRuntime. ABSENT_UNSUPPORTED for a version or a platform that is

@@ -1,7 +1,7 @@
 /* Types, tuples and strings: the objects that everything else is described with. */
 #include "private.h"
 
-enum { LONGEST_TYPE_NAME = 200 };
+enum { LONGEST_TYPE_NAME = 200, DIGIT_BITS = 30, DIGIT_SIZE = 4 };
 
 uint64_t reader_uint(Reader *reader, uint64_t address, size_t size) {
   uint64_t number = 0;
@@ -85,4 +85,58 @@ char *string_as_name(Reader *reader, uint64_t string) {
   if (string_append(reader, string, PYTHON_LONGEST_NAME, name) > PYTHON_LONGEST_NAME)
     g_string_append(name, "...");
   return g_string_free(name, FALSE);
+}
+
+bool string_equals(Reader *reader, uint64_t string, const char *text) {
+  uint64_t length = g_utf8_strlen(text, -1);
+  if (object_word(reader, string, 0) != length || !(object_flags(reader, string) & FLAG_STRING))
+    return false;
+  g_autoptr(GString) own = g_string_new(NULL);
+  string_append(reader, string, length, own);
+  return !reader->absence && own->len == strlen(text) && strcmp(own->str, text) == 0;
+}
+
+/* An allocator leaves 0 or a pointer where a freed object had its count. */
+static bool has_references(Reader *reader, uint64_t object) {
+  enum { OWNERS_COUNT = 12, SHARED_COUNT = 16, SHARED_FLAGS = 3 };
+  if (reader->layout->gil.can_be_disabled)
+    return reader_int(reader, object + OWNERS_COUNT) ||
+           (int64_t)reader_word(reader, object + SHARED_COUNT) > SHARED_FLAGS;
+  /* From 3.14 on, the top 16 bits are flags. */
+  uint64_t count = reader_uint(reader, object, 6);
+  return count && count >> 33 == 0;
+}
+
+bool object_is_alive(Reader *reader, uint64_t object) {
+  enum { FLAG_READY = 1 << 12, MOST_METACLASSES = 8 };
+  if (object % reader_words(reader, 1) || !has_references(reader, object)) return false;
+  uint64_t type = object_type(reader, object);
+  for (unsigned i = 0; i < MOST_METACLASSES; i++) {
+    if (!(flags_of_type(reader, type) & FLAG_READY) || !has_references(reader, type)) return false;
+    uint64_t metaclass = object_type(reader, type);
+    if (metaclass == type) return object_is(reader, type, "type");
+    type = metaclass;
+  }
+  return false;
+}
+
+static uint64_t digit_at(Reader *reader, uint64_t object, uint64_t index) {
+  uint64_t digits = object + reader->layout->object.header + reader_words(reader, 1);
+  uint64_t digit = reader_uint(reader, digits + index * DIGIT_SIZE, DIGIT_SIZE);
+  reader_expect(reader, digit >> DIGIT_BITS == 0);
+  return digit;
+}
+
+PythonInt int_read(Reader *reader, uint64_t object) {
+  enum { TAG_BITS = 3, SIGN_MASK = 3, SIGN_NEGATIVE = 2 };
+  uint64_t size = object_word(reader, object, 0);
+  bool is_tagged = reader->layout->object.has_tagged_integers;
+  PythonInt number = {.is_negative =
+                          is_tagged ? (size & SIGN_MASK) == SIGN_NEGATIVE : (int64_t)size < 0};
+  uint64_t count = is_tagged ? size >> TAG_BITS : number.is_negative ? -size : size;
+  if (!count || !reader_expect(reader, count <= UINT32_MAX)) return number;
+  number.bits = (count - 1) * DIGIT_BITS + g_bit_storage(digit_at(reader, object, count - 1));
+  while (number.bits <= 64 && count--)
+    number.size = number.size << DIGIT_BITS | digit_at(reader, object, count);
+  return number;
 }

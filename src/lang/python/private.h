@@ -9,6 +9,11 @@ struct Python {
   PythonLayout layout;
   GHashTable *threads; /* PythonThread, by Stack */
   GHashTable *codes;   /* PythonCode, by address */
+  GHashTable *classes; /* PythonClass, by address */
+  GHashTable *modules; /* sys.modules, by interpreter */
+  Inspector *inspector;
+  ObjectModel model;
+  uint64_t main_interpreter;
   uint64_t frames_left, links_left, bytes_left;
 };
 
@@ -27,10 +32,11 @@ typedef struct {
   const Python *python;
   const PythonLayout *layout;
   Absence absence;
+  const PythonThread *thread; /* whose thread-locals are meant, or NULL */
 } Reader;
 
 static inline Reader reader_of(const Python *python) {
-  return (Reader){python, &python->layout, PRESENT};
+  return (Reader){python, &python->layout, PRESENT, NULL};
 }
 
 /* Marks what is being read as corrupt unless `holds`. False if anything has failed. */
@@ -47,6 +53,7 @@ enum {
   FLAG_TUPLE = 1 << 26,
   FLAG_BYTES = 1 << 27,
   FLAG_STRING = 1 << 28,
+  FLAG_DICT = 1 << 29,
   FLAG_EXCEPTION = 1 << 30,
 };
 #define FLAG_TYPE (1U << 31)
@@ -91,6 +98,109 @@ uint64_t string_append(Reader *reader, uint64_t string, uint64_t limit, GString 
 /* Never NULL; the caller frees it. */
 char *string_as_name(Reader *reader, uint64_t string);
 
+bool string_equals(Reader *reader, uint64_t string, const char *text);
+
+/* For an address that nothing vouches for: it has references, and a class that is ready. */
+bool object_is_alive(Reader *reader, uint64_t object);
+
+typedef struct {
+  uint64_t size, bits; /* the size is 0 above 64 bits */
+  bool is_negative;
+} PythonInt;
+
+PythonInt int_read(Reader *reader, uint64_t object);
+
+/* classes.c */
+
+/* Words after a type's name. */
+typedef enum {
+  TYPE_BASIC_SIZE = 1,
+  TYPE_ITEM_SIZE,
+  TYPE_FLAGS = 18,
+  TYPE_MEMBERS = 27,
+  TYPE_BASE = 29,
+  TYPE_DICT,
+  TYPE_DESCRIPTOR_GET,
+  TYPE_DESCRIPTOR_SET,
+  TYPE_DICT_OFFSET,
+  TYPE_MRO = 40,
+} TypeWord;
+
+typedef enum {
+  CLASS_OTHER,
+  CLASS_NONE,
+  CLASS_BOOL,
+  CLASS_INT,
+  CLASS_FLOAT,
+  CLASS_STRING,
+  CLASS_BYTES,
+  CLASS_BYTEARRAY,
+  CLASS_TUPLE,
+  CLASS_LIST,
+  CLASS_SET,
+  CLASS_DEQUE,
+  CLASS_DICT,
+  CLASS_ORDERED_DICT,
+  CLASS_TYPE,
+  CLASS_MODULE,
+  CLASS_FUNCTION,
+  CLASS_MEMBER,
+  CLASS_TUPLE_FIELD,
+  CLASS_THREAD_LOCAL,
+} ClassKind;
+
+typedef struct {
+  uint64_t address, flags;
+  ClassKind kind;   /* of the built-in type that it is or extends */
+  bool is_built_in; /* it is that type itself */
+  GArray *bases;    /* addresses, in the order in which attributes are sought; its own is first */
+  char **names;     /* see class_names */
+} PythonClass;
+
+uint64_t type_word(Reader *reader, uint64_t type, TypeWord word);
+/* Never NULL. */
+const PythonClass *python_class(Reader *reader, uint64_t type);
+void python_class_destroy(PythonClass *class);
+/* As ObjectModel.class_names. */
+char *const *class_names(Reader *reader, const PythonClass *class);
+
+static inline const PythonClass *object_class(Reader *reader, uint64_t object) {
+  return python_class(reader, object_type(reader, object));
+}
+
+/* items.c */
+
+/* A walk through a container. */
+typedef struct {
+  enum { ITEMS_NONE, ITEMS_ARRAY, ITEMS_DEQUE, ITEMS_SET, ITEMS_DICT, ITEMS_ORDERED_DICT } kind;
+  uint64_t count, given;
+  uint64_t table, slots, stride, position;
+  uint64_t values, order, order_step;
+  uint64_t node, searched;
+} Items;
+
+static inline bool items_are_pairs(const Items *items) { return items->kind >= ITEMS_DICT; }
+
+Items items_of(Reader *reader, uint64_t object);
+Items items_of_dict(Reader *reader, uint64_t dict);
+Items items_of_values(Reader *reader, uint64_t keys, uint64_t values);
+/* Only a dict has a `*value`. */
+bool items_next(Reader *reader, Items *items, uint64_t *key, uint64_t *value);
+/* These give 0 if no key is that string. */
+uint64_t items_find(Reader *reader, Items items, const char *name);
+uint64_t dict_find(Reader *reader, uint64_t dict, const char *name);
+
+/* attributes.c */
+
+/* What vars() would give. */
+Items object_attributes(Reader *reader, uint64_t object);
+/* The description of one of a type's own slots, and its name; 0 after the last. */
+uint64_t class_member(Reader *reader, uint64_t type, unsigned index, GString *name);
+Value member_value(Reader *reader, uint64_t object, uint64_t member);
+Value object_attribute(Reader *reader, uint64_t object, const char *name);
+/* The attribute if it is an object, else 0. So is any attribute of 0. */
+uint64_t object_stored(Reader *reader, uint64_t object, const char *name);
+
 /* code.c: these give NULL if the reader fails. */
 
 PythonCode *python_code_of(Python *python, Reader *reader, uint64_t frame);
@@ -108,6 +218,13 @@ Absence python_read_frames(Python *python, uint64_t state, GArray *frames);
 void python_read_exceptions(Python *python, uint64_t state, PythonThread *thread);
 /* True for python3.11 or libpython3.11.so, which hold nothing but the interpreter. */
 bool python_is_whole_module(const Module *module);
+/* Absent if the reader has failed or the object is 0. */
+Value object_value(Reader *reader, uint64_t object);
+/* 0 if it is not loaded. */
+uint64_t python_module(Reader *reader, const char *name);
+/* A local without a value is found, as 0. */
+bool python_find_variable(Reader *reader, const PythonFrame *frame, const char *name,
+                          uint64_t *object);
 /* False if a limit has cut it. */
 bool python_format_object(Reader *reader, uint64_t object, const FormatOptions *options,
                           GString *out);

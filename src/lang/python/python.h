@@ -10,6 +10,7 @@ enum { PYTHON_MAX_FRAMES = 4 << 20 };
 
 typedef struct Python Python;
 typedef struct PythonCode PythonCode;
+typedef struct PythonThread PythonThread;
 
 /* Columns are byte offsets from 0, the end excluded. Unknown lines are 0, unknown columns -1. */
 typedef struct {
@@ -28,7 +29,8 @@ typedef struct {
   const PythonSite *site;
   uint64_t address;
   uint64_t anchor; /* an address in the native frame that runs it, or 0 */
-  guint native;    /* that frame's index in the Stack, if the thread is woven */
+  const PythonThread *thread;
+  guint native; /* that frame's index in the Stack, if the thread is woven */
 } PythonFrame;
 
 typedef struct {
@@ -39,14 +41,15 @@ typedef struct {
 
 typedef enum { GIL_NOT_WANTED, GIL_AWAITED, GIL_HELD } GilRole;
 
-typedef struct {
+struct PythonThread {
   const Stack *stack;
-  GArray *frames; /* PythonFrame, innermost first */
-  Absence end;    /* why there are no more, or PRESENT */
-  bool is_woven;  /* it has frames, and each was found on the native stack */
+  uint64_t state, interpreter; /* of its innermost frame */
+  GArray *frames;              /* PythonFrame, innermost first */
+  Absence end;                 /* why there are no more, or PRESENT */
+  bool is_woven;               /* it has frames, and each was found on the native stack */
   GilRole gil;
   PythonException raising, handling;
-} PythonThread;
+};
 
 typedef enum {
   PYTHON_RUNNING,
@@ -70,6 +73,7 @@ void *python_open(const Process *process, const GPtrArray *stacks);
 void python_close(void *state);
 void python_add_frames(const Runtime *runtime, GArray *threads);
 GArray *python_locals(void *python, const void *record, const FormatOptions *options);
+const ObjectModel *python_objects(void *state, Inspector *inspector);
 void python_add_sections(void *state, const SectionRequest *request, GPtrArray *sections);
 
 /* The span borrows the site's file name. */

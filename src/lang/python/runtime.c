@@ -51,6 +51,8 @@ void *python_open(const Process *process, const GPtrArray *stacks) {
       .runtime = {module, .gil_holders = g_array_new(FALSE, FALSE, sizeof(int32_t))},
       .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_destroy),
       .codes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)python_code_destroy),
+      .classes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)python_class_destroy),
+      .modules = g_hash_table_new(NULL, NULL),
       .frames_left = PYTHON_MAX_FRAMES,
       .links_left = PYTHON_MAX_FRAMES,
       .bytes_left = MOST_BYTES,
@@ -68,6 +70,8 @@ void python_close(void *state) {
   Python *python = state;
   g_hash_table_unref(python->threads);
   g_hash_table_unref(python->codes);
+  g_hash_table_unref(python->classes);
+  g_hash_table_unref(python->modules);
   g_array_unref(python->runtime.gil_holders);
   g_free(python->runtime.version);
   g_free(python);

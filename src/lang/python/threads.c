@@ -75,14 +75,18 @@ static void add_frames(Python *python, PythonThread *thread, uint64_t state) {
   g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(PythonFrame));
   Absence end = python_read_frames(python, state, frames);
   if (end) thread->end = end;
+  if (!thread->state) thread->state = state;
   if (!frames->len) return;
   uint64_t anchor = g_array_index(frames, PythonFrame, 0).anchor;
   guint at = thread->frames->len;
   while (anchor && at && g_array_index(thread->frames, PythonFrame, at - 1).anchor > anchor) at--;
+  FOR_EACH_ELEMENT (PythonFrame, frame, frames) frame->thread = thread;
+  if (!at) thread->state = state;
   g_array_insert_vals(thread->frames, at, frames->data, frames->len);
 }
 
-static void read_state(Walk *walk, const Thread *native, uint64_t state, Gil gil) {
+static void read_state(Walk *walk, const Thread *native, uint64_t interpreter, uint64_t state,
+                       Gil gil) {
   Python *python = walk->python;
   if (state == gil.holder) {
     g_array_append_val(python->runtime.gil_holders, native->tid);
@@ -96,6 +100,7 @@ static void read_state(Walk *walk, const Thread *native, uint64_t state, Gil gil
                                                                            : GIL_NOT_WANTED;
   thread->gil = MAX(thread->gil, role);
   add_frames(python, thread, state);
+  if (thread->state == state) thread->interpreter = interpreter;
   python_read_exceptions(python, state, thread);
 }
 
@@ -112,7 +117,7 @@ static void read_interpreter(Walk *walk, Reader *reader, uint64_t interpreter, G
   for (; may_visit(walk, reader, state); state = reader_word(reader, state + layout->thread.next)) {
     const Thread *native = native_thread_of(walk, reader, state);
     bool belongs = reader_word(reader, state + layout->thread.interpreter) == interpreter;
-    if (reader_expect(reader, belongs) && native) read_state(walk, native, state, gil);
+    if (reader_expect(reader, belongs) && native) read_state(walk, native, interpreter, state, gil);
   }
 }
 
@@ -138,8 +143,10 @@ void python_read_threads(Python *python, uint64_t runtime, const GPtrArray *stac
   uint64_t interpreter = reader_word(&reader, runtime + python->layout.runtime.interpreters);
   if (!interpreter && !reader.absence) python->runtime.state = PYTHON_NOT_RUNNING;
   for (; may_visit(&walk, &reader, interpreter);
-       interpreter = reader_word(&reader, interpreter + python->layout.interpreter.next))
+       interpreter = reader_word(&reader, interpreter + python->layout.interpreter.next)) {
     read_interpreter(&walk, &reader, interpreter, read_gil(python, runtime, interpreter));
+    python->main_interpreter = interpreter;
+  }
   python->runtime.absence = reader.absence;
   if (reader.absence && !g_hash_table_size(python->threads))
     python->runtime.state = PYTHON_UNREADABLE;
