@@ -26,7 +26,7 @@ Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOpt
       .sources = source_tree_create(options->source_dirs, warn_of_misfit, analysis),
       .facts.inspector = inspector_create(info),
       .runtimes = g_ptr_array_new_with_free_func(g_free),
-      .is_on_stack = g_new0(bool, process->modules->len + 1),
+      .modules_on_stack = g_hash_table_new(NULL, NULL),
       .explaining_sections = g_ptr_array_new(),
       .warnings = warnings_create(),
   };
@@ -51,7 +51,7 @@ void analysis_close(Analysis *analysis) {
   g_array_unref(analysis->warnings);
   debug_info_destroy(analysis->info);
   process_close(analysis->process);
-  g_free(analysis->is_on_stack);
+  g_hash_table_unref(analysis->modules_on_stack);
   g_free(analysis);
 }
 
@@ -66,7 +66,7 @@ FormatOptions analysis_format(const Analysis *analysis, FormatLimits limits) {
 }
 
 bool analysis_is_on_stack(const Analysis *analysis, const Module *module) {
-  return analysis->is_on_stack[module->index];
+  return g_hash_table_contains(analysis->modules_on_stack, module);
 }
 
 static void thread_clear(void *thread) {
@@ -80,8 +80,8 @@ static GArray *list_threads(Analysis *analysis, const GPtrArray *stacks) {
     LogicalThread thread = {stack->thread->tid, .list = native_frames(stack)};
     g_array_append_val(threads, thread);
     for (guint j = 0; j < stack->frames->len && analysis_wants_thread(analysis, thread.id); j++)
-      if (stack_frame(stack, j)->site->module)
-        analysis->is_on_stack[stack_frame(stack, j)->site->module->index] = true;
+      if (!j || stack_frame(stack, j)->site->module != stack_frame(stack, j - 1)->site->module)
+        g_hash_table_add(analysis->modules_on_stack, stack_frame(stack, j)->site->module);
   }
   Inspector *inspector = analysis->facts.inspector;
   inspector_use_threads(inspector, threads);

@@ -14,7 +14,7 @@ struct Analysis {
   Facts facts;
   Frameworks *frameworks;
   GPtrArray *runtimes;
-  bool *is_on_stack; /* by Module.index */
+  GHashTable *modules_on_stack;
   Cause *cause;
   Signature signature;
   GArray *listed_threads;

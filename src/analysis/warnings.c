@@ -94,9 +94,10 @@ static void warn_about_modules(GArray *warnings, const Analysis *analysis) {
     const Module *module = modules->pdata[i];
     /* A list of the modules lacks nothing for a file that is not there. */
     if (!module->file && analysis->facts.stacks &&
-        (analysis->is_on_stack[i] || ++off_stack[module->status] <= MAX_WARNINGS_OFF_STACK))
+        (analysis_is_on_stack(analysis, module) ||
+         ++off_stack[module->status] <= MAX_WARNINGS_OFF_STACK))
       warn_about_file(warnings, module);
-    if (module->fetch_failure && (analysis->is_on_stack[i] || !has_failed_fetch))
+    if (module->fetch_failure && (analysis_is_on_stack(analysis, module) || !has_failed_fetch))
       WARN(warnings, WARNING_DEBUGINFOD_FAILED, "debuginfod gave no file for %s: %s", module->name,
            module->fetch_failure);
     has_failed_fetch |= module->fetch_failure != NULL;

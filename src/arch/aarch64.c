@@ -149,6 +149,10 @@ const Arch arch_aarch64 = {
     .red_zone = 128, /* the ABI has none, but those who minimise cores keep as much as on x86-64 */
     .relative_relocation = R_AARCH64_RELATIVE,
     .got_relocation = R_AARCH64_GLOB_DAT,
+    .data_relocations = {{R_AARCH64_ABS64, 8, false},
+                         {R_AARCH64_ABS32, 4, false},
+                         {R_AARCH64_PREL64, 8, true},
+                         {R_AARCH64_PREL32, 4, true}},
     .thread_pointer_note = NT_ARM_TLS,
     .signature_mask_note = NT_ARM_PAC_MASK,
     .long_double_size = 16,

@@ -5,7 +5,7 @@ enum { LONGEST_CONSTANT = 1024, SHORTEST_PREFIX = 4 };
 
 bool code_read_constant(const Process *process, uint64_t address, GString *text) {
   const Module *module = process_module_at(process, address);
-  const GElf_Phdr *load = module ? module_load_at(module, address) : NULL;
+  const GElf_Phdr *load = module && !module->is_generated ? module_load_at(module, address) : NULL;
   size_t start = text->len;
   bool is_text = load && !(load->p_flags & PF_W) && !module_unwind_range(module, address).end &&
                  !process_read_string(process, address, LONGEST_CONSTANT, text) &&
@@ -17,7 +17,7 @@ bool code_read_constant(const Process *process, uint64_t address, GString *text)
 }
 
 size_t code_constant_prefix(const Module *module, const char *text) {
-  if (!module || !module->file || strlen(text) < SHORTEST_PREFIX) return 0;
+  if (!module || !module->file || module->is_generated || strlen(text) < SHORTEST_PREFIX) return 0;
   Bytes constants = section_whole(elf_file_section(module->file, ".rodata"));
   const char *end = (const char *)constants.data + constants.size;
   size_t longest = 0;

@@ -12,39 +12,56 @@ static void site_destroy(void *data) {
   g_free(site);
 }
 
+static void add_module(DebugInfo *info, Module *module) {
+  g_ptr_array_add(info->modules,
+                  g_memdup2(&(ModuleDebug){info, .module = module}, sizeof(ModuleDebug)));
+}
+
 DebugInfo *debug_info_create(const Process *process) {
   DebugInfo *info = g_new0(DebugInfo, 1);
   info->process = process;
   info->built.all = info;
   info->sites = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, site_destroy);
-  info->modules = g_new0(ModuleDebug, process->modules->len);
-  for (guint i = 0; i < process->modules->len; i++) {
-    info->modules[i].all = info;
-    info->modules[i].module = process->modules->pdata[i];
-  }
+  info->modules = g_ptr_array_new_with_free_func(g_free);
+  FOR_EACH_POINTER (Module, module, process->modules) add_module(info, module);
   return info;
 }
 
 void debug_info_destroy(DebugInfo *info) {
   g_hash_table_unref(info->sites);
-  for (guint i = 0; i < info->process->modules->len; i++) module_debug_clear(&info->modules[i]);
+  FOR_EACH_POINTER (ModuleDebug, debug, info->modules) module_debug_clear(debug);
   module_debug_clear(&info->built);
-  g_free(info->modules);
+  g_ptr_array_unref(info->modules);
   g_free(info);
 }
 
 const Process *debug_info_process(const DebugInfo *info) { return info->process; }
+
+static void place_site(DebugInfo *info, Site *site) {
+  site->module = process_module_at(info->process, site->address);
+  if (site->module && site->is_executable)
+    site->row = cfi_row_find(module_debug(info, site->module), site->address);
+}
 
 Site *debug_info_site(DebugInfo *info, uint64_t address) {
   Site *site = g_hash_table_lookup(info->sites, &address);
   if (site) return site;
   site = g_new0(Site, 1);
   site->address = address;
-  site->module = process_module_at(info->process, address);
   site->is_executable = process_is_executable(info->process, address);
-  if (site->module && site->is_executable)
-    site->row = cfi_row_find(module_debug(info, site->module), address);
+  place_site(info, site);
   g_hash_table_insert(info->sites, &site->address, site);
+  return site;
+}
+
+Site *debug_info_frame_site(DebugInfo *info, uint64_t address) {
+  Site *site = debug_info_site(info, address);
+  if (site->module || !site->is_executable || site->frames) return site;
+  Module *added = process_module_at(info->process, address)
+                      ? NULL
+                      : process_open_generated((Process *)info->process, address);
+  if (added) add_module(info, added);
+  place_site(info, site);
   return site;
 }
 
@@ -137,7 +154,7 @@ void debug_info_describe_all(DebugInfo *info, const ModuleWork *work) {
   g_autofree ModuleJob *jobs = g_new0(ModuleJob, module_count + 1);
   Workers *workers = workers_create(work->thread_count);
   for (guint i = 0; i < module_count; i++)
-    jobs[i] = (ModuleJob){&info->modules[i], g_ptr_array_new(), workers, work};
+    jobs[i] = (ModuleJob){info->modules->pdata[i], g_ptr_array_new(), workers, work};
   GHashTableIter sites;
   g_hash_table_iter_init(&sites, info->sites);
   for (void *value; g_hash_table_iter_next(&sites, NULL, &value);) {
@@ -155,7 +172,7 @@ void debug_info_describe_all(DebugInfo *info, const ModuleWork *work) {
 
 void debug_info_store(DebugInfo *info) {
   for (guint i = 0; i < info->process->modules->len; i++) {
-    ModuleDebug *debug = &info->modules[i];
+    ModuleDebug *debug = info->modules->pdata[i];
     Cache *cache = debug->module->search->cache;
     if (!cache || !debug->main.dwarf) continue;
     if (!elf_file_store_sections(debug->main.elf, cache) ||

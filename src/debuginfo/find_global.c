@@ -198,7 +198,7 @@ static const Variable *describe_symbol(DebugInfo *info, const char *name, const 
     return variable_from_die(&search.found, 0);
   /* A copy relocation puts a library's variable into the program. */
   for (guint i = 0; i < info->process->modules->len && symbol->is_exported; i++) {
-    ModuleDebug *other = &info->modules[i];
+    ModuleDebug *other = info->modules->pdata[i];
     if (other != debug && search_symbols(other->module, name, false).found &&
         search_dwarf(other, NULL, name, &search))
       return variable_from_die(&search.found, 0);

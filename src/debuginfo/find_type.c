@@ -94,9 +94,9 @@ Die names_find_type_in(ModuleDebug *debug, Unit *only, const char *name) {
 static ModuleDebug *find_runtime_with_class(DebugInfo *info, const char *name) {
   Symbol symbol;
   for (guint i = 0; g_str_has_prefix(name, "std::") && i < info->process->modules->len; i++) {
-    Module *module = info->modules[i].module;
+    Module *module = info->process->modules->pdata[i];
     if (module_is_runtime(module) && module_find_type_info(module, name, &symbol))
-      return &info->modules[i];
+      return module_debug(info, module);
   }
   return NULL;
 }
@@ -113,7 +113,7 @@ static Die search_modules(DebugInfo *info, ModuleDebug *first, const char *name,
   if (first && may_search(first) && is_worth_searching(first, home))
     found = search_types(first, NULL, name, wants_class);
   for (guint i = 0; i < info->process->modules->len && !found.debug; i++) {
-    ModuleDebug *debug = &info->modules[i];
+    ModuleDebug *debug = info->modules->pdata[i];
     if (debug != first && info->reach == SEARCH_EVERYWHERE && is_worth_searching(debug, home))
       found = search_types(debug, NULL, name, wants_class);
   }

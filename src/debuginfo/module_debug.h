@@ -33,14 +33,14 @@ typedef struct {
 
 struct DebugInfo {
   const Process *process;
-  ModuleDebug *modules; /* by Module.index */
-  ModuleDebug built;    /* owns the types that no module defines */
+  GPtrArray *modules; /* ModuleDebug, by Module.index */
+  ModuleDebug built;  /* owns the types that no module defines */
   SearchReach reach;
   GHashTable *sites; /* Site, by address */
 };
 
 static inline ModuleDebug *module_debug(DebugInfo *info, const Module *module) {
-  return &info->modules[module->index];
+  return info->modules->pdata[module->index];
 }
 
 static inline Platform module_debug_platform(const ModuleDebug *debug) {

@@ -42,16 +42,31 @@ char *signature_frame_name(LogicalFrame frame) {
   if (frame.runtime) return source_frame_text(source);
   if (source->function) return plain_name(source->function);
   const Module *module = frame.position.frame->site->module;
-  return module ? g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module->name,
-                                  frame.position.frame->pc - module->bias)
-                : NULL;
+  return module && !module->is_generated
+             ? g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module->name,
+                               frame.position.frame->pc - module->bias)
+             : NULL;
+}
+
+static bool is_generated(LogicalFrame frame) {
+  const Module *module = frame.position.frame->site->module;
+  return module && module->is_generated;
+}
+
+/* Compilers number the functions that they generate, as in fusion.3, or name them by an address. */
+static char *stable_name(LogicalFrame frame) {
+  g_autofree char *name = signature_frame_name(frame);
+  if (!name || !is_generated(frame)) return g_steal_pointer(&name);
+  g_auto(GStrv) parts = g_regex_split_simple("[._$#-]?0x[[:xdigit:]]+|[._$#-]\\d+(?![[:alnum:]])",
+                                             name, G_REGEX_RAW, 0);
+  return g_strjoinv("", parts);
 }
 
 static void add_name(GPtrArray *names, LogicalFrame frame) {
   const SourceFrame *source = frame.position.source;
   g_autofree char *name =
       frame.runtime ? source_frame_text(&(SourceFrame){source->function, source->file, .line = 0})
-                    : signature_frame_name(frame);
+                    : stable_name(frame);
   if (name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
     g_ptr_array_add(names, g_steal_pointer(&name));
 }
@@ -61,23 +76,26 @@ static void sort_from(GPtrArray *names, guint first) {
     qsort(names->pdata + first, names->len - first, sizeof(char *), text_compare_elements);
 }
 
-/* An interpreter's own frames would split the cores of one bug, so they end the list. */
+/* An interpreter's own frames would split the cores of one bug, so they end the list. So do those
+ * of an engine that runs generated code. */
 static void add_callers(const Facts *facts, FrameList list, uint32_t start, guint count,
                         GPtrArray *names) {
   guint most = count + MOST_HEADER_FRAMES;
   guint accessors = 0;
+  bool has_generated = false;
   for (uint32_t i = frame_list_index_of(list, start);
        i < frame_list_length(list) && names->len < MIN(count, most); i++) {
     LogicalFrame frame = frame_list_at(list, i);
     if (frame.runtime) continue;
     if (frame.position.frame->found_by == FOUND_BY_SCAN ||
         position_number(frame.position) - start >= FRAMES_EXAMINED ||
-        (names->len && frame.roles & ROLE_INTERPRETER))
+        (names->len && frame.roles & ROLE_INTERPRETER) || (has_generated && !is_generated(frame)))
       break;
     guint before = names->len;
     if (frame_owner(&facts->classifier, frame) > CODE_RUNTIME &&
         !(before && source_is_accessor(frame.position.source) && accessors++ < MOST_ACCESSORS))
       add_name(names, frame);
+    has_generated |= names->len > before && is_generated(frame);
     /* Many bugs end in the same few helpers of a header, be those inlined or not. */
     if (count > 1 && file_is_header(frame.position.source->file)) count += names->len - before;
     if (g_strcmp0(frame.position.source->function, "main") == 0) break;

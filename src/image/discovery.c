@@ -10,10 +10,14 @@ enum { MAX_LINK_MAP_ENTRIES = 65536, PAGE_SIZE = 4096 };
 /* The words of the public head of the dynamic linker's record of a module. */
 enum { LINK_BIAS, LINK_NAME, LINK_DYNAMIC, LINK_NEXT, LINK_PREVIOUS, LINK_WORDS };
 
+void process_add_range(Process *process, Module *module, Range range) {
+  ModuleRange entry = {range, module};
+  g_array_insert_val(process->module_ranges, ranges_after(process->module_ranges, range.start),
+                     entry);
+}
+
 Module *process_add_module(Process *process, Module *module) {
-  ModuleRange entry = {module->range, module};
-  g_array_insert_val(process->module_ranges,
-                     ranges_after(process->module_ranges, module->range.start), entry);
+  process_add_range(process, module, module->range);
   g_ptr_array_add(process->modules, module);
   return module;
 }

@@ -8,6 +8,7 @@ typedef struct {
 } ModuleRange;
 
 Module *process_add_module(Process *process, Module *module);
+void process_add_range(Process *process, Module *module, Range range);
 
 void process_add_mapped_modules(Process *process);
 

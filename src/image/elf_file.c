@@ -226,7 +226,7 @@ Range elf_file_code_range(const ElfFile *file) {
   Range code = {UINT64_MAX, 0};
   GElf_Shdr header;
   FOR_EACH_SECTION (scn, header, file->elf)
-    if (header.sh_flags & SHF_EXECINSTR)
+    if (header.sh_flags & SHF_EXECINSTR && header.sh_size)
       code =
           (Range){MIN(code.start, header.sh_addr), MAX(code.end, header.sh_addr + header.sh_size)};
   return code;

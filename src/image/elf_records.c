@@ -35,6 +35,20 @@ GElf_Phdr elf_take_segment(Cursor *table) {
   return segment;
 }
 
+GElf_Shdr elf_take_section(Cursor *table) {
+  GElf_Shdr section = {.sh_name = cursor_uint(table, 4)};
+  section.sh_type = cursor_uint(table, 4);
+  section.sh_flags = cursor_word(table);
+  section.sh_addr = cursor_word(table);
+  section.sh_offset = cursor_word(table);
+  section.sh_size = cursor_word(table);
+  section.sh_link = cursor_uint(table, 4);
+  section.sh_info = cursor_uint(table, 4);
+  section.sh_addralign = cursor_word(table);
+  section.sh_entsize = cursor_word(table);
+  return section;
+}
+
 GElf_Sym elf_take_symbol(Cursor *table) {
   GElf_Sym symbol = {.st_name = cursor_uint(table, 4)};
   Bytes kind = cursor_take(table, is_class_64(table) ? 4 : 0);

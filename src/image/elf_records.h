@@ -10,10 +10,17 @@ static inline size_t elf_header_size(Platform platform) {
 static inline size_t elf_segment_size(Platform platform) {
   return 8 + 6 * (size_t)platform.word_size;
 }
+static inline size_t elf_section_size(Platform platform) {
+  return 16 + 6 * (size_t)platform.word_size;
+}
+static inline size_t elf_symbol_size(Platform platform) {
+  return 8 + 2 * (size_t)platform.word_size;
+}
 
 /* Gives `image` the platform that its header names. False if it has no whole ELF header. */
 bool elf_read_header(Bytes *image, GElf_Ehdr *header);
 GElf_Phdr elf_take_segment(Cursor *table);
+GElf_Shdr elf_take_section(Cursor *table);
 GElf_Sym elf_take_symbol(Cursor *table);
 
 typedef struct {

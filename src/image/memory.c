@@ -1,10 +1,11 @@
 #include "core_private.h"
 #include "coreinspect/image/process.h"
 
-/* The module's segment at `address`, unless either the binary or the core calls it writable. */
+/* The module's segment at `address`, unless either the binary or the core calls it writable. What
+ * was generated has been written by the program, and may hold its data. */
 static const GElf_Phdr *read_only_load(const Module *module, const Segment *segment,
                                        uint64_t address) {
-  if (!module || (segment && segment->flags & PF_W)) return NULL;
+  if (!module || module->is_generated || (segment && segment->flags & PF_W)) return NULL;
   const GElf_Phdr *load = module_load_at(module, address);
   return load && !(load->p_flags & PF_W) ? load : NULL;
 }

@@ -24,6 +24,7 @@ Process *process_from_core(Core *core, const SearchPaths *search, GError **error
 
 void process_refuse_file(Process *process, const ElfFile *file, const char *reason) {
   g_hash_table_insert(process->contradictions, g_strdup(file->path), (void *)reason);
+  g_clear_pointer(&process->registered_code, g_array_unref);
   g_array_set_size(process->module_ranges, 0);
   g_ptr_array_set_size(process->modules, 0);
   process->executable = NULL;
@@ -68,6 +69,7 @@ GMappedFile *source_file_open(const char *root, const char *path) {
 }
 
 void process_close(Process *process) {
+  g_clear_pointer(&process->registered_code, g_array_unref);
   g_array_unref(process->module_ranges);
   g_ptr_array_unref(process->modules);
   g_hash_table_unref(process->contradictions);

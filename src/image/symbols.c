@@ -32,7 +32,7 @@ typedef struct {
  * entries. */
 static void take_entries(SymbolTable *table, Bytes bytes) {
   const Platform of_gelf = {sizeof(GElf_Addr), G_BYTE_ORDER == G_BIG_ENDIAN};
-  table->count = MIN(bytes.size / (8 + 2 * (size_t)bytes.platform.word_size), UINT32_MAX);
+  table->count = MIN(bytes.size / elf_symbol_size(bytes.platform), UINT32_MAX);
   table->entries = (const GElf_Sym *)(const void *)bytes.data;
   if (platforms_equal(bytes.platform, of_gelf)) return;
   table->entries = table->converted = g_renew(GElf_Sym, table->converted, table->count);
@@ -360,6 +360,24 @@ void module_search_variables(Module *module, SymbolKind kind, const char *fragme
   FOR_EACH_POINTER (const GElf_Sym, entry, table->of_kind[kind]) {
     Symbol symbol = describe(module, table, entry);
     if (strstr(symbol.name, fragment) && visit(&symbol, data)) return;
+  }
+}
+
+void module_visit_definitions(Module *module, const char *name, SymbolVisitor visit, void *data) {
+  /* To look for its debug file now would settle that none is fetched. */
+  bool may_yet_fetch = module->search->may_fetch && !module->is_worth_fetching && module->file &&
+                       !elf_file_section(module->file, ".symtab");
+  SymbolTable *table = table_of(module, may_yet_fetch ? EXPORTS : FULL);
+  const char *end = (const char *)table->names.data + table->names.size;
+  for (const char *at = (const char *)table->names.data;
+       at && (at = memmem(at, end - at, name, strlen(name))); at++) {
+    size_t count = is_same_name(at, name) ? table->count : 0;
+    for (size_t i = 0; i < count; i++) {
+      const GElf_Sym *entry = &table->entries[i];
+      if (!is_definition(table, entry) || name_of(table, entry) != at) continue;
+      Symbol symbol = describe(module, table, entry);
+      if (visit(&symbol, data)) return;
+    }
   }
 }
 

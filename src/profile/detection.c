@@ -100,14 +100,15 @@ static bool applies(const Detector *detector, Module *module) {
 
 void detection_examine(Module *module, void *data) {
   Detection *detection = data;
-  for (guint i = 0; i < detection->count; i++)
+  for (guint i = 0; i < detection->count && !module->is_generated; i++)
     detection->detectors[i].applies[module->index] = applies(&detection->detectors[i], module);
 }
 
 GPtrArray *detection_modules(const Detection *detection, guint profile) {
   const GPtrArray *all = detection->process->modules;
   GPtrArray *modules = g_ptr_array_new();
-  for (guint i = 0; i < all->len; i++)
-    if (detection->detectors[profile].applies[i]) g_ptr_array_add(modules, all->pdata[i]);
+  FOR_EACH_POINTER (Module, module, all)
+    if (!module->is_generated && detection->detectors[profile].applies[module->index])
+      g_ptr_array_add(modules, module);
   return modules;
 }

@@ -30,13 +30,16 @@ static void render_module(Page *page, const json_t *module, size_t name_end, boo
   page_end_line(page);
 }
 
+static bool is_listed(const json_t *module, bool only_on_stacks) {
+  return !only_on_stacks || (get_flag(module, "on_stack") && !get_flag(module, "generated"));
+}
+
 void render_module_table(Page *page, const json_t *report, bool only_on_stacks) {
   size_t width = 0;
   FOR_EACH_ITEM (module, report, "modules")
-    if (!only_on_stacks || get_flag(module, "on_stack"))
+    if (is_listed(module, only_on_stacks))
       width = MAX(width, text_width(get_string_or(module, "name", "")));
   size_t name_end = MIN(width, WIDEST_NAME) + (only_on_stacks ? 2 : 0);
   FOR_EACH_ITEM (module, report, "modules")
-    if (!only_on_stacks || get_flag(module, "on_stack"))
-      render_module(page, module, name_end, only_on_stacks);
+    if (is_listed(module, only_on_stacks)) render_module(page, module, name_end, only_on_stacks);
 }

@@ -70,10 +70,14 @@ static void render_inputs(Page *page, const json_t *report) {
   g_autoptr(GString) text = g_string_new(is_complete ? "core complete" : "core truncated");
   for (size_t i = 0; i < G_N_ELEMENTS(statuses); i++) {
     size_t count = 0;
-    FOR_EACH_ITEM (module, report, "modules") count += has_value(module, "file", statuses[i][0]);
+    size_t files = 0;
+    FOR_EACH_ITEM (module, report, "modules") {
+      if (get_flag(module, "generated")) continue;
+      files++;
+      count += has_value(module, "file", statuses[i][0]);
+    }
     if (!statuses[i][1])
-      g_string_append_printf(text, "; %zu of %zu modules verified by build-id", count,
-                             count_items(report, "modules"));
+      g_string_append_printf(text, "; %zu of %zu modules verified by build-id", count, files);
     else if (count)
       g_string_append_printf(text, ", %zu %s", count, statuses[i][1]);
   }

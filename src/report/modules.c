@@ -13,6 +13,7 @@ static json_t *build_module(Reporter *reporter, const Module *module, bool with_
           debug_level_name(debug_info_level(inspector_debug_info(reporter->inspector), module))));
   put(entry, "start", json_hex(module->range.start));
   put(entry, "end", json_hex(module->range.end));
+  if (module->is_generated) put(entry, "generated", json_true());
   if (with_stacks)
     put(entry, "on_stack", json_boolean(analysis_is_on_stack(reporter->analysis, module)));
   if (module->file && strcmp(module->file->path, module->path) != 0)

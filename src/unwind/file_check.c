@@ -58,7 +58,7 @@ static bool doubt_flow(Check *check, Module *one, Module *other, const char *rea
 }
 
 static bool confirm(Check *check, const Module *module) {
-  if (module) check->confirmations[module->index]++;
+  if (module && !module->is_generated) check->confirmations[module->index]++;
   return true;
 }
 

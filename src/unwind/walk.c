@@ -70,7 +70,7 @@ static Frame make_frame(Walk *walk, bool *is_planted) {
       .found_by = walk->found_by,
   };
   bool is_after = !frame_was_interrupted(&frame) || follows_breakpoint(walk, frame.pc);
-  frame.site = debug_info_site(walk->unwinder->info, frame.pc - is_after);
+  frame.site = debug_info_frame_site(walk->unwinder->info, frame.pc - is_after);
   const CfiRow *row = frame.site->row;
   frame.is_signal_stub = row ? cfi_row_is_signal_frame(row)
                              : arch->is_signal_return(process_memory(walk->process), frame.pc);

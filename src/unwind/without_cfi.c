@@ -49,7 +49,8 @@ static bool step_by_link(const Process *process, const Frame *frame, uint64_t fu
 }
 
 static bool is_generated_code(const Process *process, uint64_t address) {
-  return process_is_executable(process, address) && !process_module_at(process, address);
+  const Module *module = process_module_at(process, address);
+  return process_is_executable(process, address) && (!module || module->is_generated);
 }
 
 /* A JVM's interpreter pushes its return addresses and jumps, so no call stands before them. */

@@ -43,6 +43,13 @@ typedef struct {
   uint64_t address;
 } Trap;
 
+/* A relocation that stores an address in data, or the distance to it. */
+typedef struct {
+  uint32_t type;
+  uint8_t size;
+  bool is_relative;
+} DataRelocation;
+
 typedef struct {
   const char *name;
   uint16_t machine;
@@ -57,6 +64,7 @@ typedef struct {
   unsigned red_zone;       /* bytes below the stack pointer that count as in use */
   unsigned breakpoint_advance; /* how far past a breakpoint instruction its signal leaves the pc */
   uint32_t relative_relocation, got_relocation; /* R_*_RELATIVE and R_*_GLOB_DAT */
+  DataRelocation data_relocations[6];           /* ends at one with no size */
   uint32_t thread_pointer_note; /* the type of the LINUX note that has it; 0 if NT_PRSTATUS does */
   uint32_t signature_mask_note; /* and of the one that overrides code_address_mask; or 0 */
   unsigned long_double_size;

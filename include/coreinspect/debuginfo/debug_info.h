@@ -46,6 +46,9 @@ const Process *debug_info_process(const DebugInfo *info);
 /* The one Site for `address`, with its CFI row. */
 Site *debug_info_site(DebugInfo *info, uint64_t address);
 
+/* The same for the unwinder. If the code was generated, this may add a module to the process. */
+Site *debug_info_frame_site(DebugInfo *info, uint64_t address);
+
 /* Gives a site its names and lines. */
 const Site *debug_info_describe(DebugInfo *info, Site *site);
 

@@ -40,6 +40,7 @@ typedef struct {
   uint64_t dynamic;        /* where that record puts the dynamic section, if it led to the module */
   uint64_t archive_offset; /* of its ELF header, in a file that holds more than the module */
   bool is_minimised;       /* the core has zeros in place of some of its headers */
+  bool is_generated;       /* by the program as it ran; its file is from the core */
 
   /* If the core lacks the module's headers, those of its file are used. They are placed by the
    * first mapping, by the program's entry point, or else by the bias. */

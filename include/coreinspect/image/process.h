@@ -7,10 +7,11 @@
 typedef struct {
   Core *core;
   const Arch *arch;
-  uint64_t word_size;    /* that of its platform */
-  GPtrArray *modules;    /* Module, in the dynamic linker's search order where that is known */
-  GArray *module_ranges; /* ModuleRange */
-  Module *executable;    /* NULL if the core does not say which it is */
+  uint64_t word_size;      /* that of its platform */
+  GPtrArray *modules;      /* Module, in the dynamic linker's search order where that is known */
+  GArray *module_ranges;   /* ModuleRange */
+  GArray *registered_code; /* NULL until process_open_generated needs it */
+  Module *executable;      /* NULL if the core does not say which it is */
   const SearchPaths *search;
   GHashTable *contradictions; /* why a file cannot be one that ran, by its path */
   bool is_minimised;          /* the core has zeros for much that was not dumped */
@@ -41,6 +42,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_close)
 void process_refuse_file(Process *process, const ElfFile *file, const char *reason);
 
 Module *process_module_at(const Process *process, uint64_t address);
+
+/* For code that is in no module: adds the object that the program registered for it through GDB's
+ * JIT interface, as the last module. NULL if there is none. */
+Module *process_open_generated(Process *process, uint64_t address);
 
 /* Word `word` of glibc's description of its own structures for debuggers. That of a field is its
  * size in bits, a count and its offset; a size has one word. */

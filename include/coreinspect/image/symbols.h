@@ -46,6 +46,9 @@ bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor v
 void module_search_variables(Module *module, SymbolKind kind, const char *fragment,
                              SymbolVisitor visit, void *data);
 
+/* The same for each with just this name; every source file may have a local one. */
+void module_visit_definitions(Module *module, const char *name, SymbolVisitor visit, void *data);
+
 /* The address of the GOT slot through which the module refers to the variable `name`, or 0. */
 uint64_t module_find_got_slot(const Module *module, const char *name);
 
