@@ -72,7 +72,10 @@ class Debian(Build):
             package.unlink()
 
     def environment(self, root):
+        # Installing would link BLAS and LAPACK into the folder above theirs.
+        libraries = [*root.glob("**/lib/*-linux-gnu"), root / "usr/lib",
+                     *root.glob("usr/lib/*/blas"), *root.glob("usr/lib/*/lapack")]
         return {
             "PATH": f"{root}/usr/bin:{root}/usr/sbin:{root}/usr/lib/postgresql/15/bin:/usr/bin:/bin",
-            "LD_LIBRARY_PATH": ":".join(map(str, root.glob("**/lib/*-linux-gnu"))),
+            "LD_LIBRARY_PATH": ":".join(map(str, libraries)),
         }

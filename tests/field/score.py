@@ -7,6 +7,7 @@ import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
 
+import sections
 from truth import Case, Truth
 
 USEFUL, UNHELPFUL, FALSE = "right and useful", "true but unhelpful", "false"
@@ -24,6 +25,7 @@ class Line:
                         for frame in thread["frames"]
                         if (thread["tid"], frame["index"]) == (blame.get("tid"), blame.get("frame"))), 0)
         self.signature = report["signature"]["id"]
+        self.signature_text = json.dumps(report["signature"])
 
 
 @dataclass
@@ -33,6 +35,7 @@ class Result:
     wanted: str
     verdict: str
     reason: str = ""
+    lines: int = 0  # Of the text report, if the case limits them.
 
 
 def words(text):
@@ -63,21 +66,28 @@ def falsehood(case, truth, line):
     return ""
 
 
+def inspect(coreinspect, folder, *options):
+    done = subprocess.run([coreinspect, *options, folder / "core"],
+                          capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 3):
+        raise RuntimeError(f"coreinspect ended with {done.returncode}: {done.stderr[-2000:]}")
+    return done.stdout
+
+
 def judge(case, folder, coreinspect):
     truth = Truth(folder, case.build.symbols)
     for pattern in filter(None, [case.logged, case.place, case.stale]):
         truth.find(pattern)
     wanted, is_useful = case.useful.expect(truth)
-    done = subprocess.run([coreinspect, "--format=json", "--no-fold", folder / "core"],
-                          capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 3):
-        raise RuntimeError(f"coreinspect ended with {done.returncode}: {done.stderr[-2000:]}")
-    line = Line(json.loads(done.stdout))
+    report = json.loads(inspect(coreinspect, folder, "--format=json", "--no-fold"))
+    line = Line(report)
     wanted = f"{case.kinds.replace(' ', '|')}, {wanted}"
-    if reason := falsehood(case, truth, line):
-        return Result(case, line, wanted, FALSE, reason)
-    useful = line.kind in case.kinds.split() and is_useful(line)
-    return Result(case, line, wanted, USEFUL if useful else UNHELPFUL)
+    lines = len(inspect(coreinspect, folder).splitlines()) if case.most_lines else 0
+    wrong, missing = sections.compare(case.profile, truth, report) if case.profile else ([], [])
+    if reason := falsehood(case, truth, line) or "; ".join(wrong):
+        return Result(case, line, wanted, FALSE, reason, lines)
+    useful = line.kind in case.kinds.split() and is_useful(line) and not missing
+    return Result(case, line, wanted, USEFUL if useful else UNHELPFUL, "; ".join(missing), lines)
 
 
 def clashes(results, key, value):
@@ -101,3 +111,12 @@ def merges(results):
 def splits(results):
     return clashes(results, lambda result: (
         result.case.bug, result.case.build.symbols or result.case.build.name), signature)
+
+
+def broken_promises(results):
+    """What fails the suite in a single case, whatever its verdict."""
+    strict = [result for result in results if result.case.one_signature]
+    return [f"too long: {result.case.name}: {result.lines} lines, not {result.case.most_lines}"
+            for result in results if result.lines > result.case.most_lines] + [
+        f"must have one signature: {' '.join(result.case.name for result in group)}"
+        for group in clashes(strict, lambda result: (result.case.bug, result.case.build), signature)]

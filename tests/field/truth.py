@@ -22,13 +22,20 @@ class Case:
     place: str = ""  # Finds the file and line in the log.
     stale: str = ""  # Finds what the program said earlier and survived.
     logged: str = ""  # Must be in the log, or the program failed in another way than planned.
+    profile: str = ""  # Its sections must have the rows that the program printed.
+    most_lines: int = 0  # Of the text report.
+    one_signature: bool = False  # The suite fails if the bug's runs on one build are split.
 
 
-def case(bug, builds, provoke, kinds, useful, **more):
-    """Declares a bug, with one case for each build. A build that is listed twice runs twice."""
+def case(bug, builds, provoke, kinds, useful, variant="", **more):
+    """Declares a bug, with one case for each build. A build that is listed twice runs twice.
+
+    A bug that is provoked in several ways is declared once for each `variant`.
+    """
     builds = builds if isinstance(builds, list) else [builds]
     for index, build in enumerate(builds):
-        name = f"{bug}.{build.name}" + (".again" if build in builds[:index] else "")
+        again = "again" if build in builds[:index] else ""
+        name = ".".join(filter(None, [bug, build.name, variant, again]))
         CASES.append(Case(name, bug, build, provoke, kinds, useful, **more))
 
 
@@ -118,6 +125,23 @@ def recurses():
             abs(line.pc - frame["pc"]) <= 1 for frame in cycle)
 
     return Clue(expect)
+
+
+def called_from():
+    """The line has the function, file and line of the call that the script said it would die in."""
+
+    def expect(truth):
+        function, place = truth.find(r"^call: (\w+) (\S+)$").groups()
+        call = re.compile(rf"\b{function} \((\S*/)?{re.escape(place)}\)")
+        return f"has {function} ({place})", lambda line: bool(call.search(line.summary))
+
+    return Clue(expect)
+
+
+def omits(pattern):
+    """Neither the line nor the signature has such text."""
+    return Clue(lambda truth: (f"omits /{pattern}/", lambda line: not re.search(
+        pattern, f"{line.summary} {line.signature_text}")))
 
 
 def kind(name):
