@@ -20,7 +20,7 @@ static void blame_caller(Analysis *analysis, const LogicalThread *thread) {
     has_entered |= is_inside;
     if (!has_entered || is_inside || frame_is_plumbing(classifier, position)) continue;
     cause->caller = (LogicalFrame){.position = position};
-    if (stack == cause->stack) cause->blamed = number;
+    if (stack == cause->stack) cause_blame(cause, number);
     return;
   }
 }
@@ -71,8 +71,10 @@ char *analysis_headline(Analysis *analysis) {
                            site->twin_count && source == site_outermost(site)
                                ? " or a function with the same code"
                                : "");
-  if (source->file && source->line)
-    g_string_append_printf(text, " (%s:%u)", path_basename(source->file), source->line);
+  if (source->file && cause->blamed_line)
+    g_string_append_printf(text, " (%s:%u)", path_basename(source->file), cause->blamed_line);
+  else if (source->file && source->line)
+    g_string_append_printf(text, " (%s)", path_basename(source->file));
   else if (cause->file)
     g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
   g_autofree char *caller = cause->caller.runtime ? signature_frame_name(cause->caller) : NULL;

@@ -73,7 +73,7 @@ static void describe(const cs_insn *decoded, Instruction *instruction) {
     case ARM64_INS_BRK: instruction->kind = INSTRUCTION_TRAP; break;
     case ARM64_INS_CBZ:
     case ARM64_INS_CBNZ:
-      instruction->condition = decoded->id == ARM64_INS_CBZ ? IF_ZERO : IF_NOT_ZERO;
+      instruction->condition = decoded->id == ARM64_INS_CBZ ? WHEN_EQUAL : WHEN_UNEQUAL;
       instruction->source = first;
       break;
     case ARM64_INS_LDR:

@@ -84,11 +84,12 @@ static void describe_move(const X86Instruction *decoded, Instruction *instructio
   int target =
       to->type == ZYDIS_OPERAND_TYPE_REGISTER ? x86_register_number(to->reg.value) : NO_REGISTER;
   if ((mnemonic == ZYDIS_MNEMONIC_TEST && is_same) ||
-      (mnemonic == ZYDIS_MNEMONIC_CMP && is_constant && !from->imm.value.u)) {
+      (mnemonic == ZYDIS_MNEMONIC_CMP && is_constant)) {
     bool is_high_byte = target != NO_REGISTER && to->reg.value >= ZYDIS_REGISTER_AH &&
                         to->reg.value <= ZYDIS_REGISTER_BH;
     instruction->kind = is_high_byte ? INSTRUCTION_OTHER : INSTRUCTION_TEST;
     instruction->source = target;
+    instruction->constant = is_constant ? from->imm.value.u : 0;
     instruction->source_size = to->size / 8;
   }
   /* Writing the low half of a register clears the rest. */
@@ -159,8 +160,8 @@ static bool decode(void *formatter G_GNUC_UNUSED, Bytes code, Instruction *instr
     *(instruction->kind == INSTRUCTION_CALL ? &instruction->call_target
                                             : &instruction->branch_target) =
         instruction->address + instruction->length + source->imm.value.u;
-  if (mnemonic == ZYDIS_MNEMONIC_JZ) instruction->condition = IF_ZERO;
-  if (mnemonic == ZYDIS_MNEMONIC_JNZ) instruction->condition = IF_NOT_ZERO;
+  if (mnemonic == ZYDIS_MNEMONIC_JZ) instruction->condition = WHEN_EQUAL;
+  if (mnemonic == ZYDIS_MNEMONIC_JNZ) instruction->condition = WHEN_UNEQUAL;
   if (count == 2) describe_move(&decoded, instruction);
   if (mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP) {
     instruction->stack_change = mnemonic == ZYDIS_MNEMONIC_PUSH ? -WORD_SIZE : WORD_SIZE;

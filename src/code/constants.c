@@ -7,7 +7,9 @@ bool code_read_constant(const Process *process, uint64_t address, GString *text)
   const Module *module = process_module_at(process, address);
   const GElf_Phdr *load = module && !module->is_generated ? module_load_at(module, address) : NULL;
   size_t start = text->len;
-  bool is_text = load && !(load->p_flags & PF_W) && !module_unwind_range(module, address).end &&
+  bool is_text = load && !(load->p_flags & PF_W) && module->file &&
+                 !(load->p_flags & PF_X &&
+                   range_contains(elf_file_code_range(module->file), address - module->bias)) &&
                  !process_read_string(process, address, LONGEST_CONSTANT, text) &&
                  text->len > start + 1 && g_utf8_validate(text->str + start, -1, NULL);
   for (size_t i = start; is_text && i < text->len; i++)

@@ -109,13 +109,20 @@ const Routine *routine_of(CodeReader *code, const Site *site) {
   return routine;
 }
 
-static bool is_made_elsewhere(const Instruction *branch, const void *caller) {
-  return !routine_instruction_at(caller, branch->address);
+typedef struct {
+  const Instruction *call;
+  const Routine *caller;
+} OwnCall;
+
+static bool is_made_elsewhere(const Instruction *branch, const void *data) {
+  const OwnCall *own = data;
+  return own->caller ? !routine_instruction_at(own->caller, branch->address)
+                     : branch->address + branch->length != own->call->address + own->call->length;
 }
 
-bool call_is_shared(CodeReader *code, const Routine *caller, const Instruction *call) {
+bool call_is_shared(CodeReader *code, const Instruction *call, const Routine *caller) {
   uint64_t target = branch_operand(call);
   Instruction other;
-  return target &&
-         code_find_branch(code, (Range){target, target + 1}, is_made_elsewhere, caller, &other);
+  return target && code_find_branch(code, (Range){target, target + 1}, is_made_elsewhere,
+                                    &(OwnCall){call, caller}, &other);
 }

@@ -62,7 +62,8 @@ static bool is_ruled_out(const Trace *trace) {
   uint64_t value = 0;
   return (test->memory_count ? read_operand(trace, step, &value)
                              : trace_value(trace, test->source, step, &value)) &&
-         is_taken != ((branch->condition == IF_ZERO) == !low_bytes(value, test->source_size));
+         is_taken != ((branch->condition == WHEN_EQUAL) ==
+                      !low_bytes(value - test->constant, test->source_size));
 }
 
 /* Padding follows a jump, and is never run. */

@@ -96,6 +96,12 @@ static bool names_own_function(Diagnosis *diag, const Statement *statement, cons
   return false;
 }
 
+static bool is_after_format(const Argument *arguments, int index) {
+  while (index-- > 0)
+    if (arguments[index].text && strchr(arguments[index].text, '%')) return true;
+  return false;
+}
+
 /* An asserted expression may look like a name too, but then it is the only text, or comes first. */
 static void take_function(Diagnosis *diag, Argument *arguments, int count, int file,
                           Statement *statement) {
@@ -105,8 +111,9 @@ static void take_function(Diagnosis *diag, Argument *arguments, int count, int f
     int i = (file + turn) % count;
     const char *text = arguments[i].text;
     if (!text) continue;
-    bool has_its_place = file >= 0 && (i > file ? texts > 1 || !statement->is_assertion
-                                                : texts > 1 && !statement->is_assertion);
+    bool has_its_place =
+        file >= 0 && !is_after_format(arguments, i) &&
+        (i > file ? texts > 1 || !statement->is_assertion : texts > 1 && !statement->is_assertion);
     if (is_identifier(text) && (has_its_place || names_own_function(diag, statement, text)))
       statement->function = text;
     else if (file >= 0 && texts > 1)
@@ -138,6 +145,65 @@ static bool take_rust_place(Diagnosis *diag, uint64_t address, Statement *statem
   return true;
 }
 
+static bool is_in_rust(Diagnosis *diag, uint64_t address) {
+  static const char mark[] = "src/panicking.rs";
+  const Module *module = process_module_at(diag->process, address);
+  const char *name = code_symbol_name(diag->code, address);
+  if (*name) return symbol_is_rust(name);
+  if (!diag->has_rust && module && module->file) {
+    Bytes constants = section_whole(elf_file_section(module->file, ".rodata"));
+    diag->has_rust =
+        constants.size && memmem(constants.data, constants.size, mark, strlen(mark)) ? 1 : -1;
+  }
+  return diag->has_rust > 0;
+}
+
+/* Rust's strings have no end mark: the next argument is their length. */
+static void cut_rust_strings(Diagnosis *diag, Argument *arguments, int count) {
+  enum { LONGEST = 512 };
+  for (int i = 0; i < count; i++) {
+    uint64_t length = i + 1 < count ? arguments[i + 1].value : 0;
+    char text[LONGEST + 1] = "";
+    bool is_text = length > 1 && length <= LONGEST &&
+                   process_module_at(diag->process, arguments[i].value) &&
+                   !core_writable_segment_at(diag->process->core, arguments[i].value) &&
+                   !process_read(diag->process, arguments[i].value, (uint8_t *)text, length) &&
+                   g_utf8_validate_len(text, length, NULL);
+    arguments[i].text = is_text ? g_string_chunk_insert_const(diag->texts, text) : NULL;
+  }
+}
+
+static bool has_length(const Argument *arguments, int count) {
+  for (int i = 0; i + 1 < count; i++)
+    if (arguments[i].value > NULL_PAGE && arguments[i + 1].value > 1 &&
+        arguments[i + 1].value < (arguments[i].text ? strlen(arguments[i].text) : NULL_PAGE / 8))
+      return true;
+  return false;
+}
+
+/* A plain word is a name or a tag, such as a log's domain, unless it is asserted or written as it
+ * is. */
+static void take_text(Diagnosis *diag, const Argument *arguments, int count, int step,
+                      Statement *statement) {
+  bool takes_any = (statement->is_assertion && statement->file) ||
+                   (step && function_is_of_runtime(
+                                diag, code_destination(diag->code, statement->trace.steps[step])));
+  int best = -1;
+  for (int i = 0; i < count; i++) {
+    const char *text = arguments[i].text;
+    if (text && best >= 0 && strchr(arguments[best].text, '%'))
+      statement->detail_address = arguments[i].value;
+    else if (text && (text_is_prose(text) || takes_any) &&
+             (best < 0 || !strpbrk(arguments[best].text, " (=<>!&")))
+      best = i;
+  }
+  if (best < 0) return;
+  /* In an asserted expression, % is an operator. */
+  statement->parts[0] = (Part){arguments[best].text, arguments[best].value, step, best,
+                               !(statement->is_assertion && statement->file)};
+  statement->part_count = 1;
+}
+
 void read_arguments(Diagnosis *diag, int step, Statement *statement) {
   Argument arguments[ARCH_MAX_ARGUMENTS + RECORD_FIELDS] = {0};
   int registers = diag->process->arch->argument_count;
@@ -145,20 +211,13 @@ void read_arguments(Diagnosis *diag, int step, Statement *statement) {
   for (int i = 0; i < registers; i++) {
     uint64_t value = 0;
     if (!trace_argument(&statement->trace, step, i, &value)) continue;
-    /* Rust's strings have no end mark, so they cannot be told from their neighbours. */
     if (take_rust_place(diag, value, statement)) return;
     arguments[i] = (Argument){value, constant_at(diag, value)};
     if (count == registers) count = unpack_record(diag, arguments, count, value);
   }
+  if (has_length(arguments, count) && is_in_rust(diag, statement->trace.steps[0]->address))
+    cut_rust_strings(diag, arguments, count);
   int file = take_place(diag, arguments, count, statement);
   take_function(diag, arguments, count, file, statement);
-  /* A plain word before a sentence is a tag, such as a log's domain. */
-  int best = -1;
-  for (int i = 0; i < count; i++)
-    if (arguments[i].text && (best < 0 || !strpbrk(arguments[best].text, " %(=<>!&"))) best = i;
-  if (best < 0) return;
-  statement->text = arguments[best].text;
-  statement->text_address = arguments[best].value;
-  statement->text_step = step;
-  statement->text_argument = best;
+  take_text(diag, arguments, count, step, statement);
 }

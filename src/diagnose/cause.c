@@ -68,6 +68,10 @@ void set_constant_identity(Diagnosis *diag, const char *message) {
   set_identity(diag, diag->found_constant);
 }
 
+bool text_matches(const Diagnosis *diag, const char *pattern, const char *text) {
+  return text && g_regex_match(inspector_pattern(diag->inspector, pattern, NULL), text, 0, NULL);
+}
+
 bool operand_address(const Diagnosis *diag, const MemoryOperand *operand, uint64_t *address) {
   return memory_operand_address(operand, &diag->registers,
                                 diag->cause->stack->thread->cpu.thread_pointer, address);
@@ -91,9 +95,14 @@ bool is_in_allocator(const Diagnosis *diag) {
   return is_called_by_runtime(diag, "alloc") || is_called_by_runtime(diag, "free");
 }
 
+void cause_blame(Cause *cause, uint32_t number) {
+  cause->blamed = number;
+  cause->blamed_line = position_at(cause->stack, number).source->line;
+}
+
 void blame_from(Diagnosis *diag, uint32_t number) {
   diag->cause->asker = number;
-  diag->cause->blamed = thread_blame(&diag->facts->classifier, diag->cause->thread, number);
+  cause_blame(diag->cause, thread_blame(&diag->facts->classifier, diag->cause->thread, number));
 }
 
 void blame_thread(Diagnosis *diag, guint index) {
@@ -122,8 +131,7 @@ static void find_kind(Diagnosis *diag) {
     is_found = readers[i](diag);
   for (size_t i = 0; !is_found; i++) is_found = kinds[i].rule(diag);
   pass_inlined_helpers(diag, has_ended);
-  if (has_ended && cause_kind_traits(diag->cause->kind) & SIGNED_BY_RANK)
-    diag->cause->rank = rank_in_function(diag);
+  if (has_ended && cause_kind_traits(diag->cause->kind) & SIGNED_BY_RANK) rank_in_function(diag);
 }
 
 static bool is_in_exit(const Stack *stack, uint32_t start) {

@@ -91,13 +91,13 @@ bool read_cxx_exception(Diagnosis *diag) {
       return conclude(diag, CAUSE_UNKNOWN, "abort or uncaught exception");
     }
     add_evidence(diag, "the thread was handling a %s", exception.type);
-    return is_by_program && conclude_terminate(diag, "called by the program");
+    return is_by_program && conclude_terminate(diag, "without an uncaught exception");
   }
   cause->message = exception.what;
   g_autofree char *type = name_normalize(exception.type);
   /* Only a whole literal is sure to be a constant in every build. */
   const Module *module = stack_frame_numbered(cause->stack, cause->asker)->site->module;
-  if (exception.what && *exception.what && module && !module_is_runtime(module) &&
+  if (exception.what && *exception.what && !is_called_by_runtime(diag, "__throw_") &&
       code_constant_prefix(module, exception.what) == strlen(exception.what))
     set_constant_identity(diag, exception.what);
   g_free(cause->identity);

@@ -31,40 +31,60 @@ static unsigned count_calls(CodeReader *code, const Routine *routine, const char
   return count;
 }
 
-static bool is_shared(const Climb *climb, const Frame *frame) {
+static bool takes_argument(const Climb *climb, const Statement *given) {
+  int writer = trace_last_writer(&given->trace, climb->diag->process->arch->arguments[0], 0);
+  return writer > 0 && given->trace.steps[writer]->kind != INSTRUCTION_CALL;
+}
+
+/* Other functions call it, or its caller does so again and has something to tell it. */
+static bool is_shared(const Climb *climb, const Frame *frame, const Statement *given) {
   const Routine *caller = NULL;
   const Instruction *call = frame_step(climb->diag, frame + 1, &caller);
-  return call && call_is_shared(climb->diag->code, caller, call);
+  return call &&
+         call_is_shared(climb->diag->code, call, takes_argument(climb, given) ? NULL : caller);
 }
 
 /* For one whose shape leaves a doubt: an option may let it return, or it throws. */
-static bool is_named_fatal(const Frame *frame) {
-  const char *name = site_outermost(frame->site)->function;
-  return name &&
-         g_regex_match_simple("(^|::)(abort|die|panic|fail|(fatal|throw|raise)\\w*)(<.*>)?$", name,
-                              G_REGEX_RAW | G_REGEX_CASELESS, 0);
+static bool is_named_fatal(const Climb *climb, const Frame *frame) {
+  return text_matches(climb->diag,
+                      "(?i)(^|::)(abort|bail|die|fail|panic|(~?fatal|throw|raise)\\w*)(<.*>)?$",
+                      site_outermost(frame->site)->function);
+}
+
+/* It does nothing but test what it is given. */
+static bool is_check_helper(const Climb *climb, const Frame *frame, bool is_given_text) {
+  enum { LONGEST_PLAIN = 12 };
+  const Arch *arch = climb->diag->process->arch;
+  const Routine *routine = NULL;
+  const Instruction *call = frame_step(climb->diag, frame, &routine);
+  bool is_plain = routine->instructions->len <= LONGEST_PLAIN;
+  FOR_EACH_ELEMENT (const Instruction, step, routine->instructions)
+    is_plain &= !step->memory_count || step->kind == INSTRUCTION_CALL ||
+                step->memory->base == (int)arch->sp || step->memory->base == (int)arch->fp;
+  return (is_given_text || is_plain) &&
+         routine_calls_only_towards(climb->diag->code, routine, call);
 }
 
 /* The frame's callee is known to be part of the ending. */
-static bool is_fatal_routine(const Climb *climb, const Frame *frame, const Statement *given,
-                             bool always_ends) {
+static bool is_fatal_routine(const Climb *climb, const Frame *frame, const Statement *given) {
   CodeReader *code = climb->diag->code;
   const Routine *routine = NULL;
   const Instruction *step = frame_step(climb->diag, frame, &routine);
-  bool is_given_text = text_is_prose(given->text) && !given->text_step;
+  bool is_given_text = given->is_given_text && text_is_prose(given->parts->text);
   if (given->is_given_place) return true;
   if (!step || (climb->has_own_place && !is_given_text)) return false;
-  if (!always_ends && !function_never_returns(code, frame->site->address))
-    return (is_named_fatal(frame) ||
-            (is_given_text && routine_calls_only_towards(code, routine, step))) &&
-           is_shared(climb, frame);
-  /* A server's main loop never returns either. */
+  if (!climb->is_doomed && !function_never_returns(code, frame->site->address))
+    return (is_named_fatal(climb, frame) || is_check_helper(climb, frame, is_given_text)) &&
+           is_shared(climb, frame, given);
+  /* A server's main loop never returns either, nor does a worker that exits when it is done. */
   if (routine_leaves_loop_for(code, routine, step)) return false;
-  return scope_is_declared_noreturn(site_outermost(frame->site)->scope) ||
+  bool is_named = is_named_fatal(climb, frame) && takes_argument(climb, given);
+  if (count_calls(code, routine, "exit")) return is_named || is_shared(climb, frame, given);
+  return is_named || scope_is_declared_noreturn(site_outermost(frame->site)->scope) ||
          (is_given_text && count_calls(code, routine, NULL) > 1) ||
-         ((!climb->is_throwing || is_named_fatal(frame) ||
+         ((!climb->is_throwing || is_named_fatal(climb, frame) ||
            frame->site->module != frame[1].site->module) &&
-          is_shared(climb, frame));
+          is_shared(climb, frame, given));
 }
 
 /* The frames under it may be the program's ordinary work, so more proof is needed. */
@@ -79,9 +99,11 @@ static bool is_fatal_across_gap(const Climb *climb, const Frame *frame) {
   Statement given;
   read_statement(diag, frame + 1, &given);
   if (given.is_given_place && code_destination(diag->code, step)) return true;
-  return function_never_returns(diag->code, frame->site->address) &&
-         ((text_is_prose(given.text) && !given.text_step) ||
-          (!count_calls(diag->code, routine, "exit") && is_shared(climb, frame)));
+  if (!function_never_returns(diag->code, frame->site->address)) return false;
+  bool is_given_text = given.is_given_text && text_is_prose(given.parts->text);
+  return count_calls(diag->code, routine, "exit")
+             ? is_given_text && is_shared(climb, frame, &given)
+             : is_given_text || is_shared(climb, frame, &given);
 }
 
 static void pass(Climb *climb, const Frame *frame) {
@@ -116,7 +138,7 @@ static void consider(Climb *climb, const Frame *frame) {
   if (climb->followed_on) read_statement(diag, frame + 1, &given);
   if (has_jumped && given.is_given_place)
     pass(climb, frame);
-  else if (follows_on ? is_fatal_routine(climb, frame, &given, climb->is_doomed)
+  else if (follows_on ? is_fatal_routine(climb, frame, &given)
                       : frame - climb->asker <= LONGEST_GAP && is_fatal_across_gap(climb, frame))
     pass(climb, frame);
 }
@@ -124,8 +146,8 @@ static void consider(Climb *climb, const Frame *frame) {
 void pass_fatal_routines(Diagnosis *diag) {
   Climb climb = {diag, diag->frame, .is_doomed = diag->has_instruction};
   const Frame *end = MIN(stack_last_sure_frame(diag->cause->stack), diag->frame + MOST_FRAMES);
-  for (const Frame *frame = diag->frame;
-       frame < end && !frame[1].is_signal_stub && frame - climb.asker <= LONGEST_KNOWN_GAP;
+  const Frame *frame = diag->frame;
+  for (; frame < end && !frame[1].is_signal_stub && frame - climb.asker <= LONGEST_KNOWN_GAP;
        frame++) {
     if (!is_plumbing(&climb, frame))
       consider(&climb, frame);
@@ -135,4 +157,10 @@ void pass_fatal_routines(Diagnosis *diag) {
       climb.is_doomed = false;
   }
   blame_from(diag, climb.asker->number);
+  if (climb.asker == frame && frame + 1 < end && frame[1].is_signal_stub &&
+      function_never_returns(diag->code, frame->site->address) && !climb.has_own_place) {
+    add_evidence(diag, "a signal interrupted this code, and its handler ended the program");
+    cause_blame(diag->cause,
+                thread_blame(&diag->facts->classifier, diag->cause->thread, frame[2].number));
+  }
 }

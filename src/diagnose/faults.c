@@ -48,6 +48,7 @@ static bool rule_null(Diagnosis *diag) {
                       !operand->is_thread_relative &&
                       address + LARGEST_OFFSET < 2 * (uint64_t)LARGEST_OFFSET;
   if (address >= NULL_PAGE && !is_from_null) return false;
+  if (rule_last_freed_object(diag)) return true;
   if (base != NO_REGISTER && is_wild_index(diag, base)) {
     add_evidence(diag,
                  "the base pointer is valid; the index or offset that was added to it is not");

@@ -1,41 +1,54 @@
-/* Gives a format its values: from the call's arguments, or from the text that was made of them. */
+/* Gives a format its values. What an argument points to may have changed since, or was never meant
+ * to be printed, so run-time text is shown only where the program's own copy of it is found. */
 #include "leftovers.h"
 #include "statement.h"
 
 enum { LONGEST_VALUE = 1024, FEWEST_LETTERS = 8 };
 
 /* The groups are the flags, the width, the precision, the size and the conversion. */
-static GRegex *create_directive_pattern(void) {
-  return g_regex_new("%([-+#0']*)(\\*|\\d*)(\\.\\*|\\.\\d*|)(hh|h|ll|l|z|j|t|L|)(.)", G_REGEX_RAW,
-                     0, NULL);
-}
+#define DIRECTIVE "%([-+#0']*)(\\*|\\d*)(\\.\\*|\\.\\d*|)(hh|h|ll|l|z|j|t|L|)(.)"
 
 typedef struct {
-  const Process *process;
-  const Statement *statement;
+  Diagnosis *diag;
+  const Trace *trace;
+  const Part *part;
   uint64_t saved; /* where the callee has put the arguments, or 0 */
+  bool guesses;   /* it takes values that are not sure to be what they were */
   int next;
   bool is_lost;     /* after a directive that may take any number of arguments */
-  bool has_gaps;    /* a directive was left as it is */
+  bool has_gaps;    /* a value is missing */
   GString *pattern; /* for the text that the format gives */
   size_t matched;
 } Filling;
 
+/* After a call that has returned, memory may have changed. */
+static bool is_read_from_memory(const Trace *trace, int number, int step) {
+  while (number != NO_REGISTER && (step = trace_last_writer(trace, number, step)) >= 0) {
+    if (trace->steps[step]->kind != INSTRUCTION_OFFSET) return true;
+    number = trace->steps[step]->source;
+  }
+  return false;
+}
+
 static bool take_argument(Filling *filling, uint64_t *value) {
-  const Statement *statement = filling->statement;
-  const Process *process = filling->process;
+  const Process *process = filling->diag->process;
   int index = filling->next++;
+  int step = filling->part->step;
   if (filling->is_lost) return false;
   if (filling->saved && index < process->arch->argument_count)
     return !process_read_word(process, filling->saved + index * process->word_size, value);
-  return statement->text_step < statement->trace.count &&
-         trace_argument(&statement->trace, statement->text_step, index, value);
+  return step < filling->trace->count && trace_argument(filling->trace, step, index, value) &&
+         (filling->guesses || !step || constant_at(filling->diag, *value) ||
+          !is_read_from_memory(filling->trace, process->arch->arguments[index], step));
 }
 
 static bool append_string(Filling *filling, uint64_t address, uint64_t limit, GString *out) {
   g_autoptr(GString) text = g_string_new(NULL);
-  Absence absence = process_read_string(filling->process, address, MIN(limit, LONGEST_VALUE), text);
-  if ((absence && absence != ABSENT_OVER_BUDGET) || !g_utf8_validate(text->str, -1, NULL))
+  Absence absence =
+      process_read_string(filling->diag->process, address, MIN(limit, LONGEST_VALUE), text);
+  if ((absence && absence != ABSENT_OVER_BUDGET) ||
+      !(filling->guesses || constant_at(filling->diag, address)) ||
+      !g_utf8_validate(text->str, -1, NULL))
     return false;
   g_string_append(out, text->str);
   return true;
@@ -81,7 +94,7 @@ static void append_literal(Filling *filling, const char *text, size_t length, GS
 }
 
 static void fill(Filling *filling, const char *format, GString *out) {
-  g_autoptr(GRegex) directive = create_directive_pattern();
+  const GRegex *directive = inspector_pattern(filling->diag->inspector, DIRECTIVE, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   int done = 0;
   for (g_regex_match(directive, format, 0, &match); g_match_info_matches(match);
@@ -95,7 +108,7 @@ static void fill(Filling *filling, const char *format, GString *out) {
     g_string_append(filling->pattern,
                     strchr("diuxXp", format[end - 1]) ? "[-+ ]*\\w+" : "[^\\x00-\\x1f]*?");
     if (append_value(filling, parts, out)) continue;
-    g_string_append(out, parts[0]);
+    g_string_append(out, "...");
     filling->has_gaps = true;
   }
   append_literal(filling, format + done, strlen(format + done), out);
@@ -122,22 +135,60 @@ static bool take_agreeing(const GMatchInfo *match, void *data) {
   return differs;
 }
 
-char *statement_fill_in(Diagnosis *diag, const Frame *frame, const Statement *statement) {
-  g_autofree char *format = g_strstrip(g_strdup(statement->text));
-  /* In an asserted expression, % is an operator. */
-  if (!strchr(format, '%') || statement->is_pieces || (statement->is_assertion && statement->file))
-    return g_steal_pointer(&format);
-  g_autoptr(GString) pattern = g_string_new("(");
-  g_autoptr(GString) text = g_string_new(NULL);
-  Filling filling = {diag->process, statement,
-                     statement->text_step ? 0 : find_saved_arguments(diag, frame),
-                     statement->text_argument + 1, .pattern = pattern};
-  fill(&filling, format, text);
+typedef struct {
+  const char *first; /* where it was found */
+  unsigned wanted;
+} Copies;
+
+static bool count_copy(const GMatchInfo *match, void *data) {
+  Copies *copies = data;
+  int start = 0;
+  g_match_info_fetch_pos(match, 0, &start, NULL);
+  const char *place = g_match_info_get_string(match) + start;
+  if (place == copies->first) return false;
+  if (!copies->first) copies->first = place;
+  return !--copies->wanted;
+}
+
+static char *fill_part(Filling start, const char *format, const Frame *frame) {
+  g_autoptr(GString) pattern = start.pattern = g_string_new(NULL);
+  g_autoptr(GString) sure = g_string_new(NULL);
+  g_autoptr(GString) guess = g_string_new(NULL);
+  Filling filling = start;
+  fill(&filling, format, sure);
+  if (!filling.has_gaps) return g_strdup(sure->str);
+  g_autofree char *any = g_strdup_printf("(?![^\\n\\x00]*%%[a-z])(%s)[\\n\\x00]", pattern->str);
+  filling = start;
+  filling.guesses = true;
+  fill(&filling, format, guess);
+  g_autofree char *escaped = g_regex_escape_string(g_strchomp(guess->str), -1);
+  g_autofree char *exact = g_strconcat(escaped, "(?![[:alnum:]])", NULL);
+  /* A message that is all one argument is found in that argument itself. */
+  Copies copies = {.wanted = filling.matched ? 1 : 2};
+  if (!filling.has_gaps && *escaped &&
+      search_leftovers(start.diag, frame, exact, count_copy, &copies))
+    return g_strdup(guess->str);
   char *found = NULL;
-  if (filling.has_gaps && filling.matched >= FEWEST_LETTERS && *format != '%') {
-    g_string_append(pattern, ")[\\n\\x00]");
-    g_string_insert(pattern, 0, "(?![^\\n\\x00]*%[a-z])");
-    search_leftovers(diag, frame, pattern->str, take_agreeing, &found);
+  if (filling.matched >= FEWEST_LETTERS && *format != '%')
+    search_leftovers(start.diag, frame, any, take_agreeing, &found);
+  return found ? found : g_strdup(sure->str);
+}
+
+char *statement_fill_in(Diagnosis *diag, const Frame *frame, const Statement *statement) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (const Part *part = statement->parts; part < statement->parts + statement->part_count;
+       part++) {
+    /* What several calls print is one message. */
+    if (g_str_has_suffix(text->str, "\n") && *part->text != '\n')
+      g_string_append(g_string_truncate(text, text->len - 1), "; ");
+    g_autofree char *format = g_strchomp(g_strdup(part->text));
+    g_autofree char *filled = NULL;
+    if (part->is_format && strchr(format, '%'))
+      filled = fill_part(
+          (Filling){diag, &statement->trace, part,
+                    part->step ? 0 : find_saved_arguments(diag, frame), .next = part->argument + 1},
+          format, frame);
+    g_string_append(g_string_append(text, filled ? filled : format), part->text + strlen(format));
   }
-  return found ? found : g_strdup(g_strstrip(text->str));
+  return strpbrk(text->str, G_CSET_a_2_z G_CSET_A_2_Z) ? g_strdup(g_strstrip(text->str)) : NULL;
 }

@@ -61,8 +61,7 @@ static bool leads_to_call(Diagnosis *diag) {
   return g_strcmp0(diag->cause->access, "execute") == 0;
 }
 
-bool rule_freed_object(Diagnosis *diag) {
-  uint64_t object = find_object(diag);
+static bool conclude_freed(Diagnosis *diag, uint64_t object) {
   if (!object) return false;
   add_evidence(diag,
                "the object at %s is free in %s's allocator, whose link has replaced its first word",
@@ -70,4 +69,13 @@ bool rule_freed_object(Diagnosis *diag) {
   return conclude(
       diag, CAUSE_USE_AFTER_FREE,
       leads_to_call(diag) ? "virtual call on a freed object" : "pointer read from a freed object");
+}
+
+bool rule_freed_object(Diagnosis *diag) { return conclude_freed(diag, find_object(diag)); }
+
+bool rule_last_freed_object(Diagnosis *diag) {
+  uint64_t object = diag->operand && diag->operand->base != NO_REGISTER
+                        ? find_loaded_address(diag, diag->operand->base)
+                        : 0;
+  return object && explains_fault(diag, object) && conclude_freed(diag, object);
 }

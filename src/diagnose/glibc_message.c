@@ -69,7 +69,7 @@ bool read_glibc_message(Diagnosis *diag) {
   }
   for (size_t i = 0; i < G_N_ELEMENTS(of_malloc); i++) {
     if (!strstr(message, of_malloc[i])) continue;
-    if (strstr(message, "double free") && !strstr(message, "or corruption"))
+    if (strstr(message, "double free") && !strstr(message, "(out)"))
       set_identity(diag, "double free");
     add_inference(diag, "the allocator noticed it here; the damage may have been done earlier");
     return conclude(diag, CAUSE_HEAP_CORRUPTION, "heap corruption");

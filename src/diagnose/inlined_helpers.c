@@ -31,6 +31,6 @@ void pass_inlined_helpers(Diagnosis *diag, bool has_ended_itself) {
         (is_given_message(diag, at) || scope_is_declared_noreturn(at.source->scope)))
       blame_from(diag, before + 1);
     else if (source_is_accessor(at.source) && at.source->line != cause->line)
-      cause->blamed = thread_blame(&diag->facts->classifier, cause->thread, before + 1);
+      cause_blame(cause, thread_blame(&diag->facts->classifier, cause->thread, before + 1));
   }
 }

@@ -25,6 +25,18 @@ bool callees_have_word(const Diagnosis *diag, const Frame *frame, uint64_t word)
   return false;
 }
 
+bool callees_have_text(const Diagnosis *diag, const Frame *frame, const char *format) {
+  enum { SHORTEST = 4 };
+  g_auto(GStrv) stretches =
+      g_regex_split_simple("%[^a-zA-Z]*[hlzjt]*.|\\n", format ? format : "", G_REGEX_RAW, 0);
+  const char *longest = "";
+  for (char **stretch = stretches; *stretch; stretch++)
+    if (strlen(*stretch) > strlen(longest)) longest = *stretch;
+  Bytes stack = view_stack(diag, DEAD_STACK, frame->sp);
+  return strlen(longest) >= SHORTEST && stack.size &&
+         memmem(stack.data, stack.size, longest, strlen(longest));
+}
+
 static bool search_bytes(Bytes bytes, const GRegex *pattern, MatchVisitor visit, void *data) {
   g_autoptr(GMatchInfo) match = NULL;
   if (!bytes.size) return false;

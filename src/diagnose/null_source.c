@@ -187,3 +187,14 @@ bool is_wild_index(Diagnosis *diag, int number) {
   }
   return false;
 }
+
+uint64_t find_loaded_address(Diagnosis *diag, int number) {
+  g_autoptr(GArray) traces = trace_to(diag, diag->frame, diag->instruction.address);
+  const Trace *trace = traces->len == 1 ? &g_array_index(traces, Trace, 0) : NULL;
+  int step = trace ? find_maker(trace, number) : -1;
+  uint64_t address = 0;
+  return step > 0 && trace->steps[step]->kind == INSTRUCTION_LOAD &&
+                 trace_address(trace, trace->steps[step]->memory, step, &address)
+             ? address
+             : 0;
+}

@@ -202,7 +202,8 @@ static void take_last_signal(Diagnosis *diag, const Stack *stack) {
   } else if (!last->has_details ||
              (last->sender == diag->process->core->pid && stack->thread->cpu.system_call < 0)) {
     /* A handler that raises its own signal and returns gets it back at the faulting instruction. */
-    deduce_fault(diag, last->number);
+    if (!deduce_fault(diag, last->number) && last->number == SIGFPE && last->code == SI_TKILL)
+      diag->signal = (SignalInfo){SIGFPE, true, .code = FPE_FLTINV};
   }
 }
 

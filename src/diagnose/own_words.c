@@ -13,7 +13,8 @@ static bool routine_is_named(const Diagnosis *diag, const char *pattern) {
 }
 
 bool conclude_fatal_error(Diagnosis *diag, bool is_assertion) {
-  static const char no_memory[] = "out.?of.?memory|failed to allocate|cannot allocate \\d";
+  static const char no_memory[] =
+      "out.?of.?memory|failed to allocate|cannot allocate|unable to (re)?alloc";
   const char *message = diag->cause->message ? diag->cause->message : "";
   if (is_assertion || g_regex_match_simple("assert(ion)?\\b.*\\bfail|^check failed", message,
                                            G_REGEX_RAW | G_REGEX_CASELESS, 0))
@@ -40,6 +41,13 @@ void set_stated_place(Diagnosis *diag, const char *file, unsigned line, const ch
   cause->function = g_strdup(function);
 }
 
+/* Line one has the place already. */
+static void drop_place(Cause *cause) {
+  g_autofree char *place = g_strdup_printf("%s:%u: ", cause->file ? cause->file : "", cause->line);
+  if (cause->message && g_str_has_prefix(cause->message, place))
+    g_strchug(memset(cause->message, ' ', strlen(place)));
+}
+
 /* The outermost statement is the most telling: those under it pass it on, or wrap it. */
 bool read_own_words(Diagnosis *diag) {
   Cause *cause = diag->cause;
@@ -47,23 +55,22 @@ bool read_own_words(Diagnosis *diag) {
   Statement said = {0};
   bool is_assertion = routine_is_named(diag, "assert|libcpp_abort_debug");
   for (; frame >= diag->frame && !said.text; frame--) {
-    Position position = {cause->stack, frame, site_outermost(frame->site)};
     const Module *module = frame->site->module;
-    if (!module || module_is_runtime(module) || frame_is_rust(position) ||
-        !read_statement(diag, frame, &said))
-      continue;
+    if (!module || module_is_runtime(module) || !read_statement(diag, frame, &said)) continue;
     is_assertion |= said.is_assertion;
     if (!cause->file && said.line) set_stated_place(diag, said.file, said.line, said.function);
     /* A routine that is told the place has only words of its own to add. */
-    if (said.file && !said.text) break;
+    if (said.file && !said.text && is_assertion) break;
   }
   if (!said.text && !cause->file) return false;
   if (said.text) {
     cause->message = statement_fill_in(diag, frame + 1, &said);
-    cause->message_is_code = is_assertion && said.file && !strchr(said.text, '%');
-    cause->brief = brief_of_hardening(cause->message);
+    drop_place(cause);
+    cause->message_is_code = said.is_given_text && !said.parts->is_format;
+    cause->brief = cause->message ? brief_of_hardening(cause->message) : NULL;
     set_identity(diag, said.text);
-    if (said.text_step) add_inference(diag, "the message is what the code before the call reports");
+    if (cause->message && !said.is_given_text)
+      add_inference(diag, "the message is what the code before the call reports");
   }
   g_string_append(cause->detail, ": the program stopped itself");
   return conclude_fatal_error(diag, is_assertion);

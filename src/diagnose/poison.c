@@ -1,6 +1,8 @@
 /* Allocators and programs fill memory that must not be used with a pattern that is no address. */
 #include "rules.h"
 
+enum { LARGEST_OFFSET = 512 };
+
 static const struct {
   uint32_t pattern;
   const char *meaning;
@@ -33,7 +35,7 @@ bool rule_poison(Diagnosis *diag) {
     const uint64_t forms[] = {half << 32 | half, half, (uint64_t)sign_extend(half, 32), half << 32};
     for (const uint64_t *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
       /* The compiler may have added a member's offset already. */
-      if ((cause->address - *form >= (is_call ? 1 : NULL_PAGE) &&
+      if ((cause->address - *form >= (is_call ? 1 : LARGEST_OFFSET) &&
            (base == NO_REGISTER || diag->registers.value[base] != *form)) ||
           process_is_mapped(diag->process, *form))
         continue;

@@ -13,6 +13,7 @@ typedef struct {
   Cause *cause;
   GStringChunk *texts;
   CodeReader *code;
+  int8_t has_rust;            /* in the program: 1 or -1 once known */
   const char *found_constant; /* of the binary, in the message; NULL unless it is the identity */
 
   /* The moment that it first went wrong. */
@@ -39,6 +40,9 @@ const char *spell_address(Diagnosis *diag, uint64_t address);
 void set_identity(Diagnosis *diag, const char *text);
 void set_constant_identity(Diagnosis *diag, const char *message);
 
+/* By a regular expression. NULL matches nothing. */
+bool text_matches(const Diagnosis *diag, const char *pattern, const char *text);
+
 bool operand_address(const Diagnosis *diag, const MemoryOperand *operand, uint64_t *address);
 
 /* True if this function, by its plain name, is among the frames before the user's code. */
@@ -54,11 +58,11 @@ bool is_accessible(const Process *process, uint64_t address, unsigned size, bool
 
 /* What a program said as it ended itself outranks the rules. The readers are asked in this order.
  */
-#define LAST_WORDS_READERS(X)                                                                    \
-  X(read_sanitizer_report)                                                                       \
-  X(read_rust_allocation_failure) X(read_rust_panic) X(read_glibc_message) X(read_cxx_exception) \
-      X(read_declared_words) X(read_trap_reason) X(read_glib_assertion) X(read_fatal_log_line)   \
-          X(read_own_words)
+#define LAST_WORDS_READERS(X)                                                           \
+  X(read_sanitizer_report)                                                              \
+  X(read_rust_allocation_failure)                                                       \
+  X(read_rust_panic) X(read_glibc_message) X(read_cxx_exception) X(read_declared_words) \
+      X(read_trap_reason) X(read_glib_assertion) X(read_fatal_log_line) X(read_own_words)
 
 #define DECLARE_READER(reader) bool reader(Diagnosis *diag);
 #define DECLARE_RULE(kind, name, traits, rule) bool rule(Diagnosis *diag);
@@ -72,7 +76,8 @@ bool has_ended_itself(const Diagnosis *diag);
 /* Both move the blame outwards. The second needs the message. */
 void pass_fatal_routines(Diagnosis *diag);
 void pass_inlined_helpers(Diagnosis *diag, bool has_ended_itself);
-unsigned rank_in_function(Diagnosis *diag);
+/* Sets the rank, and the blamed line if the compiler has merged the call with others. */
+void rank_in_function(Diagnosis *diag);
 
 /* own_words.c: picks the kind by the message. */
 bool conclude_fatal_error(Diagnosis *diag, bool is_assertion);
@@ -89,6 +94,8 @@ bool rule_overflow(Diagnosis *diag);
 bool rule_bad_pc(Diagnosis *diag);
 bool rule_poison(Diagnosis *diag);
 bool rule_freed_object(Diagnosis *diag);
+/* Before glibc 2.32, the last block of a free list starts with a plain null pointer. */
+bool rule_last_freed_object(Diagnosis *diag);
 /* True for a gap between libraries, which is what dlclose leaves. */
 bool is_unloaded_code(const Process *process, uint64_t address);
 
@@ -105,3 +112,5 @@ void name_null_pointer(Diagnosis *diag, const Frame *frame, const Instruction *u
                        uint64_t offset);
 /* True if the small address in the register is the sum of a valid pointer and a wild index. */
 bool is_wild_index(Diagnosis *diag, int number);
+/* Where the value in the register was read from, or 0. */
+uint64_t find_loaded_address(Diagnosis *diag, int number);

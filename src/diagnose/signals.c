@@ -53,6 +53,10 @@ bool rule_sent_signal(Diagnosis *diag) {
     return conclude(diag, CAUSE_KILLED, "killed by %s from its own timer", name);
   } else if (is_sent && cause->signal != SIGXFSZ) {
     g_string_append(cause->detail, ", sent by the process to itself");
+    Position raiser = position_at(cause->stack, MAX(cause->asker, 1) - 1);
+    if (cause->asker > cause->origin && raiser.source->function &&
+        !frame_is_plumbing(&diag->facts->classifier, raiser))
+      return conclude(diag, CAUSE_KILLED, "killed by %s from %s", name, raiser.source->function);
   } else if (reason && signal->has_details) {
     g_string_append_printf(cause->detail, ", sent by %s", reason);
   } else if (diag->handler_stub || reason || cause->stack->thread->cpu.is_blocked) {

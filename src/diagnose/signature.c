@@ -135,6 +135,15 @@ static void add_waiters(const Facts *facts, const GArray *cycle, bool of_runtime
   sort_from(names, first);
 }
 
+/* An inlined accessor is not blamed, but it is signed, as it would be if it were not inlined. */
+static uint32_t first_signed(const Facts *facts, const Cause *cause) {
+  uint32_t first = thread_blame(&facts->classifier, cause->thread, cause->asker);
+  return stack_frame_numbered(cause->stack, first) ==
+                 stack_frame_numbered(cause->stack, cause->blamed)
+             ? first
+             : cause->blamed;
+}
+
 static void add_blamed(const Facts *facts, const Cause *cause, GPtrArray *names) {
   /* A library's innermost function tells its bugs apart; the user's frames tell the rest. */
   uint32_t first = cause->asker;
@@ -144,8 +153,7 @@ static void add_blamed(const Facts *facts, const Cause *cause, GPtrArray *names)
     first++;
   if (first < cause->blamed && position_at(cause->stack, first).source->function)
     add_callers(facts, cause->thread->list, first, 1, names);
-  add_callers(facts, cause->thread->list,
-              thread_blame(&facts->classifier, cause->thread, cause->asker),
+  add_callers(facts, cause->thread->list, first_signed(facts, cause),
               cause_kind_traits(cause->kind) & SIGNED_BY_ONE_FRAME ? 1 : FRAMES_NAMED, names);
 }
 

@@ -5,17 +5,27 @@
 #include "coreinspect/code/arguments.h"
 #include "rules.h"
 
-/* Any part may be missing. Equal strings have one address, and live as long as the Diagnosis. */
+enum { STATEMENT_MAX_PARTS = 12 };
+
+/* What one call says: an expression, a sentence or a format; or "..." for what is no constant. */
+typedef struct {
+  const char *text;
+  uint64_t address; /* of a constant */
+  int step;         /* of the trace: the call that takes it */
+  int argument;     /* its place among that call's arguments */
+  bool is_format;
+} Part;
+
+/* Any of it may be missing. Equal strings have one address, and live as long as the Diagnosis. */
 typedef struct {
   const char *file, *function;
   unsigned line, column;
-  const char *text; /* an expression, a sentence or a format */
-  uint64_t text_address;
-  int text_step;       /* of the trace: the call that takes the text; 0 for this call itself */
-  int text_argument;   /* its place among that call's arguments */
-  bool is_given_place; /* this call has it among its arguments, and not an earlier one */
-  bool is_pieces;      /* the text is made of what was written to a stream */
-  bool is_assertion;   /* the function that is called speaks of one */
+  Part parts[STATEMENT_MAX_PARTS];
+  unsigned part_count;
+  uint64_t detail_address;            /* the last constant that a format is given */
+  const char *text;                   /* all of those, joined */
+  bool is_given_place, is_given_text; /* by this call's own arguments, and not by earlier calls */
+  bool is_assertion;                  /* the function that is called speaks of one */
   Trace trace;
 } Statement;
 
@@ -29,14 +39,21 @@ bool read_statement(Diagnosis *diag, const Frame *frame, Statement *statement);
 GArray *read_statements(Diagnosis *diag, const Routine *routine, const Instruction *call,
                         const Registers *registers);
 
-/* The text with its values filled in, as far as they are known. The caller frees it. */
+/* The text with the values that it is proven to have had, or NULL if that leaves no words. The
+ * caller frees it. */
 char *statement_fill_in(Diagnosis *diag, const Frame *frame, const Statement *statement);
 
 /* call_arguments.c: sets the place and the text from the arguments of the call at `step`. */
 void read_arguments(Diagnosis *diag, int step, Statement *statement);
+void read_earlier_output(Diagnosis *diag, Statement *statement);
+
+/* By its name or, if it is stripped, by the first things that it prints. */
+bool speaks_of_assertion(Diagnosis *diag, uint64_t function);
+bool function_is_of_runtime(const Diagnosis *diag, uint64_t function);
+
 /* The string constant at this address, or NULL. */
 const char *constant_at(Diagnosis *diag, uint64_t address);
 /* The one whose address this instruction takes, or NULL. */
 const char *constant_taken_by(Diagnosis *diag, const Instruction *instruction);
 
-static inline bool text_is_prose(const char *text) { return text && strchr(text, ' '); }
+static inline bool text_is_prose(const char *text) { return text && strpbrk(text, " %"); }

@@ -85,13 +85,21 @@ static void add_without_header(Process *process, const Run *run, const Mapping *
   process_add_module(process, module);
 }
 
+/* The kernel leaves the gaps between a loader's or a program's segments free for other files. */
+static bool is_taken(const Process *process, const Mapping *mapping) {
+  const Module *module = process_module_at(process, mapping->range.start);
+  if (!module || mapping->file_offset) return module;
+  const Mapping *own = ranges_find(process->core->mappings, module->range.start);
+  return !own || strcmp(own->path, mapping->path) == 0;
+}
+
 /* `from_start` takes the mappings of a file's first page, and otherwise all others. */
 static void add_run(Process *process, const Run *run, bool from_start) {
   bool may_lack_header = true;
   for (const Mapping *mapping = run->first; mapping < run->end; mapping++) {
     bool has_code = run->last_code && mapping <= run->last_code;
     if ((from_start ? mapping->file_offset : !mapping->file_offset || !has_code) ||
-        process_module_at(process, mapping->range.start))
+        is_taken(process, mapping))
       continue;
     if (add_by_header(process, mapping) || !has_code || !may_lack_header) continue;
     may_lack_header = is_module_without_header(process->core, run, mapping);

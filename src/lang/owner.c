@@ -26,10 +26,10 @@ static const char reporting_functions[] =
 static const char sanitizer_functions[] =
     "__sanitizer*,__asan*,__lsan*,__msan*,__tsan*,__ubsan*,__interceptor_*,___interceptor_*,";
 static const char sanitizer_modules[] = "libasan.*,liblsan.*,libtsan.*,libubsan.*,libclang_rt.*,";
-static const char system_paths[] = "/usr/lib*,/lib*,/usr/bin/*,/usr/sbin/*,/bin/*,/sbin/*,";
+static const char system_paths[] = "*/usr/lib*,/lib*,*/usr/bin/*,*/usr/sbin/*,/bin/*,/sbin/*,";
 static const char toolchain_sources[] =
-    "/usr/include/*,/usr/lib/llvm*,/usr/bin/../*,/rustc/*,/rust/deps/*,/usr/src/rustc*,"
-    "/*/sysroot/usr/include/*,/usr/*-linux-*/include/*,*include/c++/*,*/lib/gcc/*,*/lib/clang/*,"
+    "*/usr/include/*,/usr/lib/llvm*,/usr/bin/../*,/rustc/*,/rust/deps/*,/usr/src/rustc*,"
+    "/usr/*-linux-*/include/*,*include/c++/*,*/lib/gcc/*,*/lib/clang/*,"
     "*/compiler-rt/lib/*,*/libsanitizer/*,*/libstdc++-v3/*,*/rustlib/src/*,"
     "library/core/src/*.rs,library/std/src/*.rs,library/alloc/src/*.rs,library/panic_*/src/*.rs,";
 
@@ -51,7 +51,7 @@ static bool matches_any(const char *text, const char *patterns) {
   return false;
 }
 
-bool function_is_runtimes(const char *symbol) {
+bool symbol_is_of_runtime(const char *symbol) {
   return matches_any(symbol, runtime_functions) ||
          matches_any(symbol,
                      "_ZSt*,_ZNSt*,_ZNKSt*,_ZNSo*,*printf,fputs,puts,fwrite,fputc,fflush,_IO_*,");
@@ -83,15 +83,17 @@ bool source_is_accessor(const SourceFrame *source) {
 }
 
 /* C++ has namespaces called core too, but Rust's symbols end in a hash or start with _R. */
-bool frame_is_rust(Position position) {
+bool symbol_is_rust(const char *symbol) {
+  const char *hash = g_strrstr(symbol, "17h");
+  return g_str_has_prefix(symbol, "_R") ||
+         (hash && strspn(hash + 3, "0123456789abcdef") == 16 && hash[19] == 'E');
+}
+
+static bool frame_is_rust(Position position) {
   const Site *site = position.frame->site;
   Symbol symbol;
-  if (position.source->file) return g_str_has_suffix(position.source->file, ".rs");
-  if (!site->module || !module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol))
-    return false;
-  const char *hash = g_strrstr(symbol.name, "17h");
-  return g_str_has_prefix(symbol.name, "_R") ||
-         (hash && strspn(hash + 3, "0123456789abcdef") == 16 && hash[19] == 'E');
+  return module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol) &&
+         symbol_is_rust(symbol.name);
 }
 
 /* "core::x", or "<T as Trait>::x" in which no path starts with another crate. */
@@ -129,7 +131,7 @@ static bool is_runtimes(const Classifier *classifier, Position position) {
     return true;
   if (classifier->linked_libc && site->module == position.stack->process->executable &&
       (site->address >= classifier->linked_libc ||
-       matches_any(site_outermost(site)->function, "abort,__*,")))
+       matches_any(site_outermost(site)->function, "abort,raise,__*,")))
     return true;
   /* A program may have its own function pthread_pool, in a file of its own. */
   if (!name || (source->file && !g_str_has_prefix(name, "__clang_"))) return false;

@@ -72,6 +72,10 @@ static json_t *build_blame(Reporter *reporter, const Cause *cause) {
   json_t *blame =
       json_pack("{si sI}", "tid", cause->thread->id, "frame", (json_int_t)cause->blamed);
   put_place(reporter, blame, source);
+  if (cause->blamed_line != source->line) {
+    put(blame, "line", json_count_or_null(cause->blamed_line));
+    return blame;
+  }
   int64_t column = (int64_t)source->column - 1;
   SourceSpan span = {(char *)source->file,     source->line,      column, source->line,
                      .end_column = column + 1, .is_checked = true};

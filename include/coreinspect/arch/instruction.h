@@ -16,12 +16,13 @@ typedef enum {
   INSTRUCTION_LOAD,   /* `destination` = what is at memory[0], without a sign */
   INSTRUCTION_OFFSET, /* `destination` = `source` + `constant`; the source may be none */
   INSTRUCTION_SUM,    /* `destination` = `source` + something that is no constant */
-  INSTRUCTION_TEST,   /* compares `source` or memory[0] with zero */
+  INSTRUCTION_TEST,   /* compares `source` or memory[0] with `constant` */
   INSTRUCTION_PADDING,
 } InstructionKind;
 
-/* When a branch is taken: by its own `source`, or else by the INSTRUCTION_TEST before it. */
-typedef enum { IF_OTHER, IF_ZERO, IF_NOT_ZERO } BranchCondition;
+/* When a branch is taken: by whether its own `source` is zero, or else by the INSTRUCTION_TEST
+ * before it. */
+typedef enum { WHEN_OTHER, WHEN_EQUAL, WHEN_UNEQUAL } BranchCondition;
 
 typedef struct {
   int base, index; /* registers */

@@ -33,5 +33,5 @@ bool routine_leaves_loop_for(CodeReader *code, const Routine *routine, const Ins
 /* True if the routine calls nothing, unless it is about to run this instruction. */
 bool routine_calls_only_towards(CodeReader *code, const Routine *routine, const Instruction *goal);
 
-/* True if another function than the one that has this call makes the same call. */
-bool call_is_shared(CodeReader *code, const Routine *caller, const Instruction *call);
+/* True if the same call is made elsewhere: outside `caller`, unless that is NULL. */
+bool call_is_shared(CodeReader *code, const Instruction *call, const Routine *caller);

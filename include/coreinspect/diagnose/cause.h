@@ -40,6 +40,7 @@ typedef struct {
   uint32_t origin;             /* the frame where it first went wrong */
   uint32_t asker;              /* the first from there that is not just carrying out the ending */
   uint32_t blamed;             /* the first of the user's own code from there */
+  unsigned blamed_line;        /* its line, unless that is known to be wrong; 0 if unknown */
   char *file, *function;       /* where the program itself says that it happened; may be NULL */
   unsigned line, column;
 
@@ -63,6 +64,7 @@ typedef struct {
 bool cause_may_be_in_other_thread(const Core *core);
 
 Cause *cause_diagnose(const Facts *facts);
+void cause_blame(Cause *cause, uint32_t number);
 void cause_destroy(Cause *cause);
 
 /* "mutex bank.lock, held by thread 7": what follows "waiting on". The caller frees it. */

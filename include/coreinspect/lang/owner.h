@@ -21,7 +21,7 @@ typedef struct {
 uint64_t find_linked_libc(const Process *process);
 
 /* By its name alone: of the C or C++ runtime; and one that, once called, ends the program. */
-bool function_is_runtimes(const char *symbol);
+bool symbol_is_of_runtime(const char *symbol);
 bool function_ends_program(const char *function);
 
 bool file_is_toolchains(const char *path);
@@ -29,7 +29,7 @@ bool file_is_header(const char *path);
 /* A function of a few lines in a header, which only does what its caller says. */
 bool source_is_accessor(const SourceFrame *source);
 bool frame_is_sanitizers(const Frame *frame);
-bool frame_is_rust(Position position);
+bool symbol_is_rust(const char *symbol);
 
 CodeOwner frame_owner(const Classifier *classifier, LogicalFrame frame);
 
