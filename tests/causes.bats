@@ -215,3 +215,36 @@ C
   dies "" bad-address "made non-executable"
   dies pop null-dereference "null pointer write"
 }
+
+@test "a cause needs proof: what only looks like one gets the plain facts" {
+  for level in -O0 -O1; do
+    build gcc causes/near_misses.cc -w -g $level
+    dies underrun bad-address "in underrun"
+    dies bad_index bad-address "the base pointer is valid"
+    dies poison bad-address "poison pattern 0x5a5a5a5a"
+    dies near_poison bad-address "read at a bad address"
+    dies timer killed "own timer"
+    expect .crash.sender null
+    dies ternary null-dereference
+    lacks "$(query .crash)" backup
+    [ $level != -O0 ] || contains "$(query .crash)" "primary is NULL"
+  done
+}
+
+@test "the first fault counts, in whichever thread it was" {
+  build gcc causes/near_misses.cc -w -g -O1
+  dies raised_by_kill null-dereference "in core::load"
+  inspect 0
+  expect '.crash.tid == .threads[0].tid and .crash.tid != .process.pid' true
+  equal "$(coreinspect batch core --format json | jq -r '.groups[0].signature')" "$(query .signature.id)"
+}
+
+@test "exit handlers, seccomp and unloaded code are named" {
+  build gcc causes/near_misses.cc -w -O1
+  dies at_exit null-dereference "during exit in core::load"
+  dies own_core null-dereference "null pointer read in core::load"
+  dies seccomp forbidden-system-call
+  contains "$(query .crash.summary)" "setpriority ($(cat printed))"
+  echo 'volatile int sink; void call_back(void (*f)(void)) { f(); sink++; }' | gcc -shared -fPIC -xc - -o plugin.so
+  dies "$PWD/plugin.so unloaded" unloaded-code "return into unloaded code"
+}

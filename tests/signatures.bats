@@ -45,3 +45,34 @@ load lib/common
   inspect 0 core --profile p.profile
   expect '[.signature.frames, .crash.blame.function]' '[["null_member","main"],"null_member"]'
 }
+
+@test "programs stay apart, also with none of their own frames on the stack" {
+  cat >a.c <<'C'
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv) {
+  pthread_t thread;
+  if (*argv[1] == 'm') return *(volatile int *)0;
+  pthread_create(&thread, 0, *argv[1] == 'c' ? (void *)fclose : (void *)atoi, 0);
+  pthread_join(thread, 0);
+}
+C
+  gcc -g -pthread a.c -o one
+  cp one two
+  cp one one-2.5
+  for run in one:close one:atoi one:main two:main one-2.5:main; do
+    "$TOP/scripts/take-core" "$run.core" "./${run%:*}" "${run#*:}"
+  done
+  coreinspect batch ./*.core --format json >report.json
+  expect '[.groups[].count]' '[2,1,1,1]'
+  contains "$(query '[.groups[].frames]')" '["fclose"]'
+}
+
+@test "stored version 1 signatures group by their own ids" {
+  cp "$TOP/testdata/privacy/stored/plain.json" a.json
+  cp a.json b.json
+  coreinspect batch a.json b.json --format json >report.json
+  expect '[.groups[] | [.signature, .count]]' "[[$(jq .signature.id a.json),2]]"
+  contains "$(coreinspect render a.json)" "Signature  v1:"
+}

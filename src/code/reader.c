@@ -43,11 +43,16 @@ bool code_call_of(CodeReader *code, const Frame *frame, Instruction *call) {
   return false;
 }
 
+/* Until its first call, a slot leads back into its own module. */
 static uint64_t read_slot(const CodeReader *code, const Instruction *user, const Registers *known) {
   uint64_t slot = 0;
-  return user->memory_count && memory_operand_address(user->memory, known, 0, &slot)
-             ? process_word_or_zero(code->process, slot)
-             : 0;
+  if (!user->memory_count || !memory_operand_address(user->memory, known, 0, &slot)) return 0;
+  uint64_t target = process_word_or_zero(code->process, slot);
+  uint64_t bound =
+      process_module_at(code->process, target) == process_module_at(code->process, slot)
+          ? process_bind_slot(code->process, slot)
+          : 0;
+  return bound ? bound : target;
 }
 
 /* A stub does nothing but jump to what a slot at a fixed address holds. */

@@ -49,6 +49,22 @@ bool trace_address(const Trace *trace, const MemoryOperand *operand, int step, u
   return memory_operand_address(operand, &registers, trace->thread_pointer, address);
 }
 
+/* A register that has been overwritten since may have been copied first. */
+static bool find_tested(const Trace *trace, int step, uint64_t *value) {
+  const Instruction *test = trace->steps[step];
+  if (test->memory_count) return read_operand(trace, step, value);
+  if (trace_value(trace, test->source, step, value)) return true;
+  for (int later = MIN(step + 2, trace->count) - 1; later > 0; later--) {
+    const Instruction *copy = trace->steps[later];
+    if (copy->written & register_bit(test->source)) return false;
+    if (copy->kind == INSTRUCTION_OFFSET && copy->source == test->source && !copy->constant &&
+        copy->destination_size >= test->source_size &&
+        trace_last_writer(trace, copy->destination, 0) == later)
+      return trace_value(trace, copy->destination, 0, value);
+  }
+  return false;
+}
+
 /* True if the branch that chose this way tested a value that would have sent it the other way. */
 static bool is_ruled_out(const Trace *trace) {
   int step = trace->run;
@@ -60,8 +76,7 @@ static bool is_ruled_out(const Trace *trace) {
     return false;
   const Instruction *test = trace->steps[step];
   uint64_t value = 0;
-  return (test->memory_count ? read_operand(trace, step, &value)
-                             : trace_value(trace, test->source, step, &value)) &&
+  return find_tested(trace, step, &value) &&
          is_taken != ((branch->condition == WHEN_EQUAL) ==
                       !low_bytes(value - test->constant, test->source_size));
 }

@@ -1,5 +1,6 @@
 #include <signal.h>
 
+#include "coreinspect/base/text.h"
 #include "coreinspect/privacy/key_pieces.h"
 #include "rules.h"
 
@@ -132,6 +133,14 @@ static void find_kind(Diagnosis *diag) {
   for (size_t i = 0; !is_found; i++) is_found = kinds[i].rule(diag);
   pass_inlined_helpers(diag, has_ended);
   if (has_ended && cause_kind_traits(diag->cause->kind) & SIGNED_BY_RANK) rank_in_function(diag);
+  Cause *cause = diag->cause;
+  Position blamed = position_at(cause->stack, cause->blamed);
+  /* Beside the name of one function, the line of another would mislead. */
+  if (cause->file && blamed.source->function &&
+      (diag->has_inner_place || blamed.frame->number > cause->asker)) {
+    add_evidence(diag, "the check is at %s:%u", path_basename(cause->file), cause->line);
+    g_clear_pointer(&cause->file, g_free);
+  }
 }
 
 static bool is_in_exit(const Stack *stack, uint32_t start) {

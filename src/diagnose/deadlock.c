@@ -75,8 +75,13 @@ void rule_deadlock(Diagnosis *diag) {
   Cause *cause = diag->cause;
   Scene scene = {diag, diag->facts->stacks, cause->waits, .reason = STOPPED_BY_OWN_WORK};
   int ender = 0;
-  /* A watchdog may say why it aborts. */
-  if ((cause_kind_traits(cause->kind) & ONLY_STOPPED || cause->kind == CAUSE_ABORT) &&
+  /* A watchdog may say why it aborts. Other words name an error of the thread's own. */
+  if ((cause_kind_traits(cause->kind) & ONLY_STOPPED ||
+       (cause->kind == CAUSE_ABORT &&
+        text_matches(diag,
+                     "(?i)watchdog|time.?(d.?)?out|too "
+                     "long|stuck|stall|hang|hung|dead|progress|respon|heartbeat|lock|signal",
+                     cause->message))) &&
       scene.stacks->len == diag->process->core->threads->len)
     scene.reason = find_stop_reason(inspector_debug_info(diag->inspector), scene.stacks, &ender);
   count_threads(&scene, ender);

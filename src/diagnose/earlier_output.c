@@ -89,7 +89,10 @@ static void read_output(Reading *reading) {
 /* False if it is the last call to look at. */
 static bool read_own_call(Reading *reading) {
   const Statement *said = &reading->said;
-  if (reading->statement->part_count) return false;
+  /* In a static program, a function without a name may as well be puts. */
+  if (reading->statement->part_count ||
+      (!*reading->name && !core_auxv(reading->diag->process->core, AT_BASE)))
+    return false;
   if (!said->part_count && !said->file)
     return !*reading->name || is_named(reading, "log|flush|trace|dump|report");
   if ((said->file || text_is_prose(said->parts->text)) &&

@@ -139,8 +139,10 @@ static void consider(Climb *climb, const Frame *frame) {
   if (has_jumped && given.is_given_place)
     pass(climb, frame);
   else if (follows_on ? is_fatal_routine(climb, frame, &given)
-                      : frame - climb->asker <= LONGEST_GAP && is_fatal_across_gap(climb, frame))
+                      : frame - climb->asker <= LONGEST_GAP && is_fatal_across_gap(climb, frame)) {
+    diag->has_inner_place |= climb->has_own_place && !(follows_on && given.is_given_place);
     pass(climb, frame);
+  }
 }
 
 void pass_fatal_routines(Diagnosis *diag) {
@@ -157,6 +159,16 @@ void pass_fatal_routines(Diagnosis *diag) {
       climb.is_doomed = false;
   }
   blame_from(diag, climb.asker->number);
+  /* Without debug info, all of a thread's own code may be inlined into a template of the runtime.
+   */
+  for (const Frame *own = diag->frame;
+       own < climb.asker &&
+       is_plumbing(&climb, stack_frame_numbered(diag->cause->stack, diag->cause->blamed));
+       own++) {
+    if (!own->site->module || module_is_runtime(own->site->module)) continue;
+    blame_from(diag, own->number);
+    return;
+  }
   if (climb.asker == frame && frame + 1 < end && frame[1].is_signal_stub &&
       function_never_returns(diag->code, frame->site->address) && !climb.has_own_place) {
     add_evidence(diag, "a signal interrupted this code, and its handler ended the program");

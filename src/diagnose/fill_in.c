@@ -161,6 +161,9 @@ static char *fill_part(Filling start, const char *format, const Frame *frame) {
   filling = start;
   filling.guesses = true;
   fill(&filling, format, guess);
+  /* The routine has been told that this very text is the message. */
+  if (!filling.has_gaps && !start.part->step && strcmp(format, "%s") == 0)
+    return g_strdup(guess->str);
   g_autofree char *escaped = g_regex_escape_string(g_strchomp(guess->str), -1);
   g_autofree char *exact = g_strconcat(escaped, "(?![[:alnum:]])", NULL);
   /* A message that is all one argument is found in that argument itself. */

@@ -10,10 +10,12 @@ static bool is_given_message(Diagnosis *diag, Position position) {
     Value value = value_of_variable(diag->inspector, position, argument);
     const char *text =
         value_integer(diag->inspector, value, &address) ? NULL : constant_at(diag, address);
-    if (!text || !strstr(cause->message, text)) continue;
-    if (!(text_is_prose(text) && 2 * strlen(text) >= strlen(cause->message)) &&
-        !g_regex_match_simple("^_*(msg|message|what|why|reason|cond|condition|assertion)$",
-                              variable_name(argument), G_REGEX_RAW, 0))
+    bool is_named = text_matches(diag, "^_*(msg|message|what|why|reason|cond|condition|assertion)$",
+                                 variable_name(argument));
+    /* A constant that is passed straight on often has no place left. */
+    if (is_named && value.absence == ABSENT_OPTIMIZED_OUT) return true;
+    if (!text || !strstr(cause->message, text) ||
+        !(is_named || (text_is_prose(text) && 2 * strlen(text) >= strlen(cause->message))))
       continue;
     if (!cause->exception) set_identity(diag, text);
     return true;

@@ -209,7 +209,9 @@ static void take_last_signal(Diagnosis *diag, const Stack *stack) {
 
 bool cause_may_be_in_other_thread(const Core *core) {
   return signal_dumps_core(core->signal.number) && signal_info_has_sender(&core->signal) &&
-         core->signal.sender == core->pid;
+         core->signal.sender == core->pid &&
+         (core->signal.code == SI_USER || core->signal.number != SIGABRT ||
+          g_array_index(core->threads, Thread, 0).cpu.is_blocked);
 }
 
 /* kill() leaves the choice of a thread to the kernel, and a handler may leave the ending to a

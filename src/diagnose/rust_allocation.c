@@ -1,43 +1,40 @@
 /* Rust does not panic when an allocation fails: a hook prints its size, and the program aborts. */
 #include "statement.h"
 
-enum { FRAMES_TO_HOOK = 4, MOST_FRAMES = 12, INSTRUCTIONS_SKIMMED = 64, LARGEST_ALIGNMENT = 4096 };
+enum { FRAMES_TO_HOOK = 4, MOST_FRAMES = 12, LARGEST_ALIGNMENT = 4096 };
 
-static bool is_at_words(const Process *process, uint64_t address) {
+static bool is_at_words(Diagnosis *diag, uint64_t address) {
   static const char words[] = "memory allocation of ";
   uint8_t bytes[sizeof words];
   /* A newer format has the length first. */
-  return !process_read(process, address, bytes, sizeof bytes) &&
+  return !process_read(diag->process, address, bytes, sizeof bytes) &&
          memmem(bytes, sizeof bytes, words, strlen(words));
 }
 
-static uint64_t address_taken_by(CodeReader *code, const Instruction *step) {
-  if (step->kind == INSTRUCTION_CALL) return code_destination(code, step);
-  return step->kind == INSTRUCTION_OFFSET && step->source == NO_REGISTER ? step->constant : 0;
+/* Asks of each address that a small function has, and of the word there. */
+static bool refers_to(Diagnosis *diag, uint64_t function,
+                      bool (*is_wanted)(Diagnosis *, uint64_t)) {
+  enum { LARGEST = 1024 };
+  const Module *module = process_module_at(diag->process, function);
+  Range range = module ? module_unwind_range(module, function) : (Range){0, 0};
+  g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+  if (!range.end || range.end - range.start > LARGEST) return false;
+  routine_list_addresses(routine_of(diag->code, &(Site){.address = function}), addresses);
+  FOR_EACH_ELEMENT (const uint64_t, address, addresses)
+    if (is_wanted(diag, *address) || is_wanted(diag, process_word_or_zero(diag->process, *address)))
+      return true;
+  return false;
 }
 
 static bool is_hook(Diagnosis *diag, uint64_t function) {
-  Instruction next = {function, .length = 0};
-  for (int i = 0; i < INSTRUCTIONS_SKIMMED && next.kind != INSTRUCTION_RETURN &&
-                  code_decode(diag->code, next.address + next.length, &next);
-       i++) {
-    uint64_t address = address_taken_by(diag->code, &next);
-    if (is_at_words(diag->process, address) ||
-        is_at_words(diag->process, process_word_or_zero(diag->process, address)))
-      return true;
-  }
-  return false;
+  return refers_to(diag, function, is_at_words);
 }
 
 /* Without symbols, the function that aborts is known by the hook that it has run. */
 static bool has_run_hook(Diagnosis *diag, const Frame *frame) {
-  enum { LARGEST = 40 };
-  const Routine *routine =
-      frame->site->frames->function ? NULL : routine_of(diag->code, frame->site);
-  if (!routine || routine->instructions->len > LARGEST) return false;
-  FOR_EACH_ELEMENT (const Instruction, step, routine->instructions)
-    if (is_hook(diag, address_taken_by(diag->code, step))) return true;
-  return false;
+  return !frame->site->frames->function &&
+         function_never_returns(diag->code, frame->site->address) &&
+         refers_to(diag, frame->site->address, is_hook);
 }
 
 /* The size and the alignment are passed on together, in an order that differs between releases. */

@@ -121,15 +121,15 @@ static void add_recursion(const Facts *facts, FrameList list, uint32_t start, bo
   sort_from(names, 0);
 }
 
-static void add_waiters(const Facts *facts, const GArray *cycle, bool of_runtimes,
+static void add_waiters(const Facts *facts, const Cause *cause, bool of_runtimes,
                         GPtrArray *names) {
   guint first = names->len;
-  for (guint i = 0; i < cycle->len; i++) {
-    FrameList list =
-        g_array_index(facts->threads, LogicalThread, g_array_index(cycle, int, i)).list;
+  FOR_EACH_ELEMENT (const int, waiter, cause->stuck) {
+    FrameList list = g_array_index(facts->threads, LogicalThread, *waiter).list;
+    uint32_t start = stack_frame(list.stack, cause->waits[*waiter].frame)->number;
     uint32_t index =
         of_runtimes ? runtime_blame(&facts->classifier, list)
-                    : frame_list_index_of(list, stack_blame(&facts->classifier, list.stack, 0));
+                    : frame_list_index_of(list, stack_blame(&facts->classifier, list.stack, start));
     if (index != UINT32_MAX) add_name(names, frame_list_at(list, index));
   }
   sort_from(names, first);
@@ -178,6 +178,8 @@ static void add_public_function(const Cause *cause, GPtrArray *names) {
 static void collect_names(const Facts *facts, const Cause *cause, GPtrArray *names) {
   CauseTraits traits = cause_kind_traits(cause->kind);
   const GArray *cycle = traits & SIGNED_BY_WAITERS ? cause->stuck : NULL;
+  /* Where the holder of a lock is gone, who happens to wait for it is chance. */
+  if (cycle && !cycle->len && cause->identity) return;
   if (cause->signed_as) {
     g_ptr_array_add(names, g_strdup(cause->signed_as));
     if (cause->caller.position.source) add_name(names, cause->caller);
@@ -188,10 +190,10 @@ static void collect_names(const Facts *facts, const Cause *cause, GPtrArray *nam
     if (names->len) return;
     add_recursion(facts, native_frames(cause->stack), cause->origin, false, names);
   }
-  if (cycle) add_waiters(facts, cycle, false, names);
+  if (cycle) add_waiters(facts, cause, false, names);
   if (!names->len) add_blamed(facts, cause, names);
   if (cycle)
-    add_waiters(facts, cycle, true, names);
+    add_waiters(facts, cause, true, names);
   else if (cause->caller.runtime)
     add_name(names, cause->caller);
   if (!names->len) add_public_function(cause, names);

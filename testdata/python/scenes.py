@@ -212,7 +212,7 @@ def deadlock() -> None:
     start(lambda: without_gil.lock_both(0))
     start(lambda: without_gil.lock_both(1))
     without_gil.await_parked(2)
-    os.abort()
+    os.system(f"kill -ABRT {os.getpid()}")
 
 
 def gil_free() -> None:

@@ -52,6 +52,9 @@ void module_visit_definitions(Module *module, const char *name, SymbolVisitor vi
 /* The address of the GOT slot through which the module refers to the variable `name`, or 0. */
 uint64_t module_find_got_slot(const Module *module, const char *name);
 
+/* The function that the PLT's slot at this address is for, bound yet or not; or 0. */
+uint64_t process_bind_slot(const Process *process, uint64_t slot);
+
 /* An address in a function that is likely to share its source file with `symbol`, or 0. */
 uint64_t module_code_near_symbol(const Symbol *symbol);
 
