@@ -21,7 +21,7 @@ own_words() {
     blames $bug
   done
   stops logged
-  contains "$(query .crash.summary)" "in logged (last_words.c:$(line_of causes/last_words.c 'BUG(logged)'))"
+  contains "$(query .crash.summary)" "in logged (last_words.c:$(line_of causes/last_words.c 'checkpoint is lost'))"
 
   for bug in after_warning after_output after_assertion; do
     stops $bug

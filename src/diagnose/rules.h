@@ -59,12 +59,13 @@ bool is_accessible(const Process *process, uint64_t address, unsigned size, bool
 
 /* What a program said as it ended itself outranks the rules. The readers are asked in this order.
  */
-#define LAST_WORDS_READERS(X)                                                            \
-  X(read_sanitizer_report)                                                               \
-  X(read_rust_allocation_failure)                                                        \
-  X(read_rust_panic)                                                                     \
-  X(read_glibc_message) X(read_cxx_exception) X(read_declared_words) X(read_trap_reason) \
-      X(read_glib_assertion) X(read_fatal_log_line) X(read_own_words)
+#define LAST_WORDS_READERS(X)                                                             \
+  X(read_sanitizer_report)                                                                \
+  X(read_rust_allocation_failure)                                                         \
+  X(read_rust_panic)                                                                      \
+  X(read_glibc_message)                                                                   \
+  X(read_cxx_exception) X(read_declared_words) X(read_trap_reason) X(read_glib_assertion) \
+      X(read_fatal_log_line) X(read_own_words)
 
 #define DECLARE_READER(reader) bool reader(Diagnosis *diag);
 #define DECLARE_RULE(kind, name, traits, rule) bool rule(Diagnosis *diag);
@@ -87,6 +88,9 @@ bool conclude_fatal_error(Diagnosis *diag, bool is_assertion);
  */
 char *brief_of_hardening(const char *message);
 void set_stated_place(Diagnosis *diag, const char *file, unsigned line, const char *function);
+
+/* What UndefinedBehaviorSanitizer printed under this frame, or NULL. The caller frees it. */
+char *read_behavior_message(Diagnosis *diag, const Frame *entry);
 
 /* For the rules about faults. */
 void note_instruction(Diagnosis *diag);

@@ -125,35 +125,19 @@ static void read_thread_report(Finding *finding) {
   finding->type = g_strdup(found);
 }
 
-static bool take_first(const GMatchInfo *match, void *text) {
-  *(char **)text = g_match_info_fetch(match, 1);
-  return true;
-}
-
 /* Each check has a handler of its own, whose frames may still have the error's usual name. */
 static void read_behavior_report(Finding *finding) {
   Diagnosis *diag = finding->diag;
+  Cause *cause = diag->cause;
   g_autofree char *handler =
       find_group("__ubsan_handle_(\\w+?)(?:_v1)?(?:_abort)?$", name_of(finding->entry));
   if (!handler) return;
   set_identity(diag, handler);
-  for (uint64_t at = diag->frame->sp; at < finding->entry->sp && !finding->type;
-       at += diag->process->word_size) {
-    uint64_t word = process_word_or_zero(diag->process, at);
-    const char *text = process_module_at(diag->process, word) == finding->entry->site->module
-                           ? constant_at(diag, word)
-                           : NULL;
-    if (text && strcmp(text, "undefined-behavior") != 0)
-      finding->type = find_group("^([a-z]+(?:-[a-z]+)+)$", text);
-  }
-  if (!finding->type) finding->type = g_strdup(handler);
-  g_strdelimit(finding->type, "-_", ' ');
-  Cause *cause = diag->cause;
-  if (!search_leftovers(diag, finding->entry, "runtime error: ([^\\x00-\\x1f]+)[\\n\\x00]",
-                        take_first, &cause->message))
-    cause->message = g_strdup(finding->type);
-  size_t length = g_str_has_prefix(cause->message, finding->type) ? strlen(finding->type) : 0;
-  cause->brief = g_strdup(cause->message + length + strspn(cause->message + length, ": "));
+  cause->message = read_behavior_message(diag, finding->entry);
+  finding->type = cause->message ? find_group("^([a-z ]+): ", cause->message) : NULL;
+  size_t length = finding->type ? strlen(finding->type) + strlen(": ") : 0;
+  cause->brief = g_strdup(cause->message ? cause->message + length : NULL);
+  if (!finding->type) finding->type = g_strdelimit(g_strdup(handler), "_", ' ');
 }
 
 static void read_memory_report(Finding *finding) {
@@ -222,7 +206,7 @@ bool read_sanitizer_report(Diagnosis *diag) {
   tool->read(&finding);
   g_autofree char *type = finding.type;
   if (type && !cause->identity) set_identity(diag, type);
-  if (type && !cause->message)
+  if (type && !cause->message && tool != tools)
     cause->message = g_strjoin(": ", tool->name, type, cause->brief, NULL);
   if (!cause->brief) cause->brief = g_strdup("");
   g_string_append_printf(cause->detail, ": %s stopped the program", tool->name);

@@ -76,15 +76,15 @@ static bool has_part(const Statement *statement, uint64_t address) {
 
 /* True if the callees have left behind the address, or a copy, of a text that only this way has. */
 static bool has_left_trace(Diagnosis *diag, const Frame *frame, const GArray *statements,
-                           const Statement *statement) {
+                           const Statement *statement, bool needs_copy) {
   for (unsigned i = 0; i <= statement->part_count; i++) {
     uint64_t address =
         i < statement->part_count ? statement->parts[i].address : statement->detail_address;
     bool is_own = address;
     FOR_EACH_ELEMENT (const Statement, other, statements)
       is_own &= other->text == statement->text || !has_part(other, address);
-    if (is_own && (callees_have_word(diag, frame, address) ||
-                   callees_have_text(diag, frame, constant_at(diag, address))))
+    if (is_own && (needs_copy ? callees_have_text(diag, frame, constant_at(diag, address))
+                              : callees_have_word(diag, frame, address)))
       return true;
   }
   return false;
@@ -97,9 +97,11 @@ static GArray *list_those_used(Diagnosis *diag, const Frame *frame, const GArray
   bool has_rivals = false;
   FOR_EACH_ELEMENT (const Statement, statement, statements)
     has_rivals |= statement->text != g_array_index(statements, Statement, 0).text;
-  FOR_EACH_ELEMENT (const Statement, statement, statements)
-    if (has_rivals && has_left_trace(diag, frame, statements, statement))
-      g_array_append_val(used, *statement);
+  /* An address may also have been loaded ahead of the choice. */
+  for (int needs_copy = 1; has_rivals && needs_copy >= 0 && !used->len; needs_copy--)
+    FOR_EACH_ELEMENT (const Statement, statement, statements)
+      if (has_left_trace(diag, frame, statements, statement, needs_copy))
+        g_array_append_val(used, *statement);
   if (!used->len) g_array_append_vals(used, statements->data, statements->len);
   return used;
 }
