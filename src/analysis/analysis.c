@@ -73,6 +73,26 @@ static void thread_clear(void *thread) {
   g_clear_pointer(&((LogicalThread *)thread)->list.frames, g_array_unref);
 }
 
+static const Language *const *languages_of(const Analysis *analysis) {
+  return analysis->options->languages ? analysis->options->languages : known_languages;
+}
+
+/* A worker's line one comes from another thread only through a profile or a runtime. */
+static bool may_be_explained_elsewhere(const Analysis *analysis, const GPtrArray *stacks) {
+  const Stack *stack = stacks->pdata[0];
+  if (!thread_may_serve_another(stack)) return false;
+  for (guint i = 0; i < stack->frames->len; i++)
+    if (frameworks_have_module(analysis->frameworks, stack_frame(stack, i)->site->module))
+      return true;
+  for (const Language *const *language = languages_of(analysis); *language; language++) {
+    void *state = (*language)->open(analysis->process, stacks);
+    if (!state) continue;
+    (*language)->close(state);
+    return true;
+  }
+  return false;
+}
+
 static GArray *list_threads(Analysis *analysis, const GPtrArray *stacks) {
   GArray *threads = g_array_sized_new(FALSE, FALSE, sizeof(LogicalThread), stacks->len);
   g_array_set_clear_func(threads, thread_clear);
@@ -85,8 +105,7 @@ static GArray *list_threads(Analysis *analysis, const GPtrArray *stacks) {
   }
   Inspector *inspector = analysis->facts.inspector;
   inspector_use_threads(inspector, threads);
-  const Language *const *language = analysis->options->languages;
-  for (language = language ? language : known_languages; *language; language++) {
+  for (const Language *const *language = languages_of(analysis); *language; language++) {
     Runtime runtime = {*language, .state = (*language)->open(analysis->process, stacks)};
     if (!runtime.state) continue;
     if ((*language)->objects) runtime.objects = (*language)->objects(runtime.state, inspector);
@@ -110,6 +129,11 @@ const Facts *analysis_facts(Analysis *analysis) {
   facts->stacks = is_one ? stacks_unwind_one(analysis->info, analysis->chosen, &work)
                          : stacks_unwind(analysis->info, &work);
   analysis->frameworks = frameworks_create(facts->inspector, options->profiles, detection);
+  if (is_one && analysis->scope == THREADS_FOR_CAUSE &&
+      may_be_explained_elsewhere(analysis, facts->stacks)) {
+    g_ptr_array_unref(facts->stacks);
+    facts->stacks = stacks_unwind(analysis->info, &(ModuleWork){.thread_count = options->jobs});
+  }
   facts->classifier = (Classifier){frameworks_skip_frame, analysis->frameworks,
                                    find_linked_libc(analysis->process)};
   facts->declared_words = frameworks_last_words;

@@ -27,7 +27,7 @@ static void blame_caller(Analysis *analysis, const LogicalThread *thread) {
 
 void explain_by_profiles(Analysis *analysis) {
   Cause *cause = analysis->cause;
-  const LogicalThread *served = NULL;
+  const LogicalThread *served = cause->served;
   Incident incident = {cause_kind_name(cause->kind),
                        cause->access,
                        cause->has_address,

@@ -62,6 +62,15 @@ const GArray *analysis_threads(Analysis *analysis) {
     alone += cause->signal != 0;
     break;
   }
+  /* The thread that the work was for comes second. */
+  for (guint i = 1; i < listed->len; i++) {
+    if (entries[i].thread != cause->served) continue;
+    ListedThread served = entries[i];
+    memmove(entries + 2, entries + 1, (i - 1) * sizeof *entries);
+    entries[1] = served;
+    alone += i >= alone;
+    break;
+  }
   qsort(entries + alone, listed->len - alone, sizeof *entries, compare_threads);
   g_autoptr(GHashTable) leaders = g_hash_table_new(hash_thread, are_alike);
   for (guint i = 0, groups = 0; i < listed->len; i++) {

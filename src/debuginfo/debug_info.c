@@ -137,7 +137,7 @@ static void describe_module(const ModuleJob *job) {
 static void run_module_job(void *data) {
   const ModuleJob *job = data;
   if (job->sites->len) describe_module(job);
-  job->work->visit_module(job->debug->module, job->work->data);
+  if (job->work->visit_module) job->work->visit_module(job->debug->module, job->work->data);
 }
 
 static size_t debug_info_size(const ModuleJob *job) {

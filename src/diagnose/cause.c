@@ -195,6 +195,7 @@ Cause *cause_diagnose(const Facts *facts) {
   note_handler(&diag);
   note_exit(&diag);
   rule_deadlock(&diag);
+  find_served_thread(&diag);
   return cause;
 }
 

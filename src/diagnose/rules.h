@@ -108,6 +108,9 @@ bool is_unloaded_code(const Process *process, uint64_t address);
 /* Replaces a cause that only says that the program was stopped. */
 void rule_deadlock(Diagnosis *diag);
 
+/* served.c: sets `cause->served`, and takes that thread's caller. */
+void find_served_thread(Diagnosis *diag);
+
 /* Makes the thread with this index the one to blame, from the frame `cause->origin` outwards. */
 void blame_thread(Diagnosis *diag, guint index);
 void blame_from(Diagnosis *diag, uint32_t number);

@@ -140,14 +140,11 @@ StopReason find_stop_reason(DebugInfo *info, const GPtrArray *stacks, int *watch
   return reason;
 }
 
-static void skip_module(Module *module G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {}
-
 bool core_may_be_of_hang(DebugInfo *info, unsigned jobs) {
   const Core *core = debug_info_process(info)->core;
   if (!signal_dumps_core(core->signal.number)) return true;
   if (core->threads->len == 1 || is_answer_to_thread(&core->signal)) return false;
-  g_autoptr(GPtrArray) stacks =
-      stacks_unwind_one(info, 0, &(ModuleWork){jobs, .visit_module = skip_module});
+  g_autoptr(GPtrArray) stacks = stacks_unwind_one(info, 0, &(ModuleWork){.thread_count = jobs});
   int watchdog = -1;
   return find_stop_reason(info, stacks, &watchdog) != STOPPED_BY_OWN_WORK;
 }

@@ -101,6 +101,7 @@ json_t *build_crash(Reporter *reporter) {
   put(crash, "tid",
       json_integer(cause_kind_traits(cause->kind) & SIGNED_BY_WAITERS ? threads[0].id
                                                                       : cause->thread->id));
+  if (cause->served) put(crash, "for_tid", json_integer(cause->served->id));
   put(crash, "kind", json_string(cause_kind_name(cause->kind)));
   put(crash, "address",
       cause->has_address ? reporter_address(reporter, cause->address) : json_null());

@@ -64,7 +64,7 @@ static inline const SourceFrame *site_outermost(const Site *site) {
 typedef struct {
   unsigned thread_count;
   /* Called for every module, by the only thread that is using it. It fills the time that the other
-   * threads would spend waiting for one to inflate a section. */
+   * threads would spend waiting for one to inflate a section. May be NULL. */
   void (*visit_module)(Module *module, void *data);
   void *data;
 } ModuleWork;

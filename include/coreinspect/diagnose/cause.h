@@ -63,6 +63,9 @@ typedef struct {
 /* False if the thread that took the signal is sure to be the one in which it first went wrong. */
 bool cause_may_be_in_other_thread(const Core *core);
 
+/* False if this thread is sure to have worked for no other. */
+bool thread_may_serve_another(const Stack *stack);
+
 Cause *cause_diagnose(const Facts *facts);
 void cause_blame(Cause *cause, uint32_t number);
 void cause_destroy(Cause *cause);

@@ -1,6 +1,7 @@
 #include "coreinspect/arch/instruction.h"
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/lang/native/last_words.h"
+#include "coreinspect/lang/native/waits.h"
 #include "coreinspect/value/container.h"
 #include "coreinspect/value/dynamic.h"
 #include "coreinspect/value/tls.h"
@@ -8,7 +9,6 @@
 enum {
   LONGEST_TEXT = 4096,
   LARGEST_BLOCK = 1 << 16,
-  THREAD_RECORD_SIZE = 2560,
   UNWIND_HEADER_SIZE = 32,
   /* How far before the unwind header these lie, with 64-bit words. */
   TERMINATE_HANDLER = 56,
@@ -71,9 +71,7 @@ static bool find_thrown(Inspector *inspector, const Thread *thread, Thrown *thro
              false, thrown))
       return true;
   }
-  uint64_t record = thread->cpu.thread_pointer -
-                    (process->arch->tls_below_thread_pointer ? 0 : THREAD_RECORD_SIZE);
-  return scan(process, (Range){record, record + THREAD_RECORD_SIZE}, true, thrown);
+  return scan(process, thread_record(process, thread), true, thrown);
 }
 
 static char *text_of(Inspector *inspector, Value value) {

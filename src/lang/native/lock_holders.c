@@ -2,7 +2,7 @@
 #include "coreinspect/base/each.h"
 #include "coreinspect/lang/native/wait_callers.h"
 
-enum { LARGEST_FRAME = 4096, AMBIGUOUS = -2 };
+enum { AMBIGUOUS = -2 };
 
 typedef struct {
   uint64_t key; /* its address, or the function that a guard is in */
@@ -96,8 +96,17 @@ static void find_read_guards(const Search *search, int index, Position position)
   }
 }
 
+typedef struct {
+  const Search *search;
+  int index;
+  const Frame *frame;
+} Place;
+
 /* Whoever holds a lock must keep its address, to release it. */
-static void note_mention(const Search *search, int index, const Frame *frame, uint64_t address) {
+static void note_mention(uint64_t address, bool is_in_register G_GNUC_UNUSED, void *place) {
+  const Search *search = ((const Place *)place)->search;
+  const Frame *frame = ((const Place *)place)->frame;
+  int index = ((const Place *)place)->index;
   const Wait *wait = &search->waits[index];
   Lock *lock = lock_with(search, address);
   if (!lock || is_static_guard(lock->wait) ||
@@ -115,19 +124,6 @@ static void note_mention(const Search *search, int index, const Frame *frame, ui
   }
 }
 
-static void find_mentions(const Search *search, int index, const Frame *frame) {
-  const Stack *stack = search->stacks->pdata[index];
-  const Process *process = stack->process;
-  Registers registers;
-  frame_registers(stack, frame, &registers);
-  for (unsigned n = 0; n < ARCH_MAX_REGISTERS; n++)
-    if (registers.known & process->arch->callee_saved & register_bit(n))
-      note_mention(search, index, frame, registers.value[n]);
-  for (uint64_t at = frame->sp; at < MIN(frame->cfa, frame->sp + LARGEST_FRAME);
-       at += process->word_size)
-    note_mention(search, index, frame, process_word_or_zero(process, at));
-}
-
 static void examine_stack(const Search *search, int index) {
   const Stack *stack = search->stacks->pdata[index];
   const Frame *guarded = guarded_frame(stack, &search->waits[index]);
@@ -137,7 +133,7 @@ static void examine_stack(const Search *search, int index) {
          j++)
       find_read_guards(search, index, (Position){stack, frame, &frame->site->frames[j]});
     if (!search->suspicion) continue;
-    find_mentions(search, index, frame);
+    frame_visit_words(stack, frame, note_mention, &(Place){search, index, frame});
     Lock *guard = frame == guarded ? NULL : lock_with(search, frame_function(frame));
     if (guard && is_static_guard(guard->wait)) suspect(search, guard, index);
   }

@@ -16,15 +16,15 @@ const Thread *thread_with_record(const Threads *threads, uint64_t address) {
   return record ? record->thread : NULL;
 }
 
-static Range record_of(const Threads *threads, const Thread *thread) {
-  uint64_t size = threads->is_musl ? MUSL_RECORD_SIZE : GLIBC_RECORD_SIZE;
+Range thread_record(const Process *process, const Thread *thread) {
+  uint64_t size = process_uses_musl(process) ? MUSL_RECORD_SIZE : GLIBC_RECORD_SIZE;
   uint64_t start = thread->cpu.thread_pointer;
-  if (!threads->process->arch->tls_below_thread_pointer) start -= size;
+  if (!process->arch->tls_below_thread_pointer) start -= size;
   return (Range){start, start + size};
 }
 
 bool knows_own_id(const Threads *threads, const Thread *thread) {
-  Range record = record_of(threads, thread);
+  Range record = thread_record(threads->process, thread);
   for (uint64_t at = record.start; at < record.end; at += sizeof(uint32_t))
     if (word32(threads, at) == (uint32_t)thread->tid) return true;
   return false;
@@ -61,7 +61,7 @@ Threads threads_index(const Process *process) {
                         thread);
     g_hash_table_add(threads.awaited, thread->cpu.system_call_arguments);
     if (pointer)
-      g_array_append_val(threads.records, ((Record){record_of(&threads, thread), thread}));
+      g_array_append_val(threads.records, ((Record){thread_record(process, thread), thread}));
   }
   ranges_sort(threads.records);
   return threads;

@@ -39,6 +39,20 @@ uint64_t frame_function(const Frame *frame) {
   return module_unwind_range(site->module, site->address).start;
 }
 
+void frame_visit_words(const Stack *stack, const Frame *frame,
+                       void (*visit)(uint64_t word, bool is_in_register, void *data), void *data) {
+  enum { LARGEST_FRAME = 4096 };
+  const Process *process = stack->process;
+  Registers registers;
+  frame_registers(stack, frame, &registers);
+  for (unsigned n = 0; n < ARCH_MAX_REGISTERS; n++)
+    if (registers.known & process->arch->callee_saved & register_bit(n))
+      visit(registers.value[n], true, data);
+  for (uint64_t at = frame->sp; at < MIN(frame->cfa, frame->sp + LARGEST_FRAME);
+       at += process->word_size)
+    visit(process_word_or_zero(process, at), false, data);
+}
+
 guint stack_examined_end(const Stack *stack) {
   guint end = 0;
   while (end < MIN(stack->frames->len, WAIT_FRAMES_EXAMINED) &&

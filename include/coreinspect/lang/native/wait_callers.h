@@ -22,5 +22,9 @@ bool frame_is_named(const Frame *frame, const char *fragment);
 /* Where the frame's function starts, or 0. */
 uint64_t frame_function(const Frame *frame);
 
+/* Visits the registers that the frame may keep a value in, and then the words of its stack. */
+void frame_visit_words(const Stack *stack, const Frame *frame,
+                       void (*visit)(uint64_t word, bool is_in_register, void *data), void *data);
+
 /* The index past the last frame that is worth a look, and was not found by scanning. */
 guint stack_examined_end(const Stack *stack);

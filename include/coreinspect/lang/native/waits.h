@@ -58,6 +58,9 @@ typedef enum {
 bool waits_add_holders(Inspector *inspector, const GPtrArray *stacks, Wait *waits,
                        Suspicion suspicion);
 
+/* Where the C library keeps what it knows of a thread; the size is an upper bound. */
+Range thread_record(const Process *process, const Thread *thread);
+
 const char *wait_kind_name(WaitKind kind);
 
 /* True for what some thread holds, and must let go of. */
