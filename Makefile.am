@@ -25,6 +25,7 @@ endif
 
 profiles = \
 	profiles/hcc.profile \
+	profiles/jax.profile \
 	profiles/megengine.profile \
 	profiles/mindspore.profile
 

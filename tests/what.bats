@@ -30,6 +30,17 @@ messages() {
 @test "gcc -O2, static and stripped" { build gcc causes/what.cc -O2 -s -static && messages crash; }
 @test "clang -O2, libc++" { build clang causes/what.cc -O2 -g -stdlib=libc++ && LAST=unjoined messages crash; }
 
+@test "a failed status gives its code and message, though what() was never called" {
+  build gcc causes/status.cc -O2 -g -labsl_statusor -labsl_status
+  for message in '' short 'no user has the name that was asked for'; do
+    crash "$message"
+    inspect 0
+    expect '.crash | [.kind, .exception, .blame.function]' '["uncaught-exception","absl::BadStatusOrAccess","main"]'
+    expect .crash.message "$(sed 's/: $//' printed)"
+    contains "$(query .crash.summary)" "): ${message:-NOT_FOUND}"
+  done
+}
+
 @test "aarch64" {
   for level in -O0 -O2; do
     build aarch64-linux-gnu-gcc causes/what.cc $level

@@ -94,6 +94,7 @@ bool read_cxx_exception(Diagnosis *diag) {
     return is_by_program && conclude_terminate(diag, "without an uncaught exception");
   }
   cause->message = exception.what;
+  if (exception.preamble) cause->brief = g_strdup(exception.what + exception.preamble);
   g_autofree char *type = name_normalize(exception.type);
   /* Only a whole literal is sure to be a constant in every build. */
   const Module *module = stack_frame_numbered(cause->stack, cause->asker)->site->module;

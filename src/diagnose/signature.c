@@ -53,12 +53,13 @@ static bool is_generated(LogicalFrame frame) {
   return module && module->is_generated;
 }
 
-/* Compilers number the functions that they generate, as in fusion.3, or name them by an address. */
+/* Compilers number the functions that they generate, as in fusion.3.clone, or name them by an
+ * address. */
 static char *stable_name(LogicalFrame frame) {
   g_autofree char *name = signature_frame_name(frame);
   if (!name || !is_generated(frame)) return g_steal_pointer(&name);
-  g_auto(GStrv) parts = g_regex_split_simple("[._$#-]?0x[[:xdigit:]]+|[._$#-]\\d+(?![[:alnum:]])",
-                                             name, G_REGEX_RAW, 0);
+  g_auto(GStrv) parts = g_regex_split_simple(
+      "\\.clone\\b|[._$#-]?0x[[:xdigit:]]+|[._$#-]\\d+(?![[:alnum:]])", name, G_REGEX_RAW, 0);
   return g_strjoinv("", parts);
 }
 

@@ -57,6 +57,7 @@ void inspector_set_frame_hooks(Inspector *inspector, FrameHooks hooks) {
 Absence inspector_visit_frames(Inspector *inspector, const Stack *stack, FrameVisitor visitor,
                                void *data) {
   const FrameHooks *hooks = &inspector->frames;
+  inspector->tls_lookups++;
   return hooks->visit ? hooks->visit(hooks->data, stack, visitor, data) : ABSENT_UNSUPPORTED;
 }
 

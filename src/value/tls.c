@@ -156,4 +156,6 @@ Absence tls_block(Inspector *inspector, const Thread *thread, Module *module, ui
                                     : glibc_block(inspector, thread, module, address);
 }
 
+void tls_count_lookup(Inspector *inspector) { inspector->tls_lookups++; }
+
 uint64_t tls_lookup_count(const Inspector *inspector) { return inspector->tls_lookups; }

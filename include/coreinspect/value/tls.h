@@ -9,3 +9,5 @@ Absence tls_block(Inspector *inspector, const Thread *thread, Module *module, ui
 
 /* How often that has been asked: what was read without it is the same for every thread. */
 uint64_t tls_lookup_count(const Inspector *inspector);
+/* Counts a read of anything else that is one thread's. */
+void tls_count_lookup(Inspector *inspector);

@@ -106,6 +106,17 @@ static char *read_what(Inspector *inspector, const Thread *thread, const Thrown 
                  value_from_integer(inspector, type_pointer_to(builtin(inspector, "char")), text));
 }
 
+/* Its text is built when what() is first called, which may be never. The status follows the vtable.
+ * The type is in an inline namespace that names the release. */
+static void read_bad_status(Inspector *inspector, const Thread *thread, const Thrown *thrown,
+                            CxxException *exception) {
+  const Process *process = inspector_process(inspector);
+  exception->type = "absl::BadStatusOrAccess";
+  exception->what =
+      abseil_status_text(process, thrown->object + process->word_size, &exception->preamble);
+  if (!exception->what) exception->what = read_what(inspector, thread, thrown);
+}
+
 bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxException *exception) {
   const Process *process = inspector_process(inspector);
   Thrown thrown;
@@ -128,6 +139,8 @@ bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxExcept
            strcmp(exception->type, "std::string") == 0 ||
            name_matches("std::__cxx11::basic_string<char,*", exception->type))
     exception->what = text_pointed_to_at(inspector, thrown.object);
+  else if (name_matches("absl::*BadStatusOrAccess", exception->type))
+    read_bad_status(inspector, thread, &thrown, exception);
   else
     exception->what = read_what(inspector, thread, &thrown);
   return true;

@@ -1,4 +1,5 @@
 /* Attributes, found as Python finds them, except that no code is run. */
+#include "coreinspect/value/tls.h"
 #include "private.h"
 
 enum { FLAG_INLINE_VALUES = 1 << 2, FLAG_MANAGED_DICT = 1 << 4 };
@@ -52,6 +53,7 @@ static uint64_t thread_local_dict(Reader *reader, uint64_t local, uint64_t state
 Items object_attributes(Reader *reader, uint64_t object) {
   const PythonClass *class = object_class(reader, object);
   if (class->kind == CLASS_THREAD_LOCAL) {
+    if (reader->python->inspector) tls_count_lookup(reader->python->inspector);
     uint64_t dict = reader->thread ? thread_local_dict(reader, object, reader->thread->state) : 0;
     if (!dict && !reader->absence) reader->absence = ABSENT_NOT_ALLOCATED;
     return items_of_any_dict(reader, dict);

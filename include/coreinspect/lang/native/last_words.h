@@ -6,9 +6,14 @@
 /* What glibc said for assert, malloc or another check, or NULL. The caller frees it. */
 char *glibc_abort_message(Inspector *inspector);
 
+/* "NOT_FOUND: no such user" for the failed absl::Status at `address`, or NULL. The caller frees it.
+ * `*message_start` is set to where any message starts. */
+char *abseil_status_text(const Process *process, uint64_t address, size_t *message_start);
+
 typedef struct {
   const char *type;
-  char *what; /* NULL unless it is proven to be what what() returns; the caller frees it */
+  char *what;      /* NULL unless it is proven to be what what() returns; the caller frees it */
+  size_t preamble; /* how much of it line one can do without */
   uint64_t terminate_handler;
   bool found_no_handler; /* no catch block was ever chosen for it */
   bool is_rethrown;
