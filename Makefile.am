@@ -27,7 +27,8 @@ profiles = \
 	profiles/hcc.profile \
 	profiles/jax.profile \
 	profiles/megengine.profile \
-	profiles/mindspore.profile
+	profiles/mindspore.profile \
+	profiles/numpy.profile
 
 nodist_libcoreinspect_a_SOURCES = built_in_profiles.c
 CLEANFILES = built_in_profiles.c

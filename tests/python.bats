@@ -48,8 +48,8 @@ crashed() { query .crash.tid; }
   equal "$(rows gil "$(crashed)" .text)" "$(has_gil && echo 'holds the GIL')"
 
   # Python frames stand in for the interpreter's, and other native frames stay between them.
-  [[ $(woven "$(crashed)") == "fault "*"[stacks] [<module>] "* ]]
-  [[ $(woven "$(told .called_back)") == *"[park] [left] "*" call_back "*"[called_back] "* ]]
+  [[ $(woven "$(crashed)") == "fault [stacks] [<module>] "* ]]
+  [[ $(woven "$(told .called_back)") == *"[park] [left] call_back [called_back] "* ]]
   lacks "$(cat report.txt)" _PyEval_EvalFrameDefault
   lacks "$(cat report.txt)" "Python stack"
   grep -E "^  py +stacks +scenes.py:$(line_of python/scenes.py 'twins=twins') +Python$" report.txt
@@ -87,12 +87,39 @@ crashed() { query .crash.tid; }
   inspect 0 core
   equal "$(rows stack "$(crashed)" .fields.function)" "string_at; through_library; <module>"
   expect .crash.python.function through_library
+  grep -E "^  py +string_at +ctypes/__init__.py:[0-9]+ +Python$" report.txt
 
   scene deadlock
   inspect 0 core
   line=$(line_of python/scenes.py 'lock_both(0)')
   expect '[.crash.kind, (.signature.frames[] | sub(".*py:"; ""))]' \
     "[\"deadlock\",\"lock_both\",\"$line)\",\"$((line + 1)))\"]"
+}
+
+@test "a file in a package is named from the package on, but signed by its own name" {
+  mkdir -p app/io
+  printf '%s\n' 'import ctypes' 'def load():' '    ctypes.string_at(0)' >app/io/reader.py
+  printf '%s\n' 'from .io import reader' 'reader.load()' >app/__main__.py
+  PYTHONPATH=$PWD "$TOP/scripts/take-core" core "$PYTHON" -B -m app
+  inspect 0 core
+  contains "$(head -n 1 report.txt)" "called from load (app/io/reader.py:3)"
+  contains "$(cat report.txt)" " app/__main__.py:2 "
+  expect '.signature.frames[-1]' "load (reader.py)"
+}
+
+@test "pybind11's frames are folded in both directions" {
+  [ "$PYTHON" = /usr/bin/python3 ] || skip "Debian's pybind11 is for Debian's interpreter"
+  build gcc python/bound.cc -g -O0 -shared -fPIC -I"$(ask_python 'var("INCLUDEPY")')" -o bound.so
+  crash_in_extension() {
+    PYTHONPATH=$PWD "$TOP/scripts/take-core" core "$PYTHON" -c 'import bound; bound.call_back(lambda n: bound.fault(n))'
+    inspect 0 core
+    equal "$(woven "$(crashed)")" "fault [<lambda>] call_back [<module>] start-up"
+  }
+  crash_in_extension
+  objcopy --strip-debug bound.so
+  crash_in_extension
+  inspect 0 core --no-fold
+  contains "$(woven "$(crashed)")" pybind11::cpp_function::dispatcher
 }
 
 @test "without the interpreter's debug info or symbol table" {
@@ -129,7 +156,7 @@ crashed() { query .crash.tid; }
   stacks_are_right --locals
   python3 "$TOP/tests/lib/check_python.py" values
   local line
-  for line in "big = <int of 201 bits>" "table = <dict of 2 items>" "members = <set of 3 items>" \
+  for line in "big = <int of 201 bits>" "table = {1: 2, 3: 4}" "members = {1, 2, 3}" \
     "layer = <Layer at $(told .layer)>" "kind = <class Layer>" "14, 15, ... 84 more]" \
     "cycle = [[[[... 1 more]]]]"; do
     contains "$(cat report.txt)" "$line"
@@ -173,6 +200,9 @@ crashed() { query .crash.tid; }
   contains "$(cat report.txt)" "[holds the GIL]"
   equal "$(rows gil "$(crashed)" .text)" ""
   equal "$(rows gil "$(told .waiter)" .text)" "waits for the GIL"
+  equal "$(grep -c "waiting on the GIL, held by thread $(told .holder)$" report.txt)" 1
+  lacks "$(cat report.txt)" "waits for the GIL"
+  lacks "$(cat report.txt)" take_gil
   inspect 0 core --thread "$(crashed)"
   contains "$(summary)" "thread $(told .holder) holds the GIL"
 }
@@ -279,7 +309,7 @@ crashed() { query .crash.tid; }
   build gcc python/decoy.c -DVERSION=0x036300a2
   crash
   inspect 0
-  equal "$(summary)" "CPython 3.99.0a2 in app; no Python stacks: only versions 3.9 to 3.14 are known"
+  equal "$(summary)" "CPython 3.99.0a2 in app; no Python stacks: only versions 3.9 to 3.15 are known"
   local version
   for version in 0x030b00f0 0x030c00f0 0x030d00f0; do
     build gcc python/decoy.c -DVERSION=$version

@@ -40,3 +40,40 @@ ask() { coreinspect print "$BATS_FILE_TMPDIR/core" "$@"; }
   run -0 coreinspect "$BATS_FILE_TMPDIR/core" --profile mine.profile --locals
   contains "$output" "self = Layer root/7"
 }
+
+@test "print shows containers and instances, by any name that Python allows" {
+  run -0 ask --frame py0 -e table -e point -e 'root' -e mixed -e local -e colour -e long
+  equal "${lines[0]}" "{'a': 1, 2: 'two', None: 0, 'é': [1, (2, 3)], 1.5: True}"
+  equal "${lines[1]}" "Point(x=1.5, y='é€😀')"
+  [[ ${lines[2]} == "<Layer at 0x"*"> {name = 'root', parent = None, shadowed = 2, child = <Layer at 0x"*">}" ]]
+  [[ ${lines[3]} == "<Mixed at 0x"*"> {left = 12, extra = 13}" ]]
+  [[ ${lines[4]} == "<Local at 0x"*"> {value = 'main'}" ]]
+  equal "${lines[5]} ${lines[6]}" "Colour(4) 10"
+}
+
+@test "--locals shows attributes and items, but no secret in them" {
+  "$TOP/scripts/take-core" core "$PYTHON" -B "$TOP/testdata/python/private.py" >pieces
+  inspect 0 core --locals
+  local secret
+  for secret in hunter2 $(cat pieces); do
+    lacks "$(cat report.txt report.json; coreinspect core --locals --format markdown)" "$secret"
+  done
+  value() { query ".threads[0].woven[].locals[]? | select(.name == \"$1\") | .value" | sed 's/ at 0x[0-9a-f]*//g; s/<[0-9]* [a-z]* hidden>/?/g'; }
+  equal "$(value account)" "<Account> {owner = ?, retries = 3, ? = 1, ? = 2}"
+  equal "$(value slotted) $(value local)" "<Slotted> {word = ?} <_thread._local> {word = ?, depth = 4}"
+  equal "$(value table)" "{?: {?: [<Account>]}, 5: 6}"
+  equal "$(value others)" \
+    "[{?}, deque([?]), Text(?), Login(user=?, retries=2), OrderedDict({?: 1}), <bytearray of 7 bytes>, frozenset({1}), set()]"
+  inspect 0 core --locals --show strings
+  equal "$(value account)" "<Account> {owner = 'hunter2', retries = 3, 'hunter2' = 1, 'hunter2literal' = 2}"
+}
+
+@test "an array is its dtype and shape, unless it is damaged" {
+  "$PYTHON" -c 'import numpy' || [ "$PYTHON" = /usr/bin/python3 ] || skip "this interpreter has no NumPy"
+  "$TOP/scripts/take-core" core "$PYTHON" -B "$TOP/testdata/python/arrays.py" >printed
+  run -0 coreinspect print core --frame py0 -e 'join(arrays, ";")'
+  equal "$output" "$(paste -sd';' printed)"
+  inspect 0 core --locals
+  contains "$(cat report.txt)" "matrix = float32[3, 5]"
+  contains "$(cat report.txt)" "damaged = <not recognised>"
+}

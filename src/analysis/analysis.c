@@ -138,6 +138,7 @@ const Facts *analysis_facts(Analysis *analysis) {
                                    find_linked_libc(analysis->process)};
   facts->declared_words = frameworks_last_words;
   facts->threads = list_threads(analysis, facts->stacks);
+  facts->runtimes = analysis->runtimes;
   facts->shows_all_numbers = options->shown & PRIVATE_STRINGS;
   return facts;
 }

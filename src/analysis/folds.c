@@ -103,9 +103,13 @@ GArray *analysis_folds(Analysis *analysis, FrameList list) {
 
 GArray *analysis_displayed_frames(const Analysis *analysis, const LogicalThread *thread) {
   GArray *frames = g_array_new(FALSE, FALSE, sizeof(LogicalFrame));
+  const Cause *cause = analysis->cause;
   for (uint32_t i = 0; i < frame_list_length(thread->list); i++) {
     LogicalFrame frame = frame_list_at(thread->list, i);
-    if (analysis->options->no_fold || !(frame.roles & ROLE_REPLACED))
+    /* The code between the languages keeps its line if it is the one to blame. */
+    bool is_blamed = frame.roles == ROLE_REPLACED && cause && cause->thread == thread &&
+                     position_number(frame.position) == cause->blamed;
+    if (analysis->options->no_fold || !(frame.roles & ROLE_REPLACED) || is_blamed)
       g_array_append_val(frames, frame);
   }
   return frames;

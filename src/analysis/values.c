@@ -72,12 +72,15 @@ Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression
   Evaluation evaluation = {inspector, .format = &options, .suggests_names = true};
   evaluation_enter(&evaluation, focus_frame(focus));
   frameworks_lend(analysis->frameworks, &evaluation);
-  SyntaxError mistake;
-  g_autoptr(Expr) expr = expr_parse(expression, &evaluation, &mistake);
+  SyntaxError mistake = {0};
+  /* A runtime's variable may have a name that means something else in C, or nothing. */
+  Value value;
+  bool is_variable = evaluation_find_in_runtime(&evaluation, expression, &value);
+  g_autoptr(Expr) expr = is_variable ? NULL : expr_parse(expression, &evaluation, &mistake);
   g_autofree char *message = mistake.message;
-  Value value = expr
-                    ? expr_evaluate(expr, &evaluation)
-                    : (Value){.absence = ABSENT_INVALID, .text = message, .column = mistake.column};
+  if (!is_variable)
+    value = expr ? expr_evaluate(expr, &evaluation)
+                 : (Value){.absence = ABSENT_INVALID, .text = message, .column = mistake.column};
   GString *text = g_string_new(value.absence == ABSENT_INVALID ? value.text : NULL);
   if (value.absence == ABSENT_INVALID) suggest_frame(analysis, focus.thread, expression, text);
   answer.result = value_format(inspector, value, &options, text);

@@ -179,7 +179,7 @@ Cause *cause_diagnose(const Facts *facts) {
   cause->evidence = g_array_new(FALSE, FALSE, sizeof(Evidence));
   g_array_set_clear_func(cause->evidence, evidence_clear);
   cause->stuck = g_array_new(FALSE, FALSE, sizeof(int));
-  cause->waits = waits_find(facts->stacks);
+  cause->waits = waits_find(facts->stacks, facts->runtimes);
   cause->cycles = waits_find_cycles(cause->waits, facts->stacks->len);
 
   g_autoptr(GStringChunk) texts = g_string_chunk_new(256);

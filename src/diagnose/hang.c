@@ -226,7 +226,7 @@ static void note_reasons(const Scene *scene, const Blockage *blockage) {
   if (blockage->behind) add_evidence(diag, "threads that wait behind these: %u", blockage->behind);
   if (blockage->root != NO_THREAD && scene->waits[blockage->root].kind)
     note_wait(scene, blockage->root);
-  if (wait->is_owner_gone && wait->owner < diag->process->core->pid)
+  if (wait->is_owner_gone && wait->owner && wait->owner < diag->process->core->pid)
     add_inference(diag, "that thread is older than the process: the lock was held across a fork");
   else if (wait->is_owner_gone)
     add_inference(diag, "that thread ended without unlocking it");

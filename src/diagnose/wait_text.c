@@ -19,6 +19,7 @@ static char *stream_lock_name(const Process *process, uint64_t lock) {
 
 /* For the runtimes' own objects, whose symbols would mean nothing to a user. */
 static char *runtime_object_name(const Process *process, const Wait *wait) {
+  if (wait->name) return g_strdup(wait->name);
   if (wait->maker == MAKER_MALLOC) return g_strdup("malloc's lock");
   if (wait->maker == MAKER_STDIO) return stream_lock_name(process, wait->object);
   if (wait->maker == MAKER_OPENMP)
@@ -50,9 +51,10 @@ char *wait_object_name(const Facts *facts, const Wait *wait) {
 static char *object_text(const Facts *facts, const Wait *wait, bool says_kind) {
   char *special = runtime_object_name(inspector_process(facts->inspector), wait);
   if (special) return special;
-  const char *kind = wait->maker == MAKER_STDIO  ? "stream lock"
-                     : wait->maker == MAKER_LIBC ? "libc's lock"
-                                                 : wait_kind_name(wait->kind);
+  const char *kind = wait->noun                   ? wait->noun
+                     : wait->maker == MAKER_STDIO ? "stream lock"
+                     : wait->maker == MAKER_LIBC  ? "libc's lock"
+                                                  : wait_kind_name(wait->kind);
   g_autofree char *name = variable_name_of(facts, wait);
   if (name && wait->kind == WAIT_INITIALIZATION)
     return g_strconcat("the initialization of ", name, NULL);

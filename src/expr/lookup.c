@@ -225,7 +225,7 @@ static char *suggest_names(const Evaluation *evaluation, const char *name) {
   return suggestions_finish(&suggestions);
 }
 
-static bool find_in_runtime(const Evaluation *evaluation, const char *name, Value *value) {
+bool evaluation_find_in_runtime(const Evaluation *evaluation, const char *name, Value *value) {
   const RuntimeFrame *frame = &evaluation->runtime_frame;
   return frame->model && frame->model->variable(frame->model->state, evaluation->position.stack,
                                                 frame->record, name, value);
@@ -235,7 +235,7 @@ Value lookup_name(const Expr *name, const Evaluation *evaluation) {
   Value value;
   /* In a runtime's frame, C may well mean something else by a plain name. */
   if (evaluation->runtime_frame.model && !name->file && !strstr(name->text, "::"))
-    return find_in_runtime(evaluation, name->text, &value)
+    return evaluation_find_in_runtime(evaluation, name->text, &value)
                ? value
                : value_invalid(evaluation->inspector, "there is no %s here", name->text);
   /* To a profile, a plain name in a frame is that frame's variable, never a global. */
@@ -272,7 +272,7 @@ Type *lookup_type(const char *name, const Evaluation *evaluation) {
 bool name_is_type(const char *name, const Evaluation *evaluation) {
   Value value;
   if (type_builtin(inspector_debug_info(evaluation->inspector), name)) return true;
-  if (find_in_runtime(evaluation, name, &value)) return false;
+  if (evaluation_find_in_runtime(evaluation, name, &value)) return false;
   bool is_variable = find_value(evaluation, name, NULL, true, &value) &&
                      !(value.type && type_kind(value.type) == TYPE_FUNCTION);
   return !is_variable && lookup_type(name, evaluation);

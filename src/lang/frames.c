@@ -97,7 +97,7 @@ void inspector_use_threads(Inspector *inspector, const GArray *threads) {
 }
 
 char *source_frame_text(const SourceFrame *source) {
-  const char *file = path_basename(source->file);
+  const char *file = source->package_path ? source->package_path : path_basename(source->file);
   return source->line ? g_strdup_printf("%s (%s:%u)", source->function, file, source->line)
                       : g_strdup_printf("%s (%s)", source->function, file);
 }

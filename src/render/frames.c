@@ -10,7 +10,8 @@ typedef struct {
 } Columns;
 
 char *source_place(const json_t *frame) {
-  const char *file = path_basename(get_string_or(frame, "file", ""));
+  const char *file =
+      get_string_or(frame, "package_path", path_basename(get_string_or(frame, "file", "")));
   long long line = get_integer(frame, "line");
   return *file && line ? g_strdup_printf("%s:%lld", file, line) : g_strdup(file);
 }

@@ -2,7 +2,7 @@
 #include "coreinspect/base/text.h"
 #include "layout.h"
 
-enum { MOST_TID_RANGES = 6 };
+enum { MOST_TID_RANGES = 6, MOST_NAMES = 2, LONGEST_NAME = 48 };
 
 static long long tid_at(const GPtrArray *group, guint index) {
   return get_integer(group->pdata[index], "tid");
@@ -39,6 +39,18 @@ static void append_wait(GString *text, const GPtrArray *group) {
   if (is_shared && get_flag(wait, "inferred")) g_string_append(text, " (inferred)");
 }
 
+static void append_names(GString *text, const GPtrArray *group) {
+  guint named = 0;
+  FOR_EACH_POINTER (const json_t, thread, group) {
+    const char *name = get_string(thread, "name");
+    if (!name || named++ >= MOST_NAMES) continue;
+    g_autofree char *start = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), LONGEST_NAME));
+    g_string_append_printf(text, "%s \"%s%s\"", named > 1 ? "," : "", start,
+                           strlen(start) < strlen(name) ? "..." : "");
+  }
+  if (named && group->len > MIN(named, MOST_NAMES)) g_string_append(text, " and others");
+}
+
 static void render_group_heading(Page *page, const json_t *report, const GPtrArray *group,
                                  GPtrArray *sections) {
   const json_t *crash = json_object_get(report, "crash");
@@ -59,6 +71,7 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
   if (get_string(crash, "signal") && (has_crashed || is_signalled))
     g_string_append(text, has_crashed ? " (crashed)" : " (signalled)");
   if (group->len > 1) g_string_append(text, " (values of the first)");
+  append_names(text, group);
   append_wait(text, group);
   for (guint i = 0; group->len == 1 && i < sections->len; i++) {
     if (!has_value(sections->pdata[i], "place", "heading")) continue;

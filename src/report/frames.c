@@ -37,6 +37,8 @@ json_t *build_runtime_place(Reporter *reporter, const SourceFrame *source) {
   json_t *entry = json_object();
   put_place(reporter, entry, source);
   put(entry, "column", json_count_or_null(source->column));
+  if (source->package_path)
+    put(entry, "package_path", reporter_name(reporter, source->package_path));
   return entry;
 }
 

@@ -22,6 +22,15 @@ static json_t *build_wait(Reporter *reporter, const Wait *wait) {
   return entry;
 }
 
+static void put_name(Reporter *reporter, json_t *entry, const Stack *stack) {
+  FOR_EACH_POINTER (const Runtime, runtime, analysis_facts(reporter->analysis)->runtimes) {
+    const Language *language = runtime->language;
+    g_autofree char *name =
+        language->thread_name ? language->thread_name(runtime->state, stack) : NULL;
+    if (name) put(entry, "name", reporter_text(reporter, name));
+  }
+}
+
 json_t *build_thread(Reporter *reporter, const ListedThread *listed) {
   const LogicalThread *thread = listed->thread;
   const Stack *stack = thread->list.stack;
@@ -32,6 +41,7 @@ json_t *build_thread(Reporter *reporter, const ListedThread *listed) {
   json_t *entry = json_object();
   put(entry, "tid", json_integer(thread->id));
   if (thread->kind) put(entry, "kind", reporter_name(reporter, thread->kind));
+  if (stack) put_name(reporter, entry, stack);
   put(entry, "group", json_integer(listed->group));
   put(entry, "end", json_string_nocheck(stack_end_name(end)));
   if (end == END_BAD_RETURN_ADDRESS)

@@ -180,6 +180,11 @@ void tree_withhold(json_t *tree, unsigned shown, const ScreenRules *rules) {
     for (size_t j = 0; j < json_array_size(rows); j++)
       withhold_row(&walk, item, json_array_get(rows, j));
   }
+  json_array_foreach(json_object_get(tree, "threads"), i, item) {
+    json_t *name = json_object_get(item, "name");
+    mask(&walk, name, TEXT_PROSE);
+    if (name) screen_strings(&walk, name, true);
+  }
   if (!(shown & PRIVATE_STRINGS)) {
     json_array_foreach(json_object_get(tree, "threads"), i, item) {
       screen_frames(&walk, json_object_get(item, "frames"), json_object_get(item, "folds"));

@@ -1,6 +1,7 @@
 /* What scenes.py calls through ctypes. It needs no Python headers, so one build suits every
  * version. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@ void *Py_NewInterpreter(void);
 int PyRun_SimpleStringFlags(const char *code, void *flags);
 int Py_AtExit(void (*function)(void));
 int PyGILState_Ensure(void);
+void *PyEval_SaveThread(void);
+void PyEval_RestoreThread(void *state);
 extern void *PyExc_ValueError;
 
 static atomic_int parked;
@@ -83,4 +86,30 @@ void fault_without_gil(void) {
   arrive();
   await_parked(2);
   fault();
+}
+
+static pthread_mutex_t beside_gil = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int has_mutex;
+
+static void *stop_later(void *unused) {
+  usleep(500000);
+  kill(getpid(), SIGUSR1);
+  for (;;) pause();
+  return unused;
+}
+
+void want_gil_with_mutex(void) {
+  pthread_mutex_lock(&beside_gil);
+  has_mutex = 1;
+  while (!holds_gil) usleep(1000);
+  PyGILState_Ensure();
+}
+
+void want_mutex_with_gil(void) {
+  void *state = PyEval_SaveThread();
+  while (!has_mutex) usleep(1000);
+  PyEval_RestoreThread(state);
+  holds_gil = 1;
+  pthread_create(&(pthread_t){0}, NULL, stop_later, NULL);
+  pthread_mutex_lock(&beside_gil);
 }

@@ -93,7 +93,7 @@ ring = Layer("ring")
 ring.parent = ring
 decoy = ctypes.create_string_buffer(b"\1" + 7 * b"\0" + id(numbers).to_bytes(8, "little"), 64)
 doomed = [Layer("doomed") for _ in range(1000)]
-hidden = "global"
+hidden, long = "global", 10
 
 
 def joined(items):

@@ -14,7 +14,8 @@ typedef struct {
   const char *file;
   unsigned line, column;
   Scope *scope;
-  struct Unit *unit; /* whose line table names the file */
+  struct Unit *unit;        /* whose line table names the file */
+  const char *package_path; /* of a runtime's frame: the end of `file`, from its package on */
 } SourceFrame;
 
 enum { SITE_MOST_TWINS = 3 };

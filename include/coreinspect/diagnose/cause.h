@@ -57,6 +57,7 @@ typedef struct {
   char *(*declared_words)(void *data, Position position);
   GPtrArray *stacks; /* the first took the signal */
   GArray *threads;   /* LogicalThread: one for each stack, and then those that only a runtime has */
+  const GPtrArray *runtimes;
   bool shows_all_numbers; /* else one that may be a piece of a secret is left out of sentences */
 } Facts;
 

@@ -63,6 +63,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expr, expr_destroy)
 /* A mistake gives an ABSENT_INVALID value that has its message and column. */
 Value expr_evaluate(const Expr *expr, const Evaluation *evaluation);
 
+/* What a name means in a runtime's frame. False if nothing, or if the frame is native. */
+bool evaluation_find_in_runtime(const Evaluation *evaluation, const char *name, Value *value);
+
 /* Appends a template, with "<reason>" for each part that is absent. Returns the first of those, or
  * a present value if there was none, whose `gap` says if a part was cut. */
 Value template_expand(const Expr *template, const Evaluation *evaluation, GString *out);

@@ -1,6 +1,7 @@
 /* What a language's runtime tells of a process. Each has a folder in src/lang, with one table. */
 #pragma once
 
+#include "coreinspect/lang/native/waits.h"
 #include "coreinspect/lang/owner.h"
 #include "coreinspect/lang/section.h"
 
@@ -28,6 +29,10 @@ typedef struct {
   void (*add_sections)(void *state, const SectionRequest *request, GPtrArray *sections);
   /* Its objects as values, or NULL if they cannot be read. */
   const ObjectModel *(*objects)(void *state, Inspector *inspector);
+  /* What the program calls a thread, or NULL. The caller frees it. */
+  char *(*thread_name)(void *state, const Stack *stack);
+  /* Says which waits, one for each stack, are for its own locks, and who holds those. */
+  void (*explain_waits)(void *state, const GPtrArray *stacks, Wait *waits);
 } Language;
 
 /* A language as one process has it. */

@@ -1,6 +1,7 @@
 /* Reads each wait from the thread's registers. */
 #include <errno.h>
 
+#include "coreinspect/lang/language.h"
 #include "futexes.h"
 
 const char *wait_kind_name(WaitKind kind) {
@@ -80,7 +81,7 @@ static Wait read_wait(const Threads *threads, const Stack *stack) {
   return wait;
 }
 
-Wait *waits_find(const GPtrArray *stacks) {
+Wait *waits_find(const GPtrArray *stacks, const GPtrArray *runtimes) {
   const Process *process = ((const Stack *)stacks->pdata[0])->process;
   g_auto(Threads) threads = threads_index(process);
   g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
@@ -88,8 +89,11 @@ Wait *waits_find(const GPtrArray *stacks) {
     g_hash_table_insert(indexes, GINT_TO_POINTER(((const Stack *)stacks->pdata[i])->thread->tid),
                         GUINT_TO_POINTER(i + 1));
   Wait *waits = g_new0(Wait, stacks->len);
+  for (guint i = 0; i < stacks->len; i++) waits[i] = read_wait(&threads, stacks->pdata[i]);
+  FOR_EACH_POINTER (const Runtime, runtime, runtimes)
+    if (runtime->language->explain_waits)
+      runtime->language->explain_waits(runtime->state, stacks, waits);
   for (guint i = 0; i < stacks->len; i++) {
-    waits[i] = read_wait(&threads, stacks->pdata[i]);
     void *index = g_hash_table_lookup(indexes, GINT_TO_POINTER(waits[i].owner));
     waits[i].owner_index = waits[i].owner ? GPOINTER_TO_INT(index) - 1 : -1;
   }

@@ -6,6 +6,8 @@ enum { FLAG_INLINE_VALUES = 1 << 2, FLAG_MANAGED_DICT = 1 << 4 };
 
 /* A PyMemberDef, in words. */
 enum { MEMBER_NAME, MEMBER_TYPE, MEMBER_OFFSET, MEMBER_WORDS = 5, MOST_MEMBERS = 10000 };
+/* Two of its types. */
+enum { OBJECT = 6, OBJECT_OR_UNSET = 16 };
 
 static Items items_of_any_dict(Reader *reader, uint64_t dict) {
   return dict ? items_of_dict(reader, dict) : (Items){.kind = ITEMS_DICT};
@@ -88,14 +90,26 @@ uint64_t class_member(Reader *reader, uint64_t type, unsigned index, GString *na
              : 0;
 }
 
-Value member_value(Reader *reader, uint64_t object, uint64_t member) {
-  enum { OBJECT = 6, OBJECT_OR_UNSET = 16 };
-  static const char *const numbers[] = {[0] = "short",          [1] = "int",
-                                        [2] = "long",           [3] = "float",
-                                        [4] = "double",         [10] = "unsigned short",
-                                        [11] = "unsigned int",  [12] = "unsigned long",
-                                        [14] = "bool",          [17] = "long",
-                                        [18] = "unsigned long", [19] = "long"};
+uint64_t member_slot(Reader *reader, uint64_t object, uint64_t member) {
+  return reader_int(reader, member + reader_words(reader, MEMBER_TYPE)) == OBJECT_OR_UNSET
+             ? reader_word(reader, object + member_word(reader, member, MEMBER_OFFSET))
+             : 0;
+}
+
+static Value member_value(Reader *reader, uint64_t object, uint64_t member) {
+  static const char *const numbers[] = {[0] = "short",
+                                        [1] = "int",
+                                        [2] = "long",
+                                        [3] = "float",
+                                        [4] = "double",
+                                        [7] = "char",
+                                        [10] = "unsigned short",
+                                        [11] = "unsigned int",
+                                        [12] = "unsigned long",
+                                        [14] = "bool",
+                                        [17] = "long",
+                                        [18] = "unsigned long",
+                                        [19] = "long"};
   uint32_t type = reader_int(reader, member + reader_words(reader, MEMBER_TYPE));
   uint64_t place = object + member_word(reader, member, MEMBER_OFFSET);
   if (type == OBJECT || type == OBJECT_OR_UNSET) {

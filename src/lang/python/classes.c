@@ -13,7 +13,7 @@ uint64_t type_word(Reader *reader, uint64_t type, TypeWord word) {
   return reader_word(reader, type + reader->layout->object.type_name + reader_words(reader, word));
 }
 
-/* Anyone can give a class any name, but only C code can put a dot in the type's own. */
+/* A class statement can take any of these names, except those with a dot. */
 static ClassKind kind_of(Reader *reader, uint64_t type) {
   static const struct {
     const char *name;
@@ -31,6 +31,7 @@ static ClassKind kind_of(Reader *reader, uint64_t type) {
                {"frozenset", CLASS_SET},
                {"collections.deque", CLASS_DEQUE},
                {"dict", CLASS_DICT},
+               {"frozendict", CLASS_DICT},
                {"collections.OrderedDict", CLASS_ORDERED_DICT},
                {"type", CLASS_TYPE},
                {"module", CLASS_MODULE},
@@ -38,7 +39,13 @@ static ClassKind kind_of(Reader *reader, uint64_t type) {
                {"member_descriptor", CLASS_MEMBER},
                {"collections._tuplegetter", CLASS_TUPLE_FIELD},
                {"_collections._tuplegetter", CLASS_TUPLE_FIELD},
-               {"_thread._local", CLASS_THREAD_LOCAL}};
+               {"_thread._local", CLASS_THREAD_LOCAL},
+               {"_thread.RLock", CLASS_RLOCK},
+               {"_asyncio.Task", CLASS_TASK},
+               {"coroutine", CLASS_COROUTINE},
+               {"async_generator", CLASS_COROUTINE},
+               {"generator", CLASS_GENERATOR},
+               {"async_generator_asend", CLASS_ASYNC_STEP}};
   g_autofree char *name = python_type_name(reader, type);
   if (type_word(reader, type, TYPE_FLAGS) & FLAG_HEAP_TYPE && !strchr(name, '.'))
     return CLASS_OTHER;

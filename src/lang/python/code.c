@@ -1,4 +1,5 @@
 /* Code objects and the places in them, each read once however many frames stand there. */
+#include "coreinspect/base/text.h"
 #include "private.h"
 
 void python_code_destroy(PythonCode *code) {
@@ -49,13 +50,35 @@ static PythonCode *read_code(Python *python, Reader *reader, uint64_t address) {
   return NULL;
 }
 
+/* A module's name says where in its file's path the package begins. The main one is __main__, even
+ * if it is in a package. */
+static const char *find_package_path(const Python *python, uint64_t frame, const char *file) {
+  static const char *const keys[] = {"__name__", "__package__"};
+  Reader reader = reader_of(python);
+  uint64_t globals = reader_word(&reader, frame + python->layout.frame.globals);
+  const char *base = path_basename(file);
+  bool is_package = strcmp(base, "__init__.py") == 0;
+  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+    uint64_t string = dict_find(&reader, globals, keys[i]);
+    if (!string || !(object_flags(&reader, string) & FLAG_STRING)) return NULL;
+    g_autofree char *name = g_strdelimit(string_as_name(&reader, string), ".", '/');
+    g_autofree char *path = i || is_package ? g_strconcat("/", name, "/", base, NULL)
+                                            : g_strconcat("/", name, ".py", NULL);
+    const char *own = g_str_has_suffix(file, path) ? file + strlen(file) - strlen(path + 1) : NULL;
+    if (own && own < base) return own;
+  }
+  return NULL;
+}
+
 PythonCode *python_code_of(Python *python, Reader *reader, uint64_t frame) {
   uint64_t address = reader_word(reader, frame + reader->layout->frame.code) &
                      ~(uint64_t)reader->layout->frame.pointer_tags;
   if (reader->absence) return NULL;
   PythonCode *code = g_hash_table_lookup(python->codes, GSIZE_TO_POINTER(address));
-  if (!code && (code = read_code(python, reader, address)))
+  if (!code && (code = read_code(python, reader, address))) {
+    code->package_path = find_package_path(python, frame, code->file);
     g_hash_table_insert(python->codes, GSIZE_TO_POINTER(address), code);
+  }
   return code;
 }
 
@@ -64,7 +87,8 @@ static PythonSite *site_with_span(PythonCode *code, PythonSpan span) {
   FOR_EACH_POINTER (PythonSite, site, code->sites)
     if (memcmp(&site->span, &span, sizeof span) == 0) return site;
   PythonSite *site = g_new(PythonSite, 1);
-  *site = (PythonSite){{code->name, code->file, span.line, .column = span.column + 1U},
+  *site = (PythonSite){{code->name, code->file, span.line, .column = span.column + 1U,
+                        .package_path = code->package_path},
                        code->first_line,
                        span,
                        code};

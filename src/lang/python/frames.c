@@ -18,6 +18,12 @@ static int64_t instruction_offset(Reader *reader, uint64_t frame, const PythonCo
   return (int64_t)(reader_word(reader, frame + layout->frame.instruction) - start);
 }
 
+const PythonSite *python_site_of(Python *python, Reader *reader, uint64_t frame) {
+  PythonCode *code = python_code_of(python, reader, frame);
+  return code ? python_site_at(python, reader, code, instruction_offset(reader, frame, code))
+              : NULL;
+}
+
 static void append_frame(Python *python, Reader *reader, uint64_t frame, uint64_t owner,
                          GArray *frames) {
   PythonCode *code = python_code_of(python, reader, frame);

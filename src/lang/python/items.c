@@ -58,7 +58,8 @@ Items items_of_values(Reader *reader, uint64_t keys, uint64_t values) {
 
 Items items_of_dict(Reader *reader, uint64_t dict) {
   enum { COUNT, KEYS = 2, VALUES };
-  reader_expect(reader, object_flags(reader, dict) & FLAG_DICT);
+  ClassKind kind = object_class(reader, dict)->kind;
+  reader_expect(reader, kind == CLASS_DICT || kind == CLASS_ORDERED_DICT);
   Items items =
       items_of_values(reader, object_word(reader, dict, KEYS), object_word(reader, dict, VALUES));
   /* The count of a dict that shares an object's inline values may lag behind them. */

@@ -27,6 +27,7 @@ static void lay_out_3_9(PythonLayout *layout) {
                 .globals = 48,
                 .namespace = 56},
       .class = {.shared_keys = 840},
+      .generator = {.stack_top = 72, .awaited_depth = 1},
       .code = {.name = 112,
                .file = 104,
                .first_line = 40,
@@ -34,6 +35,8 @@ static void lay_out_3_9(PythonLayout *layout) {
                .names = 72,
                .cell_names = 88,
                .free_names = 80,
+               .used_names = 64,
+               .in_function = 16,
                .line_encoding = LINES_BY_START},
       .object = {.header = 16,
                  .type = 8,
@@ -55,6 +58,9 @@ static void change_to_3_10(PythonLayout *layout) {
   REPLACE(frame, .previous = 24, .code = 32, .instruction = 96, .locals = 352, .index_unit = 2,
           .builtins = 40, .globals = 48, .namespace = 56);
   layout->class.shared_keys = 848;
+  layout->code.in_function = 48;
+  REPLACE(generator, .state = 108, .stack_top = 80, .stack_base = 64, .first_suspended = -1,
+          .suspended_states = 1, .awaited_depth = 1, .counts_stack = true);
 }
 
 static void change_to_3_11(PythonLayout *layout) {
@@ -69,8 +75,11 @@ static void change_to_3_11(PythonLayout *layout) {
           .in_object = 24, .globals = 8, .builtins = 16, .namespace = 24);
   REPLACE(class, .shared_keys = 848, .dict_before = 24, .values_before = 32);
   layout->dict.has_compact_keys = true;
+  REPLACE(generator, .frame = 80, .state = 75, .stack_top = 64, .first_suspended = -1,
+          .suspended_states = 1, .awaited_depth = 1, .counts_stack = true);
   REPLACE(code, .name = 128, .file = 112, .first_line = 72, .lines = 136, .names = 96, .kinds = 104,
-          .instructions = 184, .first_traceable = 168, .line_encoding = LINES_AND_COLUMNS);
+          .instructions = 184, .first_traceable = 168, .used_names = 32, .in_function = 48,
+          .line_encoding = LINES_AND_COLUMNS);
 }
 
 static void change_to_3_12(PythonLayout *layout) {
@@ -79,6 +88,8 @@ static void change_to_3_12(PythonLayout *layout) {
   layout->code.instructions = 192;
   layout->code.first_traceable = 176;
   layout->object.has_tagged_integers = true;
+  layout->generator.frame = 72;
+  layout->generator.state = 67;
   REPLACE(interpreter, .next = 0, .threads = 72, .gil = 384);
   REPLACE(thread, .next = 8, .interpreter = 16, .pthread = 136, .tid = 144, .activation = 56,
           .raised = 96, .handled = 104);
@@ -95,28 +106,38 @@ enum { AT_VERSION = 8, AT_FREE_THREADED = 16, AT_INTERPRETERS = 40, LARGEST_OFFS
 
 typedef struct {
   /* Where in the table each group of entries starts. */
-  Offset gil, thread, frame, code, object, tuple, string;
+  Offset gil, thread, thread_ids, frame, code, object, tuple, string;
   /* Where it has two entries that only builds without the GIL use, or 0. */
   Offset code_copy, copies;
   /* What it leaves out. */
-  Offset first_traceable_after_lines;
+  Offset first_traceable_after_lines, raised_after_frame, shared_keys;
   uint8_t pointer_tags, kind_bit_without_gil;
+  uint8_t first_suspended, suspended_states, awaited_depth;
+  bool counts_stack, rlock_is_parked_on;
 } TableLayout;
 
 static const TableLayout table_layouts[] = {
     /* 3.13 */
     {.gil = 112,
      .thread = 168,
+     .thread_ids = 192,
      .frame = 232,
      .code = 280,
      .object = 352,
      .tuple = 408,
      .string = 544,
      .first_traceable_after_lines = 48,
-     .kind_bit_without_gil = 2},
+     .raised_after_frame = 40,
+     .shared_keys = 856,
+     .kind_bit_without_gil = 2,
+     .first_suspended = -2,
+     .suspended_states = 2,
+     .awaited_depth = 1,
+     .counts_stack = true},
     /* 3.14 */
     {.gil = 120,
      .thread = 192,
+     .thread_ids = 216,
      .frame = 256,
      .code = 320,
      .object = 400,
@@ -126,7 +147,33 @@ static const TableLayout table_layouts[] = {
      .copies = 392,
      .first_traceable_after_lines = 56,
      .pointer_tags = 1,
-     .kind_bit_without_gil = 8},
+     .raised_after_frame = 40,
+     .shared_keys = 856,
+     .kind_bit_without_gil = 8,
+     .first_suspended = -2,
+     .suspended_states = 2,
+     .awaited_depth = 1,
+     .rlock_is_parked_on = true},
+    /* 3.15 */
+    {.gil = 120,
+     .thread = 192,
+     .thread_ids = 240,
+     .frame = 320,
+     .code = 384,
+     .object = 464,
+     .tuple = 552,
+     .string = 720,
+     .code_copy = 368,
+     .copies = 456,
+     .first_traceable_after_lines = 56,
+     .pointer_tags = 1,
+     .raised_after_frame = 64,
+     .shared_keys = 864,
+     .kind_bit_without_gil = 8,
+     .first_suspended = 1,
+     .suspended_states = 3,
+     .awaited_depth = 2,
+     .rlock_is_parked_on = true},
 };
 
 typedef struct {
@@ -144,7 +191,7 @@ static Offset entry(Table *table, Offset group, unsigned index) {
 }
 
 static void read_thread_offsets(Table *table, const TableLayout *at, PythonLayout *layout) {
-  enum { AT_INTERPRETER = 64, RAISED_AFTER_FRAME = 40 };
+  enum { AT_INTERPRETER = 64 };
   layout->runtime.interpreters = entry(table, AT_INTERPRETERS, 0);
   layout->interpreter.next = entry(table, AT_INTERPRETER, 0);
   layout->interpreter.threads = entry(table, AT_INTERPRETER, 1);
@@ -156,9 +203,9 @@ static void read_thread_offsets(Table *table, const TableLayout *at, PythonLayou
   layout->thread.next = entry(table, at->thread, 0);
   layout->thread.interpreter = entry(table, at->thread, 1);
   layout->thread.frame = entry(table, at->thread, 2);
-  layout->thread.pthread = entry(table, at->thread, 3);
-  layout->thread.tid = entry(table, at->thread, 4);
-  layout->thread.raised = layout->thread.frame + RAISED_AFTER_FRAME;
+  layout->thread.pthread = entry(table, at->thread_ids, 0);
+  layout->thread.tid = entry(table, at->thread_ids, 1);
+  layout->thread.raised = layout->thread.frame + at->raised_after_frame;
   layout->thread.handled = layout->thread.raised + word_of(table);
   layout->thread.size = entry(table, at->thread - 2 * word_of(table), 0);
   layout->handled.previous = word_of(table);
@@ -198,8 +245,16 @@ static void read_object_offsets(Table *table, const TableLayout *at, PythonLayou
   layout->object.has_tagged_integers = true;
   layout->frame.in_object = layout->object.header + word_of(table);
   /* Without the GIL, no header of the collector's lies between an instance and its dict. */
-  REPLACE(class, .shared_keys = 856, .dict_before = layout->gil.can_be_disabled ? 8 : 24);
+  REPLACE(class, .shared_keys = at->shared_keys,
+          .dict_before = layout->gil.can_be_disabled ? 8 : 24);
   REPLACE(dict, .has_compact_keys = true, .values_have_header = true);
+  layout->code.used_names = layout->object.header + 2 * word_of(table);
+  layout->code.in_function = layout->object.header + 4 * word_of(table);
+  REPLACE(generator, .frame = layout->object.header + 56, .state = layout->object.header + 51,
+          .stack_top = 64, .first_suspended = at->first_suspended,
+          .suspended_states = at->suspended_states, .awaited_depth = at->awaited_depth,
+          .counts_stack = at->counts_stack);
+  layout->rlock_is_parked_on = at->rlock_is_parked_on;
   layout->string.state = entry(table, at->string, 0);
   layout->string.ascii_size = entry(table, at->string, 2);
   layout->string.compact_size = layout->string.ascii_size + 2 * word_of(table);

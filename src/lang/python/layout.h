@@ -51,6 +51,7 @@ typedef struct {
     Offset name, file, first_line, lines, names;
     Offset cell_names, free_names;                       /* optional: otherwise `names` has them */
     Offset kinds, instructions, first_traceable, copies; /* optional */
+    Offset used_names, in_function;
     LineEncoding line_encoding;
   } code;
   struct {
@@ -69,6 +70,15 @@ typedef struct {
   struct {
     bool has_compact_keys, values_have_header;
   } dict;
+  struct {
+    Offset frame; /* optional: otherwise it points to a frame object, which has the state */
+    Offset state; /* optional: otherwise a frame has no stack top while it runs */
+    Offset stack_top;
+    Offset stack_base; /* optional: otherwise a count starts at the locals */
+    uint8_t first_suspended, suspended_states, awaited_depth;
+    bool counts_stack; /* the top is a count and not a pointer */
+  } generator;
+  bool rlock_is_parked_on; /* it has no semaphore of its own */
 } PythonLayout;
 
 /* `runtime` holds the start of _PyRuntime. ABSENT_UNSUPPORTED for a version or a platform that is

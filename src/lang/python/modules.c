@@ -1,13 +1,15 @@
-/* sys.modules. Where an interpreter keeps it changes even between patch releases, so it is known by
- * what it holds: a module sys whose `modules` is that very dict. */
+/* sys.modules, and the names that the module threading has for threads. */
 #include "private.h"
 
 enum { WORDS_SEARCHED = 4096 };
 
+/* Where an interpreter keeps its modules changes even between patch releases, so the dict is known
+ * by what it holds: a module sys whose `modules` is that very dict. */
 static bool is_modules(const Python *python, uint64_t candidate) {
   Reader reader = reader_of(python);
   if (!object_is_alive(&reader, candidate) || !object_is(&reader, candidate, "dict")) return false;
-  return object_stored(&reader, dict_find(&reader, candidate, "sys"), "modules") == candidate;
+  uint64_t sys = dict_find(&reader, candidate, "sys");
+  return sys && items_find(&reader, object_attributes(&reader, sys), "modules") == candidate;
 }
 
 static uint64_t find_modules(const Python *python, uint64_t interpreter) {
@@ -30,4 +32,32 @@ uint64_t python_module(Reader *reader, const char *name) {
   uint64_t modules = find_modules(reader->python, interpreter);
   if (!modules && !reader->absence) reader->absence = ABSENT_NOT_RECOGNISED;
   return dict_find(reader, modules, name);
+}
+
+/* threading keeps a Thread for each id. One that it made up for a foreign thread may outlive it. */
+static GHashTable *read_thread_names(const Python *python, Reader *reader) {
+  GHashTable *names = g_hash_table_new(NULL, NULL);
+  uint64_t module = python_module(reader, "threading");
+  uint64_t active = module ? items_find(reader, object_attributes(reader, module), "_active") : 0;
+  Items threads = active ? items_of_dict(reader, active) : (Items){0};
+  for (uint64_t id, thread; items_next(reader, &threads, &id, &thread);) {
+    Reader own = reader_of(python);
+    const Thread *native = python_thread_with_id(python, int_read(&own, id).size);
+    g_autofree char *class = python_type_name(&own, object_type(&own, thread));
+    uint64_t name = items_find(&own, object_attributes(&own, thread), "_name");
+    if (native && strcmp(class, "_DummyThread") != 0)
+      g_hash_table_insert(names, (void *)native, GSIZE_TO_POINTER(name));
+  }
+  return names;
+}
+
+char *python_thread_name(void *state, const Stack *stack) {
+  Python *python = state;
+  Reader reader = reader_of(python);
+  if (!g_hash_table_contains(python->threads, stack)) return NULL;
+  if (!python->thread_names) python->thread_names = read_thread_names(python, &reader);
+  uint64_t string = GPOINTER_TO_SIZE(g_hash_table_lookup(python->thread_names, stack->thread));
+  reader = reader_of(python);
+  g_autofree char *name = string ? string_as_name(&reader, string) : NULL;
+  return reader.absence ? NULL : g_steal_pointer(&name);
 }

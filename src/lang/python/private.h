@@ -7,10 +7,14 @@ struct Python {
   const Process *process;
   PythonRuntime runtime;
   PythonLayout layout;
-  GHashTable *threads; /* PythonThread, by Stack */
-  GHashTable *codes;   /* PythonCode, by address */
-  GHashTable *classes; /* PythonClass, by address */
-  GHashTable *modules; /* sys.modules, by interpreter */
+  GHashTable *threads;      /* PythonThread, by Stack */
+  GHashTable *codes;        /* PythonCode, by address */
+  GHashTable *classes;      /* PythonClass, by address */
+  GHashTable *modules;      /* sys.modules, by interpreter */
+  GHashTable *known_names;  /* a set of strings, by class */
+  GArray *identities;       /* the range that each native thread's pthread_t lies in */
+  GArray *main_states;      /* the addresses of the main interpreter's thread states */
+  GHashTable *thread_names; /* a string, by Thread; NULL until one is asked for */
   Inspector *inspector;
   ObjectModel model;
   uint64_t main_interpreter;
@@ -20,6 +24,7 @@ struct Python {
 struct PythonCode {
   uint64_t address;
   char *name, *file;
+  const char *package_path; /* the end of `file`, or NULL */
   int32_t first_line;
   int64_t first_traceable, size; /* in bytes of instructions */
   GByteArray *lines;
@@ -141,12 +146,17 @@ typedef enum {
   CLASS_DEQUE,
   CLASS_DICT,
   CLASS_ORDERED_DICT,
-  CLASS_TYPE,
+  CLASS_TYPE, /* those before it are written as literals */
   CLASS_MODULE,
   CLASS_FUNCTION,
   CLASS_MEMBER,
   CLASS_TUPLE_FIELD,
   CLASS_THREAD_LOCAL,
+  CLASS_RLOCK,
+  CLASS_TASK,
+  CLASS_COROUTINE, /* or an async generator */
+  CLASS_GENERATOR,
+  CLASS_ASYNC_STEP, /* what `async for` awaits */
 } ClassKind;
 
 typedef struct {
@@ -196,7 +206,8 @@ uint64_t dict_find(Reader *reader, uint64_t dict, const char *name);
 Items object_attributes(Reader *reader, uint64_t object);
 /* The description of one of a type's own slots, and its name; 0 after the last. */
 uint64_t class_member(Reader *reader, uint64_t type, unsigned index, GString *name);
-Value member_value(Reader *reader, uint64_t object, uint64_t member);
+/* What the object holds in one of its __slots__; 0 if it is unset, or another kind of member. */
+uint64_t member_slot(Reader *reader, uint64_t object, uint64_t member);
 Value object_attribute(Reader *reader, uint64_t object, const char *name);
 /* The attribute if it is an object, else 0. So is any attribute of 0. */
 uint64_t object_stored(Reader *reader, uint64_t object, const char *name);
@@ -205,6 +216,7 @@ uint64_t object_stored(Reader *reader, uint64_t object, const char *name);
 
 PythonCode *python_code_of(Python *python, Reader *reader, uint64_t frame);
 const PythonSite *python_site_at(Python *python, Reader *reader, PythonCode *code, int64_t offset);
+const PythonSite *python_site_of(Python *python, Reader *reader, uint64_t frame);
 void python_code_destroy(PythonCode *code);
 
 /* From the other files of this folder. */
@@ -225,6 +237,13 @@ uint64_t python_module(Reader *reader, const char *name);
 /* A local without a value is found, as 0. */
 bool python_find_variable(Reader *reader, const PythonFrame *frame, const char *name,
                           uint64_t *object);
+bool python_code_has_name(const Python *python, const PythonClass *class, uint64_t name);
+/* The native thread with this pthread_t, or NULL. */
+const Thread *python_thread_with_id(const Python *python, uint64_t pthread);
+/* The roles of each Frame of the thread's stack. The caller frees the array. */
+uint8_t *python_find_roles(const Python *python, const PythonThread *thread);
+void python_add_site_fields(Row *row, const PythonSite *site);
+void python_add_tasks(Python *python, const SectionRequest *request, GPtrArray *sections);
 /* False if a limit has cut it. */
 bool python_format_object(Reader *reader, uint64_t object, const FormatOptions *options,
                           GString *out);

@@ -3,7 +3,7 @@
 
 #include "coreinspect/lang/language.h"
 
-#define PYTHON_KNOWN_VERSIONS "3.9 to 3.14"
+#define PYTHON_KNOWN_VERSIONS "3.9 to 3.15"
 
 /* In all threads together. */
 enum { PYTHON_MAX_FRAMES = 4 << 20 };
@@ -74,6 +74,8 @@ void python_close(void *state);
 void python_add_frames(const Runtime *runtime, GArray *threads);
 GArray *python_locals(void *python, const void *record, const FormatOptions *options);
 const ObjectModel *python_objects(void *state, Inspector *inspector);
+char *python_thread_name(void *state, const Stack *stack);
+void python_explain_waits(void *state, const GPtrArray *stacks, Wait *waits);
 void python_add_sections(void *state, const SectionRequest *request, GPtrArray *sections);
 
 /* The span borrows the site's file name. */

@@ -53,6 +53,8 @@ void *python_open(const Process *process, const GPtrArray *stacks) {
       .codes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)python_code_destroy),
       .classes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)python_class_destroy),
       .modules = g_hash_table_new(NULL, NULL),
+      .known_names = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+      .main_states = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
       .frames_left = PYTHON_MAX_FRAMES,
       .links_left = PYTHON_MAX_FRAMES,
       .bytes_left = MOST_BYTES,
@@ -72,6 +74,10 @@ void python_close(void *state) {
   g_hash_table_unref(python->codes);
   g_hash_table_unref(python->classes);
   g_hash_table_unref(python->modules);
+  g_hash_table_unref(python->known_names);
+  g_array_unref(python->main_states);
+  g_clear_pointer(&python->identities, g_array_unref);
+  g_clear_pointer(&python->thread_names, g_hash_table_unref);
   g_array_unref(python->runtime.gil_holders);
   g_free(python->runtime.version);
   g_free(python);

@@ -1,4 +1,4 @@
-/* The sections of the profile "python": interpreter, stack, gil and exception. */
+/* The sections of the profile "python": interpreter, stack, gil, exception and tasks. */
 #include "coreinspect/base/text.h"
 #include "private.h"
 
@@ -28,7 +28,7 @@ static Row *add_row(ReportSection *section, char *text) {
   return row;
 }
 
-static void add_site_fields(Row *row, const PythonSite *site) {
+void python_add_site_fields(Row *row, const PythonSite *site) {
   row_add_field(row, "function", site->source.function);
   row_add_field(row, "file", site->source.file);
   if (site->span.line) row_add_fieldf(row, "line", "%d", site->span.line);
@@ -67,7 +67,7 @@ static void add_stack(const Writer *writer, const PythonThread *thread) {
     }
     const PythonFrame *frame = &g_array_index(thread->frames, PythonFrame, i);
     Row *row = add_row(section, source_frame_text(&frame->site->source));
-    add_site_fields(row, frame->site);
+    python_add_site_fields(row, frame->site);
     if (thread->is_woven) continue;
     add_source(writer, row, frame->site);
     if (writer->request->locals) add_locals(writer, row, frame);
@@ -88,15 +88,17 @@ static void add_exception(const Writer *writer, ReportSection *section, const ch
   if (!exception->raised_at) return;
   g_autofree char *origin = source_frame_text(&exception->raised_at->source);
   g_ptr_array_add(row->details, g_strconcat("raised in ", origin, NULL));
-  add_site_fields(row, exception->raised_at);
+  python_add_site_fields(row, exception->raised_at);
   add_source(writer, row, exception->raised_at);
 }
 
 static void add_thread(const Writer *writer, const PythonThread *thread) {
   if (thread->frames->len || thread->end) add_stack(writer, thread);
   if (thread->gil) {
-    ReportSection *section = add_section(writer, "gil", "GIL", PLACE_HEADING, thread->stack);
     bool holds = thread->gil == GIL_HELD;
+    /* A waiter's heading has it already, as its wait. */
+    ReportSection *section =
+        add_section(writer, "gil", "GIL", holds ? PLACE_HEADING : PLACE_WOVEN, thread->stack);
     row_add_field(add_row(section, g_strdup(holds ? "holds the GIL" : "waits for the GIL")), "role",
                   holds ? "holds" : "waits");
   }
@@ -165,4 +167,5 @@ void python_add_sections(void *state, const SectionRequest *request, GPtrArray *
         g_hash_table_lookup(writer.python->threads, request->stacks->pdata[i]);
     if (thread) add_thread(&writer, thread);
   }
+  if (writer.python->runtime.state == PYTHON_RUNNING) python_add_tasks(state, request, sections);
 }

@@ -14,7 +14,6 @@ typedef struct {
 
 typedef struct {
   Python *python;
-  GArray *identities; /* Identity */
   GHashTable *by_tid; /* Thread */
   GHashTable *stacks; /* Stack, by Thread */
   GHashTable *seen;   /* interpreters and thread states */
@@ -25,14 +24,16 @@ typedef struct {
   Range condition;
 } Gil;
 
+const Thread *python_thread_with_id(const Python *python, uint64_t pthread) {
+  const Identity *identity = ranges_find(python->identities, pthread);
+  return identity ? identity->thread : NULL;
+}
+
 static const Thread *native_thread_of(const Walk *walk, Reader *reader, uint64_t state) {
   const PythonLayout *layout = reader->layout;
   /* The tid comes second: it is stale after a fork, and another in a PID namespace. */
-  if (walk->identities->len) {
-    const Identity *identity =
-        ranges_find(walk->identities, reader_word(reader, state + layout->thread.pthread));
-    return identity ? identity->thread : NULL;
-  }
+  if (walk->python->identities->len)
+    return python_thread_with_id(walk->python, reader_word(reader, state + layout->thread.pthread));
   uint64_t tid = layout->thread.tid ? reader_word(reader, state + layout->thread.tid) : 0;
   return g_hash_table_lookup(walk->by_tid, GSIZE_TO_POINTER(tid));
 }
@@ -114,15 +115,19 @@ static bool may_visit(Walk *walk, Reader *reader, uint64_t node) {
 static void read_interpreter(Walk *walk, Reader *reader, uint64_t interpreter, Gil gil) {
   const PythonLayout *layout = reader->layout;
   uint64_t state = reader_word(reader, interpreter + layout->interpreter.threads);
+  /* The main interpreter comes last. */
+  walk->python->main_interpreter = interpreter;
+  g_array_set_size(walk->python->main_states, 0);
   for (; may_visit(walk, reader, state); state = reader_word(reader, state + layout->thread.next)) {
     const Thread *native = native_thread_of(walk, reader, state);
+    g_array_append_val(walk->python->main_states, state);
     bool belongs = reader_word(reader, state + layout->thread.interpreter) == interpreter;
     if (reader_expect(reader, belongs) && native) read_state(walk, native, interpreter, state, gil);
   }
 }
 
 void python_read_threads(Python *python, uint64_t runtime, const GPtrArray *stacks) {
-  g_autoptr(GArray) identities = g_array_new(FALSE, FALSE, sizeof(Identity));
+  GArray *identities = python->identities = g_array_new(FALSE, FALSE, sizeof(Identity));
   g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
   const GArray *natives = python->process->core->threads;
@@ -138,15 +143,13 @@ void python_read_threads(Python *python, uint64_t runtime, const GPtrArray *stac
     g_hash_table_insert(by_thread, (void *)((Stack *)stacks->pdata[i])->thread, stacks->pdata[i]);
 
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  Walk walk = {python, identities, by_tid, by_thread, seen};
+  Walk walk = {python, by_tid, by_thread, seen};
   Reader reader = reader_of(python);
   uint64_t interpreter = reader_word(&reader, runtime + python->layout.runtime.interpreters);
   if (!interpreter && !reader.absence) python->runtime.state = PYTHON_NOT_RUNNING;
   for (; may_visit(&walk, &reader, interpreter);
-       interpreter = reader_word(&reader, interpreter + python->layout.interpreter.next)) {
+       interpreter = reader_word(&reader, interpreter + python->layout.interpreter.next))
     read_interpreter(&walk, &reader, interpreter, read_gil(python, runtime, interpreter));
-    python->main_interpreter = interpreter;
-  }
   python->runtime.absence = reader.absence;
   if (reader.absence && !g_hash_table_size(python->threads))
     python->runtime.state = PYTHON_UNREADABLE;

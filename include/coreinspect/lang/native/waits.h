@@ -25,7 +25,8 @@ typedef enum {
   MAKER_OPENMP,
   MAKER_MALLOC,
   MAKER_STDIO,
-  MAKER_LIBC, /* any other lock inside it */
+  MAKER_LIBC,    /* any other lock inside it */
+  MAKER_RUNTIME, /* a language's, which gives it a noun or a name */
 } WaitMaker;
 
 typedef struct {
@@ -41,10 +42,12 @@ typedef struct {
   int32_t owner;   /* the thread that holds it or is joined; 0 if unknown */
   int owner_index; /* among the stacks, or -1 */
   bool is_owner_gone, is_owner_inferred;
+  const char *noun, *name; /* such as "RLock", or "the GIL"; or NULL */
 } Wait;
 
-/* One for each stack, with the owners that the objects record. The caller frees the array. */
-Wait *waits_find(const GPtrArray *stacks);
+/* One for each stack, with the owners that the objects and the `runtimes` record. The caller frees
+ * the array. */
+Wait *waits_find(const GPtrArray *stacks, const GPtrArray *runtimes);
 
 /* Who may be inferred to hold a lock, for having its address. */
 typedef enum {
