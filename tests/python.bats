@@ -91,9 +91,8 @@ crashed() { query .crash.tid; }
 
   scene deadlock
   inspect 0 core
-  line=$(line_of python/scenes.py 'lock_both(0)')
-  expect '[.crash.kind, (.signature.frames[] | sub(".*py:"; ""))]' \
-    "[\"deadlock\",\"lock_both\",\"$line)\",\"$((line + 1)))\"]"
+  expect '[.crash.kind, (.signature.frames[] | sub(".*[.]<lambda>"; "<lambda>"))]' \
+    '["deadlock","lock_both","<lambda> (scenes.py)"]'
 }
 
 @test "a file in a package is named from the package on, but signed by its own name" {

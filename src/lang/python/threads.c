@@ -1,4 +1,5 @@
 /* The interpreters' thread states: which native thread each is of, and who holds the GIL. */
+#include "coreinspect/lang/native/wait_callers.h"
 #include "private.h"
 
 /* A pthread_t is the thread pointer or, where TLS lies above that, a little below it. */
@@ -61,6 +62,15 @@ static bool sleeps_on(const Process *process, const CpuState *cpu, Range conditi
          range_contains(condition, cpu->system_call_arguments[0]);
 }
 
+/* A waiter wakes every few milliseconds, only to sleep again. */
+static bool is_taking_gil(const Stack *stack) {
+  for (guint i = 0, end = stack_examined_end(stack); i < end; i++) {
+    const Frame *frame = stack_frame(stack, i);
+    if (!frame_is_of_libc(frame)) return frame_is_named(frame, "take_gil");
+  }
+  return false;
+}
+
 static PythonThread *thread_for(Python *python, const Stack *stack) {
   PythonThread *thread = g_hash_table_lookup(python->threads, stack);
   if (thread) return thread;
@@ -96,9 +106,11 @@ static void read_state(Walk *walk, const Thread *native, uint64_t interpreter, u
   const Stack *stack = g_hash_table_lookup(walk->stacks, native);
   if (!stack) return;
   PythonThread *thread = thread_for(python, stack);
-  GilRole role = state == gil.holder                                       ? GIL_HELD
-                 : sleeps_on(python->process, &native->cpu, gil.condition) ? GIL_AWAITED
-                                                                           : GIL_NOT_WANTED;
+  GilRole role = state == gil.holder ? GIL_HELD
+                 : sleeps_on(python->process, &native->cpu, gil.condition) ||
+                         (gil.holder && is_taking_gil(stack))
+                     ? GIL_AWAITED
+                     : GIL_NOT_WANTED;
   thread->gil = MAX(thread->gil, role);
   add_frames(python, thread, state);
   if (thread->state == state) thread->interpreter = interpreter;

@@ -68,11 +68,11 @@ static void read_gil(const Python *python, const GPtrArray *stacks, Wait *waits)
       is_stuck = !waits[i].has_deadline && waits[i].owner;
   for (guint i = 0; i < stacks->len; i++) {
     const PythonThread *thread = g_hash_table_lookup(python->threads, stacks->pdata[i]);
-    if (!thread || thread->gil != GIL_AWAITED || !waits[i].kind) continue;
+    if (!thread || thread->gil != GIL_AWAITED) continue;
     waits[i].name = "the GIL";
     waits[i].owner = holder;
     waits[i].has_deadline = !is_stuck;
-    if (is_stuck) waits[i].kind = WAIT_MUTEX;
+    waits[i].kind = is_stuck ? WAIT_MUTEX : WAIT_CONDITION;
     waits[i].maker = MAKER_RUNTIME;
   }
 }
