@@ -28,7 +28,8 @@ profiles = \
 	profiles/jax.profile \
 	profiles/megengine.profile \
 	profiles/mindspore.profile \
-	profiles/numpy.profile
+	profiles/numpy.profile \
+	profiles/pytorch.profile
 
 nodist_libcoreinspect_a_SOURCES = built_in_profiles.c
 CLEANFILES = built_in_profiles.c

@@ -29,6 +29,7 @@ void explain_by_profiles(Analysis *analysis) {
   Cause *cause = analysis->cause;
   const LogicalThread *served = cause->served;
   Incident incident = {cause_kind_name(cause->kind),
+                       cause->headline->str,
                        cause->access,
                        cause->has_address,
                        cause->address,

@@ -46,26 +46,25 @@ bool instruction_falls_through(CodeReader *code, const Instruction *instruction)
 /* The instructions that can run from `start` on without passing `goal`, nearest first. */
 typedef struct {
   GPtrArray *reached;
-  GHashTable *came_from;
+  GHashTable *seen;
   bool may_return;
 } Walk;
 
 static void walk_clear(Walk *walk) {
   g_ptr_array_unref(walk->reached);
-  g_hash_table_unref(walk->came_from);
+  g_hash_table_unref(walk->seen);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 
-static void visit(Walk *walk, const Instruction *next, const Instruction *from) {
-  if (!next || g_hash_table_contains(walk->came_from, next)) return;
-  g_hash_table_insert(walk->came_from, (void *)next, (void *)from);
-  g_ptr_array_add(walk->reached, (void *)next);
+static void visit(Walk *walk, const Instruction *next) {
+  if (next && g_hash_table_add(walk->seen, (void *)next))
+    g_ptr_array_add(walk->reached, (void *)next);
 }
 
 static Walk walk_from(CodeReader *code, const Routine *routine, uint64_t start,
                       const Instruction *goal) {
   Walk walk = {g_ptr_array_new(), g_hash_table_new(NULL, NULL), !start};
-  visit(&walk, routine_instruction_at(routine, start), NULL);
+  visit(&walk, routine_instruction_at(routine, start));
   for (guint i = 0; i < walk.reached->len; i++) {
     const Instruction *step = walk.reached->pdata[i];
     if (step == goal) continue;
@@ -73,36 +72,43 @@ static Walk walk_from(CodeReader *code, const Routine *routine, uint64_t start,
     bool leaves = !target && (step->kind == INSTRUCTION_JUMP || step->branch_target);
     walk.may_return |= step->kind == INSTRUCTION_RETURN ||
                        (leaves && !function_never_returns(code, code_destination(code, step)));
-    visit(&walk, target, step);
+    visit(&walk, target);
     if (instruction_falls_through(code, step))
-      visit(&walk, routine_instruction_at(routine, step->address + step->length), step);
+      visit(&walk, routine_instruction_at(routine, step->address + step->length));
   }
   return walk;
 }
 
 bool routine_must_reach(CodeReader *code, const Routine *routine, const Instruction *goal) {
   g_auto(Walk) walk = walk_from(code, routine, routine->entry, goal);
-  return !walk.may_return && g_hash_table_contains(walk.came_from, goal);
+  return !walk.may_return && g_hash_table_contains(walk.seen, goal);
 }
 
-/* The last conditional branch on the shortest way to `goal`, and where it goes otherwise. */
-static const Instruction *find_choice(const Walk *walk, const Instruction *goal, uint64_t *other) {
-  for (const Instruction *next = goal, *step; (step = g_hash_table_lookup(walk->came_from, next));
-       next = step) {
-    if (!step->branch_target || step->kind == INSTRUCTION_JUMP) continue;
-    *other =
-        step->branch_target == next->address ? step->address + step->length : step->branch_target;
-    return step;
-  }
-  return NULL;
+static bool is_choice(const Instruction *step) {
+  return step->branch_target && step->kind != INSTRUCTION_JUMP;
+}
+
+static bool leads_straight_to(CodeReader *code, const Routine *routine, uint64_t start,
+                              const Instruction *goal) {
+  enum { LONGEST = 64 };
+  const Instruction *step = routine_instruction_at(routine, start);
+  for (int i = 0; i < LONGEST && step && step != goal && !is_choice(step); i++)
+    step = routine_instruction_at(routine, instruction_falls_through(code, step)
+                                               ? step->address + step->length
+                                               : step->branch_target);
+  return step == goal;
 }
 
 bool routine_leaves_loop_for(CodeReader *code, const Routine *routine, const Instruction *goal) {
-  g_auto(Walk) walk = walk_from(code, routine, routine->entry, goal);
-  uint64_t other = 0;
-  const Instruction *choice = find_choice(&walk, goal, &other);
-  g_auto(Walk) otherwise = walk_from(code, routine, other, goal);
-  return g_hash_table_contains(otherwise.came_from, choice);
+  FOR_EACH_ELEMENT (const Instruction, step, routine->instructions) {
+    const uint64_t ways[] = {step->branch_target, step->address + step->length};
+    for (size_t i = 0; is_choice(step) && i < G_N_ELEMENTS(ways); i++) {
+      if (!leads_straight_to(code, routine, ways[i], goal)) continue;
+      g_auto(Walk) otherwise = walk_from(code, routine, ways[!i], goal);
+      if (g_hash_table_contains(otherwise.seen, step)) return true;
+    }
+  }
+  return false;
 }
 
 bool routine_calls_only_towards(CodeReader *code, const Routine *routine, const Instruction *goal) {
@@ -112,5 +118,5 @@ bool routine_calls_only_towards(CodeReader *code, const Routine *routine, const 
     g_auto(Walk) onwards = walk_from(code, routine, step->address, goal);
     if (onwards.may_return) return false;
   }
-  return g_hash_table_contains(walk.came_from, goal);
+  return g_hash_table_contains(walk.seen, goal);
 }

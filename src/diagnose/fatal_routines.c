@@ -77,8 +77,8 @@ static bool is_fatal_routine(const Climb *climb, const Frame *frame, const State
     return (is_named_fatal(climb, frame) || is_check_helper(climb, frame, is_given_text)) &&
            is_shared(climb, frame, given);
   /* A server's main loop never returns either, nor does a worker that exits when it is done. */
-  if (routine_leaves_loop_for(code, routine, step)) return false;
   bool is_named = is_named_fatal(climb, frame) && takes_argument(climb, given);
+  if (routine_leaves_loop_for(code, routine, step)) return is_named;
   if (count_calls(code, routine, "exit")) return is_named || is_shared(climb, frame, given);
   return is_named || scope_is_declared_noreturn(site_outermost(frame->site)->scope) ||
          (is_given_text && count_calls(code, routine, NULL) > 1) ||
@@ -93,14 +93,14 @@ static bool is_fatal_across_gap(const Climb *climb, const Frame *frame) {
   const Routine *routine = NULL;
   const Instruction *step = frame_step(diag, frame, &routine);
   if (!step || climb->has_own_place || climb->is_throwing ||
-      !routine_must_reach(diag->code, routine, step) ||
-      routine_leaves_loop_for(diag->code, routine, step))
+      !routine_must_reach(diag->code, routine, step))
     return false;
   Statement given;
   read_statement(diag, frame + 1, &given);
   if (given.is_given_place && code_destination(diag->code, step)) return true;
   if (!function_never_returns(diag->code, frame->site->address)) return false;
   bool is_given_text = given.is_given_text && text_is_prose(given.parts->text);
+  if (routine_leaves_loop_for(diag->code, routine, step)) return is_named_fatal(climb, frame);
   return count_calls(diag->code, routine, "exit")
              ? is_given_text && is_shared(climb, frame, &given)
              : is_given_text || is_shared(climb, frame, &given);

@@ -128,6 +128,19 @@ static Value call_end(const Call *call) {
              : entry[0];
 }
 
+static Value call_total(const Call *call) {
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
+  Absence gap = PRESENT;
+  Value total;
+  if (!as_items(call, call->first, items, &gap, &total) || gap) return total;
+  bool is_sum = is_operator(call->expr, "sum");
+  total = value_from_integer(call->inspector,
+                             type_builtin(inspector_debug_info(call->inspector), "int"), !is_sum);
+  FOR_EACH_ELEMENT (const Value, item, items)
+    total = apply_binary(call->inspector, is_sum ? "+" : "*", total, *item);
+  return total;
+}
+
 static Value call_reverse(const Call *call) {
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
   Absence gap = PRESENT;
@@ -353,6 +366,8 @@ const Builtin general_builtins[] = {
     {"last", "last(LIST)", 1, 1, call_end},
     {"map", "map(LIST, VALUE), where VALUE uses $it", 2, 2, call_each},
     {"pick", "pick(INDEX, VALUE...)", 2, G_MAXUINT, call_pick},
+    {"product", "product(LIST)", 1, 1, call_total},
+    {"sum", "sum(LIST)", 1, 1, call_total},
     {"recognise", "recognise(LAYOUT) or recognise(LAYOUT, SYMBOL)", 1, 2, call_recognise},
     {"valid", "valid(OBJECT)", 1, 1, call_valid},
     {"replace", "replace(TEXT, PATTERN, REPLACEMENT)", 3, 3, call_replace},

@@ -3,7 +3,7 @@
 #include "coreinspect/value/dynamic.h"
 #include "tree.h"
 
-enum { MAX_DEFINITION_DEPTH = 16 };
+enum { MAX_DEFINITION_DEPTH = 32 };
 
 Value value_unusable(Inspector *inspector, Value operand, Absence absence, const char *wanted) {
   if (operand.absence) return operand;
@@ -129,6 +129,8 @@ static Value evaluate_binding(const Expr *expr, const Evaluation *evaluation) {
   for (const Binding *binding = evaluation->bindings; binding; binding = binding->outer)
     if (strcmp(binding->name, expr->text) == 0)
       return binding->body ? evaluate_definition(expr, binding, evaluation) : binding->value;
+  Value fact;
+  if (lookup_frame_fact(expr, evaluation, &fact)) return fact;
   const Position *position = &evaluation->position;
   const Arch *arch = inspector_process(inspector)->arch;
   for (unsigned i = 0; i < arch->register_count && (position->frame || evaluation->is_checking);

@@ -38,15 +38,7 @@ static bool evaluate_in_frame(void *data, Position position, RuntimeFrame frame)
   const SourceFrame *source = position.source;
   if (!source->function || !name_matches(search->pattern, source->function)) return true;
   Evaluation inner = *call->evaluation;
-  Value no_line = value_absent(NULL, ABSENT_NO_DEBUG_INFO);
-  Binding function = {"function", text_result(call, source->function), .outer = inner.bindings};
-  Binding file = {"file", source->file ? text_result(call, source->file) : no_line,
-                  .outer = &function};
-  Binding line = {"line", source->line ? value_from_size(call->inspector, source->line) : no_line,
-                  .outer = &file};
-  inner.bindings = &line;
-  inner.position = position;
-  inner.runtime_frame = frame;
+  evaluation_move(&inner, position, frame);
   inner.self = NULL;
   Value item = search->items->len < LONGEST_LIST ? expr_evaluate(operand(call->expr, 1), &inner)
                                                  : value_absent(NULL, ABSENT_OVER_BUDGET);

@@ -3,6 +3,7 @@
 #include "coreinspect/code/arguments.h"
 #include "coreinspect/debuginfo/demangle.h"
 #include "coreinspect/value/dynamic.h"
+#include "coreinspect/value/tls.h"
 
 enum { LARGEST_SCANNED = 256 << 10 };
 
@@ -40,8 +41,10 @@ static Value call_symbol(const Call *call) {
   Global global;
   if (!inspector_find_variable(call->inspector, modules, pattern->str, &global))
     return value_invalid(call->inspector, "no variable matches %s", pattern->str);
-  return global.is_ambiguous
-             ? value_invalid(call->inspector, "several variables match %s", pattern->str)
+  if (global.is_ambiguous)
+    return value_invalid(call->inspector, "several variables match %s", pattern->str);
+  return is_operator(call->expr, "symbol_size")
+             ? value_from_size(call->inspector, global.symbol.size)
              : value_of_global(call->inspector, evaluation->position, &global);
 }
 
@@ -54,7 +57,8 @@ static Value call_at(const Call *call) {
   if (!as_text(call, call->first, name, &failure)) return failure;
   if (!layouts)
     return value_invalid(call->inspector, "at() needs a profile, which has the layouts");
-  if (place.absence) return place;
+  if (place.absence)
+    return place.absence == ABSENT_INVALID ? place : value_absent(NULL, place.absence);
   /* A symbol without a type is the place itself. */
   if ((place.type || place.form != VALUE_IN_MEMORY) && !as_number(call, place, &address, &failure))
     return failure;
@@ -78,6 +82,7 @@ static Value call_on_stack(const Call *call) {
   Value failure;
   if (!as_text(call, call->first, class, &failure)) return failure;
   if (!position->stack) return needs_frame(call);
+  tls_count_lookup(call->inspector);
   const Frame *last = position->frame ? position->frame : stack_last_sure_frame(position->stack);
   g_autoptr(GArray) objects = g_array_new(FALSE, FALSE, sizeof(uint64_t));
   uint64_t left = LARGEST_SCANNED;
@@ -133,15 +138,7 @@ static Value call_addresses(const Call *call) {
 
 static Value evaluate_in(const Call *call, uint32_t number) {
   Evaluation other = *call->evaluation;
-  other.position = position_at(other.position.stack, number);
-  const char *name = other.position.source->function ? other.position.source->function : "";
-  const Module *module = other.position.frame->site->module;
-  Binding function = {"function",
-                      {.form = VALUE_TEXT, .text = name, .size = strlen(name)},
-                      .outer = other.bindings};
-  Binding file = {"module", text_result(call, module ? module->name : ""), .outer = &function};
-  Binding frame = {"frame", value_from_size(call->inspector, number), .outer = &file};
-  other.bindings = &frame;
+  evaluation_move(&other, position_at(other.position.stack, number), (RuntimeFrame){0});
   return expr_evaluate(operand(call->expr, 1), &other);
 }
 
@@ -169,6 +166,7 @@ static Value call_nearest(const Call *call) {
   if (!stop) return failure;
   bool goes_in = is_operator(call->expr, "inner");
   if (!position.stack || (goes_in && !position.frame)) return needs_frame(call);
+  tls_count_lookup(call->inspector);
   int64_t step = goes_in ? -1 : 1;
   for (int64_t number = position.frame ? position_number(position) + step : 0;
        number >= 0 && number < stack_depth(position.stack) && number < LONGEST_LIST;
@@ -243,5 +241,6 @@ const Builtin search_builtins[] = {
     {"outer", "outer(PATTERN, VALUE) or outer(PATTERN, VALUE, STOP)", 2, 3, call_nearest},
     {"parameters", "parameters()", 0, 0, call_parameters},
     {"symbol", "symbol(PATTERN)", 1, 1, call_symbol},
+    {"symbol_size", "symbol_size(PATTERN)", 1, 1, call_symbol},
     {0},
 };

@@ -59,6 +59,9 @@ Type *lookup_type(const char *name, const Evaluation *evaluation);
 bool name_is_type(const char *name, const Evaluation *evaluation);
 Value lookup_member(const Evaluation *evaluation, Value object, const char *name);
 
+/* frame_facts.c: false if the name is none of them, or no frame is the subject. */
+bool lookup_frame_fact(const Expr *name, const Evaluation *evaluation, Value *fact);
+
 /* arithmetic.c */
 Value apply_unary(Inspector *inspector, char operation, Value value);
 Value apply_binary(Inspector *inspector, const char *operation, Value left, Value right);

@@ -75,8 +75,7 @@ static RuntimeFrame runtime_frame_of(LogicalFrame frame) {
 }
 
 void evaluation_enter(Evaluation *evaluation, LogicalFrame frame) {
-  evaluation->position = frame.position;
-  evaluation->runtime_frame = runtime_frame_of(frame);
+  evaluation_move(evaluation, frame.position, runtime_frame_of(frame));
 }
 
 static Absence visit_frames(const void *threads, const Stack *stack, FrameVisitor visitor,

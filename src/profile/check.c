@@ -58,7 +58,6 @@ static void check_block(Check *check, const Block *block) {
                            .module = check->module, .format = &format,
                            .suggests_names = true,  .is_checking = true};
   Value self = value_absent(NULL, ABSENT_EMPTY);
-  FrameBindings bindings;
   if (block->kind == BLOCK_TYPE) {
     for (char **name = block->names; *name && !self.type; name++)
       self.type =
@@ -69,6 +68,8 @@ static void check_block(Check *check, const Block *block) {
       return;
     }
   } else if (block->kind == BLOCK_FRAMES) {
+    /* Only a core has the functions of an interpreted program. */
+    if (block_says(block, "interpreted", "yes")) return;
     bool found = false;
     for (char **name = block_entry(block, "function")->words; *name && !found; name++)
       found =
@@ -78,7 +79,7 @@ static void check_block(Check *check, const Block *block) {
       complain_of_block(check, block, "function that fits");
       return;
     }
-    bind_frame(&evaluation, &bindings, NULL);
+    evaluation.subject = evaluation.position;
   }
   check_entries(check, block, evaluation);
 }

@@ -17,6 +17,7 @@ Value crash_fact(const Evaluation *evaluation, const char *name) {
   const Module *module = is_involved ? incident->blamed.frame->site->module : NULL;
   const char *const texts[][2] = {
       {"kind", incident->kind},
+      {"what", incident->what},
       {"access", incident->access},
       {"module", module ? module->path : NULL},
       {"function", is_involved ? incident->blamed.source->function : NULL}};
@@ -24,7 +25,8 @@ Value crash_fact(const Evaluation *evaluation, const char *name) {
     if (strcmp(name, texts[i][0]) == 0)
       return text_or_nothing(inspector, is_involved ? texts[i][1] : NULL);
   if (strcmp(name, "address") != 0)
-    return value_invalid(inspector, "a crash has a kind, access, address, module and function");
+    return value_invalid(inspector,
+                         "a crash has a kind, what, access, address, module and function");
   return is_involved && incident->has_address ? value_from_size(inspector, incident->address)
                                               : value_absent(NULL, ABSENT_EMPTY);
 }

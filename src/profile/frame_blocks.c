@@ -1,4 +1,4 @@
-/* Which native frames a [frames] block is about, and what its expressions know of them. */
+/* Which frames a [frames] block is about. */
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/value/container.h"
 #include "coreinspect/value/dynamic.h"
@@ -28,37 +28,8 @@ static bool is_method_of(const Evaluation *evaluation, char **classes) {
 
 bool frames_block_matches(const Block *block, const Evaluation *evaluation) {
   const Entry *derives = block_entry(block, "derives");
-  return any_name_matches(block_entry(block, "function")->words,
+  return (evaluation->runtime_frame.model != NULL) == block_says(block, "interpreted", "yes") &&
+         any_name_matches(block_entry(block, "function")->words,
                           evaluation->position.source->function) &&
          (!derives || is_method_of(evaluation, derives->words));
-}
-
-static void bind(Evaluation *evaluation, Binding *storage, const char *name, Value value) {
-  *storage = (Binding){name, value, .outer = evaluation->bindings};
-  evaluation->bindings = storage;
-}
-
-static const Frame *first_outside_c_library(const Stack *stack) {
-  for (guint i = 0; i < stack->frames->len; i++) {
-    const Module *module = stack_frame(stack, i)->site->module;
-    if (module && !module_is_runtime(module)) return stack_frame(stack, i);
-  }
-  return stack_frame(stack, 0);
-}
-
-void bind_frame(Evaluation *evaluation, FrameBindings *storage, const char *class) {
-  Inspector *inspector = evaluation->inspector;
-  const Position *position = &evaluation->position;
-  const char *function = position->source->function ? position->source->function : "";
-  g_autofree char *scope = name_scope(function);
-  if (!class) class = scope;
-  const Frame *innermost = position->frame ? first_outside_c_library(position->stack) : NULL;
-  bind(evaluation, &storage->function, "function",
-       value_from_text(inspector, function, strlen(function)));
-  bind(evaluation, &storage->class, "class",
-       value_from_text(inspector, class, class ? strlen(class) : 0));
-  bind(evaluation, &storage->frame, "frame",
-       value_from_size(inspector, position->frame ? position_number(*position) : 0));
-  bind(evaluation, &storage->innermost, "innermost",
-       value_from_bool(inspector, position->frame == innermost));
 }

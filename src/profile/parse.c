@@ -42,6 +42,7 @@ static const struct Key {
     {"skip-file", IS_NAMES, IN_PROFILE, 0, NULL},
     {"signature", IS_TEMPLATE, IN_CAUSE, 0, NULL},
     {"fold", IS_CHOICE, IN_FRAMES, 0, "yes, no"},
+    {"interpreted", IS_CHOICE, IN_FRAMES, 0, "yes, no"},
     {"last-words", IS_EXPRESSION, IN_PROFILE, 0, NULL},
     {"summary", IS_TEMPLATE, IN_TYPE, 0, NULL},
     {"items", IS_EXPRESSION, IN_TYPE, 0, NULL},

@@ -62,14 +62,6 @@ bool any_name_matches(char *const *patterns, const char *name);
 /* True if the frame's function is one that the block lists. */
 bool frames_block_matches(const Block *block, const Evaluation *evaluation);
 
-typedef struct {
-  Binding function, class, frame, innermost;
-} FrameBindings;
-
-/* Gives the evaluation $function, $class, $frame and $innermost, which live in `storage`. A
- * NULL `class` is taken from the function's name. */
-void bind_frame(Evaluation *evaluation, FrameBindings *storage, const char *class);
-
 /* For a frame without a name: the class whose virtual function in the block's `slot` the frame is
  * in, or NULL. Gives the reason if a frame of the block might go unnoticed. */
 Absence frame_class_by_vtable(const Block *block, const Evaluation *evaluation, const char **name);
@@ -79,6 +71,7 @@ typedef struct {
   GPtrArray *modules;     /* that it was detected in; each may have its own state */
   GPtrArray *all_modules; /* those, and the ones that its `modules` names */
   bool has_resolved;
+  bool has_laid; /* some layout has fitted where at() put it */
   char *first_mistake;
   Frameworks *frameworks;
   const char *version; /* of the layouts that were last recognised, or NULL */

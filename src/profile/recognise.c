@@ -184,6 +184,7 @@ static Value lay_on(const Evaluation *evaluation, const char *name, uint64_t add
     tried = block;
   }
   framework->version = earlier;
+  framework->has_laid |= !object.absence;
   return object;
 }
 

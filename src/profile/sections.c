@@ -180,19 +180,30 @@ static void run_list(Run *run, const Block *block, Module *module, Position posi
   }
 }
 
-static void run_frame(Run *run, const GPtrArray *blocks, GHashTable *matches, Position position) {
+typedef struct {
+  Run *run;
+  const GPtrArray *blocks;
+  GHashTable *matches; /* the block for each function that was met, or NULL */
+} FrameRun;
+
+static bool run_frame(void *data, Position position, RuntimeFrame runtime) {
+  Run *run = ((FrameRun *)data)->run;
+  const GPtrArray *blocks = ((FrameRun *)data)->blocks;
+  GHashTable *matches = ((FrameRun *)data)->matches;
+  if (!runtime.model && position.frame->found_by == FOUND_BY_SCAN) return true;
   void *found = NULL;
   if (!g_hash_table_lookup_extended(matches, position.source, NULL, &found)) {
     for (guint i = 0; i < blocks->len && !found; i++) {
       const Block *block = blocks->pdata[i];
       begin(run, block, NULL, position);
+      run->evaluation.runtime_frame = runtime;
       if (block->kind == BLOCK_FRAMES && frames_block_matches(block, &run->evaluation))
         found = (void *)block;
     }
     g_hash_table_insert(matches, (void *)position.source, found);
   }
   const char *class = NULL;
-  bool is_nameless = !position.source->function && position.frame->site->row &&
+  bool is_nameless = !runtime.model && !position.source->function && position.frame->site->row &&
                      g_ptr_array_find(run->framework->modules, position.frame->site->module, NULL);
   Absence doubt = PRESENT;
   for (guint i = 0; i < blocks->len && !found && is_nameless; i++) {
@@ -203,13 +214,14 @@ static void run_frame(Run *run, const GPtrArray *blocks, GHashTable *matches, Po
     if (!doubt && !block_says(run->block, "optional", "yes")) doubt = absence;
   }
   if (!found && doubt && is_stripped(run)) note_absence(run, doubt);
-  if (!found) return;
+  if (!found) return true;
   begin(run, found, NULL, position);
-  FrameBindings bindings;
-  bind_frame(&run->evaluation, &bindings, class);
+  evaluation_move(&run->evaluation, position, runtime);
+  run->evaluation.subject_class = class;
   Row *row = add_row(run);
-  if (row) row->frame = position_number(position);
+  if (row && !runtime.model) row->frame = position_number(position);
   run->section->explains_frames |= block_says(found, "fold", "yes");
+  return true;
 }
 
 static bool has_same_rows(const GPtrArray *rows, guint first, guint second) {
@@ -257,11 +269,9 @@ static void run_section(Run *run, const GPtrArray *blocks, const GPtrArray *stac
     section->place = block_says(first, "place", "heading")   ? PLACE_HEADING
                      : block_says(first, "place", "summary") ? PLACE_SUMMARY
                                                              : PLACE_SECTION;
-    for (guint f = first->kind == BLOCK_FRAMES ? stack->frames->len : 0; f-- > 0;) {
-      const Frame *frame = stack_frame(stack, f);
-      for (unsigned s = frame->site->frame_count; s-- > 0 && frame->found_by != FOUND_BY_SCAN;)
-        run_frame(run, blocks, matches, (Position){stack, frame, &frame->site->frames[s]});
-    }
+    if (first->kind == BLOCK_FRAMES)
+      inspector_visit_frames(run->frameworks->inspector, stack, run_frame,
+                             &(FrameRun){run, blocks, matches});
     for (guint b = 0; b < blocks->len; b++)
       if (((const Block *)blocks->pdata[b])->kind != BLOCK_FRAMES)
         run_in_modules(run, blocks->pdata[b], stack);
@@ -293,7 +303,8 @@ static bool run_framework(Run *run, const GPtrArray *stacks, GPtrArray *sections
     }
     run_section(run, blocks, stacks, sections);
   }
-  return (run->framework->has_resolved && (!run->is_unrecognised || run->framework->version)) ||
+  return (run->framework->has_resolved &&
+          (!run->is_unrecognised || run->framework->version || run->framework->has_laid)) ||
          (!has_state && !run->framework->first_mistake);
 }
 

@@ -27,7 +27,7 @@ bool function_never_returns(CodeReader *code, uint64_t address);
 /* True if the routine cannot return without running this instruction. */
 bool routine_must_reach(CodeReader *code, const Routine *routine, const Instruction *goal);
 
-/* True if the branch that chose to go to this instruction is part of a loop. */
+/* True if a branch that goes straight to this instruction is part of a loop. */
 bool routine_leaves_loop_for(CodeReader *code, const Routine *routine, const Instruction *goal);
 
 /* True if the routine calls nothing, unless it is about to run this instruction. */

@@ -43,7 +43,12 @@ struct Evaluation {
   const LayoutHooks *layouts; /* may be NULL */
   void *layout_data;
   RuntimeFrame runtime_frame; /* set if `position` is that of a runtime's frame */
+  Position subject;           /* the frame that $function and its like describe */
+  const char *subject_class;  /* NULL if it is in the function's name */
 };
+
+/* Moves to a frame, which becomes the subject. */
+void evaluation_move(Evaluation *evaluation, Position position, RuntimeFrame frame);
 
 typedef struct {
   char *message;

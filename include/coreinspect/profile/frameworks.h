@@ -25,7 +25,7 @@ char *frameworks_last_words(void *frameworks, Position position);
 
 /* What the diagnosis has found, for profiles to build on. */
 typedef struct {
-  const char *kind, *access;
+  const char *kind, *what, *access; /* the second is line one without its place */
   bool has_address;
   uint64_t address;
   Position blamed;
