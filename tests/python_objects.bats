@@ -61,6 +61,7 @@ ask() { coreinspect print "$BATS_FILE_TMPDIR/core" "$@"; }
   value() { query ".threads[0].woven[].locals[]? | select(.name == \"$1\") | .value" | sed 's/ at 0x[0-9a-f]*//g; s/<[0-9]* [a-z]* hidden>/?/g'; }
   equal "$(value account)" "<Account> {owner = ?, retries = 3, ? = 1, ? = 2}"
   equal "$(value slotted) $(value local)" "<Slotted> {word = ?} <_thread._local> {word = ?, depth = 4}"
+  [[ $(value busy) == "<Busy> {width = 64, _a = 0, "*", ... 1 more}" ]]
   equal "$(value table)" "{?: {?: [<Account>]}, 5: 6}"
   equal "$(value others)" \
     "[{?}, deque([?]), Text(?), Login(user=?, retries=2), OrderedDict({?: 1}), <bytearray of 7 bytes>, frozenset({1}), set()]"

@@ -18,6 +18,13 @@ class Slotted:
     __slots__ = ("word", "unset")
 
 
+class Busy:
+    def __init__(self):
+        self._a = self._b = self._c = self._d = self._e = self._f = self._g = self._h = 0
+        self._i = self._j = self._k = self._l = self._m = self._n = self._o = self._p = 0
+        self.width = 64
+
+
 class Text(str):
     pass
 
@@ -31,6 +38,7 @@ def crash():
     rng = random.Random(1)
     key.a, key.b, key.c, key.d = pieces = [rng.getrandbits(32) for _ in range(4)]
     print(*pieces, flush=True)
+    busy = Busy()
     numbered = dict(enumerate(pieces))
     table = {SECRET: {SECRET.encode(): [Account()]}, 5: 6}
     others = [{SECRET}, collections.deque([SECRET]), Text(SECRET), Login(SECRET, 2),

@@ -87,57 +87,63 @@ static void format_built_in(Formatter *formatter, const PythonClass *class, cons
 }
 
 typedef struct {
-  char *name;
-  uint64_t value;
-} Slot;
+  char *name; /* NULL if it may be data, and is shown as any other key */
+  uint64_t key, value;
+} Attribute;
 
-static void slot_clear(void *slot) { g_free(((Slot *)slot)->name); }
+static void attribute_clear(void *attribute) { g_free(((Attribute *)attribute)->name); }
 
-static GArray *filled_slots(Reader *reader, const PythonClass *class, uint64_t object) {
-  GArray *slots = g_array_new(FALSE, FALSE, sizeof(Slot));
-  g_array_set_clear_func(slots, slot_clear);
+/* Gives how many there are; of a great many, only the first are listed. */
+static uint64_t list_attributes(Reader *reader, const PythonClass *class, uint64_t object,
+                                GArray *attributes) {
+  enum { MOST_LISTED = 1024 };
   g_autoptr(GString) name = g_string_new(NULL);
   FOR_EACH_ELEMENT (const uint64_t, base, class->bases) {
     uint64_t member = 0;
     for (unsigned i = 0; (member = class_member(reader, *base, i, name)); i++) {
       uint64_t value = member_slot(reader, object, member);
-      if (value) g_array_append_val(slots, ((Slot){g_strdup(name->str), value}));
+      if (value) g_array_append_val(attributes, ((Attribute){g_strdup(name->str), 0, value}));
     }
   }
-  return slots;
+  Items items = object_attributes(reader, object);
+  uint64_t count = attributes->len + items.count;
+  for (Attribute next;
+       attributes->len < MOST_LISTED && items_next(reader, &items, &next.key, &next.value);) {
+    next.name = python_code_has_name(reader->python, class, next.key)
+                    ? string_as_name(reader, next.key)
+                    : NULL;
+    g_array_append_val(attributes, next);
+  }
+  return count;
 }
 
-static void format_attribute_name(Formatter *formatter, const PythonClass *class, uint64_t key) {
-  if (python_code_has_name(formatter->reader->python, class, key))
-    append_name(formatter, key);
-  else
-    format_part(formatter, key);
+static int put_underscores_last(const void *a, const void *b) {
+  const char *names[] = {((const Attribute *)a)->name, ((const Attribute *)b)->name};
+  return (names[0] && *names[0] == '_') - (names[1] && *names[1] == '_');
 }
 
 static void format_attributes(Formatter *formatter, const PythonClass *class, uint64_t object) {
-  Reader *reader = formatter->reader;
-  g_autoptr(GArray) slots = filled_slots(reader, class, object);
-  Items items = object_attributes(reader, object);
-  uint64_t count = slots->len + items.count;
-  if (!count && !reader->absence) return;
+  Reader reader = *formatter->reader;
+  g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(Attribute));
+  g_array_set_clear_func(attributes, attribute_clear);
+  uint64_t count = list_attributes(&reader, class, object, attributes);
+  if (!count && !reader.absence) return;
+  /* A base class's bookkeeping must not crowd out the rest. */
+  if (count > formatter->options->limits.elements) g_array_sort(attributes, put_underscores_last);
   g_string_append(formatter->out, " {");
   formatter->depth++;
   formatter->is_in_instance = true;
-  for (uint64_t i = 0, key, value; i < count && begin_part(formatter, i, count); i++) {
-    if (i < slots->len) {
-      const Slot *slot = &g_array_index(slots, Slot, i);
-      text_append_escaped(formatter->out, slot->name, strlen(slot->name), 0);
-      value = slot->value;
-    } else if (items_next(reader, &items, &key, &value)) {
-      format_attribute_name(formatter, class, key);
-    } else {
-      break;
-    }
+  for (guint i = 0; i < attributes->len && begin_part(formatter, i, count); i++) {
+    const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    if (attribute->name)
+      text_append_escaped(formatter->out, attribute->name, strlen(attribute->name), 0);
+    else
+      format_part(formatter, attribute->key);
     g_string_append(formatter->out, " = ");
-    format_part(formatter, value);
+    format_part(formatter, attribute->value);
   }
-  if (reader->absence) append_absence(formatter, reader->absence);
-  reader->absence = PRESENT;
+  if (reader.absence && attributes->len) g_string_append(formatter->out, ", ");
+  if (reader.absence) append_absence(formatter, reader.absence);
   formatter->is_in_instance = false;
   formatter->depth--;
   g_string_append_c(formatter->out, '}');

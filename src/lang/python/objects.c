@@ -61,6 +61,15 @@ static void append_code_point(GString *out, gunichar code) {
     g_string_append_unichar(out, code);
 }
 
+/* Most strings are short names, which one read gives. */
+static bool copy_ascii(const Reader *reader, uint64_t text, uint64_t length, GString *out) {
+  uint8_t bytes[256];
+  if (length > sizeof bytes || process_read(reader->python->process, text, bytes, length))
+    return false;
+  g_string_append_len(out, (const char *)bytes, (gssize)length);
+  return true;
+}
+
 uint64_t string_append(Reader *reader, uint64_t string, uint64_t limit, GString *out) {
   enum { WIDTH = 7, IS_COMPACT = 8, IS_ASCII = 16, LAST_CODE_POINT = 0x10ffff };
   const PythonLayout *layout = reader->layout;
@@ -71,7 +80,9 @@ uint64_t string_append(Reader *reader, uint64_t string, uint64_t limit, GString 
                   : state & IS_ASCII    ? string + layout->string.ascii_size
                                         : string + layout->string.compact_size;
   if (!reader_expect(reader, width == 1 || width == 2 || width == 4)) return 0;
-  for (uint64_t i = 0; i < MIN(length, limit); i++) {
+  uint64_t wanted = MIN(length, limit);
+  bool is_copied = width == 1 && state & IS_ASCII && copy_ascii(reader, text, wanted, out);
+  for (uint64_t i = 0; !is_copied && i < wanted; i++) {
     uint64_t code = reader_uint(reader, text + i * width, width);
     if (!reader_expect(reader, code <= LAST_CODE_POINT)) return 0;
     append_code_point(out, code);
