@@ -29,6 +29,8 @@ ask() { coreinspect print "$BATS_FILE_TMPDIR/core" "$@"; }
   contains "$output" "Layer computes computed, and no code is run"
   run ! ask --frame py0 -e environ
   contains "$output" "there is no environ here"
+  run coreinspect shell "$BATS_FILE_TMPDIR/core" <<<$'frame py0\nholders root'
+  contains "$output" "holders takes the value of a C expression"
 }
 
 @test "a profile's summary applies to a class and its subclasses" {

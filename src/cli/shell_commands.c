@@ -111,7 +111,7 @@ static bool run_holders(Shell *shell, const char *argument, GError **error) {
   if (!*argument) return fail(error, "write holders EXPR");
   g_auto(Answer) answer = analysis_evaluate(shell->analysis, shell->focus, argument);
   if (!show_answer(shell, &answer, true)) return true;
-  if (answer.value.absence && !answer.result.absence)
+  if (value_is_object(answer.value))
     return fail(error, "holders takes the value of a C expression");
   bool is_complete = false;
   g_autoptr(GArray) holders = analysis_find_holders(shell->analysis, answer.value, &is_complete);

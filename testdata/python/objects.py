@@ -136,6 +136,7 @@ def outer(captured):
             "join(map(chain(leaf, $node.parent), $it.name), \",\")": "leaf,root",
             "join(frames(\"*forward\", `{self.name}{depth}`), \",\")": "root0,leaf1",
             "join(frames(\"<module>\", basename($file)), \",\")": "objects.py",
+            "join(frames(\"*abort\", $function), \",\") != \"\"": "true",
             "size(frames(\"no such\", 1))": 0,
             "size(large)": len(large), "size(point.y)": 3, "last(large)[0]": "k69999",
             "first(queue)": queue[0], "last(numbers)": 5, "hex(numbers[0])": "0x3",
