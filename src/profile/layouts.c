@@ -75,9 +75,15 @@ bool layout_check_member(const Profile *profile, const char *text, char **mistak
   return !*mistake;
 }
 
+static bool has_text(Bytes names, const char *text) {
+  return names.size && memmem(names.data, names.size, text, strlen(text));
+}
+
+/* The new string may be inlined whole, but the old one always needs something of its library. */
 static bool uses_new_strings(Module *module) {
   Bytes names = section_whole(module->file ? elf_file_section(module->file, ".dynstr") : NULL);
-  return names.size && memmem(names.data, names.size, "__cxx11", strlen("__cxx11"));
+  return has_text(names, "__cxx11") ||
+         (has_text(names, "libstdc++.so") && !has_text(names, "_ZNSs"));
 }
 
 /* A struct whose members all have one type and follow each other. */
