@@ -5,6 +5,7 @@ typedef struct {
   const Profile *profile;
   Inspector *inspector;
   Module *module;
+  const GPtrArray *all_modules;
   GPtrArray *messages;
   unsigned checked;
 } Check;
@@ -71,10 +72,12 @@ static void check_block(Check *check, const Block *block) {
     /* Only a core has the functions of an interpreted program. */
     if (block_says(block, "interpreted", "yes")) return;
     bool found = false;
-    for (char **name = block_entry(block, "function")->words; *name && !found; name++)
-      found =
-          debug_info_find_functions(inspector_debug_info(check->inspector), check->module, *name,
-                                    take_function, &(FunctionSearch){block, &evaluation});
+    FOR_EACH_POINTER (Module, module, check->all_modules)
+      for (char **name = block_entry(block, "function")->words; *name && !found; name++) {
+        evaluation.module = module;
+        found = debug_info_find_functions(inspector_debug_info(check->inspector), module, *name,
+                                          take_function, &(FunctionSearch){block, &evaluation});
+      }
     if (!found) {
       complain_of_block(check, block, "function that fits");
       return;
@@ -113,7 +116,8 @@ unsigned profile_check(Profile *profile, Inspector *inspector, GPtrArray *messag
           g_strdup_printf("%s:%u:1: this [layout] is given to recognise(), so it needs a check",
                           profile->origin, block->line));
   }
-  Check check = {profile, inspector, modules->pdata[0], messages, 1};
+  g_autoptr(GPtrArray) all = profile_all_modules(profile, inspector_process(inspector), modules);
+  Check check = {profile, inspector, modules->pdata[0], all, messages, 1};
   FOR_EACH_POINTER (const Block, block, profile->blocks)
     if (block->kind == BLOCK_PROFILE || block->kind == BLOCK_TYPE || block->kind >= BLOCK_CAUSE)
       check_block(&check, block);

@@ -10,13 +10,15 @@ static void framework_clear(void *data) {
   g_free(framework->first_mistake);
 }
 
-static void add_named_modules(Framework *framework, const Process *process) {
-  const Entry *names = block_entry(framework->profile->blocks->pdata[0], "modules");
+GPtrArray *profile_all_modules(const Profile *profile, const Process *process,
+                               GPtrArray *detected) {
+  GPtrArray *all = g_ptr_array_copy(detected, NULL, NULL);
+  const Entry *names = block_entry(profile->blocks->pdata[0], "modules");
   for (char **name = names ? names->words : NULL; name && *name; name++)
     FOR_EACH_POINTER (Module, module, process->modules)
-      if (g_pattern_match_simple(*name, module->name) &&
-          !g_ptr_array_find(framework->all_modules, module, NULL))
-        g_ptr_array_add(framework->all_modules, module);
+      if (g_pattern_match_simple(*name, module->name) && !g_ptr_array_find(all, module, NULL))
+        g_ptr_array_add(all, module);
+  return all;
 }
 
 Frameworks *frameworks_create(Inspector *inspector, const GPtrArray *profiles,
@@ -36,8 +38,8 @@ Frameworks *frameworks_create(Inspector *inspector, const GPtrArray *profiles,
   for (guint i = 0; i < profiles->len; i++) {
     Framework framework = {.profile = profiles->pdata[i], .frameworks = frameworks};
     framework.modules = detection_modules(detection, i);
-    framework.all_modules = g_ptr_array_copy(framework.modules, NULL, NULL);
-    add_named_modules(&framework, inspector_process(inspector));
+    framework.all_modules =
+        profile_all_modules(framework.profile, inspector_process(inspector), framework.modules);
     if (!framework.modules->len) {
       framework_clear(&framework);
       continue;

@@ -57,6 +57,9 @@ char *profile_message(const Profile *profile, const Entry *entry, size_t column,
 /* The innermost of the profile's definitions, or NULL. */
 const Binding *profile_bindings(const Profile *profile);
 
+/* A new array of the modules that a profile was detected in, and those that its `modules` names. */
+GPtrArray *profile_all_modules(const Profile *profile, const Process *process, GPtrArray *detected);
+
 bool any_name_matches(char *const *patterns, const char *name);
 
 /* True if the frame's function is one that the block lists. */
