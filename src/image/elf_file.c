@@ -1,5 +1,6 @@
 #include "coreinspect/image/elf_file.h"
 
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -220,6 +221,16 @@ bool elf_file_has_hole(ElfFile *file, Bytes part) {
     file->damage = g_strdup_printf("%s has a block of zeros at offset %td", file->path,
                                    hole - file->bytes.data);
   return hole;
+}
+
+void elf_file_release(const ElfFile *file, Bytes part) {
+  enum { LEAST = 4 << 20 };
+  size_t page = getpagesize();
+  /* Only a mapping starts at a page; a file that libelf had to read would be lost. */
+  if (part.size < LEAST || file->copy || file->archive || (uintptr_t)file->bytes.data % page)
+    return;
+  size_t skipped = -(uintptr_t)part.data % page;
+  madvise((void *)(part.data + skipped), (part.size - skipped) / page * page, MADV_DONTNEED);
 }
 
 Range elf_file_code_range(const ElfFile *file) {

@@ -13,7 +13,7 @@ struct SymbolTable {
   GElf_Sym *converted; /* the entries, if the file lays them out otherwise */
   size_t count;
   Bytes names;
-  Elf *elf;
+  const ElfFile *file;
   bool has_locals;          /* so no function is missing between two of its symbols */
   Bytes versions, gnu_hash; /* of a dynamic table */
   /* Chains of the entries whose names hash alike, last entry first; made on first use. Entry 0 is
@@ -56,7 +56,8 @@ static bool load_table(SymbolTable *table, ElfFile *file, uint32_t type) {
     if (type == SHT_SYMTAB &&
         (elf_file_has_hole(file, bytes) || elf_file_has_hole(file, table->names)))
       continue;
-    table->elf = file->elf;
+    elf_file_release(file, table->names);
+    table->file = file;
     table->has_locals = type == SHT_SYMTAB;
     take_entries(table, bytes);
   }
@@ -176,7 +177,7 @@ static const PlacedSymbol *find_without_size(const Module *module, const SymbolT
             : table->has_locals &&
                   !module_unwind_range(module, module->bias + placed->range.start).start;
   return is_adjacent && !placed->entry->st_size &&
-                 gelf_getshdr(elf_getscn(table->elf, placed->entry->st_shndx), &section) &&
+                 gelf_getshdr(elf_getscn(table->file->elf, placed->entry->st_shndx), &section) &&
                  section.sh_flags & SHF_EXECINSTR &&
                  address - module->bias - section.sh_addr < section.sh_size
              ? placed
@@ -325,9 +326,21 @@ static bool may_contain(const SymbolTable *table, const char *fragment) {
   return table->count && memmem(table->names.data, table->names.size, fragment, strlen(fragment));
 }
 
-bool module_symbol_names_match(Module *module, const GRegex *pattern) {
-  return bytes_match(table_of(module, FULL)->names, pattern) ||
-         (module->embedded_symbols && bytes_match(table_of(module, EXPORTS)->names, pattern));
+/* A window ends with a whole name. Each is let go once it is read, since all may take 100 MB. */
+static void scan_names(const SymbolTable *table, NamesVisitor visit, void *data) {
+  enum { WINDOW = 4 << 20 };
+  for (size_t start = 0, end = 0; table->count && start < table->names.size; start = end) {
+    end = MIN(start + WINDOW, table->names.size - 1);
+    end += strlen((const char *)table->names.data + end) + 1;
+    Bytes window = bytes_slice(table->names, start, end - start);
+    visit(window, data);
+    elf_file_release(table->file, window);
+  }
+}
+
+void module_scan_symbol_names(Module *module, NamesVisitor visit, void *data) {
+  scan_names(table_of(module, FULL), visit, data);
+  if (module->embedded_symbols) scan_names(table_of(module, EXPORTS), visit, data);
 }
 
 static bool search_table(Module *module, SymbolTable *table, const char *fragment,

@@ -1,5 +1,5 @@
 /* Every report asks every module, and nearly always the answer is no. So a module is searched in
- * one pass for all of a profile's names. */
+ * one pass for the names of all profiles. */
 #include "coreinspect/profile/detection.h"
 
 #include "coreinspect/debuginfo/names.h"
@@ -73,8 +73,8 @@ void detection_destroy(Detection *detection) {
   g_free(detection);
 }
 
-static bool has_symbol(Module *module, const Entry *names, const GRegex *traces) {
-  if (!names || (traces && !module_symbol_names_match(module, traces))) return false;
+static bool has_symbol(Module *module, const Entry *names) {
+  if (!names) return false;
   Symbol symbol;
   for (char **name = names->words; name && *name; name++)
     if (module_find_demangled(module, *name, &symbol)) return true;
@@ -88,20 +88,48 @@ static bool is_stripped_with_class(Module *module, const GRegex *classes) {
          bytes_match(section_whole(elf_file_section(module->file, ".rodata")), classes);
 }
 
-static bool applies(const Detector *detector, Module *module) {
+static bool is_searched(const Detector *detector, const Module *module) {
+  return !detector->profile->built_in_text || !module_is_runtime(module);
+}
+
+typedef struct {
+  const Detection *detection;
+  const Module *module;
+  bool *has_trace; /* by detector */
+} TraceSearch;
+
+static void find_traces(Bytes names, void *data) {
+  const TraceSearch *search = data;
+  for (guint i = 0; i < search->detection->count; i++) {
+    const Detector *detector = &search->detection->detectors[i];
+    if (!search->has_trace[i] && detector->traces_of_names && is_searched(detector, search->module))
+      search->has_trace[i] = bytes_match(names, detector->traces_of_names);
+  }
+}
+
+static bool applies(const Detector *detector, Module *module, bool has_trace) {
   const Entry *modules = block_entry(detector->profile->blocks->pdata[0], "modules");
   if (!detector->names && !detector->rtti_names)
     return modules ? g_pattern_match_simple(modules->words[0], module->name)
                    : !module_is_runtime(module);
-  if (detector->profile->built_in_text && module_is_runtime(module)) return false;
-  return has_symbol(module, detector->names, detector->traces_of_names) ||
+  if (!is_searched(detector, module)) return false;
+  return ((has_trace || !detector->traces_of_names) && has_symbol(module, detector->names)) ||
          is_stripped_with_class(module, detector->rtti_names);
 }
 
 void detection_examine(Module *module, void *data) {
   Detection *detection = data;
-  for (guint i = 0; i < detection->count && !module->is_generated; i++)
-    detection->detectors[i].applies[module->index] = applies(&detection->detectors[i], module);
+  if (module->is_generated) return;
+  g_autofree bool *has_trace = g_new0(bool, detection->count);
+  bool needs_names = false;
+  for (guint i = 0; i < detection->count; i++)
+    needs_names |=
+        detection->detectors[i].traces_of_names && is_searched(&detection->detectors[i], module);
+  if (needs_names)
+    module_scan_symbol_names(module, find_traces, &(TraceSearch){detection, module, has_trace});
+  for (guint i = 0; i < detection->count; i++)
+    detection->detectors[i].applies[module->index] =
+        applies(&detection->detectors[i], module, has_trace[i]);
 }
 
 GPtrArray *detection_modules(const Detection *detection, guint profile) {

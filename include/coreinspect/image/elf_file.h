@@ -53,6 +53,9 @@ const uint8_t *elf_file_find_hole(const ElfFile *file, Bytes part);
 /* True, and the file is marked as damaged, if there is one under a part that never has one. */
 bool elf_file_has_hole(ElfFile *file, Bytes part);
 
+/* Gives back the memory under a large part that was never written to. It can still be read. */
+void elf_file_release(const ElfFile *file, Bytes part);
+
 /* From the lowest address of any code section to the highest. */
 Range elf_file_code_range(const ElfFile *file);
 

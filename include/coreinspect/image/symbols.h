@@ -60,5 +60,6 @@ uint64_t module_code_near_symbol(const Symbol *symbol);
 
 bool module_has_symbols(Module *module);
 
-/* True if the pattern is found among the mangled names, defined or not. */
-bool module_symbol_names_match(Module *module, const GRegex *pattern);
+/* Visits the mangled names, defined or not, many at a time. */
+typedef void (*NamesVisitor)(Bytes names, void *data);
+void module_scan_symbol_names(Module *module, NamesVisitor visit, void *data);
