@@ -46,48 +46,139 @@ shape(t) = `[{join($sizes($t), ", ")}]`
 dtype(t) = pick($t.dtype, "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64",
     "complex32", "complex64", "complex128", "bool", "qint8", "quint8", "qint32", "bfloat16", "quint4x2",
     "quint2x4", "bits1x8", "bits2x4", "bits4x2", "bits8", "bits16", "float8_e5m2", "float8_e4m3fn",
-    "float8_e5m2fnuz", "float8_e4m3fnuz", "uint16", "uint32", "uint64")
+    "float8_e5m2fnuz", "float8_e4m3fnuz", "uint16", "uint32", "uint64", "uint1", "uint2", "uint3", "uint4",
+    "uint5", "uint6", "uint7", "int1", "int2", "int3", "int4", "int5", "int6", "int7", "float8_e8m0fnu",
+    "float4_e2m1fn_x2")
 item_size(t) = $t.dtype > 29 ? 1 : pick($t.dtype, 1, 1, 2, 4, 8, 2, 4, 8, 4, 8, 16, 1, 1, 1, 4, 2, 1,
     1, 1, 1, 1, 1, 2, 1, 1, 1, 1, 2, 4, 8)
 device_type(t) = pick($t.device_type, "cpu", "cuda", "mkldnn", "opengl", "opencl", "ideep", "hip", "fpga",
     "maia", "xla", "vulkan", "metal", "xpu", "mps", "meta", "hpu")
 device(t) = !$t.has_device ? "" : $t.device_index < 0 ? $device_type($t) : `{$device_type($t)}:{$t.device_index}`
+; A nested tensor, or one with symbolic sizes, keeps its shape elsewhere and looks empty.
+is_tensor(t) = is($t, "c10::TensorImpl") && $t.references && $t.rank <= 64 && $t.dtype < 46 &&
+    $t.has_device <= 1 && $t.offset >= 0 && product($sizes($t)) == $t.numel &&
+    (!$t.storage || is(*$t.storage, "c10::StorageImpl")) &&
+    ($t.numel || !$t.extras && !is($t, "*NestedTensorImpl"))
 describe(t) = `{$dtype($t)}{$shape($t)}`
 is_empty(t) = $t.storage && $t.numel && !$t.storage->data && $device($t) == "cpu"
-span(sizes, strides) = 1 + sum(map($sizes, ($it - 1) * $strides[$index]))
-holds_fault(t) = ($t.storage && $t.numel && crash("access") != "execute" &&
-    crash("address") - $t.storage->data - $t.offset * $item_size($t) <
-    (uint64_t)($span($sizes($t), $strides($t)) * $item_size($t))) ?? false
 
-; An operand is list(role, tensor). An elementwise kernel has them in its iterator: the outermost
-; one under the operator, since returned calls may have left others further in.
-iterator = inner("TensorIteratorBase::(serial_)?for_each|TensorIteratorBase::parallel_reduce",
-    true, $level)
-iterator_operands(it) = map(array($it.operands, $it.count), list(
-    $it.is_output ? "output" : `input {$index - size(filter(array(&$it - $index, $index), $it.is_output))}`,
-    at("tensor", $it.tensor)))
-from_iterator = $iterator ? $iterator_operands(at("iterator", last(on_stack("at::TensorIteratorBase")))) : $nothing
+; Whether an element, counted from the tensor's first, can be one of its own. Views of one storage
+; may be interleaved, so each stride that the larger ones are multiples of is tested too.
+steps(t) = filter(map($sizes($t), list($it, $strides($t)[$index])), $it[0] > 1 && $it[1] > 0)
+span(steps) = 1 + sum(map($steps, ($it[0] - 1) * $it[1]))
+in_gap(element, steps, stride) = !size(filter($steps, $it[1] > $stride && $it[1] % $stride)) &&
+    $element % $stride >= $span(filter($steps, $it[1] < $stride))
+covers(element, steps) = $element < (uint64_t)$span($steps) &&
+    !size(filter($steps, $in_gap($element, $steps, $it[1])))
+holds_fault(t) = ($t.storage && $t.numel && crash("access") != "execute" && $covers(
+    (crash("address") - $t.storage->data) / $item_size($t) - $t.offset, $steps($t))) ?? false
 
-; Any other kernel has them as arguments: the first few that are tensors, after a hidden result.
-leading(types) = first(filter(map(concat(list($types, list(""))),
-    match($it, "^at::Tensor( const)?&$") ? -1 : (int)$index), $it >= 0))
-keyed = match($function, "::redispatch$") ? 1 : 0
-types = filter(parameters(), $index >= $keyed)
-hidden = match($function, "^at::_ops::(\\w+?_(_\\w+)?|\\w+_out)::") ? 0 : 1
-arguments = map(filter($types, $index < $leading($types)),
-    list(`input {$index}`, $tensor(argument($hidden + $keyed + $index))))
-are_read(operands) = size($operands) && size(filter($operands, $it[1].rank >= 0 ?? false)) == size($operands)
-whole(operands) = ($are_read($operands) ?? false) ? $operands : $nothing
-result = $whole(list(list("output", $tensor((char *)last(on_stack("at::impl::MetaBase")) + 8)))) ?? $none
-; Outer levels of one operator may have been given other tensors, but Autograd passes them on.
-passed = $whole($arguments) ?? outer("^at::_ops::\\w+::call$", $whole($arguments),
-    "^(?!torch::autograd::VariableType::|torch::ADInplaceOrView::|c10::impl::wrap_kernel_functor_unboxed_<.*(VariableType|ADInplaceOrView)::|at::_ops::\\w+::redispatch)")
-operands = outer($level, $whole($from_iterator) ?? concat(list($result, $passed)), $python)
-faulted = first(filter($operands, $holds_fault($it[1])))
+; The schema says which arguments are tensors, and what they are called.
+schema(entry) = at("schema", (char *)&$entry + 128) ?? at("schema", (char *)&$entry + 136)
+inside(type) = is(*$type, "c10::ListType") ? $type->element
+    : is(*$type, "c10::OptionalType") ? $type->contained : $type
+takes_tensors(argument) = is(*$inside($inside($argument.type)), "c10::TensorType")
+is_in_place(entry) = match($entry.name, "[^_]_$|::__i\\w+__$") ? true : false
+
+; The tensors of one argument, as a list.
+some(t) = $t.rank >= 0 ? list($t) : $nothing
+row_of(start, count) = $count > 65536 ? $nothing : map(array((void **)$start, $count), at("tensor", $it))
+unless_none(reference) = is(at("type", *(void **)$reference), "c10::UndefinedTensorImpl") ? $none : $some($tensor($reference))
+
+; A boxed call has them at the end of a stack of tagged values.
+unbox(value) = $value.tag == 0 ? $none : $value.tag == 1 ? $unless_none(&$value) : $nothing
+boxed_in(stack, schema) = map($schema.arguments, !$takes_tensors($it) ? $none
+    : $unbox($stack.values[size($stack.values) - size($schema.arguments) + $index]) ?? 0)
+
+; Any other call has them where x86-64 passes them. What comes after an unknown type is not sought.
+width(type) = match($type, "[&*]$|^(long|int|bool|c10::(SymInt|DispatchKeySet|ScalarType|Layout|MemoryFormat))$") ? 1
+    : match($type, "^(std|c10)::optional<(bool|c10::(ScalarType|Layout|Device|MemoryFormat|SymInt))>$") ? 1
+    : match($type, "^c10::ArrayRef<|^(std|c10)::(basic_string_view<|optional<long>$)") ? 2
+    : match($type, "^double$|^c10::OptionalArrayRef<long>$") ? 0 : 100
+; A pair that does not fit in the registers goes to the stack, and leaves the last one to the next.
+place(types, hidden, at) = $hidden + sum(map(filter($types, $index < $at), $width($it)))
+is_straight(types, hidden, at) = $place($types, $hidden, $at) < 100 && !size(filter($types, $index <= $at &&
+    ($width($it) == 2 && $place($types, $hidden, $index) == 5 ||
+     match($it, "OptionalArrayRef") && $place($types, $hidden, $at) > 5)))
+is_unboxed_list(reference) = ((int *)$reference)[4] == 0
+passed_as(type, place) = match($type, "^at::Tensor( const)?&$") ? $unless_none(argument($place))
+    : match($type, "::optional<at::Tensor> const&$")
+      ? (((uint8_t *)argument($place))[match($type, "^std") ? 8 : 0] ? $unless_none((char *)argument($place) + (match($type, "^std") ? 0 : 8)) : $none)
+    : $type == "c10::ArrayRef<at::Tensor>" ? $row_of(argument($place), (uint64_t)argument($place + 1))
+    : $type == "c10::IListRef<at::Tensor> const&" && $is_unboxed_list(argument($place))
+      ? $row_of(*(void **)argument($place), ((uint64_t *)argument($place))[1])
+    : $nothing
+; A result that is a new object is made at a hidden first argument.
+hidden(entry, schema) = size($schema.results) != 1 ? size($schema.results) > 1
+    : !($is_in_place($entry) || last($schema.arguments).is_out ||
+        match(typename(*$schema.results[0].type), "::(Bool|Int|Float)Type$"))
+unboxed_in(types, extra, hidden, schema) = $extra > 2 || !(($rsp ?? 0) != 0) ? $none
+    : map($schema.arguments, !$takes_tensors($it) ? $none
+        : ($is_straight($types, $hidden, $extra + $index)
+           ? $passed_as($types[$extra + $index], $place($types, $hidden, $extra + $index)) : 0) ?? 0)
+seen_here(entry, schema) = (match($function, "Dispatcher::callBoxed$") ? $boxed_in(at("stack", argument(2)), $schema)
+    : match($function, "^c10::(impl::make_boxed_from|Dispatcher::redispatchBoxed)") ? $boxed_in(at("stack", argument(3)), $schema)
+    : $unboxed_in(parameters(), size(parameters()) - size($schema.arguments), $hidden($entry, $schema), $schema)) ?? $none
+
+; The frames around a level that were given the same arguments. Each keeps some of them.
+wrappers = "c10::impl::(wrap_kernel_functor_unboxed_|make_boxed_from_unboxed_functor)<"
+first_alike = inner(`^(?!{$wrappers}|at::[^<]*wrapper_[A-Z])`, $frame + 1) ?? $frame
+last_alike = !match($function, "::redispatch$") ? $frame
+    : outer(`^(?!torch::(autograd::VariableType|ADInplaceOrView)::|{$wrappers}.*(VariableType|ADInplaceOrView)::|at::_ops::[^:]+::redispatch$)`,
+        match($function, "^at::_ops::\\w+::call$") ? $frame : $frame - 1) ?? $frame
+sightings(entry, from, to) = filter(frames("*", (($frame >= $from && $frame <= $to) ?? false)
+    ? $seen_here($entry, $schema($entry)) : $none), size($it))
+is_list(value) = (size($value) >= 0) ?? false
+agreed(lists) = size(filter($lists, size($it) != size($lists[0]) || (size($it) && &$it[0] != &$lists[0][0]))) ? $nothing : first($lists)
+tensors_at(sightings, at) = $agreed(filter(map($sightings, $it[$at]), $is_list($it)))
+
+; An operand is list(role, name, tensor, whether it may be read). The tensor is 0 if it was not found.
+inputs_before(schema, at) = size(filter($schema.arguments, $index < $at && $takes_tensors($it)))
+role(schema, at) = $schema.arguments[$at].is_out ? "output" : `input {$inputs_before($schema, $at)}`
+rows(role, argument, tensors) = !$is_list($tensors) ? list(list($role, `{$argument.name}`, 0, false))
+    : filter(map($tensors, list($role, is(*$argument.type, "c10::ListType") ? `{$argument.name}[{$index}]` : `{$argument.name}`,
+        $it ?? 0, !$argument.is_out)), $index < 4 || $holds_fault($it[2]))
+arguments(schema, sightings) = concat(map($schema.arguments,
+    $takes_tensors($it) ? $rows($role($schema, $index), $it, $tensors_at($sightings, $index) ?? 0) : $none))
+
+; A structured kernel is an object on the stack, and makes its result before it runs.
+kernel_of(name) = last(filter(map(on_stack("at::impl::MetaBase"), &at("type", $it)),
+    match(typename(*$it), `structured_(.+_)?{$name}_.*functional$`) ?? false))
+iterated(kernel) = is(*$kernel, "at::TensorIteratorBase") ? map(
+    array(at("iterator", $kernel).operands, at("iterator", $kernel).count),
+    at("tensor", $it.original) ?? at("tensor", $it.tensor)) : $nothing
+made(kernel) = is(*$kernel, "at::TensorIteratorBase") ? $iterated($kernel)[0] : $tensor((char *)$kernel + 8)
+result(tensor) = $tensor.rank >= 0 ? list(list("output", "", $tensor, false)) : $nothing
+; Other kernels may reorder or reshape what they iterate over.
+plainly_iterated(schema, tensors) = match(join(map(filter($schema.arguments, $takes_tensors($it)), $it.name), " "), "^self( other)?$") &&
+    size($tensors) == 1 + $inputs_before($schema, 64) && $schema.arguments[0].name == "self"
+    ? list(map($schema.arguments, $takes_tensors($it) ? $some($tensors[1 + $inputs_before($schema, $index)]) ?? 0 : $none)) : $none
+; Its impl() gets the leading tensors as they are, but may get other arguments in another form.
+implemented(schema) = list(map($schema.arguments, !$takes_tensors($it) ? $none
+    : ($inputs_before($schema, $index) == $index && !$it.is_out && $is_straight(parameters(), 1, $index)
+       ? $passed_as(parameters()[$index], $place(parameters(), 1, $index)) : 0) ?? 0))
+operands_with(entry, schema, kernel) = concat(list($result($made($kernel)) ?? $none, $arguments($schema, concat(list(
+    $sightings($entry, $first_alike, $last_alike), $plainly_iterated($schema, $iterated($kernel)) ?? $none,
+    inner("^at::native::structured_[^:]+::impl$", ($rsp ?? 0) ? $implemented($schema) : $none, $level) ?? $none)))))
+operands_of(entry) = $operands_with($entry, $schema($entry), $kernel_of(unqualified($entry.name)))
+operands = outer($level, $operands_of($entry), $python)
+is_at_fault(operand) = $holds_fault($operand[2]) && ($operand[3] || crash("access") == "write")
+; Two tensors that overlap leave it open which one was meant.
+sole(operands) = size(filter($operands, &$it[2] != &$operands[0][2])) ? $nothing : first($operands)
+faulted = $sole(filter($operands, $is_at_fault($it)))
+
+; An operator may call others. Which ones can depend on the sizes, so the user's is the one to sign with.
 running = outer($level, `{$entry.name}`, $python)
+outermost(python) = first(filter(frames("*", (($frame < $python && match($function, $level)) ?? false)
+    ? `{$entry.name}` ?? "" : ""), $it))
+asked = $outermost(outer($python, $frame) ?? 1 << 30)
+within = $asked == $running ? "" : `, inside {$asked}`
 
 in_library = match(crash("module"), "/lib(torch|c10|mkl|openblas|blas|blis|lapack|dnnl|sleef|fbgemm)[^/]*$")
 is_fault = crash("access") && $in_library
+loss(t) = $is_empty($t) ? "whose storage is empty" : crash("kind") == "read-only-write" ? "which is read-only"
+    : crash("kind") == "file-mapping" ? "whose file is too short" : "whose memory is gone"
+sentence(operand) = `{crash("access") == "write" ? "wrote" : "read"} {$operand[0]}{match($operand[1], "]") ? ` ({$operand[1]})` : ""}, {$describe($operand[2])}, {$loss($operand[2])}`
 
 ; A layer is popped while it hands an operator to the next, but it is still in the vector's room.
 functorch = at("functorch", (void *)symbol("at::functorch::*kFuncTorchTLS"))
@@ -114,6 +205,11 @@ called = concat(list(frames("Module._call_impl", self), frames("_call_impl", sel
 path(modules) = size($modules) == 1 ? typename($modules[0])
     : join(map(filter($modules, $index), $step($modules[$index], $it)), ".")
 
+; A function that is written in Python has a node of one class for all.
+node = at("node", (void *)symbol("torch::autograd::tls_current_evaluating_node::*::var"))
+node_name = is($node, "*PyNode") ? typename(last(filter(frames("*apply*", self ?? 0), is($it, "BackwardCFunction") ?? false))) ?? "PyNode"
+    : unqualified(typename($node))
+
 words(address, count) = map(array((void **)$address, $count), &$it)
 script_name(frame) = only(map($words($frame.code, 128), at("function_name", $it))).text
 
@@ -121,6 +217,32 @@ script_name(frame) = only(map($words($frame.code, 128), at("function_name", $it)
 name = string
 overload = string
 check = match(name, "^\\w+::\\w+$") && (size(overload) == 0 || match(overload, "^\\w+$"))
+
+[layout type]
+table = vtable
+element = type* @ 32
+contained = type* @ 72
+
+[layout argument]
+name = string
+type = type*
+is_out = uint8_t @ 105
+sizeof = 112
+
+[layout schema]
+arguments = vector<argument>
+results = vector<argument>
+check = size(arguments) && size(arguments) <= 64 && size(results) <= 64 &&
+    !size(filter(arguments, !(match($it.name, "^\\w+$") && is(*$it.type, "c10::Type") && $it.is_out <= 1)))
+
+[layout tagged]
+payload = void*
+tag = uint32_t
+sizeof = 16
+
+[layout stack]
+values = vector<tagged>
+check = size(values) <= 65536 && !size(filter(values, $it.tag > 40))
 
 [layout storage]
 table = vtable
@@ -133,6 +255,7 @@ version = 2.13
 table = vtable
 references = uint32_t
 storage = storage* @ 16
+extras = void* @ 32
 rank = uint64_t @ 56
 inline_sizes = int64_t[10]
 offset = int64_t
@@ -141,14 +264,14 @@ dtype = uint16_t
 device_type = int8_t
 device_index = int8_t
 has_device = uint8_t
-check = is(*this, "c10::TensorImpl") && references && rank <= 64 && dtype < 64 && has_device <= 1 &&
-    offset >= 0 && product($sizes(*this)) == numel && (!storage || is(*storage, "c10::StorageImpl"))
+check = $is_tensor(*this)
 
 [layout tensor]
 version = 2.0
 table = vtable
 references = uint32_t
 storage = storage* @ 16
+extras = void* @ 32
 rank = uint64_t @ 64
 inline_sizes = int64_t[10]
 offset = int64_t
@@ -157,12 +280,12 @@ dtype = uint16_t
 device_type = int8_t
 device_index = int8_t
 has_device = uint8_t
-check = is(*this, "c10::TensorImpl") && references && rank <= 64 && dtype < 64 && has_device <= 1 &&
-    offset >= 0 && product($sizes(*this)) == numel && (!storage || is(*storage, "c10::StorageImpl"))
+check = $is_tensor(*this)
 
 [layout operand]
 is_output = uint8_t @ 77
 tensor = void* @ 96
+original = void* @ 112
 sizeof = 136
 
 ; 2.13 has no names for dimensions.
@@ -219,17 +342,15 @@ optional = yes
 summary = {$describe($tensor((char *)this + 16) ?? $tensor((char *)this + 24))}
 
 [cause operand]
-when = $is_fault && $faulted
-line = {$running} {crash("access") == "write" ? "wrote" : "read"} {$faulted[0]}, {$describe($faulted[1])},
-    {$is_empty($faulted[1]) ? "whose storage is empty" : crash("kind") == "read-only-write" ? "which is read-only"
-     : crash("kind") == "file-mapping" ? "whose file is too short" : "whose memory is gone"}
-signature = {$running}
+when = $is_fault
+line = {$running} {$sentence($faulted)}{$within}
+signature = {$asked}
 skip = *__torch_dispatch__ | *__torch_function__
 
 [cause operator]
-when = ($is_fault || crash("kind") == "division-by-zero" || crash("kind") == "illegal-instruction") && $in_library
-line = {crash("what")} in {$running}
-signature = {$running}
+when = (crash("access") || match(crash("kind"), "^(division|illegal)")) && $in_library
+line = {crash("what")} in {$running}{$within}
+signature = {$asked}
 skip = *__torch_dispatch__ | *__torch_function__
 
 [cause boxed]
@@ -268,13 +389,15 @@ line = no keys
 [list operands]
 title = Operands
 scope = thread
-each = outer(`{$level}|invokeOperatorFromPython`, true, $python) ? $whole($operands) ?? $unrecognised : $nothing
-line = {$it[0]}: {$describe($it[1])}, {$device($it[1])}{$is_empty($it[1]) ? ", its storage is empty" : ""}{$holds_fault($it[1]) ? "  <- the fault" : ""}
+each = outer(`{$level}|invokeOperatorFromPython`, true, $python) ? $operands ?? $unrecognised : $nothing
+line = {$it[0]}{$it[1] ? ` ({$it[1]})` : ""}: {`{$describe($it[2])}, {$device($it[2])}` ?? "not found"}{
+    ($is_empty($it[2]) ?? false) ? ", its storage is empty" : ""}{$is_at_fault($it) ? "  <- the fault" : ""}
 field.role = {$it[0]}
-field.dtype = {$dtype($it[1])}
-field.shape = {$shape($it[1])}
-field.device = {$device($it[1])}
-field.faulted = {$holds_fault($it[1]) ? "true" : "false"}
+field.name = {$it[1]}
+field.dtype = {$dtype($it[2]) ?? ""}
+field.shape = {$shape($it[2]) ?? ""}
+field.device = {$device($it[2]) ?? ""}
+field.faulted = {($it[2].rank ?? -1) == -1 ? "" : $is_at_fault($it) ? "true" : "false"}
 
 [list transformations]
 title = Transformations
@@ -314,13 +437,13 @@ field.name = {$grad_flags & 2 ? "inference_mode" : "no_grad"}
 title = Trace context
 scope = thread
 each = size($called) ? list($path($called)) : $nothing
-line = module {$it} ({typename(last($called))})
+line = module {$it}{size($called) > 1 ? ` ({typename(last($called))})` : ""}
 field.name = {$it}
 
 [value trace]
 when = (void *)symbol("torch::autograd::tls_current_evaluating_node::*::var")
-line = autograd node {unqualified(typename(at("node", (void *)symbol("torch::autograd::tls_current_evaluating_node::*::var"))))}
-field.name = {unqualified(typename(at("node", (void *)symbol("torch::autograd::tls_current_evaluating_node::*::var"))))}
+line = autograd node {$node_name}
+field.name = {$node_name}
 
 [list trace]
 each = (void *)symbol("torch::jit::tls_int_state_ptr_")

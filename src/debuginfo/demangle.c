@@ -47,8 +47,10 @@ char *demangle_type(const char *name) {
 }
 
 char **symbol_parameter_types(const char *symbol) {
-  g_autofree char *mangled = g_strndup(symbol, strcspn(symbol, "@."));
-  g_autofree char *text = cplus_demangle_v3(mangled, DMGL_PARAMS | DMGL_ANSI);
+  g_autofree char *mangled = g_strndup(symbol, strcspn(symbol, "@"));
+  /* A clone, such as f.isra.0, takes other parameters than its name says. */
+  g_autofree char *text =
+      strchr(mangled, '.') ? NULL : cplus_demangle_v3(mangled, DMGL_PARAMS | DMGL_ANSI);
   char *at = text ? strrchr(text, ')') : NULL;
   if (!at) return NULL;
   GPtrArray *types = g_ptr_array_new();

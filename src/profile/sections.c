@@ -317,8 +317,8 @@ static void note_undetected(const Frameworks *frameworks, GPtrArray *problems) {
     else if (!profile->built_in_text)
       g_ptr_array_add(
           problems,
-          g_strdup_printf("the profile %s does not apply: no module has what its `detect` names",
-                          profile_name(profile)));
+          g_strdup_printf("the profile %s does not apply: %s", profile_name(profile),
+ block_entry(profile->blocks->pdata[0], "detect") ? "no module has what its `detect` names" : "the first of its `modules` is not loaded"));
   }
 }
 
