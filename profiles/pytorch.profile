@@ -3,7 +3,7 @@
 [profile pytorch]
 description = PyTorch: the dispatch backtrace, operands, transformations and the module path
 modules = libc10.so* | libtorch_cpu.so* | libtorch_python.so* | libtorch.so* | libtorch_cuda.so*
-versions = 2.13 | 2.0
+versions = 2.13 | 2.3 | 1.13
 skip = c10::detail::torchCheck* | c10::detail::torchInternalAssertFail | c10::ThrowEnforce*
 ; Inductor names what it generates after a hash of 51 characters.
 skip-file = */c???????????????????????????????????????????????????.*
@@ -162,6 +162,7 @@ operands_with(entry, schema, kernel) = concat(list($result($made($kernel)) ?? $n
     inner("^at::native::structured_[^:]+::impl$", ($rsp ?? 0) ? $implemented($schema) : $none, $level) ?? $none)))))
 operands_of(entry) = $operands_with($entry, $schema($entry), $kernel_of(unqualified($entry.name)))
 operands = outer($level, $operands_of($entry), $python)
+if_any_found(operands) = size(filter($operands, ($it[2].rank >= 0) ?? false)) || !size($operands) ? $operands : $nothing
 is_at_fault(operand) = $holds_fault($operand[2]) && ($operand[3] || crash("access") == "write")
 ; Two tensors that overlap leave it open which one was meant.
 sole(operands) = size(filter($operands, &$it[2] != &$operands[0][2])) ? $nothing : first($operands)
@@ -176,12 +177,17 @@ within = $asked == $running ? "" : `, inside {$asked}`
 
 in_library = match(crash("module"), "/lib(torch|c10|mkl|openblas|blas|blis|lapack|dnnl|sleef|fbgemm)[^/]*$")
 is_fault = crash("access") && $in_library
-loss(t) = $is_empty($t) ? "whose storage is empty" : crash("kind") == "read-only-write" ? "which is read-only"
+loss(t) = $is_empty($t) ? "whose storage is empty"
+    : crash("address") - $t.storage->data >= (uint64_t)$t.storage->bytes ? "which reaches past the end of its storage"
+    : crash("kind") == "read-only-write" ? "which is read-only"
     : crash("kind") == "file-mapping" ? "whose file is too short" : "whose memory is gone"
 sentence(operand) = `{crash("access") == "write" ? "wrote" : "read"} {$operand[0]}{match($operand[1], "]") ? ` ({$operand[1]})` : ""}, {$describe($operand[2])}, {$loss($operand[2])}`
 
+; A stripped build has lost its thread-locals, which is worth saying only of a thread that is in it.
+local(name) = (symbol_size("c10::*autograd_state_tls") ?? 0) || outer("^(at|torch|c10)::", true) ? symbol($name) : $nothing
+
 ; A layer is popped while it hands an operator to the next, but it is still in the vector's room.
-functorch = at("functorch", (void *)symbol("at::functorch::*kFuncTorchTLS"))
+functorch = at("functorch", (void *)$local("at::functorch::*kFuncTorchTLS"))
 layers = array($functorch.begin,
     $functorch.end - $functorch.begin + size(frames("at::functorch::dynamicLayerBack", 1)))
 
@@ -191,8 +197,9 @@ lacks(list, wanted) = !size(filter($list, $it == $wanted))
 modes(kept, method, class) = concat(list($kept, reverse(filter(frames($method, self ?? 0),
     (is($it, $class) ?? false) && $lacks($kept, $it)))))
 
-grad_flags = symbol_size("c10::*autograd_state_tls") == 1 ? (uint8_t)symbol("c10::*autograd_state_tls")
-    : symbol_size("c10::*autograd_state_tls") == 32 ? ((uint8_t *)&symbol("c10::*autograd_state_tls"))[24]
+grad_flags = !&$local("c10::*autograd_state_tls") ? $nothing
+    : symbol_size("c10::*autograd_state_tls") == 1 ? (uint8_t)$local("c10::*autograd_state_tls")
+    : symbol_size("c10::*autograd_state_tls") == 32 ? ((uint8_t *)&$local("c10::*autograd_state_tls"))[24]
     : $nothing
 
 ; The path to a module goes through containers, such as ModuleList, that are never called.
@@ -206,7 +213,7 @@ path(modules) = size($modules) == 1 ? typename($modules[0])
     : join(map(filter($modules, $index), $step($modules[$index], $it)), ".")
 
 ; A function that is written in Python has a node of one class for all.
-node = at("node", (void *)symbol("torch::autograd::tls_current_evaluating_node::*::var"))
+node = at("node", (void *)$local("torch::autograd::tls_current_evaluating_node::*::var"))
 node_name = is($node, "*PyNode") ? typename(last(filter(frames("*apply*", self ?? 0), is($it, "BackwardCFunction") ?? false))) ?? "PyNode"
     : unqualified(typename($node))
 
@@ -244,6 +251,13 @@ sizeof = 16
 values = vector<tagged>
 check = size(values) <= 65536 && !size(filter(values, $it.tag > 40))
 
+; 1.13 has reference counts of twice the size.
+[layout storage]
+version = 1.13
+table = vtable
+data = uint64_t @ 24
+bytes = int64_t @ 56
+
 [layout storage]
 table = vtable
 data = uint64_t @ 16
@@ -267,7 +281,7 @@ has_device = uint8_t
 check = $is_tensor(*this)
 
 [layout tensor]
-version = 2.0
+version = 2.3
 table = vtable
 references = uint32_t
 storage = storage* @ 16
@@ -282,8 +296,23 @@ device_index = int8_t
 has_device = uint8_t
 check = $is_tensor(*this)
 
+[layout tensor]
+version = 1.13
+table = vtable
+references = uint64_t
+storage = storage* @ 24
+extras = void* @ 40
+rank = uint64_t @ 72
+inline_sizes = int64_t[10]
+offset = int64_t
+numel = int64_t
+dtype = uint16_t
+has_device = uint8_t
+device_type = int8_t
+device_index = int8_t
+check = $is_tensor(*this)
+
 [layout operand]
-is_output = uint8_t @ 77
 tensor = void* @ 96
 original = void* @ 112
 sizeof = 136
@@ -294,14 +323,14 @@ version = 2.13
 operands = operand* @ 184
 count = uint32_t
 room = uint32_t
-check = count && count <= room && room <= 64 && operands[0].is_output <= 1 && valid(at("tensor", operands[0].tensor))
+check = count && count <= room && room <= 64 && valid(at("tensor", operands[0].tensor))
 
 [layout iterator]
-version = 2.0
+version = 2.3
 operands = operand* @ 240
 count = uint32_t
 room = uint32_t
-check = count && count <= room && room <= 64 && operands[0].is_output <= 1 && valid(at("tensor", operands[0].tensor))
+check = count && count <= room && room <= 64 && valid(at("tensor", operands[0].tensor))
 
 [layout layer]
 kind = int
@@ -389,7 +418,7 @@ line = no keys
 [list operands]
 title = Operands
 scope = thread
-each = outer(`{$level}|invokeOperatorFromPython`, true, $python) ? $operands ?? $unrecognised : $nothing
+each = outer(`{$level}|invokeOperatorFromPython`, true, $python) ? $if_any_found($operands) ?? $unrecognised : $nothing
 line = {$it[0]}{$it[1] ? ` ({$it[1]})` : ""}: {`{$describe($it[2])}, {$device($it[2])}` ?? "not found"}{
     ($is_empty($it[2]) ?? false) ? ", its storage is empty" : ""}{$is_at_fault($it) ? "  <- the fault" : ""}
 field.role = {$it[0]}
@@ -402,27 +431,27 @@ field.faulted = {($it[2].rank ?? -1) == -1 ? "" : $is_at_fault($it) ? "true" : "
 [list transformations]
 title = Transformations
 scope = thread
-each = (void *)symbol("at::functorch::*kFuncTorchTLS") && $functorch.begin ? map($layers,
+each = (void *)$local("at::functorch::*kFuncTorchTLS") && $functorch.begin ? map($layers,
     &$it < $functorch.room && $it.level == $index + 1 && $it.kind >= 1 && $it.kind <= 4
     ? pick($it.kind - 1, "vmap", "grad", "jvp", "functionalize") : $unrecognised) : $nothing
 line = {$it}
 field.name = {$it}
 
 [list transformations]
-each = $modes($objects(at("modes", (char *)&symbol("at::impl::pythonTorchFunctionState") + 8).stack),
+each = $modes($objects(at("modes", (char *)&$local("at::impl::pythonTorchFunctionState") + 8).stack),
     "*__torch_function__", "TorchFunctionMode")
 line = {typename($it)}, a function mode
 field.name = {typename($it)}
 
 ; A block with enabled=False is open too, but leaves autocast's keys, from bit 39, excluded.
 [value transformations]
-when = outer("^at::autocast::", true) || ((int)symbol("at::autocast::*nesting") > 0 &&
-    ((uint64_t *)&symbol("c10::impl::raw_local_dispatch_key_set"))[1] >> 39 & 0x1ff)
+when = outer("^at::autocast::", true) || ((int)$local("at::autocast::*nesting") > 0 &&
+    ((uint64_t *)&$local("c10::impl::raw_local_dispatch_key_set"))[1] >> 39 & 0x1ff)
 line = autocast
 field.name = autocast
 
 [list transformations]
-each = $modes($objects(at("modes", symbol("c10::impl::torchDispatchModeState")).stack),
+each = $modes($objects(at("modes", $local("c10::impl::torchDispatchModeState")).stack),
     "*__torch_dispatch__", "TorchDispatchMode")
 line = {typename($it)}, a dispatch mode
 field.name = {typename($it)}
@@ -441,13 +470,13 @@ line = module {$it}{size($called) > 1 ? ` ({typename(last($called))})` : ""}
 field.name = {$it}
 
 [value trace]
-when = (void *)symbol("torch::autograd::tls_current_evaluating_node::*::var")
+when = (void *)$local("torch::autograd::tls_current_evaluating_node::*::var")
 line = autograd node {$node_name}
 field.name = {$node_name}
 
 [list trace]
-each = (void *)symbol("torch::jit::tls_int_state_ptr_")
-    ? map(only(map($words((void *)symbol("torch::jit::tls_int_state_ptr_"), 48), at("script_frames", $it))).all, $script_name($it))
+each = (void *)$local("torch::jit::tls_int_state_ptr_")
+    ? map(only(map($words((void *)$local("torch::jit::tls_int_state_ptr_"), 48), at("script_frames", $it))).all, $script_name($it))
     : $nothing
 line = TorchScript function {$it}
 field.name = {$it}

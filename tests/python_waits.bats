@@ -29,6 +29,8 @@ thread() { query ".threads[] | select(.tid == $(told "$1")) | $2"; }
   inspect 0 core
   expect .crash.kind snapshot
   equal "$(thread .left .wait.owner)" "$(told .right)"
+  contains "$(cat report.txt)" "which waits on another RLock"
+  lacks "$(cat report.txt)" "take turns"
   scene plain_locks
   inspect 0 core
   expect .crash.kind snapshot

@@ -154,6 +154,8 @@ static void append_doing(const Scene *scene, int index, GString *text) {
   const Wait *wait = &scene->waits[index];
   if (!wait->kind)
     g_string_append(text, "is running");
+  else if (wait->noun)
+    g_string_append_printf(text, "waits on another %s", wait->noun);
   else if (wait->kind != WAIT_SYSTEM_CALL)
     g_string_append_printf(text, "waits on %s %s", wait->kind == WAIT_INITIALIZATION ? "an" : "a",
                            wait_kind_name(wait->kind));

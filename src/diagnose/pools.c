@@ -60,6 +60,7 @@ static bool waits_for_input(const Wait *wait) {
 }
 
 bool may_be_pool(const Likeness *likeness, const Wait *holder) {
+  if (wait_is_for_lock(holder)) return false;
   return (waits_for_work(holder) && !likeness->has_stranger) ||
          (waits_for_input(holder) && !likeness->has_other_errand);
 }

@@ -123,6 +123,17 @@ static Value evaluate_definition(const Expr *use, const Binding *definition,
   return value;
 }
 
+/* To a runtime's object, 'key' is text as "key" is. */
+static Value evaluate_index(const Expr *expr, const Evaluation *evaluation) {
+  Inspector *inspector = evaluation->inspector;
+  Value container = expr_evaluate(operand(expr, 0), evaluation);
+  const Expr *key = operand(expr, 1);
+  if (!key->is_quoted || !value_is_object(container))
+    return value_element(inspector, container, expr_evaluate(key, evaluation));
+  const char *text = key->kind == EXPR_NUMBER ? (char[]){(char)key->number, '\0'} : key->text;
+  return value_element(inspector, container, value_from_text(inspector, text, strlen(text)));
+}
+
 static Value evaluate_binding(const Expr *expr, const Evaluation *evaluation) {
   Inspector *inspector = evaluation->inspector;
   Suggestions suggestions = {.wanted = expr->text};
@@ -226,9 +237,7 @@ static Value evaluate_node(const Expr *expr, const Evaluation *evaluation) {
     case EXPR_BINDING: return evaluate_binding(expr, evaluation);
     case EXPR_MEMBER:
       return lookup_member(evaluation, expr_evaluate(operand(expr, 0), evaluation), expr->text);
-    case EXPR_INDEX:
-      return value_element(inspector, expr_evaluate(operand(expr, 0), evaluation),
-                           expr_evaluate(operand(expr, 1), evaluation));
+    case EXPR_INDEX: return evaluate_index(expr, evaluation);
     case EXPR_CALL: return builtin_call(expr, evaluation);
     case EXPR_UNARY: return evaluate_unary(expr, evaluation);
     case EXPR_BINARY: return evaluate_binary(expr, evaluation);

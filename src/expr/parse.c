@@ -178,6 +178,7 @@ static Expr *parse_single_quoted(Parser *parser) {
   const char *start = parser->at;
   Expr *expr = node(parser, EXPR_NAME, start, parse_quoted(parser));
   size_t length = g_str_has_prefix(parser->at, "::") ? name_length(parser->at, false) : 0;
+  expr->is_quoted = !length;
   if (length) {
     g_autofree char *scope = expr->text;
     g_autofree char *name = g_strndup(parser->at + 2, length - 2);

@@ -23,8 +23,9 @@ struct Expr {
   ExprKind kind;
   size_t column;
   unsigned height;
-  char *text; /* a name, an operator or a literal */
-  char *file; /* of 'file.c'::name */
+  char *text;     /* a name, an operator or a literal */
+  char *file;     /* of 'file.c'::name */
+  bool is_quoted; /* a name or a character in single quotes */
   uint64_t number;
   long double real;
   GPtrArray *operands;

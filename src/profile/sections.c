@@ -315,10 +315,11 @@ static void note_undetected(const Frameworks *frameworks, GPtrArray *problems) {
         g_array_index(frameworks->detected, Framework, next).profile == profile)
       next++;
     else if (!profile->built_in_text)
-      g_ptr_array_add(
-          problems,
-          g_strdup_printf("the profile %s does not apply: %s", profile_name(profile),
- block_entry(profile->blocks->pdata[0], "detect") ? "no module has what its `detect` names" : "the first of its `modules` is not loaded"));
+      g_ptr_array_add(problems,
+                      g_strdup_printf("the profile %s does not apply: %s", profile_name(profile),
+                                      block_entry(profile->blocks->pdata[0], "detect")
+                                          ? "no module has what its `detect` names"
+                                          : "the first of its `modules` is not loaded"));
   }
 }
 

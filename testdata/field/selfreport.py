@@ -25,6 +25,6 @@ def named(names: list[str]) -> list[Row]:
     return [{"name": name} for name in names]
 
 
-def forbid(address: int, size: int) -> None:
-    if ctypes.CDLL(None).mprotect(ctypes.c_void_p(address), ctypes.c_size_t(size), 0):
+def forbid(address: int, size: int, access: int = 0) -> None:
+    if ctypes.CDLL(None).mprotect(ctypes.c_void_p(address), ctypes.c_size_t(size), access):
         sys.exit("mprotect failed")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from selfreport import Row, forbid
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch_truth import Tensor, announce, mapped, operand, revoke, revoked
 
@@ -38,8 +39,8 @@ class Block(torch.nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = self.fc1(x)
         if self.doomed:
-            announce([aten.linear.default, aten.addmm.default], self.fc2.bias, x,
-                     self.fc2.weight.t(), shape=(len(x), 6), trace=self.doomed)
+            operators, weight = [aten.linear.default, aten.addmm.default], self.fc2.weight.t()
+            announce(operators, self.fc2.bias, x, weight, shape=(len(x), 6), trace=self.doomed)
         return self.fc2(x)
 
 
@@ -141,7 +142,11 @@ def inference() -> None:
 
 
 def compiled() -> None:
-    wave, a = torch.compile(lambda a: (a * a).sin()), mapped(3, 50)
+    def formula(a: Tensor) -> Tensor:
+        return (a * a).sin()
+
+    print("compiled:", formula.__name__, flush=True)
+    wave, a = torch.compile(formula), mapped(3, 50)
     wave(a)
     revoke(a)
     announce([], gradless=True)
@@ -202,6 +207,47 @@ def integers() -> None:
     a, b = revoked(3, 5, dtype=torch.int64), torch.ones(5, dtype=torch.int64)
     announce(MUL, a, b)
     a * b
+
+
+def inputs(*tensors: Tensor, bad: int) -> list[Row]:
+    return [operand(tensor.dtype, tensor.shape, index == bad, role=f"input {index}")
+            for index, tensor in enumerate(tensors)]
+
+
+def swapped() -> None:
+    """The kernel takes the two in the other order."""
+    gradient, x = revoked(64), torch.ones(64)
+    announce([aten.threshold_backward.default], gradient, x)
+    aten.threshold_backward(gradient, x, 0)
+
+
+def in_place() -> None:
+    x, mask = torch.ones(8, 8), revoked(8, 8, dtype=torch.bool)
+    announce([aten.masked_fill_.Scalar], rows=inputs(x, mask, bad=1), keys="Autograd")
+    x.masked_fill_(mask, 0)
+
+
+def interleaved() -> None:
+    """The first element to be read is between two rows of the other tensor."""
+    low, high = revoked(64, 1024).chunk(2, dim=1)
+    forbid(low.data_ptr(), 4096, access=3)
+    announce([aten.add.Tensor], rows=[operand(low.dtype, [63, 512], role="output"), *inputs(low[:-1], high[1:], bad=1)])
+    low[:-1] + high[1:]
+
+
+def layer_norm() -> None:
+    x, weight, bias = torch.ones(4, 32), torch.ones(32), revoked(32)
+    operators = [aten.layer_norm.default, aten.native_layer_norm.default]
+    announce(operators, rows=inputs(x, weight, bias, bad=2))
+    torch.layer_norm(x, [32], weight, bias)
+
+
+def promote(name: str) -> None:
+    """Both operators die in the same copy."""
+    a, b = torch.ones(64), revoked(64, dtype=torch.int64)
+    operators = [getattr(aten, name).Tensor, aten.copy_.default]
+    announce(operators, rows=inputs(a, b, bad=1), keys="")
+    getattr(torch, name)(a, b)
 
 
 def error() -> None:

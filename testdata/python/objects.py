@@ -123,7 +123,7 @@ def outer(captured):
             reordered.name; crowded.a299; crowded.name; slotted.left; mixed.left; mixed.extra
             pair.extra; pair[2]; number.extra; number + 1; error.extra; point.x * 3; point.y
             point[-1]; colour + 1; table["a"]; table[2]; table[None]; table["é"][1][0]; table[1.5]
-            large["k69999"]; numbers[1] * numbers[2]; queue[150]; ordered["7"]; top; local.value
+            large["k69999"]; large['k5']; table['a']; numbers[1] * numbers[2]; queue[150]; ordered["7"]; top; local.value
             local.default; sys.version_info.minor; os.path.sep; worker._name; root.__class__.shared"""
         scope = {**globals(), **locals()}
         truths = {text.strip(): eval(text.strip(), scope) for text in same.replace("\n", ";").split(";")}

@@ -17,9 +17,9 @@ SETTINGS = ("OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 CXX=g++ TMPDIR=$WORK"
 INDUCTOR_HASH = r"c[a-z2-7]{30}"
 
 
-def torch(bug, builds, arguments="", kinds="bad-address", useful=names_operand(), **more):
+def torch(bug, builds, arguments="", kinds="bad-address", useful=names_operand(), caller=called_from(), **more):
     command = f"{SETTINGS} python3 $SOURCES/torch_user.py {arguments or bug.replace('-', '_')}"
-    case(f"pytorch-{bug}", builds, crash(command), kinds, useful & called_from(), profile="pytorch", **more)
+    case(f"pytorch-{bug}", builds, crash(command), kinds, useful & caller, profile="pytorch", **more)
 
 
 torch("freed", ALL, kinds="null-dereference")
@@ -33,7 +33,7 @@ torch("autocast", [NEWEST, OLDEST])
 torch("autocast-copy", NEWEST)
 torch("no-grad", NEWEST)
 torch("inference", NEWEST)
-torch("compile", NEWEST, "compiled", useful=omits(INDUCTOR_HASH))
+torch("compile", NEWEST, "compiled", useful=omits(INDUCTOR_HASH), caller=says(r"compiled: (.*)"))
 torch("mm", NEWEST)
 torch("module", CONDA)
 torch("backward", CONDA)
@@ -42,6 +42,10 @@ torch("boxed", NEWEST)
 torch("rank6", NEWEST)
 torch("doubles", NEWEST)
 torch("integers", NEWEST)
+torch("swapped", NEWEST)
+torch("in-place", NEWEST)
+torch("interleaved", NEWEST)
+torch("layer-norm", [NEWEST, OLDEST])
 torch("error", [NEWEST, OLDEST], kinds="uncaught-exception", useful=says(r"what\(\): +(.*)"),
       logged="instance of 'c10::Error'")
 
@@ -50,6 +54,8 @@ torch("mul", NEWEST, "combine mul 3", variant="small", one_signature=True)
 torch("mul", NEWEST, "combine mul 4000", variant="large", one_signature=True)
 torch("other-operator", NEWEST, "combine div 3")
 torch("other-caller", NEWEST)
+torch("promoted-mul", NEWEST, "promote mul")
+torch("promoted-div", NEWEST, "promote div")
 
 # What has finished is still in memory, and must not be shown.
 torch("after-vmap", NEWEST)
