@@ -56,6 +56,7 @@ own_words() {
 @test "four checks of one function have four signatures, in every build" {
   { printf '\n\n\n' && cat "$TOP/testdata/causes/last_words.c"; } >last_words.c
   for variant in "gcc -O0 $TOP/testdata/causes/" "gcc -O2 ./" "clang -O2 $TOP/testdata/causes/"; do
+    # shellcheck disable=SC2086
     ${variant}last_words.c -w -g -o app
     for which in 1 2 3 4; do
       WHICH=$which stops one_of_four >&2

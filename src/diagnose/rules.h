@@ -59,13 +59,19 @@ bool is_accessible(const Process *process, uint64_t address, unsigned size, bool
 
 /* What a program said as it ended itself outranks the rules. The readers are asked in this order.
  */
-#define LAST_WORDS_READERS(X)                                                             \
-  X(read_sanitizer_report)                                                                \
-  X(read_rust_allocation_failure)                                                         \
-  X(read_rust_panic)                                                                      \
-  X(read_glibc_message)                                                                   \
-  X(read_cxx_exception) X(read_declared_words) X(read_trap_reason) X(read_glib_assertion) \
-      X(read_fatal_log_line) X(read_own_words)
+// clang-format off
+#define LAST_WORDS_READERS(X) \
+  X(read_sanitizer_report) \
+  X(read_rust_allocation_failure) \
+  X(read_rust_panic) \
+  X(read_glibc_message) \
+  X(read_cxx_exception) \
+  X(read_declared_words) \
+  X(read_trap_reason) \
+  X(read_glib_assertion) \
+  X(read_fatal_log_line) \
+  X(read_own_words)
+// clang-format on
 
 #define DECLARE_READER(reader) bool reader(Diagnosis *diag);
 #define DECLARE_RULE(kind, name, traits, rule) bool rule(Diagnosis *diag);
