@@ -53,7 +53,7 @@ char *read_behavior_message(Diagnosis *diag, const Frame *entry) {
     const char *template =
         process_module_at(process, word) == entry->site->module ? constant_at(diag, word) : NULL;
     g_autofree char *text =
-        text_matches(diag, "%\\d(?![\\w.])", template)
+        template && text_matches(diag, "%\\d(?![\\w.])", template)
             ? expand(process, template, (at + VALUE_OFFSET) & -(uint64_t)VALUE_OFFSET)
             : NULL;
     /* The second is a note on the error, or the first is. */

@@ -52,6 +52,7 @@ static unsigned take_line(Argument *argument) {
 static int take_place(Diagnosis *diag, Argument *arguments, int count, Statement *statement) {
   for (int i = 0; i < count; i++) {
     const char *text = arguments[i].text;
+    if (!text) continue;
     size_t length = source_name_length(text);
     unsigned line = length && text[length] ? g_ascii_strtoull(text + length + 1, NULL, 10) : 0;
     /* A function may stand between the two. */
