@@ -7,7 +7,7 @@ skip = xla::ValueOrThrow* | xla::ThrowIfError* | absl::*::Mutex::* | absl::*::Co
     absl::*::Notification::* | absl::*synchronization_internal::* | AbslInternal* |
     absl::*internal_any_invocable::* | Eigen::*::WaitForWork | Eigen::EventCount::* |
     tsl::*::ThreadFn | tsl::AsyncValue::* | tsl::internal::PromiseBase* | tsl::RunWhenReady* |
-    nanobind::detail::* | jax::WeakrefLRUCache*
+    tsl::internal::LogMessage* | nanobind::detail::nb_* | jax::WeakrefLRUCache*
 
 [define]
 nothing = first(filter(list(0), false))

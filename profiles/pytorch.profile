@@ -122,9 +122,10 @@ seen_here(entry, schema) = (match($function, "Dispatcher::callBoxed$") ? $boxed_
 
 ; The frames around a level that were given the same arguments. Each keeps some of them.
 wrappers = "c10::impl::(wrap_kernel_functor_unboxed_|make_boxed_from_unboxed_functor)<"
-first_alike = inner(`^(?!{$wrappers}|at::[^<]*wrapper_[A-Z])`, $frame + 1) ?? $frame
+keeps_them = "torch::(autograd::VariableType|ADInplaceOrView)::"
+first_alike(name) = inner(`^(?!{$wrappers}|{$keeps_them}|at::[^<]*wrapper_[A-Z]|at::native::{$name}$)`, $frame + 1) ?? $frame
 last_alike = !match($function, "::redispatch$") ? $frame
-    : outer(`^(?!torch::(autograd::VariableType|ADInplaceOrView)::|{$wrappers}.*(VariableType|ADInplaceOrView)::|at::_ops::[^:]+::redispatch$)`,
+    : outer(`^(?!{$keeps_them}|{$wrappers}.*(VariableType|ADInplaceOrView)::|at::_ops::[^:]+::redispatch$)`,
         match($function, "^at::_ops::\\w+::call$") ? $frame : $frame - 1) ?? $frame
 sightings(entry, from, to) = filter(frames("*", (($frame >= $from && $frame <= $to) ?? false)
     ? $seen_here($entry, $schema($entry)) : $none), size($it))
@@ -158,7 +159,7 @@ implemented(schema) = list(map($schema.arguments, !$takes_tensors($it) ? $none
     : ($inputs_before($schema, $index) == $index && !$it.is_out && $is_straight(parameters(), 1, $index)
        ? $passed_as(parameters()[$index], $place(parameters(), 1, $index)) : 0) ?? 0))
 operands_with(entry, schema, kernel) = concat(list($result($made($kernel)) ?? $none, $arguments($schema, concat(list(
-    $sightings($entry, $first_alike, $last_alike), $plainly_iterated($schema, $iterated($kernel)) ?? $none,
+    $sightings($entry, $first_alike(unqualified($entry.name)), $last_alike), $plainly_iterated($schema, $iterated($kernel)) ?? $none,
     inner("^at::native::structured_[^:]+::impl$", ($rsp ?? 0) ? $implemented($schema) : $none, $level) ?? $none)))))
 operands_of(entry) = $operands_with($entry, $schema($entry), $kernel_of(unqualified($entry.name)))
 operands = outer($level, $operands_of($entry), $python)
@@ -166,7 +167,10 @@ if_any_found(operands) = size(filter($operands, ($it[2].rank >= 0) ?? false)) ||
 is_at_fault(operand) = $holds_fault($operand[2]) && ($operand[3] || crash("access") == "write")
 ; Two tensors that overlap leave it open which one was meant.
 sole(operands) = size(filter($operands, &$it[2] != &$operands[0][2])) ? $nothing : first($operands)
-faulted = $sole(filter($operands, $is_at_fault($it)))
+suspects = filter($operands, $is_at_fault($it))
+marked(operands, is_sure) = map($operands, list($it[0], $it[1], $it[2],
+    !(($it[2].rank >= 0) ?? false) ? "" : !$is_at_fault($it) ? "false" : $is_sure ? "true" : "maybe"))
+judged(operands) = $marked($operands, (size($sole(filter($operands, $is_at_fault($it)))) > 0) ?? false)
 
 ; An operator may call others. Which ones can depend on the sizes, so the user's is the one to sign with.
 running = outer($level, `{$entry.name}`, $python)
@@ -174,6 +178,15 @@ outermost(python) = first(filter(frames("*", (($frame < $python && match($functi
     ? `{$entry.name}` ?? "" : ""), $it))
 asked = $outermost(outer($python, $frame) ?? 1 << 30)
 within = $asked == $running ? "" : `, inside {$asked}`
+
+; A mode only passes a call on, unless it is seen to make another call than the one that it was given.
+binding = match($function, "THPVariable_(\\w+)")
+is_relay = match($function, "^(at|c10|torch)::") ? true
+    : match($function, "__torch_dispatch__$")
+      ? (inner($level, `{$entry.name}`) == outer($level, `{$entry.name}`)) ?? true
+    : match($function, "__torch_function__$")
+      ? (inner("THPVariable_", $binding) == outer("THPVariable_", $binding, "^_PyEval_EvalFrameDefault")) ?? true
+    : false
 
 in_library = match(crash("module"), "/lib(torch|c10|mkl|openblas|blas|blis|lapack|dnnl|sleef|fbgemm)[^/]*$")
 is_fault = crash("access") && $in_library
@@ -191,10 +204,10 @@ functorch = at("functorch", (void *)$local("at::functorch::*kFuncTorchTLS"))
 layers = array($functorch.begin,
     $functorch.end - $functorch.begin + size(frames("at::functorch::dynamicLayerBack", 1)))
 
-; So is a mode, which is then the `self` of a frame.
+; So is a mode, which is then the first argument of a frame.
 objects(modes) = map($modes, object(*(void **)$it))
 lacks(list, wanted) = !size(filter($list, $it == $wanted))
-modes(kept, method, class) = concat(list($kept, reverse(filter(frames($method, self ?? 0),
+modes(kept, method, class) = concat(list($kept, reverse(filter(frames($method, argument(0) ?? 0),
     (is($it, $class) ?? false) && $lacks($kept, $it)))))
 
 grad_flags = !&$local("c10::*autograd_state_tls") ? $nothing
@@ -218,7 +231,7 @@ node_name = is($node, "*PyNode") ? typename(last(filter(frames("*apply*", self ?
     : unqualified(typename($node))
 
 words(address, count) = map(array((void **)$address, $count), &$it)
-script_name(frame) = only(map($words($frame.code, 128), at("function_name", $it))).text
+script_name(frame) = only(map($words($frame.code, 64), at("function_name", $it))).text
 
 [layout operator]
 name = string
@@ -370,28 +383,45 @@ check = match(text, "^[A-Za-z_<][\\w.<> -]*$")
 optional = yes
 summary = {$describe($tensor((char *)this + 16) ?? $tensor((char *)this + 24))}
 
+[type at::TensorBase]
+optional = yes
+summary = {$describe($tensor(this))}
+
 [cause operand]
 when = $is_fault
-line = {$running} {$sentence($faulted)}{$within}
+line = {$running} {$sentence($sole($suspects))}{$within}
 signature = {$asked}
-skip = *__torch_dispatch__ | *__torch_function__
+pass-over = $is_relay
+
+[cause empty]
+when = $is_fault && size($suspects) && !size(filter($suspects, !$is_empty($it[2])))
+line = {$running} used a tensor whose storage is empty{$within}
+signature = {$asked}
+pass-over = $is_relay
+
+[cause error]
+when = crash("kind") == "uncaught-exception" && $in_library
+line = {crash("what")} in {$running}{$within}
+signature = {$asked}
+pass-over = $is_relay
 
 [cause operator]
 when = (crash("access") || match(crash("kind"), "^(division|illegal)")) && $in_library
 line = {crash("what")} in {$running}{$within}
 signature = {$asked}
-skip = *__torch_dispatch__ | *__torch_function__
+pass-over = $is_relay
 
 [cause boxed]
 when = $is_fault && !(crash("function") ?? false) && outer("invokeOperatorFromPython", true, $python)
 line = {crash("what")} in an operator of a stripped PyTorch
 signature = operator
-skip = *__torch_dispatch__ | *__torch_function__
+pass-over = $is_relay
 
 [cause compiled]
 when = crash("access") && outer("^(kernel|cpp_fused)", $frame < 4 && match($module, "^c[a-z2-7]{51}\\."), $python)
 line = {crash("what")} in a kernel from torch.compile
 signature = torch.compile
+pass-over = $is_relay
 
 [frames dispatch]
 title = Dispatch backtrace
@@ -418,15 +448,15 @@ line = no keys
 [list operands]
 title = Operands
 scope = thread
-each = outer(`{$level}|invokeOperatorFromPython`, true, $python) ? $if_any_found($operands) ?? $unrecognised : $nothing
+each = outer(`{$level}|invokeOperatorFromPython`, true, $python) ? $judged($if_any_found($operands)) ?? $unrecognised : $nothing
 line = {$it[0]}{$it[1] ? ` ({$it[1]})` : ""}: {`{$describe($it[2])}, {$device($it[2])}` ?? "not found"}{
-    ($is_empty($it[2]) ?? false) ? ", its storage is empty" : ""}{$is_at_fault($it) ? "  <- the fault" : ""}
+    ($is_empty($it[2]) ?? false) ? ", its storage is empty" : ""}{$it[3] == "true" ? "  <- the fault" : $it[3] == "maybe" ? "  <- may hold the fault" : ""}
 field.role = {$it[0]}
 field.name = {$it[1]}
 field.dtype = {$dtype($it[2]) ?? ""}
 field.shape = {$shape($it[2]) ?? ""}
 field.device = {$device($it[2]) ?? ""}
-field.faulted = {($it[2].rank ?? -1) == -1 ? "" : $is_at_fault($it) ? "true" : "false"}
+field.faulted = {$it[3] == "maybe" ? "" : $it[3]}
 
 [list transformations]
 title = Transformations
@@ -477,6 +507,7 @@ field.name = {$node_name}
 [list trace]
 each = (void *)$local("torch::jit::tls_int_state_ptr_")
     ? map(only(map($words((void *)$local("torch::jit::tls_int_state_ptr_"), 48), at("script_frames", $it))).all, $script_name($it))
+      ?? $unrecognised
     : $nothing
 line = TorchScript function {$it}
 field.name = {$it}

@@ -78,7 +78,7 @@ bisect -o out -- unknown-compiler my.c|my.core
 profile |check list show
 profile --jobs 2 sh|show
 profile list |
-profile show |hcc jax megengine mindspore numpy
+profile show |hcc jax megengine mindspore numpy pytorch
 profile check m|megengine mindspore my.core my.folder
 profile check hcc m|my.core my.folder
 END

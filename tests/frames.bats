@@ -69,7 +69,7 @@ C
   validate report
   equal "$(cat said)" "task 2 starts in to1"
   contains "$(query .crash.summary)" "in read_word (toy.c:7), called from serve (app.toy:2)"
-  expect '[.crash.toy.line, .signature.frames[-1]]' '[2,"serve (app.toy:2)"]'
+  expect '[.crash.toy.line, .signature.frames[-1]]' '[2,"serve (app.toy)"]'
   expect '[.threads[0].woven[] | .function // .kind]' '["read_word","evaluate","load","serve","start","main","start-up"]'
   expect '[.threads[1].woven[] | .function // .count]' '["walk",498,"walk","start"]'
   expect '[.threads[] | .group] | [length, max]' '[52,2]'

@@ -94,9 +94,9 @@ def handle(count): relay.forward(count + 1)
 handle(7)
 END
   "$TOP/scripts/take-core" core /usr/bin/python3 -B "$PWD/main.py"
-  printf '[profile p]\nskip-file = */relay.py\n[frames calls]\nfunction = handle | forward | main\ninterpreted = yes\nline = {$function} of {count} at {$line}\n' >p.profile
+  printf '[profile p]\nskip-file = */relay.py\n[frames calls]\nfunction = handle | forward | main\ninterpreted = yes\nline = {$function} of {count}={argument(0)} at {$line}\n' >p.profile
   inspect 0 core --profile p.profile
-  equal "$(rows calls)" "handle of 7 at 2; forward of 8 at 2"
+  equal "$(rows calls)" "handle of 7=7 at 2; forward of 8=8 at 2"
   expect .crash.python.function handle
   inspect 0 core
   expect .crash.python.function forward

@@ -65,12 +65,12 @@ refused_after() {
 }
 
 @test "a line whose columns fit by chance is refused, since the next function has moved" {
-  printf '%s\n' 'static inline int peek(volatile int *p, int *q) {' '  return *p;' '}' 'int other(void) { return 1; }' >peek.h
-  printf '%s\n' '#include "peek.h"' 'int *volatile nowhere;' 'int main(void) { return peek(nowhere, 0) + 1; }' >a.c
+  printf '%s\n' 'static inline int peek(volatile int *p, int *q) {' '  return *p;' '}' 'int other(void) { return 1; }' >peek.c
+  printf '%s\n' '#include "peek.c"' 'int *volatile nowhere;' 'int main(void) { return peek(nowhere, 0) + 1; }' >a.c
   compile gcc -g -O2
   inspect 0 core --source-dir .
   expect '[.warnings, .crash.blame.source.line]' '[[],2]'
-  sed -i '1a\  if (q) *q = 0;' peek.h
+  sed -i '1a\  if (q) *q = 0;' peek.c
   inspect 0 core --source-dir .
   expect '[.warnings[].code, .crash.blame.source]' '["source-mismatch",null]'
   contains "$(query '.warnings[0].message')" "line 2 may have moved"

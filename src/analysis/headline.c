@@ -5,9 +5,10 @@
 
 /* In a program without a runtime, the user's call is the first one outside the framework. */
 static void blame_caller(Analysis *analysis, const LogicalThread *thread) {
-  const Classifier *classifier = &analysis->facts.classifier;
+  Classifier classifier = analysis->facts.classifier;
+  classifier.is_skipped = frameworks_pass_over;
   Cause *cause = analysis->cause;
-  uint32_t caller = runtime_blame(classifier, thread->list);
+  uint32_t caller = runtime_blame(&classifier, thread->list);
   if (caller != UINT32_MAX) {
     cause->caller = frame_list_at(thread->list, caller);
     return;
@@ -18,7 +19,7 @@ static void blame_caller(Analysis *analysis, const LogicalThread *thread) {
     Position position = position_at(stack, number);
     bool is_inside = frameworks_have_module(analysis->frameworks, position.frame->site->module);
     has_entered |= is_inside;
-    if (!has_entered || is_inside || frame_is_plumbing(classifier, position)) continue;
+    if (!has_entered || is_inside || frame_is_plumbing(&classifier, position)) continue;
     cause->caller = (LogicalFrame){.position = position};
     if (stack == cause->stack) cause_blame(cause, number);
     return;

@@ -108,6 +108,13 @@ static Value call_argument(const Call *call) {
   uint64_t value = 0;
   Value failure;
   if (!as_number(call, call->first, &index, &failure)) return failure;
+  if (call->evaluation->runtime_frame.model) {
+    g_autofree char *place = g_strdup_printf("%" G_GUINT64_FORMAT, index);
+    Value found;
+    return evaluation_find_in_runtime(call->evaluation, place, &found)
+               ? found
+               : value_absent(NULL, ABSENT_EMPTY);
+  }
   if (!position->frame) return needs_frame(call);
   return frame_find_argument(inspector_code(call->inspector), position->stack, position->frame,
                              index, &value)
@@ -168,6 +175,9 @@ static Value call_nearest(const Call *call) {
   if (!position.stack || (goes_in && !position.frame)) return needs_frame(call);
   tls_count_lookup(call->inspector);
   int64_t step = goes_in ? -1 : 1;
+  /* A runtime's frame stands for all of the native frame that runs it. */
+  if (call->evaluation->runtime_frame.model && position.frame)
+    position.source = goes_in ? position.frame->site->frames : site_outermost(position.frame->site);
   for (int64_t number = position.frame ? position_number(position) + step : 0;
        number >= 0 && number < stack_depth(position.stack) && number < LONGEST_LIST;
        number += step) {

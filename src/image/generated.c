@@ -34,7 +34,7 @@ static bool is_loaded(const GElf_Shdr *section) {
 
 static void list_image(Process *process, Range image) {
   Platform platform = process->arch->platform;
-  uint8_t start[sizeof(GElf_Ehdr)];
+  uint8_t start[sizeof(GElf_Ehdr)] = {0};
   Bytes bytes = bytes_of(start, sizeof start);
   GElf_Ehdr header;
   if (process_read(process, image.start, start, sizeof start) ||

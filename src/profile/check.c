@@ -39,7 +39,12 @@ static void check_entries(Check *check, const Block *block, Evaluation own) {
     evaluation->bindings = &it;
   }
   FOR_EACH_POINTER (const Entry, entry, block->entries)
-    if (entry->expr && entry != each) check_entry(check, block, entry, evaluation);
+    if (entry->expr && entry != each) {
+      static const SourceFrame any_frame = {0};
+      Evaluation inner = *evaluation;
+      if (strcmp(entry->key, "pass-over") == 0) inner.subject.source = &any_frame;
+      check_entry(check, block, entry, &inner);
+    }
 }
 
 typedef struct {

@@ -53,6 +53,7 @@ static bool explain_in(Frameworks *frameworks, const Stack *stack, const FormatO
         continue;
       explanation->signature = expand(block, "signature", &evaluation);
       frameworks->explained_by = block;
+      frameworks->explainer = framework;
       return true;
     }
   }
@@ -69,7 +70,7 @@ bool frameworks_explain(Frameworks *frameworks, const Incident *incident,
 }
 
 static bool is_listed(const Block *block, const char *key, const char *name) {
-  const Entry *entry = block ? block_entry(block, key) : NULL;
+  const Entry *entry = block_entry(block, key);
   return entry && any_name_matches(entry->words, name);
 }
 
@@ -84,7 +85,17 @@ bool frameworks_skip_frame(const void *data, LogicalFrame frame) {
         (module && is_listed(head, "skip-file", module->path)))
       return true;
   }
-  return frame.runtime && is_listed(frameworks->explained_by, "skip", source->function);
+  return false;
+}
+
+bool frameworks_pass_over(const void *data, LogicalFrame frame) {
+  Frameworks *frameworks = (Frameworks *)data;
+  if (frameworks_skip_frame(frameworks, frame)) return true;
+  const Entry *entry = block_entry(frameworks->explained_by, "pass-over");
+  FormatOptions format = {.limits = LIMITS_FOR_ARGUMENTS};
+  Evaluation evaluation = frameworks_begin(frameworks, frameworks->explainer, &format);
+  evaluation_enter(&evaluation, frame);
+  return entry && value_is_true(frameworks->inspector, expr_evaluate(entry->expr, &evaluation));
 }
 
 char *frameworks_last_words(void *data, Position position) {

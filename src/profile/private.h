@@ -93,6 +93,7 @@ struct Frameworks {
   uint64_t steps_left;
   bool explains_frames;
   Incident incident;
+  const Framework *explainer;
   const Block *explained_by;
 };
 

@@ -123,7 +123,7 @@ static bool check_interrupted(Check *check, const Stack *stack, const Frame *fra
 }
 
 static bool is_padding(const Instruction *instruction) {
-  return instruction->kind == INSTRUCTION_TRAP ||
+  return instruction->kind == INSTRUCTION_TRAP || instruction->kind == INSTRUCTION_PADDING ||
          (instruction->kind == INSTRUCTION_OTHER && !instruction->written &&
           !instruction->memory_count && !instruction->branch_target);
 }

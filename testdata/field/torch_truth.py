@@ -55,19 +55,19 @@ def operands(inputs: list[Tensor], shape: Any) -> list[Row]:
                     role=f"input {index}") for index, tensor in enumerate(inputs)]
 
 
-def say_transformations(gradless: bool) -> None:
+def say_transformations(gradless: bool, popped: list[str]) -> None:
     modes = [_python_dispatch._get_current_dispatch_mode_stack(),
              torch.overrides._get_current_function_mode_stack()]
     inference = torch.is_inference_mode_enabled()
     switches = {"autocast": torch.is_autocast_cpu_enabled(), "inference_mode": inference,
                 "no_grad": not torch.is_grad_enabled() and not inference}
-    say_section("transformations", named(layers()),
+    say_section("transformations", named(layers()), named(popped),
                 *(named([type(mode).__name__ for mode in stack]) for stack in modes),
                 *(named([name]) for name, on in switches.items() if on),
                 also=named(["no_grad"] if gradless or inference else []))
 
 
-def say_dispatch(operators: list[Any], keys: str | None) -> None:
+def say_dispatch(operators: list[Any], keys: str | None, is_in_mode: bool) -> None:
     names = [f"{op._schema.name}.{op._schema.overload_name}".rstrip(".") for op in operators]
     if keys is None:
         keys = ("Autocast " * torch.is_autocast_cpu_enabled()
@@ -76,19 +76,21 @@ def say_dispatch(operators: list[Any], keys: str | None) -> None:
     last = [{"operator": name, "key": key} for name in names[-1:] for key in keys.split()]
     say_section("dispatch", levels + (last or [{"operator": name} for name in names[-1:]]))
     print("thread's keys:", torch._C._dispatch_tls_local_include_set()
-          if hasattr(torch._C, "_dispatch_tls_local_include_set") else "", flush=True)
+          if hasattr(torch._C, "_dispatch_tls_local_include_set") else "",
+          "Python PythonTLSSnapshot" * is_in_mode, flush=True)
 
 
 def announce(operators: list[Any], *inputs: Tensor, shape: Any = None, keys: str | None = None,
-             rows: list[Row] | None = None, trace: str = "", gradless: bool = False) -> None:
+             rows: list[Row] | None = None, trace: str = "", gradless: bool = False,
+             modes: list[str] | None = None) -> None:
     """The caller's next line dies in the last of the operators, which the others have called.
 
     `shape` is the output's, if not that of the inputs. `gradless` says that PyTorch will turn grad
-    mode off on the way.
+    mode off on the way. `modes` are those that PyTorch has popped while they handle a call.
     """
-    say_dispatch(operators, keys)
+    say_dispatch(operators, keys, bool(modes))
     say_section("operands", *([row] for row in (operands(list(inputs), shape) if inputs else rows or [])))
-    say_transformations(gradless)
+    say_transformations(gradless, modes or [])
     parents = [trace[:index] for index, letter in enumerate(trace) if letter == "."]
     say_section("trace", named([trace] if trace else []), also=named(parents))
     say_next_line(1)

@@ -250,6 +250,18 @@ def promote(name: str) -> None:
     getattr(torch, name)(a, b)
 
 
+def meddling() -> None:
+    """This mode does more than pass the call on, so its own line is to blame."""
+    class Checked(TorchDispatchMode):
+        def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            announce([aten.neg.default, aten.mul.Tensor], a, b, keys="CPU", modes=["Checked"])
+            a * b
+
+    a, b = torch.ones(3, 5), revoked(5)
+    with Checked():
+        -a
+
+
 def error() -> None:
     """Under ctypes nothing catches what a failed TORCH_CHECK throws."""
     c10 = re.findall(r"/\S*/libc10\.so\S*", Path("/proc/self/maps").read_text())[0]

@@ -89,6 +89,10 @@ static void fill(grid::Buffer &buffer, long rows, long columns, int access) {
       mmap(nullptr, buffer.count * sizeof(int), access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }
 
+static long relay(bool adds, const grid::Buffer &left, const grid::Buffer &right) {
+  return (adds ? grid::add : grid::scale)(left, right);
+}
+
 // Prints what a report should say, then dies in the operator that argv[1] names or by itself.
 int main(int /*argc*/, char **argv) {
   const long rows = std::stol(argv[2]);
@@ -100,6 +104,6 @@ int main(int /*argc*/, char **argv) {
   printf("grid::%s read operand 1, [%ld, 7]\n%p\n", argv[1], rows, static_cast<void *>(&gone));
   fflush(stdout);
   if (strcmp(argv[1], "own") == 0) return (int)grid::add(good, good) + *(volatile int *)gone.data;
-  return (int)(strcmp(argv[1], "add") == 0 ? grid::add : grid::scale)(good, gone);  // the call
+  return (int)relay(strcmp(argv[1], "add") == 0, good, gone);  // the call
 }
 #endif

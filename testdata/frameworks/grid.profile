@@ -34,6 +34,7 @@ sizeof = 24
 when = $faulted
 line = {$running} {crash("access")} operand {$faulted[0]}, {$shape($faulted[1])}
 signature = {$running}
+pass-over = $function == "relay"
 
 [frames dispatch]
 function = grid::add | grid::scale | grid::launch*

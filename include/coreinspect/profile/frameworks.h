@@ -43,6 +43,8 @@ bool frameworks_explain(Frameworks *frameworks, const Incident *incident,
 
 /* True if a profile says that this frame is never to blame. */
 bool frameworks_skip_frame(const void *frameworks, LogicalFrame frame);
+/* The same, or the block that has explained the crash says that it is not the user's call. */
+bool frameworks_pass_over(const void *frameworks, LogicalFrame frame);
 
 /* True if one of them has a [frames] block with `fold`. */
 bool frameworks_explain_frames(const Frameworks *frameworks);

@@ -10,7 +10,8 @@ struct ObjectModel {
   /* ABSENT_NOT_RECOGNISED unless there is a living object at the address. */
   Value (*recognise)(void *state, const Stack *stack, uint64_t address);
   Value (*module)(void *state, const Stack *stack, const char *name);
-  /* What a name means in the frame with this record. False if it means nothing there. */
+  /* What a name means in the frame with this record. False if it means nothing there. A number
+   * stands for the variable at that place, where the arguments come first. */
   bool (*variable)(void *state, const Stack *stack, const void *record, const char *name,
                    Value *value);
   Value (*attribute)(Value object, const char *name);

@@ -77,6 +77,12 @@ bool python_find_variable(Reader *reader, const PythonFrame *frame, const char *
   const PythonLayout *layout = reader->layout;
   g_autoptr(GArray) slots = list_slots(reader, frame);
   bool is_local = false;
+  uint64_t place = 0;
+  g_autofree char *placed =
+      g_ascii_string_to_unsigned(name, 10, 0, MOST_LOCALS, &place, NULL) && place < slots->len
+          ? string_as_name(reader, g_array_index(slots, Slot, place).name)
+          : NULL;
+  if (placed) name = placed;
   /* Before 3.11, an argument that is captured has a second slot. */
   FOR_EACH_ELEMENT (const Slot, slot, slots) {
     if (!string_equals(reader, slot->name, name)) continue;
