@@ -232,7 +232,7 @@ C
 }
 
 @test "the first fault counts, in whichever thread it was" {
-  build gcc causes/near_misses.cc -w -g -O1
+  build gcc causes/near_misses.cc -w -g -O1 -ldl -lrt
   dies raised_by_kill null-dereference "in core::load"
   inspect 0
   expect '.crash.tid == .threads[0].tid and .crash.tid != .process.pid' true
