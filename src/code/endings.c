@@ -43,44 +43,49 @@ bool instruction_falls_through(CodeReader *code, const Instruction *instruction)
              : kind != INSTRUCTION_JUMP && kind != INSTRUCTION_RETURN && kind != INSTRUCTION_TRAP;
 }
 
-/* The instructions that can run from `start` on without passing `goal`, nearest first. */
+/* The instructions that can run from `start` on without passing `goal`. */
 typedef struct {
-  GPtrArray *reached;
+  GPtrArray *reached, *pending;
   GHashTable *seen;
   bool may_return;
 } Walk;
 
 static void walk_clear(Walk *walk) {
   g_ptr_array_unref(walk->reached);
+  g_ptr_array_unref(walk->pending);
   g_hash_table_unref(walk->seen);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 
 static void visit(Walk *walk, const Instruction *next) {
   if (next && g_hash_table_add(walk->seen, (void *)next))
-    g_ptr_array_add(walk->reached, (void *)next);
+    g_ptr_array_add(walk->pending, (void *)next);
 }
 
+typedef enum { WALK_ALL, WALK_TO_RETURN } Extent;
+
+/* Depth first, which meets a return soonest: each call on the way has its callee read. */
 static Walk walk_from(CodeReader *code, const Routine *routine, uint64_t start,
-                      const Instruction *goal) {
-  Walk walk = {g_ptr_array_new(), g_hash_table_new(NULL, NULL), !start};
+                      const Instruction *goal, Extent extent) {
+  Walk walk = {g_ptr_array_new(), g_ptr_array_new(), g_hash_table_new(NULL, NULL), !start};
   visit(&walk, routine_instruction_at(routine, start));
-  for (guint i = 0; i < walk.reached->len; i++) {
-    const Instruction *step = walk.reached->pdata[i];
+  while (walk.pending->len && !(walk.may_return && extent == WALK_TO_RETURN)) {
+    const Instruction *step = g_ptr_array_steal_index(walk.pending, walk.pending->len - 1);
+    g_ptr_array_add(walk.reached, (void *)step);
     if (step == goal) continue;
     const Instruction *target = routine_instruction_at(routine, step->branch_target);
     bool leaves = !target && (step->kind == INSTRUCTION_JUMP || step->branch_target);
     walk.may_return |= step->kind == INSTRUCTION_RETURN ||
                        (leaves && !function_never_returns(code, code_destination(code, step)));
-    visit(&walk, target);
     if (instruction_falls_through(code, step))
       visit(&walk, routine_instruction_at(routine, step->address + step->length));
+    visit(&walk, target);
   }
   return walk;
 }
 
 bool routine_must_reach(CodeReader *code, const Routine *routine, const Instruction *goal) {
-  g_auto(Walk) walk = walk_from(code, routine, routine->entry, goal);
+  g_auto(Walk) walk = walk_from(code, routine, routine->entry, goal, WALK_TO_RETURN);
   return !walk.may_return && g_hash_table_contains(walk.seen, goal);
 }
 
@@ -104,7 +109,7 @@ bool routine_leaves_loop_for(CodeReader *code, const Routine *routine, const Ins
     const uint64_t ways[] = {step->branch_target, step->address + step->length};
     for (size_t i = 0; is_choice(step) && i < G_N_ELEMENTS(ways); i++) {
       if (!leads_straight_to(code, routine, ways[i], goal)) continue;
-      g_auto(Walk) otherwise = walk_from(code, routine, ways[!i], goal);
+      g_auto(Walk) otherwise = walk_from(code, routine, ways[!i], goal, WALK_ALL);
       if (g_hash_table_contains(otherwise.seen, step)) return true;
     }
   }
@@ -112,10 +117,10 @@ bool routine_leaves_loop_for(CodeReader *code, const Routine *routine, const Ins
 }
 
 bool routine_calls_only_towards(CodeReader *code, const Routine *routine, const Instruction *goal) {
-  g_auto(Walk) walk = walk_from(code, routine, routine->entry, goal);
+  g_auto(Walk) walk = walk_from(code, routine, routine->entry, goal, WALK_ALL);
   FOR_EACH_POINTER (const Instruction, step, walk.reached) {
     if (step->kind != INSTRUCTION_CALL) continue;
-    g_auto(Walk) onwards = walk_from(code, routine, step->address, goal);
+    g_auto(Walk) onwards = walk_from(code, routine, step->address, goal, WALK_TO_RETURN);
     if (onwards.may_return) return false;
   }
   return g_hash_table_contains(walk.seen, goal);

@@ -19,13 +19,27 @@ void code_reader_destroy(CodeReader *code) {
   g_free(code);
 }
 
+static Absence read_code(const void *source, uint64_t address, void *buffer, size_t size) {
+  const CodeReader *code = source;
+  if (!range_contains(code->window, address) || size > code->window.end - address)
+    return process_read(code->process, address, buffer, size);
+  memcpy(buffer, code->window_bytes + (address - code->window.start), size);
+  return PRESENT;
+}
+
 bool code_decode(CodeReader *code, uint64_t address, Instruction *instruction) {
-  if (!process_is_executable(code->process, address) ||
-      process_code_is_lost(code->process, address))
-    return false;
+  if (!range_contains(code->window, address)) {
+    if (!process_is_executable(code->process, address) ||
+        process_code_is_lost(code->process, address))
+      return false;
+    uint64_t start = address & -(uint64_t)CODE_WINDOW;
+    bool is_whole = !process_read(code->process, start, code->window_bytes, CODE_WINDOW);
+    code->window = (Range){start, is_whole ? start + CODE_WINDOW : start};
+  }
   if (!code->decoder && !code->lacks_decoder) code->decoder = decoder_create(code->process->arch);
   code->lacks_decoder = !code->decoder;
-  return decoder_decode(code->decoder, process_memory(code->process), address, instruction);
+  MemoryReader memory = {code, read_code, code->process->arch->platform};
+  return decoder_decode(code->decoder, memory, address, instruction);
 }
 
 bool code_lacks_decoder(const CodeReader *code) { return code->lacks_decoder; }

@@ -2,6 +2,8 @@
 
 #include "coreinspect/code/routine.h"
 
+enum { CODE_WINDOW = 512 };
+
 struct CodeReader {
   DebugInfo *info;
   const Process *process;
@@ -10,6 +12,9 @@ struct CodeReader {
   GHashTable *routines; /* by the start of the part that was asked for */
   GArray *unlisted;     /* Range, for each function of a program that has no table to search */
   GHashTable *endings;  /* what is known of whether a function returns, by its address */
+  /* The code around the last instruction, which saves finding its memory anew for the next. */
+  Range window;
+  uint8_t window_bytes[CODE_WINDOW];
 };
 
 void routine_destroy(Routine *routine);

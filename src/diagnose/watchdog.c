@@ -26,14 +26,24 @@ static bool is_sleep(const Frame *callee) {
   return false;
 }
 
-/* What a function calls. Any other function of the program, or an unknown one, is work. */
-enum { CALLS_SLEEP = 1, CALLS_KILL = 2, CALLS_WORK = 4 };
+/* By symbols alone, which is far cheaper than the callees' debug info. */
+static bool calls_symbol(CodeReader *code, const Site *site, const char *pattern) {
+  const Routine *routine = routine_of(code, site);
+  if (!routine) return false;
+  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+  FOR_EACH_ELEMENT (const Instruction, step, routine->instructions)
+    if (step->kind == INSTRUCTION_CALL &&
+        g_regex_match(regex, code_symbol_name(code, code_destination(code, step)), 0, NULL))
+      return true;
+  return false;
+}
 
-static unsigned kinds_of_calls(DebugInfo *info, const Stack *stack, const Site *site) {
+/* It sleeps, and calls no other function of the program and no unknown one. */
+static bool only_sleeps(DebugInfo *info, const Stack *stack, const Site *site) {
   g_autoptr(CodeReader) code = code_reader_create(info);
   const Routine *routine = routine_of(code, site);
-  unsigned kinds = 0;
-  if (!routine) return CALLS_WORK;
+  bool sleeps = false;
+  if (!calls_symbol(code, site, "sleep|wait|_timeout")) return false;
   FOR_EACH_ELEMENT (const Instruction, instruction, routine->instructions) {
     if (instruction->kind != INSTRUCTION_CALL) continue;
     uint64_t target = code_destination(code, instruction);
@@ -43,13 +53,11 @@ static unsigned kinds_of_calls(DebugInfo *info, const Stack *stack, const Site *
     if (!source->function && callee.site->module == site->module && site_outermost(site)->function)
       continue;
     if (is_sleep(&callee))
-      kinds |= CALLS_SLEEP;
+      sleeps = true;
     else if (!callee.site->module || is_of_program(stack, &callee, source))
-      kinds |= CALLS_WORK;
-    else if (source->function && g_str_has_suffix(source->function, "kill"))
-      kinds |= CALLS_KILL;
+      return false;
   }
-  return kinds;
+  return sleeps;
 }
 
 /* Its function that sends the signal is all there is to the thread, but for one that starts it. */
@@ -68,8 +76,7 @@ static bool is_watchdog_thread(DebugInfo *info, const Stack *stack, guint first)
     }
   }
   bool is_main = stack->thread->tid == stack->process->core->pid;
-  return sender && depth <= (is_main ? 1 : 2) &&
-         (kinds_of_calls(info, stack, sender->site) & ~CALLS_KILL) == CALLS_SLEEP;
+  return sender && depth <= (is_main ? 1 : 2) && only_sleeps(info, stack, sender->site);
 }
 
 static bool is_sending_signal(const Stack *stack, guint first) {
@@ -126,12 +133,13 @@ StopReason find_stop_reason(DebugInfo *info, const GPtrArray *stacks, int *watch
   StopReason reason = reason_of_signalled(info, signalled, &is_sender);
   *watchdog = is_sender ? 0 : -1;
   if (reason != STOPPED_BY_WATCHDOG || is_sender || core->signal.sender != core->pid) return reason;
+  g_autoptr(CodeReader) code = code_reader_create(info);
   for (guint i = 1; i < stacks->len; i++) {
     const Stack *stack = stacks->pdata[i];
     bool is_sending = !stack->thread->cpu.is_blocked && is_sending_signal(stack, 0);
     const Site *site = is_sending || i <= MOST_SUSPECTS ? innermost_of_program(stack) : NULL;
     /* A sender runs on for a moment, so it may be further on in its function, or have left it. */
-    if (!is_sending && !(site && kinds_of_calls(info, stack, site) & CALLS_KILL)) continue;
+    if (!is_sending && !(site && calls_symbol(code, site, "kill(@|$)"))) continue;
     *watchdog = (int)i;
     /* A signal that is aimed at one thread is meant to show that thread. */
     if (site && core->signal.code == SI_USER && !is_watchdog_thread(info, stack, 0))
