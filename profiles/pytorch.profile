@@ -1,5 +1,5 @@
-; PyTorch 1.13 to 2.14, as released: symbols but no types. Every layout has a check, and what fails
-; it is not shown.
+; PyTorch 1.13 to 2.14, as released: symbols but no types. Each structure is checked, and what fails
+; is not shown.
 [profile pytorch]
 description = PyTorch: the dispatch backtrace, operands, transformations and the module path
 modules = libc10.so* | libtorch_cpu.so* | libtorch_python.so* | libtorch.so* | libtorch_cuda.so*
@@ -24,7 +24,9 @@ entry = $own_entry ?? outer("^at::_ops::", $own_entry, "^torch::(?!autograd::Var
 overload(entry) = size($entry.overload) ? `{$entry.name}.{$entry.overload}` : `{$entry.name}`
 
 ; The kernel that a level has chosen has the key in its name.
-kernel = "wrapper_[A-Z]|VariableType::|ADInplaceOrView::|^at::autocast::|_generated_plumbing|[fF]unctionaliz(ation::|eFallback)|dynamicLayer(Front|Back)|python(TLSSnapshot)?Fallback|[aA]utogradNotImplementedFallback|batchedTensorForLoop"
+kernel = join(list("wrapper_[A-Z]", "VariableType::", "ADInplaceOrView::", "^at::autocast::", "_generated_plumbing",
+    "[fF]unctionaliz(ation::|eFallback)", "dynamicLayer(Front|Back)", "python(TLSSnapshot)?Fallback",
+    "[aA]utogradNotImplementedFallback", "batchedTensorForLoop"), "|")
 key_of(name) = match($name, "^at::autocast::") ? "Autocast"
     : match($name, "_generated_plumbing|batchedTensorForLoop") ? "FuncTorchBatched"
     : match($name, "ADInplaceOrView::") ? "ADInplaceOrView"
@@ -83,7 +85,8 @@ is_in_place(entry) = match($entry.name, "[^_]_$|::__i\\w+__$") ? true : false
 ; The tensors of one argument, as a list.
 some(t) = $t.rank >= 0 ? list($t) : $nothing
 row_of(start, count) = $count > 65536 ? $nothing : map(array((void **)$start, $count), at("tensor", $it))
-unless_none(reference) = is(at("type", *(void **)$reference), "c10::UndefinedTensorImpl") ? $none : $some($tensor($reference))
+unless_none(reference) = is(at("type", *(void **)$reference), "c10::UndefinedTensorImpl") ? $none
+      : $some($tensor($reference))
 
 ; A boxed call has them at the end of a stack of tagged values.
 unbox(value) = $value.tag == 0 ? $none : $value.tag == 1 ? $unless_none(&$value) : $nothing
@@ -103,7 +106,8 @@ is_straight(types, hidden, at) = $place($types, $hidden, $at) < 100 && !size(fil
 is_unboxed_list(reference) = ((int *)$reference)[4] == 0
 passed_as(type, place) = match($type, "^at::Tensor( const)?&$") ? $unless_none(argument($place))
     : match($type, "::optional<at::Tensor> const&$")
-      ? (((uint8_t *)argument($place))[match($type, "^std") ? 8 : 0] ? $unless_none((char *)argument($place) + (match($type, "^std") ? 0 : 8)) : $none)
+      ? (((uint8_t *)argument($place))[match($type, "^std") ? 8 : 0]
+      ? $unless_none((char *)argument($place) + (match($type, "^std") ? 0 : 8)) : $none)
     : $type == "c10::ArrayRef<at::Tensor>" ? $row_of(argument($place), (uint64_t)argument($place + 1))
     : $type == "c10::IListRef<at::Tensor> const&" && $is_unboxed_list(argument($place))
       ? $row_of(*(void **)argument($place), ((uint64_t *)argument($place))[1])
@@ -117,27 +121,32 @@ unboxed_in(types, extra, hidden, schema) = $extra > 2 || !(($rsp ?? 0) != 0) ? $
         : ($is_straight($types, $hidden, $extra + $index)
            ? $passed_as($types[$extra + $index], $place($types, $hidden, $extra + $index)) : 0) ?? 0)
 seen_here(entry, schema) = (match($function, "Dispatcher::callBoxed$") ? $boxed_in(at("stack", argument(2)), $schema)
-    : match($function, "^c10::(impl::make_boxed_from|Dispatcher::redispatchBoxed)") ? $boxed_in(at("stack", argument(3)), $schema)
-    : $unboxed_in(parameters(), size(parameters()) - size($schema.arguments), $hidden($entry, $schema), $schema)) ?? $none
+    : match($function, "^c10::(impl::make_boxed_from|Dispatcher::redispatchBoxed)")
+      ? $boxed_in(at("stack", argument(3)), $schema)
+    : $unboxed_in(parameters(), size(parameters()) - size($schema.arguments), $hidden($entry, $schema), $schema))
+      ?? $none
 
 ; The frames around a level that were given the same arguments. Each keeps some of them.
 wrappers = "c10::impl::(wrap_kernel_functor_unboxed_|make_boxed_from_unboxed_functor)<"
 keeps_them = "torch::(autograd::VariableType|ADInplaceOrView)::"
-first_alike(name) = inner(`^(?!{$wrappers}|{$keeps_them}|at::[^<]*wrapper_[A-Z]|at::native::{$name}$)`, $frame + 1) ?? $frame
+first_alike(name) = inner(`^(?!{$wrappers}|{$keeps_them}|at::[^<]*wrapper_[A-Z]|at::native::{$name}$)`, $frame + 1)
+      ?? $frame
 last_alike = !match($function, "::redispatch$") ? $frame
     : outer(`^(?!{$keeps_them}|{$wrappers}.*(VariableType|ADInplaceOrView)::|at::_ops::[^:]+::redispatch$)`,
         match($function, "^at::_ops::\\w+::call$") ? $frame : $frame - 1) ?? $frame
 sightings(entry, from, to) = filter(frames("*", (($frame >= $from && $frame <= $to) ?? false)
     ? $seen_here($entry, $schema($entry)) : $none), size($it))
 is_list(value) = (size($value) >= 0) ?? false
-agreed(lists) = size(filter($lists, size($it) != size($lists[0]) || (size($it) && &$it[0] != &$lists[0][0]))) ? $nothing : first($lists)
+agreed(lists) = size(filter($lists, size($it) != size($lists[0]) || (size($it) && &$it[0] != &$lists[0][0])))
+      ? $nothing : first($lists)
 tensors_at(sightings, at) = $agreed(filter(map($sightings, $it[$at]), $is_list($it)))
 
 ; An operand is list(role, name, tensor, whether it may be read). The tensor is 0 if it was not found.
 inputs_before(schema, at) = size(filter($schema.arguments, $index < $at && $takes_tensors($it)))
 role(schema, at) = $schema.arguments[$at].is_out ? "output" : `input {$inputs_before($schema, $at)}`
 rows(role, argument, tensors) = !$is_list($tensors) ? list(list($role, `{$argument.name}`, 0, false))
-    : filter(map($tensors, list($role, is(*$argument.type, "c10::ListType") ? `{$argument.name}[{$index}]` : `{$argument.name}`,
+    : filter(map($tensors, list($role, is(*$argument.type, "c10::ListType") ? `{$argument.name}[{$index}]`
+      : `{$argument.name}`,
         $it ?? 0, !$argument.is_out)), $index < 4 || $holds_fault($it[2]))
 arguments(schema, sightings) = concat(map($schema.arguments,
     $takes_tensors($it) ? $rows($role($schema, $index), $it, $tensors_at($sightings, $index) ?? 0) : $none))
@@ -151,15 +160,18 @@ iterated(kernel) = is(*$kernel, "at::TensorIteratorBase") ? map(
 made(kernel) = is(*$kernel, "at::TensorIteratorBase") ? $iterated($kernel)[0] : $tensor((char *)$kernel + 8)
 result(tensor) = $tensor.rank >= 0 ? list(list("output", "", $tensor, false)) : $nothing
 ; Other kernels may reorder or reshape what they iterate over.
-plainly_iterated(schema, tensors) = match(join(map(filter($schema.arguments, $takes_tensors($it)), $it.name), " "), "^self( other)?$") &&
+plainly_iterated(schema, tensors) = match(join(map(filter($schema.arguments, $takes_tensors($it)), $it.name), " "),
+      "^self( other)?$") &&
     size($tensors) == 1 + $inputs_before($schema, 64) && $schema.arguments[0].name == "self"
-    ? list(map($schema.arguments, $takes_tensors($it) ? $some($tensors[1 + $inputs_before($schema, $index)]) ?? 0 : $none)) : $none
+    ? list(map($schema.arguments, $takes_tensors($it) ? $some($tensors[1 + $inputs_before($schema, $index)]) ?? 0
+      : $none)) : $none
 ; Its impl() gets the leading tensors as they are, but may get other arguments in another form.
 implemented(schema) = list(map($schema.arguments, !$takes_tensors($it) ? $none
     : ($inputs_before($schema, $index) == $index && !$it.is_out && $is_straight(parameters(), 1, $index)
        ? $passed_as(parameters()[$index], $place(parameters(), 1, $index)) : 0) ?? 0))
 operands_with(entry, schema, kernel) = concat(list($result($made($kernel)) ?? $none, $arguments($schema, concat(list(
-    $sightings($entry, $first_alike(unqualified($entry.name)), $last_alike), $plainly_iterated($schema, $iterated($kernel)) ?? $none,
+    $sightings($entry, $first_alike(unqualified($entry.name)), $last_alike),
+      $plainly_iterated($schema, $iterated($kernel)) ?? $none,
     inner("^at::native::structured_[^:]+::impl$", ($rsp ?? 0) ? $implemented($schema) : $none, $level) ?? $none)))))
 operands_of(entry) = $operands_with($entry, $schema($entry), $kernel_of(unqualified($entry.name)))
 operands = outer($level, $operands_of($entry), $python)
@@ -197,7 +209,8 @@ loss(t) = $is_empty($t) ? "whose storage is empty"
 sentence(operand) = `{crash("access") == "write" ? "wrote" : "read"} {$operand[0]}{match($operand[1], "]") ? ` ({$operand[1]})` : ""}, {$describe($operand[2])}, {$loss($operand[2])}`
 
 ; A stripped build has lost its thread-locals, which is worth saying only of a thread that is in it.
-local(name) = (symbol_size("c10::*autograd_state_tls") ?? 0) || outer("^(at|torch|c10)::", true) ? symbol($name) : $nothing
+local(name) = (symbol_size("c10::*autograd_state_tls") ?? 0) || outer("^(at|torch|c10)::", true) ? symbol($name)
+      : $nothing
 
 ; A layer is popped while it hands an operator to the next, but it is still in the vector's room.
 functorch = at("functorch", (void *)$local("at::functorch::*kFuncTorchTLS"))
@@ -227,7 +240,8 @@ path(modules) = size($modules) == 1 ? typename($modules[0])
 
 ; A function that is written in Python has a node of one class for all.
 node = at("node", (void *)$local("torch::autograd::tls_current_evaluating_node::*::var"))
-node_name = is($node, "*PyNode") ? typename(last(filter(frames("*apply*", self ?? 0), is($it, "BackwardCFunction") ?? false))) ?? "PyNode"
+node_name = is($node, "*PyNode") ? typename(last(filter(frames("*apply*", self ?? 0), is($it, "BackwardCFunction")
+      ?? false))) ?? "PyNode"
     : unqualified(typename($node))
 
 words(address, count) = map(array((void **)$address, $count), &$it)
@@ -448,9 +462,11 @@ line = no keys
 [list operands]
 title = Operands
 scope = thread
-each = outer(`{$level}|invokeOperatorFromPython`, true, $python) ? $judged($if_any_found($operands)) ?? $unrecognised : $nothing
+each = outer(`{$level}|invokeOperatorFromPython`, true, $python) ? $judged($if_any_found($operands)) ?? $unrecognised
+      : $nothing
 line = {$it[0]}{$it[1] ? ` ({$it[1]})` : ""}: {`{$describe($it[2])}, {$device($it[2])}` ?? "not found"}{
-    ($is_empty($it[2]) ?? false) ? ", its storage is empty" : ""}{$it[3] == "true" ? "  <- the fault" : $it[3] == "maybe" ? "  <- may hold the fault" : ""}
+    ($is_empty($it[2]) ?? false) ? ", its storage is empty" : ""}{$it[3] == "true" ? "  <- the fault"
+      : $it[3] == "maybe" ? "  <- may hold the fault" : ""}
 field.role = {$it[0]}
 field.name = {$it[1]}
 field.dtype = {$dtype($it[2]) ?? ""}
@@ -506,7 +522,8 @@ field.name = {$node_name}
 
 [list trace]
 each = (void *)$local("torch::jit::tls_int_state_ptr_")
-    ? map(only(map($words((void *)$local("torch::jit::tls_int_state_ptr_"), 48), at("script_frames", $it))).all, $script_name($it))
+    ? map(only(map($words((void *)$local("torch::jit::tls_int_state_ptr_"), 48), at("script_frames", $it))).all,
+      $script_name($it))
       ?? $unrecognised
     : $nothing
 line = TorchScript function {$it}

@@ -96,6 +96,10 @@ files_in() {
   contains "$(query '.crash.evidence[].text')" "needs capstone"
   emulate assertion
   run -0 installed app core
+  contains "${lines[0]}" "assertion failed in assertion"
+  build gcc causes/faults.c -w -O1 -g
+  crash assertion
+  run -0 installed app core
   lacks "$output" capstone
 }
 

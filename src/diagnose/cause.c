@@ -190,8 +190,8 @@ Cause *cause_diagnose(const Facts *facts) {
   g_string_assign(cause->detail, signal);
   find_kind(&diag);
   if (code_lacks_decoder(code))
-    add_evidence(
-        &diag, "the instruction is not decoded: this CPU needs capstone, which coreinspect lacks");
+    add_evidence(&diag,
+                 "instructions are not decoded: this CPU needs capstone, which coreinspect lacks");
   note_handler(&diag);
   note_exit(&diag);
   rule_deadlock(&diag);
