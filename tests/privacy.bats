@@ -76,6 +76,8 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
   message_is "no layer Conv2dBackward for <hidden>"
   inspect 0 core --show args
   expect .crash.message "no layer Conv2dBackward for $SECRET"
+  FILLER=$(printf '%9000s' .) says "no layer Conv2dBackward for $SECRET" split "$SECRET"
+  message_is "no layer Conv2dBackward for <hidden>"
 }
 
 @test "a hidden value is masked in a path" {

@@ -21,5 +21,7 @@ int main(int argc, char **argv) {
   if (how == "setenv") setenv("LATER", input.substr(input.rfind(' ') + 1).c_str(), 1);
   if (how == "wipe") memset(token, 'x', strlen(token));
   if (how == "forget") argv[argc - 1] = nullptr;
+  // Makes two mappings of the stack, between the arguments and the end of the environment.
+  if (how == "split") madvise(token - reinterpret_cast<size_t>(token) % 4096, 4096, MADV_DONTFORK);
   throw std::runtime_error(input);
 }

@@ -73,13 +73,13 @@ GPtrArray *start_words_in_place(const Process *process) {
   uint64_t start = core_auxv(process->core, AT_PLATFORM);
   uint64_t size = core_auxv(process->core, AT_EXECFN) - start;
   if (size > LARGEST_AREA) return NULL;
-  Bytes area = core_view(process->core, start, size);
-  if (area.size < size) return NULL;
+  /* They may lie in two mappings: a library that needs an executable stack has it split. */
+  g_autofree char *area = g_malloc0(size + 1);
+  if (process_read(process, start, (uint8_t *)area, size)) return NULL;
   GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
   for (size_t at = 0, length = 0; at < size && list->len < MAX_STRINGS; at += length + 1) {
-    length = area.data[at] ? strnlen((const char *)area.data + at, size - at) : 0;
-    if (at && (length || list->len))
-      g_ptr_array_add(list, g_strndup((const char *)area.data + at, length));
+    length = strlen(area + at);
+    if (at && (length || list->len)) g_ptr_array_add(list, g_strdup(area + at));
   }
   return list;
 }
