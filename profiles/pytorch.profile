@@ -401,10 +401,11 @@ summary = {$describe($tensor((char *)this + 16) ?? $tensor((char *)this + 24))}
 optional = yes
 summary = {$describe($tensor(this))}
 
+; The roles in an operator that another one chose can change with the sizes.
 [cause operand]
 when = $is_fault
 line = {$running} {$sentence($sole($suspects))}{$within}
-signature = {$asked}
+signature = {$asked}{$within == "" ? ` {$sole($suspects)[0]}` : ""}
 pass-over = $is_relay
 
 [cause empty]

@@ -196,6 +196,10 @@ readers() {
   for scene in relock:deadlock convoy:hang; do
     ends 0 "${scene%:*}" timekeeper
     is "${scene#*:}" "was stopped because"
+    ends 0 "${scene%:*}" complainer
+    is "${scene#*:}" "was stopped because"
+    ends 0 "${scene%:*}" sleeper
+    is abort "abort in fails_after_sleep" "besides, "
     ends 0 "${scene%:*}" killer
     is "${scene#*:}"
     ends 0 "${scene%:*}" worker

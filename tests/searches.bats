@@ -48,6 +48,23 @@ signature_of() {
   [ "$(signature_of scale 5)" != "$small" ]
 }
 
+@test "an explained crash says that it came during exit" {
+  build_grid
+  crash exit 5
+  inspect 0 core --profile "$PROFILE"
+  contains "$(query .crash.summary)" "grid::add read operand 1, [5, 7] during exit; called from "
+}
+
+@test "a layout needs a check if it is to be recognised, however the call is spelled" {
+  build_grid
+  crash add 5
+  { cat "$PROFILE" && printf '[value cells]\noptional = yes\nline = {recognise( "cell" ).first}\n'; } >used.profile
+  run ! coreinspect profile check used.profile core
+  contains "$output" "used.profile:$(line_of frameworks/grid.profile '[layout cell]'):1: this [layout] is given to recognise()"
+  { cat "$PROFILE" && echo '; recognise("cell") is not used'; } >mentioned.profile
+  run -0 coreinspect profile check mentioned.profile core
+}
+
 @test "an operator that has returned explains nothing" {
   build_grid
   crash own 5

@@ -123,7 +123,7 @@ const Facts *analysis_facts(Analysis *analysis) {
   bool is_one =
       analysis->scope == ONE_THREAD || (analysis->scope == THREADS_FOR_CAUSE &&
                                         !cause_may_be_in_other_thread(analysis->process->core) &&
-                                        !core_may_be_of_hang(analysis->info, options->jobs));
+                                        !core_may_be_of_hang(facts->inspector, options->jobs));
   g_autoptr(Detection) detection = detection_create(options->profiles, analysis->process);
   ModuleWork work = {options->jobs, detection_examine, detection};
   facts->stacks = is_one ? stacks_unwind_one(analysis->info, analysis->chosen, &work)

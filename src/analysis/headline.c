@@ -44,6 +44,10 @@ void explain_by_profiles(Analysis *analysis) {
   blame_caller(analysis, served ? served : cause->thread);
 }
 
+static const char *exit_words(const Cause *cause) {
+  return cause->is_exiting ? " during exit" : "";
+}
+
 static char *explained_headline(const Cause *cause) {
   const SourceFrame *source = cause->caller.position.source;
   g_autofree char *name = source ? signature_frame_name(cause->caller) : NULL;
@@ -51,7 +55,8 @@ static char *explained_headline(const Cause *cause) {
       name && !cause->caller.runtime && source->file
           ? source_frame_text(&(SourceFrame){name, source->file, .line = source->line})
           : g_strdup(name);
-  return g_strjoin("; called from ", cause->explanation, place, NULL);
+  return g_strconcat(cause->explanation, exit_words(cause), place ? "; called from " : NULL, place,
+                     NULL);
 }
 
 char *analysis_headline(Analysis *analysis) {
@@ -63,7 +68,7 @@ char *analysis_headline(Analysis *analysis) {
   GString *text = g_string_new(cause->headline->str);
   g_autofree char *kernel = opencl_running_kernel(cause->stack);
   g_autofree char *name = signature_frame_name((LogicalFrame){.position = blamed});
-  if (cause->is_exiting) g_string_append(text, " during exit");
+  g_string_append(text, exit_words(cause));
   if (kernel)
     g_string_append_printf(text, " in the OpenCL kernel %s", kernel);
   else if (!source->function && cause->function)

@@ -76,14 +76,15 @@ void rule_deadlock(Diagnosis *diag) {
   Scene scene = {diag, diag->facts->stacks, cause->waits, .reason = STOPPED_BY_OWN_WORK};
   int ender = 0;
   /* A watchdog may say why it aborts. Other words name an error of the thread's own. */
-  if ((cause_kind_traits(cause->kind) & ONLY_STOPPED ||
-       (cause->kind == CAUSE_ABORT &&
-        text_matches(diag,
-                     "(?i)watchdog|time.?(d.?)?out|too "
-                     "long|stuck|stall|hang|hung|dead|progress|respon|heartbeat|lock|signal",
-                     cause->message))) &&
+  bool has_said_why =
+      cause->kind == CAUSE_ABORT &&
+      text_matches(diag,
+                   "(?i)watchdog|time.?(d.?)?out|too "
+                   "long|stuck|stall|hang|hung|dead|progress|respon|heartbeat|lock|signal",
+                   cause->message);
+  if ((cause_kind_traits(cause->kind) & ONLY_STOPPED || has_said_why) &&
       scene.stacks->len == diag->process->core->threads->len)
-    scene.reason = find_stop_reason(inspector_debug_info(diag->inspector), scene.stacks, &ender);
+    scene.reason = find_stop_reason(diag->inspector, scene.stacks, has_said_why, &ender);
   count_threads(&scene, ender);
   if (scene.reason != STOPPED_BY_OWN_WORK && !cause->cycles->len)
     find_cycles_through_holders(&scene);

@@ -19,8 +19,10 @@ typedef struct {
   guint threads, running, sleepers;
 } Scene;
 
-/* watchdog.c. `*watchdog` is set to the index of the thread that sent the signal, or -1. */
-StopReason find_stop_reason(DebugInfo *info, const GPtrArray *stacks, int *watchdog);
+/* watchdog.c. `*watchdog` is set to the index of the thread that sent the signal, or -1.
+ * `has_said_why` is true if the last words are those of a watchdog. */
+StopReason find_stop_reason(Inspector *inspector, const GPtrArray *stacks, bool has_said_why,
+                            int *watchdog);
 
 /* hang.c: what keeps threads waiting without a cycle. */
 void explain_blockage(const Scene *scene);

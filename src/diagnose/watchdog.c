@@ -27,10 +27,11 @@ static bool is_sleep(const Frame *callee) {
 }
 
 /* By symbols alone, which is far cheaper than the callees' debug info. */
-static bool calls_symbol(CodeReader *code, const Site *site, const char *pattern) {
+static bool calls_symbol(Inspector *inspector, const Site *site, const char *pattern) {
+  CodeReader *code = inspector_code(inspector);
   const Routine *routine = routine_of(code, site);
   if (!routine) return false;
-  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+  const GRegex *regex = inspector_pattern(inspector, pattern, NULL);
   FOR_EACH_ELEMENT (const Instruction, step, routine->instructions)
     if (step->kind == INSTRUCTION_CALL &&
         g_regex_match(regex, code_symbol_name(code, code_destination(code, step)), 0, NULL))
@@ -39,11 +40,12 @@ static bool calls_symbol(CodeReader *code, const Site *site, const char *pattern
 }
 
 /* It sleeps, and calls no other function of the program and no unknown one. */
-static bool only_sleeps(DebugInfo *info, const Stack *stack, const Site *site) {
-  g_autoptr(CodeReader) code = code_reader_create(info);
+static bool only_sleeps(Inspector *inspector, const Stack *stack, const Site *site) {
+  DebugInfo *info = inspector_debug_info(inspector);
+  CodeReader *code = inspector_code(inspector);
   const Routine *routine = routine_of(code, site);
   bool sleeps = false;
-  if (!calls_symbol(code, site, "sleep|wait|_timeout")) return false;
+  if (!calls_symbol(inspector, site, "sleep|wait|_timeout")) return false;
   FOR_EACH_ELEMENT (const Instruction, instruction, routine->instructions) {
     if (instruction->kind != INSTRUCTION_CALL) continue;
     uint64_t target = code_destination(code, instruction);
@@ -60,8 +62,18 @@ static bool only_sleeps(DebugInfo *info, const Stack *stack, const Site *site) {
   return sleeps;
 }
 
-/* Its function that sends the signal is all there is to the thread, but for one that starts it. */
-static bool is_watchdog_thread(DebugInfo *info, const Stack *stack, guint first) {
+static bool is_named_as_timer(Inspector *inspector, const Site *site) {
+  const char *name = site_outermost(site)->function;
+  const GRegex *words = inspector_pattern(
+      inspector, "(?i)watch|time.?(out|keep|limit)|deadline|heartbeat|(?<![a-z])(hang|stall)",
+      NULL);
+  return name && g_regex_match(words, name, 0, NULL);
+}
+
+/* Its function that sends the signal is all there is to the thread, but for one that starts it.
+ * Any thread may sleep and then fail, so something else must show that it meant to end the rest. */
+static bool is_watchdog_thread(Inspector *inspector, const Stack *stack, guint first,
+                               bool shows_intent) {
   const Frame *sender = NULL;
   guint depth = 0;
   for (guint i = first, end = stack_examined_end(stack); i < end; i++) {
@@ -76,7 +88,9 @@ static bool is_watchdog_thread(DebugInfo *info, const Stack *stack, guint first)
     }
   }
   bool is_main = stack->thread->tid == stack->process->core->pid;
-  return sender && depth <= (is_main ? 1 : 2) && only_sleeps(info, stack, sender->site);
+  return sender && depth <= (is_main ? 1 : 2) &&
+         (shows_intent || is_named_as_timer(inspector, sender->site)) &&
+         only_sleeps(inspector, stack, sender->site);
 }
 
 static bool is_sending_signal(const Stack *stack, guint first) {
@@ -105,7 +119,8 @@ static bool is_answer_to_thread(const SignalInfo *signal) {
                                         signal->number == SIGTRAP || signal->number == SIGSYS));
 }
 
-static StopReason reason_of_signalled(DebugInfo *info, const Stack *stack, bool *is_sender) {
+static StopReason reason_of_signalled(Inspector *inspector, const Stack *stack, bool has_said_why,
+                                      bool *is_sender) {
   const Process *process = stack->process;
   const SignalInfo *signal = &process->core->signal;
   const CpuState *cpu = &stack->thread->cpu;
@@ -122,37 +137,40 @@ static StopReason reason_of_signalled(DebugInfo *info, const Stack *stack, bool 
       !signal->has_details || (signal->sender == process->core->pid && cpu->system_call >= 0 &&
                                (signal->code == SI_USER || signal->code == SI_TKILL));
   *is_sender = first ? is_sending_signal(stack, first) : is_from_within && !cpu->is_blocked;
-  return !*is_sender || is_watchdog_thread(info, stack, first) ? STOPPED_BY_WATCHDOG
-                                                               : STOPPED_BY_OWN_WORK;
+  bool is_for_process = !first && signal->has_details && signal->code == SI_USER;
+  return !*is_sender || is_watchdog_thread(inspector, stack, first, has_said_why || is_for_process)
+             ? STOPPED_BY_WATCHDOG
+             : STOPPED_BY_OWN_WORK;
 }
 
-StopReason find_stop_reason(DebugInfo *info, const GPtrArray *stacks, int *watchdog) {
+StopReason find_stop_reason(Inspector *inspector, const GPtrArray *stacks, bool has_said_why,
+                            int *watchdog) {
   const Stack *signalled = stacks->pdata[0];
   const Core *core = signalled->process->core;
   bool is_sender = false;
-  StopReason reason = reason_of_signalled(info, signalled, &is_sender);
+  StopReason reason = reason_of_signalled(inspector, signalled, has_said_why, &is_sender);
   *watchdog = is_sender ? 0 : -1;
   if (reason != STOPPED_BY_WATCHDOG || is_sender || core->signal.sender != core->pid) return reason;
-  g_autoptr(CodeReader) code = code_reader_create(info);
   for (guint i = 1; i < stacks->len; i++) {
     const Stack *stack = stacks->pdata[i];
     bool is_sending = !stack->thread->cpu.is_blocked && is_sending_signal(stack, 0);
     const Site *site = is_sending || i <= MOST_SUSPECTS ? innermost_of_program(stack) : NULL;
     /* A sender runs on for a moment, so it may be further on in its function, or have left it. */
-    if (!is_sending && !(site && calls_symbol(code, site, "kill(@|$)"))) continue;
+    if (!is_sending && !(site && calls_symbol(inspector, site, "kill(@|$)"))) continue;
     *watchdog = (int)i;
     /* A signal that is aimed at one thread is meant to show that thread. */
-    if (site && core->signal.code == SI_USER && !is_watchdog_thread(info, stack, 0))
+    if (site && core->signal.code == SI_USER && !is_watchdog_thread(inspector, stack, 0, true))
       return STOPPED_BY_OWN_WORK;
   }
   return reason;
 }
 
-bool core_may_be_of_hang(DebugInfo *info, unsigned jobs) {
+bool core_may_be_of_hang(Inspector *inspector, unsigned jobs) {
+  DebugInfo *info = inspector_debug_info(inspector);
   const Core *core = debug_info_process(info)->core;
   if (!signal_dumps_core(core->signal.number)) return true;
   if (core->threads->len == 1 || is_answer_to_thread(&core->signal)) return false;
   g_autoptr(GPtrArray) stacks = stacks_unwind_one(info, 0, &(ModuleWork){.thread_count = jobs});
   int watchdog = -1;
-  return find_stop_reason(info, stacks, &watchdog) != STOPPED_BY_OWN_WORK;
+  return find_stop_reason(inspector, stacks, true, &watchdog) != STOPPED_BY_OWN_WORK;
 }

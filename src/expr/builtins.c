@@ -30,7 +30,7 @@ static Value call_typename(const Call *call) {
                         ? value_probe(call->inspector, object)
                         : PRESENT;
   const char *name = absence ? NULL : value_class_name(call->inspector, object);
-  return name ? text_result(call, name)
+  return name ? value_from_string(call->inspector, name)
               : value_unusable(call->inspector, object, absence ? absence : ABSENT_NO_DEBUG_INFO,
                                "typed");
 }
@@ -180,7 +180,7 @@ static Value call_join(const Call *call) {
   }
   if (i < items->len) end = ABSENT_OVER_BUDGET;
   if (end) append_reason(g_string_append(text, separator->str), end);
-  Value result = text_result(call, text->str);
+  Value result = value_from_string(call->inspector, text->str);
   result.gap = end ? end : gap;
   return result;
 }
@@ -200,7 +200,7 @@ static Value call_flags(const Call *call) {
   }
   if (bits)
     g_string_append_printf(text, "%s0x%" G_GINT64_MODIFIER "x", text->len ? " | " : "", bits);
-  return text_result(call, text->len ? text->str : "none");
+  return value_from_string(call->inspector, text->len ? text->str : "none");
 }
 
 static Value call_pick(const Call *call) {
@@ -234,18 +234,20 @@ static Value call_replace(const Call *call) {
       !as_text(call, argument(call, 2), replacement, &failure))
     return failure;
   g_autoptr(GError) error = NULL;
-  g_autoptr(GRegex) regex = g_regex_new(pattern->str, G_REGEX_RAW, 0, &error);
+  const GRegex *regex = inspector_pattern(call->inspector, pattern->str, &error);
   g_autofree char *result =
       regex ? g_regex_replace(regex, text->str, -1, 0, replacement->str, 0, &error) : NULL;
-  return result ? text_result(call, result) : value_invalid(call->inspector, "%s", error->message);
+  return result ? value_from_string(call->inspector, result)
+                : value_invalid(call->inspector, "%s", error->message);
 }
 
 static Value call_shorten(const Call *call) {
   g_autoptr(GString) text = g_string_new(NULL);
   Value failure;
   if (!as_text(call, call->first, text, &failure)) return failure;
-  return text_result(call, is_operator(call->expr, "basename") ? path_basename(text->str)
-                                                               : name_last_component(text->str));
+  return value_from_string(call->inspector, is_operator(call->expr, "basename")
+                                                ? path_basename(text->str)
+                                                : name_last_component(text->str));
 }
 
 static Value call_is(const Call *call) {
@@ -339,8 +341,8 @@ static Value call_fields(const Call *call) {
     Value field = value_of_member(call->inspector, object, member);
     FormatResult result =
         value_format(call->inspector, field, call->evaluation->format, g_string_append(text, ": "));
-    field =
-        result.absence ? value_absent(field.type, result.absence) : text_result(call, text->str);
+    field = result.absence ? value_absent(field.type, result.absence)
+                           : value_from_string(call->inspector, text->str);
     field.gap = format_gap(result, text->str);
     g_array_append_val(items, field);
   }

@@ -14,10 +14,6 @@ Value argument_with(const Call *call, const char *name, Value value, uint64_t po
   return expr_evaluate(operand(call->expr, 1), &inner);
 }
 
-Value text_result(const Call *call, const char *text) {
-  return value_from_text(call->inspector, text, strlen(text));
-}
-
 Value list_result(const Call *call, const GArray *items, Absence gap) {
   if (gap && !items->len) return value_absent(NULL, gap);
   Value list = value_from_list(call->inspector, (const Value *)(void *)items->data, items->len);

@@ -25,7 +25,6 @@ Value argument(const Call *call, guint index);
 /* The second argument, with `$name` and `$index` bound. */
 Value argument_with(const Call *call, const char *name, Value value, uint64_t position);
 
-Value text_result(const Call *call, const char *text);
 /* `gap` is why the list ends early, if it does. */
 Value list_result(const Call *call, const GArray *items, Absence gap);
 

@@ -50,6 +50,8 @@ static Value check_call(const Expr *call, const Evaluation *evaluation) {
   }
   if (is_operator(call, "frames")) return unknown;
   if (is_operator(call, "recognise")) {
+    if (first.form == VALUE_TEXT && first.text)
+      evaluation->check_layout(evaluation->layout_data, first.text);
     Value symbol = expr_evaluate(operand(call, call->operands->len - 1), evaluation);
     return symbol.type ? symbol : unknown;
   }

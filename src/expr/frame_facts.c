@@ -16,25 +16,24 @@ static const Frame *first_outside_c_library(const Stack *stack) {
   return stack_frame(stack, 0);
 }
 
-static Value text_or_blank(Inspector *inspector, const char *text) {
-  return value_from_text(inspector, text, text ? strlen(text) : 0);
-}
-
 bool lookup_frame_fact(const Expr *name, const Evaluation *evaluation, Value *fact) {
   Inspector *inspector = evaluation->inspector;
   const SourceFrame *source = evaluation->subject.source;
   const Frame *frame = evaluation->subject.frame;
   Value unknown = value_absent(NULL, ABSENT_NO_DEBUG_INFO);
   if (!source) return false;
+  const char *function = source->function ? source->function : "";
   if (is_operator(name, "function")) {
-    *fact = text_or_blank(inspector, source->function);
+    *fact = value_from_string(inspector, function);
   } else if (is_operator(name, "class")) {
-    g_autofree char *scope = name_scope(source->function ? source->function : "");
-    *fact = text_or_blank(inspector, evaluation->subject_class ? evaluation->subject_class : scope);
+    g_autofree char *scope = name_scope(function);
+    *fact =
+        value_from_string(inspector, evaluation->subject_class ? evaluation->subject_class : scope);
   } else if (is_operator(name, "module")) {
-    *fact = text_or_blank(inspector, frame && frame->site->module ? frame->site->module->name : "");
+    *fact =
+        value_from_string(inspector, frame && frame->site->module ? frame->site->module->name : "");
   } else if (is_operator(name, "file")) {
-    *fact = source->file ? text_or_blank(inspector, source->file) : unknown;
+    *fact = source->file ? value_from_string(inspector, source->file) : unknown;
   } else if (is_operator(name, "line")) {
     *fact = source->line ? value_from_size(inspector, source->line) : unknown;
   } else if (is_operator(name, "frame")) {

@@ -199,7 +199,7 @@ static Value call_match(const Call *call) {
   if (!regex) return failure;
   if (!g_regex_match(regex, text->str, 0, &match)) return value_absent(NULL, ABSENT_EMPTY);
   g_autofree char *found = g_match_info_fetch(match, g_match_info_get_match_count(match) - 1);
-  return text_result(call, found);
+  return value_from_string(call->inspector, found);
 }
 
 /* The types in the mangled name of the frame's function. */
@@ -214,7 +214,7 @@ static Value call_parameters(const Call *call) {
           ? symbol_parameter_types(symbol.name)
           : NULL;
   for (char **type = types; type && *type; type++) {
-    Value item = text_result(call, *type);
+    Value item = value_from_string(call->inspector, *type);
     g_array_append_val(items, item);
   }
   return list_result(call, items, types ? PRESENT : ABSENT_NO_DEBUG_INFO);

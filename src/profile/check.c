@@ -42,7 +42,7 @@ static void check_entries(Check *check, const Block *block, Evaluation own) {
     if (entry->expr && entry != each) {
       static const SourceFrame any_frame = {0};
       Evaluation inner = *evaluation;
-      if (strcmp(entry->key, "pass-over") == 0) inner.subject.source = &any_frame;
+      if (entry->is_of_any_frame) inner.subject.source = &any_frame;
       check_entry(check, block, entry, &inner);
     }
 }
@@ -58,11 +58,30 @@ static bool take_function(const SourceFrame *function, void *data) {
   return frames_block_matches(search->block, search->evaluation);
 }
 
+static void require_check(void *data, const char *layout) {
+  Check *check = data;
+  FOR_EACH_POINTER (const Block, block, check->profile->blocks) {
+    if (block->kind != BLOCK_LAYOUT || strcmp(block->names[0], layout) != 0 ||
+        block_entry(block, "check"))
+      continue;
+    g_autofree char *message =
+        g_strdup_printf("%s:%u:1: this [layout] is given to recognise(), so it needs a check",
+                        check->profile->origin, block->line);
+    if (!g_ptr_array_find_with_equal_func(check->messages, message, g_str_equal, NULL))
+      g_ptr_array_add(check->messages, g_steal_pointer(&message));
+  }
+}
+
 static void check_block(Check *check, const Block *block) {
   FormatOptions format = {.limits = LIMITS_FOR_ARGUMENTS};
-  Evaluation evaluation = {check->inspector,        .bindings = profile_bindings(check->profile),
-                           .module = check->module, .format = &format,
-                           .suggests_names = true,  .is_checking = true};
+  Evaluation evaluation = {check->inspector,
+                           .bindings = profile_bindings(check->profile),
+                           .module = check->module,
+                           .format = &format,
+                           .suggests_names = true,
+                           .is_checking = true,
+                           .check_layout = require_check,
+                           .layout_data = check};
   Value self = value_absent(NULL, ABSENT_EMPTY);
   if (block->kind == BLOCK_TYPE) {
     for (char **name = block->names; *name && !self.type; name++)
@@ -110,16 +129,6 @@ unsigned profile_check(Profile *profile, Inspector *inspector, GPtrArray *messag
                     detect ? profile_message(profile, detect, 1, "no module has any of these names")
                            : g_strdup("there is no module to check against"));
     return 1;
-  }
-  FOR_EACH_POINTER (const Block, block, profile->blocks) {
-    g_autofree char *use =
-        g_strdup_printf("recognise(\"%s\"", block->names[0] ? block->names[0] : "");
-    if (block->kind == BLOCK_LAYOUT && !block_entry(block, "check") &&
-        strstr(profile_text(profile), use))
-      g_ptr_array_add(
-          messages,
-          g_strdup_printf("%s:%u:1: this [layout] is given to recognise(), so it needs a check",
-                          profile->origin, block->line));
   }
   g_autoptr(GPtrArray) all = profile_all_modules(profile, inspector_process(inspector), modules);
   Check check = {profile, inspector, modules->pdata[0], all, messages, 1};

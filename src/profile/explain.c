@@ -4,10 +4,6 @@
 
 enum { LONGEST_LAST_WORDS = 4096 };
 
-static Value text_or_nothing(Inspector *inspector, const char *text) {
-  return text ? value_from_text(inspector, text, strlen(text)) : value_absent(NULL, ABSENT_EMPTY);
-}
-
 Value crash_fact(const Evaluation *evaluation, const char *name) {
   Inspector *inspector = evaluation->inspector;
   const Incident *incident = &((Framework *)evaluation->layout_data)->frameworks->incident;
@@ -23,7 +19,7 @@ Value crash_fact(const Evaluation *evaluation, const char *name) {
       {"function", is_involved ? incident->blamed.source->function : NULL}};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     if (strcmp(name, texts[i][0]) == 0)
-      return text_or_nothing(inspector, is_involved ? texts[i][1] : NULL);
+      return value_from_string(inspector, is_involved ? texts[i][1] : NULL);
   if (strcmp(name, "address") != 0)
     return value_invalid(inspector,
                          "a crash has a kind, what, access, address, module and function");

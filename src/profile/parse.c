@@ -5,7 +5,14 @@
 #include "coreinspect/base/text.h"
 #include "layouts.h"
 
-typedef enum { IS_TEXT, IS_NAMES, IS_CHOICE, IS_EXPRESSION, IS_TEMPLATE } ValueSyntax;
+typedef enum {
+  IS_TEXT,
+  IS_NAMES,
+  IS_CHOICE,
+  IS_EXPRESSION,
+  IS_FRAME_TEST, /* an expression that is asked of any frame */
+  IS_TEMPLATE,
+} ValueSyntax;
 
 enum {
   IN_PROFILE = 1 << BLOCK_PROFILE,
@@ -39,7 +46,7 @@ static const struct Key {
     {"objects", IS_EXPRESSION, IN_FRAMES, 0, NULL},
     {"slot", IS_TEXT, IN_FRAMES, 0, NULL},
     {"skip", IS_NAMES, IN_PROFILE, 0, NULL},
-    {"pass-over", IS_EXPRESSION, IN_CAUSE, 0, NULL},
+    {"pass-over", IS_FRAME_TEST, IN_CAUSE, 0, NULL},
     {"skip-file", IS_NAMES, IN_PROFILE, 0, NULL},
     {"signature", IS_TEMPLATE, IN_CAUSE, 0, NULL},
     {"fold", IS_CHOICE, IN_FRAMES, 0, "yes, no"},
@@ -159,7 +166,8 @@ static bool compile_entry(Reader *reader) {
   if (entry->is_member) return true;
   if (reader->block->kind == BLOCK_DEFINE) return compile_definition(reader, entry);
   const struct Key *key = find_key(reader->block->kind, entry->key);
-  if (key->syntax == IS_EXPRESSION || key->syntax == IS_TEMPLATE)
+  entry->is_of_any_frame = key->syntax == IS_FRAME_TEST;
+  if (key->syntax == IS_EXPRESSION || entry->is_of_any_frame || key->syntax == IS_TEMPLATE)
     return compile_expression(reader, entry, key->syntax == IS_TEMPLATE);
   if (key->syntax == IS_NAMES) entry->words = split_names(entry->text->str, "|");
   if (entry->words && g_strv_contains((const char *const *)entry->words, ""))

@@ -25,8 +25,9 @@ typedef struct {
   GString *text;
   GArray *stretches;
   bool is_member; /* of a [layout] */
-  Expr *expr;     /* of an expression or a template */
-  char **words;   /* of a list; for a definition, its parameters */
+  bool is_of_any_frame;
+  Expr *expr;   /* of an expression or a template */
+  char **words; /* of a list; for a definition, its parameters */
 } Entry;
 
 typedef struct {

@@ -56,6 +56,10 @@ Value value_from_text(Inspector *inspector, const char *text, size_t length) {
       .form = VALUE_TEXT, .size = length, .text = inspector_copy(inspector, text, length)};
 }
 
+Value value_from_string(Inspector *inspector, const char *text) {
+  return text ? value_from_text(inspector, text, strlen(text)) : value_absent(NULL, ABSENT_EMPTY);
+}
+
 Value value_from_list(Inspector *inspector, const Value *items, size_t count) {
   Value *copy = g_memdup2(items, count * sizeof *items);
   g_ptr_array_add(inspector->lists, copy);

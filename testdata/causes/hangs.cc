@@ -234,7 +234,18 @@ static const std::map<std::string, void (*)()> scenes = {
 APART void does_work() { sink = 0; }
 APART void later_abort() { abort(); }
 
-static void *keeps_time(void *) {
+static void *fails_after_sleep(void *) {
+  while (access("settled", F_OK) != 0) usleep(2000);
+  abort();
+}
+
+static void *complains(void *) {
+  while (access("settled", F_OK) != 0) usleep(1000);
+  fputs("no progress was made\n", stderr);
+  abort();
+}
+
+static void *keeps_deadline(void *) {
   while (access("settled", F_OK) != 0) usleep(1000);
   abort();
 }
@@ -277,7 +288,9 @@ int main(int argc, char **argv) {
     scenes.at(argv[1])();
   }
   pthread_t ender;
-  if (ending == "timekeeper") pthread_create(&ender, nullptr, keeps_time, nullptr);
+  if (ending == "timekeeper") pthread_create(&ender, nullptr, keeps_deadline, nullptr);
+  if (ending == "complainer") pthread_create(&ender, nullptr, complains, nullptr);
+  if (ending == "sleeper") pthread_create(&ender, nullptr, fails_after_sleep, nullptr);
   if (ending == "killer") std::thread(kills_in_time).detach();
   if (ending == "working-killer") std::thread(works_and_kills).detach();
   if (ending == "worker") pthread_create(&ender, nullptr, works, nullptr);

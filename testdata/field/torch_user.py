@@ -276,6 +276,12 @@ def combine(name: str, rows: str) -> None:
     getattr(torch, name)(a, b)
 
 
+def either(bad: str) -> None:
+    pair = [revoked(3, 5) if index == int(bad) else torch.ones(3, 5) for index in range(2)]
+    announce([aten.maximum.default], *pair)
+    torch.maximum(*pair)
+
+
 def other_caller() -> None:
     a, b = torch.ones(3, 5), revoked(3, 5)
     announce(MUL, a, b)

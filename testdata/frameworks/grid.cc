@@ -104,6 +104,8 @@ int main(int /*argc*/, char **argv) {
   printf("grid::%s read operand 1, [%ld, 7]\n%p\n", argv[1], rows, static_cast<void *>(&gone));
   fflush(stdout);
   if (strcmp(argv[1], "own") == 0) return (int)grid::add(good, good) + *(volatile int *)gone.data;
+  static grid::Buffer *const last[] = {&good, &gone};
+  if (strcmp(argv[1], "exit") == 0) atexit([] { relay(true, *last[0], *last[1]); }), exit(0);
   return (int)relay(strcmp(argv[1], "add") == 0, good, gone);  // the call
 }
 #endif

@@ -38,6 +38,8 @@ struct Evaluation {
   const FormatOptions *format; /* for the values in a template */
   bool suggests_names;
   bool is_checking; /* by types alone, to find mistakes */
+  /* While checking, it gets `layout_data` and each layout that is to be recognised. */
+  void (*check_layout)(void *data, const char *layout);
   unsigned definition_depth;
   uint64_t *steps_left;       /* may be NULL */
   const LayoutHooks *layouts; /* may be NULL */

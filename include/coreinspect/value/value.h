@@ -85,6 +85,8 @@ Value value_from_integer(Inspector *inspector, Type *type, WideWord number);
 Value value_from_bool(Inspector *inspector, bool truth);
 Value value_from_size(Inspector *inspector, uint64_t size);
 Value value_from_text(Inspector *inspector, const char *text, size_t length);
+/* Absent for NULL. */
+Value value_from_string(Inspector *inspector, const char *text);
 Value value_from_list(Inspector *inspector, const Value *items, size_t count);
 
 Value value_of_variable(Inspector *inspector, Position position, const Variable *variable);

@@ -50,10 +50,12 @@ torch("layer-norm", [NEWEST, OLDEST])
 torch("error", [NEWEST, OLDEST], kinds="uncaught-exception", useful=says(r"what\(\): +(.*)"),
       logged="instance of 'c10::Error'")
 
-# The size is not in the signature. The operator and the caller are.
+# The size is not in the signature. The operator, the operand and the caller are.
 torch("mul", NEWEST, "combine mul 3", variant="small", one_signature=True)
 torch("mul", NEWEST, "combine mul 4000", variant="large", one_signature=True)
 torch("other-operator", NEWEST, "combine div 3")
+torch("first-operand", NEWEST, "either 0")
+torch("second-operand", NEWEST, "either 1")
 torch("other-caller", NEWEST)
 torch("promoted-mul", NEWEST, "promote mul")
 torch("promoted-div", NEWEST, "promote div")
