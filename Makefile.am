@@ -94,7 +94,7 @@ uninstall-local:
 	rm -f "$(DESTDIR)$(bashcompletiondir)/coreinspect"
 
 EXTRA_DIST = $(profiles) $(command_line_tests) .ci .clang-format .clang-tidy LICENSE autogen.sh \
-	completions docs man packaging scripts testdata tests/bench tests/field tests/fuzz \
+	completions docs man packaging scripts testdata tests/bench tests/field tests/fuzz tests/guest \
 	tests/lib tests/python-versions tests/toolchains $(shipped_pages)
 
 # Whole folders are taken, with whatever running or building in them left behind.

@@ -12,7 +12,7 @@ rows_of_docs() {
 
 rows_of_man() {
   man_section coreinspect.1 OPTIONS | awk '
-    /^       -/ { option = substr($0, 8) }
+    /^       -/ { option = substr($0, 8); sub(/ +[A-Z][a-z].*/, "", option) }
     sub(/^ +Commands: /, "") { print option "\t" $0 }'
 }
 

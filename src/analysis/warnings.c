@@ -50,6 +50,18 @@ static void warn_about_core(GArray *warnings, const Core *core) {
          missing, whole, advice);
   else if (core->is_unchecked)
     WARN(warnings, WARNING_CORE_TRUNCATED, "the core has its full size, but %s", advice);
+  if (core_has_missed(core))
+    WARN(warnings, WARNING_CORE_SHRUNK,
+         "the core was shrunk, and lacks some memory that was asked for; the whole one may say "
+         "more");
+  else if (core->is_shrunk)
+    WARN(warnings, WARNING_CORE_SHRUNK, "the core was shrunk from %s; it has all that this needed",
+         whole);
+  FOR_EACH_ELEMENT (const Thread, thread, core->threads)
+    if (thread->is_unstopped)
+      WARN(warnings, WARNING_THREAD_NOT_STOPPED,
+           "thread %d was in an uninterruptible sleep; most of its registers are not known",
+           thread->tid);
 }
 
 char *module_package_text(const Module *module) {

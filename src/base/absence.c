@@ -9,6 +9,7 @@ const char *absence_code(Absence absence) {
       [ABSENT_NOT_SAVED] = "not-saved",
       [ABSENT_NOT_DUMPED] = "not-dumped",
       [ABSENT_TRUNCATED] = "truncated",
+      [ABSENT_LEFT_OUT] = "left-out",
       [ABSENT_UNMAPPED] = "unmapped",
       [ABSENT_NULL_POINTER] = "null-pointer",
       [ABSENT_NO_DEBUG_INFO] = "no-debug-info",

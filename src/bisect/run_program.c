@@ -1,6 +1,7 @@
 #include "run_program.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/personality.h>
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 #include "coreinspect/base/error.h"
-#include "coreinspect/capture/write_core.h"
+#include "coreinspect/capture/snapshot.h"
 #include "coreinspect/image/core.h"
 
 static void prepare_child(void *unused G_GNUC_UNUSED) {
@@ -80,30 +81,20 @@ static pid_t wait_for(pid_t tid, int *status) {
   return TEMP_FAILURE_RETRY(waitpid(tid, status, __WALL | __WNOTHREAD));
 }
 
-static bool is_in_mask(const char *status, const char *field, int number) {
-  const char *line = strstr(status, field);
-  return line && g_ascii_strtoull(line + strlen(field), NULL, 16) >> (number - 1) & 1;
-}
-
 static bool would_dump_core(pid_t tid, int number) {
   if (!signal_dumps_core(number)) return false;
   g_autofree char *status = read_proc_file(tid, "status", NULL);
-  return status && !is_in_mask(status, "\nSigCgt:", number) &&
-         !is_in_mask(status, "\nSigIgn:", number);
+  return status && !((status_number(status, "SigCgt", 16) | status_number(status, "SigIgn", 16)) >>
+                         (number - 1) &
+                     1);
 }
 
 static GArray *stop_threads(pid_t pid, pid_t crashed) {
   g_autoptr(GArray) signalled = g_array_new(FALSE, FALSE, sizeof(pid_t));
-  g_autofree char *path = g_strdup_printf("/proc/%d/task", crashed);
-  g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
-  for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
-    pid_t tid = (pid_t)g_ascii_strtoll(name, NULL, 10);
-    g_autofree char *status = read_proc_file(tid, "status", NULL);
-    /* A main thread that has left would not be heard of until all the others have. */
-    if (tid != crashed && status && !strstr(status, "\nState:\tZ") &&
-        syscall(SYS_tgkill, pid, tid, SIGSTOP) == 0)
-      g_array_append_val(signalled, tid);
-  }
+  g_autoptr(GArray) threads = process_list_threads(pid);
+  FOR_EACH_ELEMENT (const pid_t, tid, threads)
+    if (*tid != crashed && syscall(SYS_tgkill, pid, *tid, SIGSTOP) == 0)
+      g_array_append_val(signalled, *tid);
   GArray *stopped = g_array_new(FALSE, FALSE, sizeof(pid_t));
   g_array_append_val(stopped, crashed);
   for (guint i = 0; i < signalled->len; i++) {
@@ -116,6 +107,18 @@ static GArray *stop_threads(pid_t pid, pid_t crashed) {
       g_array_append_val(stopped, tid);
   }
   return stopped;
+}
+
+static bool write_core(const char *path, pid_t pid, const GArray *threads, const siginfo_t *signal,
+                       GError **error) {
+  g_autoptr(LiveProcess) live = live_process_open(pid, error);
+  g_autoptr(Snapshot) snapshot = live ? snapshot_prepare(live, error) : NULL;
+  if (!snapshot) return false;
+  int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  if (fd < 0) return fail(error, "cannot write the core %s: %s", path, g_strerror(errno));
+  bool is_written = snapshot_write_whole(snapshot, threads, signal, fd, error);
+  close(fd);
+  return is_written;
 }
 
 /* Lets the program run until all of its threads are gone. */

@@ -10,6 +10,7 @@
 #include "coreinspect/image/open_files.h"
 #include "coreinspect/profile/profile.h"
 #include "coreinspect/report/stored.h"
+#include "coreinspect/store/store.h"
 #include "output.h"
 #include "session.h"
 
@@ -158,7 +159,8 @@ static bool hand_out(Batch *batch, const char *path, GError **error) {
 /* One entry at a time, since a folder may hold millions. Links to folders are skipped. */
 static bool walk(Batch *batch, const char *path, bool is_named, GError **error) {
   if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-    return (!is_named && file_is_binary(path)) || hand_out(batch, path, error);
+    return (!is_named && (store_file_is_spare(path) || file_is_binary(path))) ||
+           hand_out(batch, path, error);
   if (!is_named && g_file_test(path, G_FILE_TEST_IS_SYMLINK)) return true;
   DIR *folder = opendir(path);
   if (!folder) {

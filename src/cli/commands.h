@@ -17,6 +17,11 @@ ExitStatus command_profile(const Options *options, GError **error);
 ExitStatus command_batch(const Options *options, GError **error);
 ExitStatus command_render(const Options *options, GError **error);
 
+/* These change the options, for their children. */
+ExitStatus command_shrink(Options *options, GError **error);
+ExitStatus command_capture(Options *options, GError **error);
+ExitStatus command_handle(Options *options, GError **error);
+
 /* These give one result for one core, and run contained. */
 typedef ExitStatus (*CoreCommand)(Session *session, GError **error);
 ExitStatus command_report(Session *session, GError **error);

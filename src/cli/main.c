@@ -10,8 +10,9 @@ typedef struct {
   const char *name;
   struct {
     ExitStatus (*run)(const Options *options, GError **error);
+    ExitStatus (*write_core)(Options *options, GError **error);
     CoreCommand on_core;
-  } action; /* one of the two */
+  } action; /* one of them */
   Usage usage;
 } Command;
 
@@ -26,6 +27,9 @@ static const Command commands[] = {
       "  coreinspect render REPORT.json            a stored report as text or Markdown\n"
       "  coreinspect profile list|show|check       descriptions of frameworks\n"
       "  coreinspect modules [EXE] CORE            each module's build-id and file status\n"
+      "  coreinspect shrink [EXE] CORE -o SMALL    a small core that gives the same report\n"
+      "  coreinspect capture PID -o FILE           a core of a running process\n"
+      "  coreinspect handle --dir DIR PID          the program for kernel.core_pattern\n"
       "  coreinspect score [EXE] CORE              how debuggable the core is\n"
       "  coreinspect bisect -o DIR -- CLANG...     the compiler pass behind a crash\n"
       "\n"
@@ -55,6 +59,24 @@ static const Command commands[] = {
      {"list | show NAME | check FILE [[EXE] CORE | BINARY]",
       "Lists the built-in profiles, prints one, or finds the mistakes in one.", NULL,
       TAKES_SEARCH | TAKES_PROFILES}},
+    {"shrink",
+     {.write_core = command_shrink},
+     {"[EXE] CORE -o SMALL",
+      "Writes a core that is small enough to attach, and gives the same report. It holds raw\n"
+      "memory, secrets too.",
+      NULL, TAKES_CORE | TAKES_TIMEOUT | TAKES_PROFILES | TAKES_SHRINK}},
+    {"capture",
+     {.write_core = command_capture},
+     {"PID -o FILE", "Takes a small core of a running process, which then goes on.", NULL,
+      TAKES_TIMEOUT | TAKES_PROFILES | TAKES_CAPTURE}},
+    {"handle",
+     {.write_core = command_handle},
+     {"--dir DIR PID",
+      "Leaves a report and a small core in DIR for the core on standard input, and reads no\n"
+      "more of it than it must.",
+      "As root, switch it on with:\n"
+      "  sysctl kernel.core_pattern='|/usr/bin/coreinspect handle --dir /var/lib/coreinspect %P'\n",
+      TAKES_PROFILES | TAKES_HANDLE}},
     {"score",
      {.on_core = command_score},
      {"[EXE] CORE", "Says how debuggable a core is, from 0 to 1, and what would raise that.",
@@ -93,8 +115,9 @@ int main(int argc, char **argv) {
   if (options.wants_version) return print_version() ? EXIT_COMPLETE : EXIT_NO_RESULT;
   /* A file-size limit must give an error, as a full disk does. */
   signal(SIGXFSZ, SIG_IGN);
-  ExitStatus status = command->action.run
-                          ? command->action.run(&options, &error)
+  ExitStatus status = command->action.run ? command->action.run(&options, &error)
+                      : command->action.write_core
+                          ? command->action.write_core(&options, &error)
                           : run_contained(command->action.on_core, &options, &error);
   return (int)(error ? complain(error) : status);
 }

@@ -9,6 +9,8 @@ enum {
   DEFAULT_MAX_JOBS = 8,
   NOT_GIVEN = G_MININT,
   DEFAULT_TIMEOUT = 300,
+  HANDLER_TIMEOUT = 30,
+  DEFAULT_KEEP = 3,
   DEFAULT_MEMORY = 8192,
   DEFAULT_CACHE_SIZE = 4096,
   TICKET_CHARACTERS = 60000,
@@ -54,6 +56,19 @@ static const struct Option {
     {TAKES_BISECT, "name", 0, PATH, AT(score.name), "NAME",
      "What the files in DIR are called; by default, after the first source"},
     {TAKES_BISECT, "quiet", 'q', FLAG, AT(score.quiet), NULL, "Show no progress"},
+    {TAKES_SHRINK | TAKES_CAPTURE, "output", 'o', PATH, AT(output), "FILE",
+     "Write the core to FILE"},
+    {TAKES_HANDLE, "dir", 0, PATH, AT(small.directory), "DIR", "Leave reports and cores in DIR"},
+    {TAKES_SHRINK | TAKES_CAPTURE | TAKES_HANDLE, "size", 0, WORD, AT(small.size_text), "MIB",
+     "Fill a small core up to this size (4); 500K and 1G also work"},
+    {TAKES_CAPTURE, "full", 0, FLAG, AT(small.is_full), NULL, "Take a whole core"},
+    {TAKES_HANDLE, "full", 0, FLAG, AT(small.is_full), NULL,
+     "Also keep the whole core, compressed"},
+    {TAKES_HANDLE, "keep", 0, INT, AT(small.keep), "N", "Keep N cores for each signature (3)"},
+    {TAKES_HANDLE, "quota", 0, WORD, AT(small.quota_text), "MIB",
+     "Keep DIR under this size (1024)"},
+    {TAKES_HANDLE, "timeout", 0, REAL, AT(timeout), "SECONDS",
+     "Give the analysis this long (30); 0 for no limit"},
     {TAKES_OUTPUT | TAKES_BISECT, "format", 0, WORD, AT(format), "FORMAT",
      "text (the default), markdown or json"},
     {TAKES_OUTPUT, "output", 'o', PATH, AT(output), "FILE",
@@ -76,11 +91,11 @@ static const struct Option {
     {TAKES_OUTPUT, "json-out", 0, PATH, AT(json_output), "FILE", "Also write JSON to FILE"},
     {TAKES_OUTPUT, "max-chars", 0, INT, AT(max_characters), "N",
      "Keep Markdown under N characters (60000); 0 for no limit"},
-    {TAKES_REPORT | TAKES_HIDE, "hide", 0, WORDS, AT(hide), "messages",
+    {TAKES_REPORT | TAKES_HIDE | TAKES_HANDLE, "hide", 0, WORDS, AT(hide), "messages",
      "Leave out the text of assertions, exceptions and panics"},
     {TAKES_TIMEOUT, "timeout", 0, REAL, AT(timeout), "SECONDS",
      "Give each core this long (300); 0 for no limit"},
-    {TAKES_TIMEOUT, "max-memory", 0, INT, AT(max_memory), "MIB",
+    {TAKES_TIMEOUT | TAKES_HANDLE, "max-memory", 0, INT, AT(max_memory), "MIB",
      "Give each core this much memory (8192); 0 for no limit"},
     {TAKES_CORE | TAKES_SEARCH, "debuginfod", 0, FLAG, AT(debuginfod), NULL,
      "Fetch missing files from the servers in DEBUGINFOD_URLS"},
@@ -90,14 +105,14 @@ static const struct Option {
      "Include private data: args, env, strings, registers or all"},
     {TAKES_CORE | TAKES_SEARCH, "sysroot", 0, PATH, AT(sysroot), "DIR",
      "The paths in the core start at DIR"},
-    {TAKES_CORE | TAKES_SEARCH, "debug-dir", 0, PATHS, AT(search.debug_dirs), "DIR",
-     "Also look for debug files and binaries in DIR"},
+    {TAKES_CORE | TAKES_SEARCH | TAKES_CAPTURE | TAKES_HANDLE, "debug-dir", 0, PATHS,
+     AT(search.debug_dirs), "DIR", "Also look for debug files and binaries in DIR"},
     {TAKES_CORE | TAKES_SEARCH, "cache", 0, PATH, AT(cache), "DIR",
      "Keep inflated debug info and indexes in DIR, for later runs"},
     {TAKES_CORE | TAKES_SEARCH, "cache-size", 0, INT, AT(cache_size), "MIB",
      "Keep the cache under this size (4096)"},
-    {TAKES_CORE | TAKES_SEARCH | TAKES_BISECT, "jobs", 'j', INT, AT(jobs), "N",
-     "Use N CPUs at the most"},
+    {TAKES_CORE | TAKES_SEARCH | TAKES_BISECT | TAKES_CAPTURE | TAKES_HANDLE, "jobs", 'j', INT,
+     AT(jobs), "N", "Use N CPUs at the most"},
     {UINT_MAX, "version", 0, FLAG, AT(wants_version), NULL, "Show the version"},
     {UINT_MAX, G_OPTION_REMAINING, 0, PATHS, AT(operands), NULL, NULL},
     {0},
@@ -203,6 +218,42 @@ static bool check_directories(Options *options, GError **error) {
   return check_directory("--sysroot", options->sysroot, error);
 }
 
+/* In MiB, unless it has a unit. */
+static bool read_size(const char *option, const char *text, uint64_t most, uint64_t *size,
+                      GError **error) {
+  static const char units[] = "BKMGT";
+  char *end = NULL;
+  double number = g_ascii_strtod(text, &end);
+  const char *unit = strchr(units, *end ? g_ascii_toupper(*end) : 'M');
+  number *= unit ? (double)(1ULL << 10 * (unit - units)) : 0;
+  if (end == text || !g_regex_match_simple("^([KMGT]i?)?B?$|^[KMGT]$", end, G_REGEX_CASELESS, 0) ||
+      !(number >= 0 && number <= (double)most))
+    return fail_usage(error,
+                      "%s takes a number of MiB up to %" G_GUINT64_FORMAT
+                      ", or one with a unit, such as 500K; not \"%s\"",
+                      option, most >> 20, text);
+  *size = (uint64_t)number;
+  return true;
+}
+
+static bool check_small_core(Options *options, unsigned sets, GError **error) {
+  SmallCoreOptions *small = &options->small;
+  char **operands = options->operands;
+  gint64 pid = 0;
+  if (!(sets & TAKES_SHRINK) && (!operands || operands[1] ||
+                                 !g_ascii_string_to_signed(*operands, 10, 1, INT_MAX, &pid, NULL)))
+    return fail_usage(error, "name one process, by its id");
+  small->pid = (pid_t)pid;
+  if (sets & TAKES_HANDLE ? !small->directory : !options->output)
+    return fail_usage(error, "say where to write, with %s",
+                      sets & TAKES_HANDLE ? "--dir DIR" : "-o FILE");
+  if (small->keep < 0) return fail_usage(error, "--keep takes a number of cores");
+  return read_size("--size", small->size_text ? small->size_text : "4", 4ULL << 30, &small->size,
+                   error) &&
+         read_size("--quota", small->quota_text ? small->quota_text : "1024", 1ULL << 50,
+                   &small->quota, error);
+}
+
 static bool open_cache(Options *options, GError **error) {
   const char *directory = options->cache ? options->cache : g_getenv("COREINSPECT_CACHE");
   if (options->cache_size < 1)
@@ -214,7 +265,8 @@ static bool open_cache(Options *options, GError **error) {
 
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error) {
   options->thread = NOT_GIVEN;
-  options->timeout = DEFAULT_TIMEOUT;
+  options->timeout = usage->sets & TAKES_HANDLE ? HANDLER_TIMEOUT : DEFAULT_TIMEOUT;
+  options->small.keep = DEFAULT_KEEP;
   options->max_memory = DEFAULT_MEMORY;
   options->cache_size = DEFAULT_CACHE_SIZE;
   options->max_characters = TICKET_CHARACTERS;
@@ -238,7 +290,10 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
     return fail_usage(error, "name what to print, with -e EXPR");
   return check_output(options, error) && check_report(options, error) &&
          (!(usage->sets & TAKES_CORE) || check_core(options, error)) &&
-         check_directories(options, error) &&
+         (!(usage->sets & (TAKES_SHRINK | TAKES_CAPTURE | TAKES_HANDLE)) ||
+          check_small_core(options, usage->sets, error)) &&
+         /* A folder of debug files that has gone must not cost a crash. */
+         (usage->sets & TAKES_HANDLE || check_directories(options, error)) &&
          (!(usage->sets & (TAKES_CORE | TAKES_SEARCH)) || open_cache(options, error));
 }
 

@@ -6,6 +6,9 @@
 
 /* The sets of options that commands take. */
 typedef enum {
+  TAKES_SHRINK = 1 << 14,
+  TAKES_CAPTURE = 1 << 15,
+  TAKES_HANDLE = 1 << 16,
   TAKES_CORE = 1 << 0,
   TAKES_OUTPUT = 1 << 1,
   TAKES_REPORT = 1 << 2,
@@ -29,6 +32,15 @@ typedef struct {
   gboolean sweep, any_signature, quiet;
 } ScoreOptions;
 
+/* Of `shrink`, `capture` and `handle`. */
+typedef struct {
+  pid_t pid;
+  uint64_t size, quota;
+  char *directory, *size_text, *quota_text;
+  int keep;
+  gboolean is_full;
+} SmallCoreOptions;
+
 typedef struct {
   char **operands;
   const char *core_path;
@@ -42,6 +54,7 @@ typedef struct {
   Core *core;     /* if it is open already */
   int parent;     /* the socket to the process that watches this one, or 0 */
   ScoreOptions score;
+  SmallCoreOptions small;
   char **expressions, **profiles;
   char *frame;
   gboolean wants_version;

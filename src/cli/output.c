@@ -1,11 +1,14 @@
 #include "output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "child.h"
 #include "coreinspect/base/error.h"
+#include "coreinspect/base/sparse.h"
 
 static bool write_stream(FILE *stream, const char *name, const GString *text, GError **error) {
   return (stream && fwrite(text->str, 1, text->len, stream) == text->len && fflush(stream) == 0) ||
@@ -15,8 +18,8 @@ static bool write_stream(FILE *stream, const char *name, const GString *text, GE
 static bool is_input(const Options *options, const struct stat *target) {
   struct stat input;
   for (char **operand = options->operands; operand && *operand; operand++)
-    if (stat(*operand, &input) == 0 && input.st_dev == target->st_dev &&
-        input.st_ino == target->st_ino)
+    if ((strcmp(*operand, "-") ? stat(*operand, &input) : fstat(STDIN_FILENO, &input)) == 0 &&
+        input.st_dev == target->st_dev && input.st_ino == target->st_ino)
       return true;
   return false;
 }
@@ -41,22 +44,31 @@ static bool keep_private(int fd, const char *name, GError **error) {
   struct stat file;
   return fstat(fd, &file) != 0 || !S_ISREG(file.st_mode) || !(file.st_mode & (S_IRWXG | S_IRWXO)) ||
          fchmod(fd, file.st_mode & S_IRWXU) == 0 ||
-         fail(error, "cannot make %s private, as --show requires: %s", name, g_strerror(errno));
+         fail(error, "cannot make %s private, as its contents require: %s", name,
+              g_strerror(errno));
+}
+
+static bool is_stream(const char *path) {
+  struct stat target;
+  return !path || strcmp(path, "-") == 0 || (stat(path, &target) == 0 && !S_ISREG(target.st_mode));
+}
+
+static bool write_to_stream(const char *path, const GString *text, bool is_private,
+                            GError **error) {
+  if (!path || strcmp(path, "-") == 0)
+    return (!is_private || keep_private(fileno(stdout), "standard output", error)) &&
+           write_stream(stdout, "standard output", text, error);
+  FILE *stream = fopen(path, "we");
+  bool written = write_stream(stream, path, text, error);
+  if (stream) fclose(stream);
+  return written;
 }
 
 bool output_write(const Options *options, const char *path, const GString *text, GError **error) {
   if (options->parent) message_send(options->parent, "", 0);
-  if (!path || strcmp(path, "-") == 0)
-    return (!options->show || keep_private(fileno(stdout), "standard output", error)) &&
-           write_stream(stdout, "standard output", text, error);
+  if (is_stream(path)) return write_to_stream(path, text, options->show, error);
   struct stat target;
   bool exists = stat(path, &target) == 0;
-  if (exists && !S_ISREG(target.st_mode)) {
-    FILE *stream = fopen(path, "we");
-    bool written = write_stream(stream, path, text, error);
-    if (stream) fclose(stream);
-    return written;
-  }
   if (exists && (is_input(options, &target) || may_be_core(path)))
     return fail(error, "%s is an input, a binary or a core; it will not be overwritten", path);
   g_autofree char *real = exists ? realpath(path, NULL) : NULL;
@@ -65,6 +77,55 @@ bool output_write(const Options *options, const char *path, const GString *text,
   if (exists && options->show) chmod(path, mode);
   return g_file_set_contents_full(real ? real : path, text->str, (gssize)text->len,
                                   G_FILE_SET_CONTENTS_CONSISTENT, (int)mode, error);
+}
+
+/* Only a captured core has live facts and no signal. */
+static bool is_earlier_output(const Options *options) {
+  g_autoptr(Core) core =
+      core_needs_unpacking(options->output) ? NULL : core_open(options->output, NULL, NULL);
+  return core &&
+         (core->is_shrunk || (options->small.pid && core->live.time && !core->signal.number));
+}
+
+bool output_check_for_core(const Options *options, GError **error) {
+  const char *path = options->output;
+  bool is_standard = strcmp(path, "-") == 0;
+  struct stat target;
+  if (is_standard && isatty(STDOUT_FILENO))
+    return fail(error, "standard output is a terminal, which cannot take a core");
+  if (is_stream(path) && options->small.is_full)
+    return fail(error, "--full needs a file, since a slow reader would keep the process stopped");
+  if ((is_standard ? fstat(STDOUT_FILENO, &target) : stat(path, &target)) != 0 ||
+      !S_ISREG(target.st_mode))
+    return true;
+  return (!is_input(options, &target) &&
+          (is_standard || !may_be_core(path) || is_earlier_output(options))) ||
+         fail(error, "%s is an input, a binary or another core; it will not be overwritten", path);
+}
+
+bool output_fill_core(const Options *options, bool (*fill)(int fd, void *data, GError **error),
+                      void *data, GError **error) {
+  g_autofree char *real = realpath(options->output, NULL);
+  const char *path = real ? real : options->output;
+  g_autofree char *unfinished = g_strconcat(path, ".XXXXXX", NULL);
+  int fd = g_mkstemp_full(unfinished, O_WRONLY | O_CLOEXEC, 0600);
+  if (fd < 0) return fail(error, "cannot write to %s: %s", options->output, g_strerror(errno));
+  bool is_filled = fill(fd, data, error);
+  bool is_named = close(fd) == 0 && is_filled && rename(unfinished, path) == 0;
+  if (is_filled && !is_named)
+    (void)fail(error, "cannot write to %s: %s", options->output, g_strerror(errno));
+  if (!is_named) unlink(unfinished);
+  return is_named;
+}
+
+static bool fill_with_text(int fd, void *text, GError **error) {
+  return write_sparse_file(fd, text) || fail(error, "cannot write the core: %s", g_strerror(errno));
+}
+
+bool output_write_core(const Options *options, const GString *core, GError **error) {
+  return is_stream(options->output)
+             ? write_to_stream(options->output, core, true, error)
+             : output_fill_core(options, fill_with_text, (void *)core, error);
 }
 
 bool output_deliver(const Options *options, Renderer render, const json_t *tree, GError **error) {

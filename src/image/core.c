@@ -6,6 +6,7 @@
 
 #include "core_private.h"
 #include "coreinspect/base/error.h"
+#include "coreinspect/image/write.h"
 #include "elf_records.h"
 #include "notes.h"
 #include "other_systems.h"
@@ -106,9 +107,10 @@ static void add_segment(Core *core, Cursor *table) {
   GElf_Phdr header = elf_take_segment(table);
   if (header.p_filesz)
     core->expected_size = MAX(core->expected_size, header.p_offset + header.p_filesz);
-  if (header.p_type == PT_NOTE)
-    core_read_notes(
-        core, part_of(&core->memory->source, table->platform, header.p_offset, header.p_filesz));
+  if (header.p_type == PT_NOTE) {
+    Bytes notes = part_of(&core->memory->source, table->platform, header.p_offset, header.p_filesz);
+    core_add_notes(core, g_bytes_new_static(notes.data, notes.size));
+  }
   if (header.p_type != PT_LOAD || header.p_vaddr + header.p_memsz <= header.p_vaddr) return;
   uint64_t in_file = core->size - MIN(header.p_offset, core->size);
   StoredSegment stored = {{{header.p_vaddr, header.p_vaddr + header.p_memsz}, header.p_flags},
@@ -124,8 +126,10 @@ static bool read_contents(Core *core, CoreSource source, GError **error) {
   if (!check_headers(core, &headers, error)) return false;
   core->size = core->expected_size = source.size;
   while (headers.segments.left) add_segment(core, &headers.segments);
+  core->memory->elf_flags = headers.elf.e_flags;
   core_find_signalled_thread(core);
   ranges_sort(core->memory->segments);
+  core_read_shrunk_layout(core);
   ranges_sort(core->mappings);
   if (core->is_of_kernel)
     return fail(error,
@@ -145,6 +149,7 @@ Core *core_create(const char *path) {
   core->memory = g_new0(CoreMemory, 1);
   pthread_mutex_init(&core->memory->recording_lock, NULL);
   core->memory->segments = g_array_new(FALSE, FALSE, sizeof(StoredSegment));
+  core->memory->notes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
   core->mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
   core->threads = g_array_new(FALSE, FALSE, sizeof(Thread));
   return core;
@@ -165,17 +170,26 @@ static CoreSource source_of_file(GMappedFile *file) {
                       g_mapped_file_get_length(file)};
 }
 
-uint64_t core_declared_size(int fd) {
-  g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
-  if (!file) return 0;
-  CoreSource source = source_of_file(file);
-  Headers headers = read_headers(&source);
-  uint64_t size = headers.elf.e_shoff + (uint64_t)headers.elf.e_shnum * headers.elf.e_shentsize;
-  while (headers.segments.left >= elf_segment_size(headers.start.platform)) {
+static const uint8_t *fetch_from_bytes(void *start, uint64_t offset, uint64_t address G_GNUC_UNUSED,
+                                       size_t size G_GNUC_UNUSED) {
+  return (const uint8_t *)start + offset;
+}
+
+CoreExtent core_extent(Bytes start) {
+  Headers headers = read_headers(
+      &(CoreSource){fetch_from_bytes, .state = (void *)start.data, .size = start.size});
+  if (!headers.is_whole || headers.elf.e_type != ET_CORE) return (CoreExtent){0};
+  size_t entry_size = elf_segment_size(headers.start.platform);
+  CoreExtent extent = {
+      headers.elf.e_phoff + headers.segment_count * entry_size,
+      headers.elf.e_shoff + (uint64_t)headers.elf.e_shnum * headers.elf.e_shentsize};
+  while (headers.segments.left >= entry_size) {
     GElf_Phdr segment = elf_take_segment(&headers.segments);
-    if (segment.p_filesz) size = MAX(size, segment.p_offset + segment.p_filesz);
+    uint64_t end = segment.p_filesz ? segment.p_offset + segment.p_filesz : 0;
+    if (segment.p_type == PT_NOTE) extent.head = MAX(extent.head, end);
+    extent.whole = MAX(extent.whole, end);
   }
-  return size;
+  return extent;
 }
 
 Core *core_from_file(const char *path, int fd, StreamEnd end, GError **error) {
@@ -217,6 +231,8 @@ void core_close(Core *core) {
   CoreMemory *memory = core->memory;
   if (memory->source.close) memory->source.close(memory->source.state);
   g_clear_pointer(&memory->recorded, g_hash_table_unref);
+  g_clear_pointer(&memory->pieces, g_array_unref);
+  g_ptr_array_unref(memory->notes);
   g_array_unref(memory->segments);
   g_free(memory);
   g_array_unref(core->mappings);

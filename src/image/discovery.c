@@ -111,7 +111,7 @@ static Module *add_linked_module(Process *process, const uint64_t entry[LINK_WOR
 
 /* Numbers the modules in the order of the link map, and the rest after them. */
 static void follow_link_map(Process *process) {
-  uint64_t rendezvous = find_rendezvous(process);
+  uint64_t rendezvous = process->rendezvous = find_rendezvous(process);
   uint64_t address =
       rendezvous ? process_word_or_zero(process, rendezvous + process->word_size) : 0;
   uint64_t previous = 0;

@@ -20,7 +20,7 @@ static Absence view(const Process *process, uint64_t address, uint64_t size, Byt
   const GElf_Phdr *load = read_only_load(module, segment, address);
   if (is_held && !(load && module->file)) {
     *bytes = segment_view(process->core, stored, address, size);
-    return bytes->size || !size ? PRESENT : ABSENT_NOT_DUMPED;
+    return bytes->size || !size ? PRESENT : segment_absence(process->core, address);
   }
   if (load && !module->file) return module_absence(module);
   if (load) {
@@ -71,9 +71,9 @@ Absence process_read_string(const Process *process, uint64_t address, size_t lim
   if (start) return start;
   for (size_t done = 0;;) {
     Bytes bytes = {0};
-    /* A page at a time, since the string may end in any. */
-    uint64_t rest_of_page = RECORDED_PAGE_SIZE - (address + done) % RECORDED_PAGE_SIZE;
-    Absence absence = view(process, address + done, rest_of_page, &bytes);
+    /* A block at a time, since the string may end in any. */
+    uint64_t rest_of_block = RECORDED_BLOCK_SIZE - (address + done) % RECORDED_BLOCK_SIZE;
+    Absence absence = view(process, address + done, rest_of_block, &bytes);
     if (absence) return absence;
     size_t length = strnlen((const char *)bytes.data, MIN(bytes.size, limit - done));
     g_string_append_len(out, (const char *)bytes.data, (gssize)length);

@@ -6,11 +6,14 @@
 enum { PAGE_SIZE = 4096 };
 #define PACKAGE_NOTE 0xcafe1a7e
 
-Module *module_create(const char *path, const SearchPaths *search) {
+char *path_of_mapped_file(const char *name) {
   static const char deleted[] = " (deleted)";
+  return g_strndup(name, strlen(name) - (g_str_has_suffix(name, deleted) ? strlen(deleted) : 0));
+}
+
+Module *module_create(const char *path, const SearchPaths *search) {
   Module *module = g_new0(Module, 1);
-  module->path =
-      g_strndup(path, strlen(path) - (g_str_has_suffix(path, deleted) ? strlen(deleted) : 0));
+  module->path = path_of_mapped_file(path);
   module->name = g_strdup(path_basename(module->path));
   module->headers = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
   module->search = search;

@@ -2,6 +2,9 @@
 
 #include <gelf.h>
 
+#include "core_private.h"
+#include "coreinspect/image/write.h"
+
 static void skip_padding(Cursor *notes, uint64_t used, uint64_t alignment) {
   cursor_take(notes, MIN(-used & (alignment - 1), notes->left));
 }
@@ -18,7 +21,7 @@ bool note_next(Cursor *notes, uint64_t alignment, Note *note) {
   return !notes->failed;
 }
 
-static bool note_is_from(const Note *note, const char *owner) {
+bool note_is_from(const Note *note, const char *owner) {
   return bytes_equal(note->owner, bytes_of(owner, strlen(owner) + 1));
 }
 
@@ -111,8 +114,9 @@ static void read_mappings(Core *core, Bytes data) {
   }
 }
 
-void core_read_notes(Core *core, Bytes notes) {
-  Cursor cursor = cursor_over(notes);
+void core_add_notes(Core *core, GBytes *notes) {
+  g_ptr_array_add(core->memory->notes, notes);
+  Cursor cursor = cursor_over(core_notes(core, core->memory->notes->len - 1));
   for (Note note; note_next(&cursor, 4, &note);) {
     core->is_of_kernel |= note_is_from(&note, "VMCOREINFO") || note_is_from(&note, "QEMU");
     if (core->threads->len)
@@ -121,6 +125,8 @@ void core_read_notes(Core *core, Bytes notes) {
     /* It has the mask for data, and then that for code. */
     if (note_is_from(&note, "LINUX") && note.type && note.type == core->arch->signature_mask_note)
       core->signature_bits = bytes_uint(note.data, sizeof(uint64_t), sizeof(uint64_t));
+    if (note_is_from(&note, OWN_NOTES) && note.type == NOTE_LIVE_FACTS)
+      core_read_live_facts(core, note.data);
     if (!note_is_from(&note, "CORE")) continue;
     switch (note.type) {
       case NT_PRSTATUS: read_thread(core, note.data); break;

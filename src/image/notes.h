@@ -14,8 +14,15 @@ bool note_next(Cursor *notes, uint64_t alignment, Note *note);
 Bytes notes_find(Bytes notes, uint64_t alignment, const char *owner, uint32_t type);
 Bytes notes_find_build_id(Bytes notes, uint64_t alignment);
 
-/* Fills in the threads, signal, mappings and process facts of `core`. */
-void core_read_notes(Core *core, Bytes notes);
+/* The notes that coreinspect adds to the cores that it writes. docs/small-cores.md has their form.
+ */
+#define OWN_NOTES "COREINSPECT"
+enum { NOTE_SHRUNK_LAYOUT = 0x43490001, NOTE_LIVE_FACTS = 0x43490002 };
+
+bool note_is_from(const Note *note, const char *owner);
+void core_read_live_facts(Core *core, Bytes data);
+/* Once all segments are read: those of a shrunk core are only pieces of the process's own. */
+void core_read_shrunk_layout(Core *core);
 
 /* Once all notes are read: puts first the thread that took the signal, and fills in the details. */
 void core_find_signalled_thread(Core *core);

@@ -16,6 +16,7 @@ enum { MOST_LINKS = 40, AS_DIRECTORY = O_PATH | O_DIRECTORY | O_CLOEXEC };
 static struct {
   const char *path;
   int directory, mounts;
+  GHashTable *files; /* the name of a descriptor, for each path */
 } held;
 
 void root_hold(const char *root) {
@@ -26,6 +27,14 @@ void root_hold(const char *root) {
   if (!g_pattern_match_simple("/proc/*/root", plain)) return;
   g_autofree char *mounts = g_canonicalize_filename("../ns/mnt", plain);
   held.mounts = open(mounts, O_RDONLY | O_CLOEXEC);
+}
+
+void root_hold_file(const char *path, int fd) {
+  if (!held.files) held.files = g_hash_table_new(g_str_hash, g_str_equal);
+  if (g_hash_table_contains(held.files, path))
+    close(fd);
+  else
+    g_hash_table_insert(held.files, g_strdup(path), g_strdup_printf("/proc/self/fd/%d", fd));
 }
 
 /* Turns `path` into one that has no link and no "..", as seen from `directory`. */
@@ -77,6 +86,8 @@ static int open_inside(int directory, const char *path, int flags) {
 
 int root_open(const char *root, const char *path, int flags) {
   bool is_held = g_strcmp0(root, held.path) == 0;
+  const char *file = is_held && held.files ? g_hash_table_lookup(held.files, path) : NULL;
+  if (file) return open(file, flags);
   int directory = is_held ? held.directory : open(root, AS_DIRECTORY);
   if (directory < 0) return -1;
   int fd = open_inside(directory, path, flags);

@@ -50,7 +50,7 @@ static void find_thread_pointers(const Process *process, GHashTable *threads) {
 void process_complete_threads(Process *process) {
   g_autoptr(GHashTable) without_pointer = g_hash_table_new(NULL, NULL);
   FOR_EACH_ELEMENT (Thread, thread, process->core->threads) {
-    if (process->arch->find_system_call)
+    if (process->arch->find_system_call && !thread->is_unstopped)
       process->arch->find_system_call(process_memory(process), &thread->cpu);
     if (!thread->cpu.thread_pointer)
       g_hash_table_insert(without_pointer, GINT_TO_POINTER(thread->tid), thread);

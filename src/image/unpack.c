@@ -8,10 +8,11 @@
 #include <unistd.h>
 
 #include "coreinspect/base/error.h"
+#include "coreinspect/base/sparse.h"
 #include "regular_file.h"
 #include "stream.h"
 
-enum { PAGE_SIZE = 4096, CHUNK_SIZE = 1 << 20, CHUNKS = 4, LARGEST_IN_MEMORY = 256 << 20 };
+enum { CHUNK_SIZE = 1 << 20, CHUNKS = 4, LARGEST_IN_MEMORY = 256 << 20 };
 
 GByteArray *unpack_bytes(Bytes packed) {
   g_autoptr(Stream) stream = stream_open(-1, packed);
@@ -42,28 +43,15 @@ typedef struct {
   int failure; /* an errno */
 } Writer;
 
-static bool is_zero_page(const Chunk *chunk, size_t at) {
-  return !chunk->bytes[at] && memcmp(chunk->bytes + at, chunk->bytes + at + 1,
-                                     MIN(PAGE_SIZE, chunk->size - at) - 1) == 0;
-}
-
-static void write_chunk(Writer *writer, const Chunk *chunk) {
-  for (size_t start = 0, end = 0; start < chunk->size && !g_atomic_int_get(&writer->failure);
-       start = end + PAGE_SIZE) {
-    for (end = start; end < chunk->size && !is_zero_page(chunk, end);) end += PAGE_SIZE;
-    ssize_t size = (ssize_t)(MIN(end, chunk->size) - start);
-    ssize_t written =
-        size ? pwrite(writer->fd, chunk->bytes + start, size, (off_t)(chunk->offset + start)) : 0;
-    if (written != size) g_atomic_int_set(&writer->failure, written < 0 ? errno : ENOSPC);
-  }
-}
-
 static void *write_chunks(void *data) {
   Writer *writer = data;
   for (unsigned turn = 0;; turn++) {
     TEMP_FAILURE_RETRY(sem_wait(&writer->full_chunks));
-    if (!writer->ring[turn % CHUNKS].size) break;
-    write_chunk(writer, &writer->ring[turn % CHUNKS]);
+    const Chunk *chunk = &writer->ring[turn % CHUNKS];
+    if (!chunk->size) break;
+    if (!g_atomic_int_get(&writer->failure) &&
+        !write_sparse(writer->fd, bytes_of(chunk->bytes, chunk->size), chunk->offset))
+      g_atomic_int_set(&writer->failure, errno);
     sem_post(&writer->free_chunks);
   }
   return NULL;
@@ -140,6 +128,11 @@ bool core_needs_unpacking(const char *path) {
   return is_wrapped;
 }
 
+static uint64_t declared_size(int fd) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+  return file ? core_extent(bytes_of_mapping(file)).whole : 0;
+}
+
 bool core_unpack(const char *path, int scratch, UnpackProgress progress, StreamEnd *end,
                  GError **error) {
   const char *name = core_input_name(path);
@@ -152,7 +145,7 @@ bool core_unpack(const char *path, int scratch, UnpackProgress progress, StreamE
   if (size > CORE_MAX_UNPACKED)
     return fail(error, "%s unpacks to more than the limit of 1 TiB", name);
   if (!stream_finish(stream, name, end, &size, error)) return false;
-  if (*end == STREAM_CUT && stream_has_gone_astray(stream, core_declared_size(scratch)))
+  if (*end == STREAM_CUT && stream_has_gone_astray(stream, declared_size(scratch)))
     return fail(
         error, "%s is damaged, so no value in it can be trusted: it unpacks to a wrong size", name);
   if (!writer.failure && ftruncate(scratch, (off_t)size) != 0) writer.failure = errno;

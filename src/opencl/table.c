@@ -19,7 +19,7 @@ static Absence search_module(const Process *process, const Module *module, uint6
     uint8_t stored[offsetof(OpenclTable, version)];
     Bytes start = {stored, sizeof stored, process->arch->platform};
     Absence unread = process_read(process, *address, stored, sizeof stored);
-    if (unread == ABSENT_TRUNCATED || unread == ABSENT_NOT_DUMPED) absence = unread;
+    if (absence_is_of_core(unread)) absence = unread;
     if (unread || !has_magic(start)) continue;
     if (FIELD(start, OpenclTable, self) == *address) return PRESENT;
     if (!FIELD(start, OpenclTable, self)) return ABSENT_NOT_INITIALIZED;

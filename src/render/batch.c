@@ -13,7 +13,8 @@ static void render_group(Page *page, const json_t *group) {
                                               get_string_or(group, "kind", ""), group);
   page_paragraph(page, STYLE_FAINT, INDENT, INDENT + 2, signature);
   page_move_to(page, INDENT);
-  page_line(page, STYLE_PLACE, get_string_or(group, "example", ""));
+  page_line(page, STYLE_PLACE,
+            has_value(group, "example", "") ? "(no file is kept)" : get_string(group, "example"));
 }
 
 void render_groups(Page *page, const json_t *result) {

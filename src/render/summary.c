@@ -32,6 +32,17 @@ static void render_cause(Page *page, const json_t *report) {
   if (get_string(signature, "id")) page_field(page, "Signature", STYLE_PLAIN, text);
 }
 
+static void render_live_facts(Page *page, const json_t *process) {
+  if (!get_string(process, "time")) return;
+  g_autofree char *memory = text_size(get_integer(process, "resident_bytes"));
+  const char *cgroup = get_string_or(process, "cgroup", "/");
+  bool has_cgroup = strcmp(cgroup, "/") != 0;
+  g_autofree char *text =
+      g_strdup_printf("at %s, with %s of memory in use%s%s", get_string(process, "time"), memory,
+                      has_cgroup ? ", in the cgroup " : "", has_cgroup ? cgroup : "");
+  page_field(page, "", STYLE_PLAIN, text);
+}
+
 static void render_process(Page *page, const json_t *report) {
   const json_t *process = json_object_get(report, "process");
   long long threads = get_integer(process, "thread_count");
@@ -42,11 +53,15 @@ static void render_process(Page *page, const json_t *report) {
   g_autoptr(GString) text = g_string_new(get_string(process, "executable"));
   if (get_integer(process, "pid"))
     g_string_append_printf(text, ", pid %lld", get_integer(process, "pid"));
+  if (get_integer(process, "outer_pid"))
+    g_string_append_printf(text, " (%lld outside its namespace)",
+                           get_integer(process, "outer_pid"));
   g_string_append_printf(text, ", %s, %s thread%s", get_string_or(process, "arch", "?"), count,
                          plural(threads));
   if (threads > 1 && (size_t)threads == count_items(report, "threads"))
     g_string_append_printf(text, " in %lld distinct stacks", stacks);
   page_field(page, "Process", STYLE_PLAIN, text->str);
+  render_live_facts(page, process);
 
   g_string_truncate(text, 0);
   FOR_EACH_ITEM (item, process, "command_line") {
@@ -66,8 +81,10 @@ static void render_inputs(Page *page, const json_t *report) {
                                             {"unverified", "unverified"},
                                             {"mismatch", "of another build"},
                                             {"missing", "missing"}};
-  bool is_complete = get_flag(json_object_get(report, "process"), "core_complete");
-  g_autoptr(GString) text = g_string_new(is_complete ? "core complete" : "core truncated");
+  const json_t *process = json_object_get(report, "process");
+  g_autoptr(GString) text = g_string_new(!get_flag(process, "core_complete") ? "core truncated"
+                                         : get_flag(process, "core_shrunk")  ? "core shrunk"
+                                                                             : "core complete");
   for (size_t i = 0; i < G_N_ELEMENTS(statuses); i++) {
     size_t count = 0;
     size_t files = 0;

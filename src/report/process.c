@@ -34,6 +34,17 @@ void add_hidden_words(Reporter *reporter, Masker *masker) {
   if (!words.is_read || !in_place) masker_suspect_more(masker);
 }
 
+static void put_live_facts(Reporter *reporter, json_t *entry, const Core *core) {
+  const LiveFacts *live = &core->live;
+  g_autoptr(GDateTime) time = live->time ? g_date_time_new_from_unix_utc(live->time) : NULL;
+  if (!time) return;
+  g_autofree char *text = g_date_time_format_iso8601(time);
+  put(entry, "time", json_string(text));
+  put(entry, "resident_bytes", json_integer((json_int_t)MIN(live->resident, INT64_MAX)));
+  if (*live->cgroup) put(entry, "cgroup", reporter_text(reporter, live->cgroup));
+  if (live->outer_pid != core->pid) put(entry, "outer_pid", json_integer(live->outer_pid));
+}
+
 json_t *build_process(Reporter *reporter) {
   const Process *process = reporter->process;
   json_t *entry = json_object();
@@ -42,6 +53,8 @@ json_t *build_process(Reporter *reporter) {
   put(entry, "arch", json_string(process->arch->name));
   put(entry, "thread_count", json_integer(process->core->threads->len));
   put(entry, "core_complete", json_boolean(process->core->size >= process->core->expected_size));
+  if (process->core->is_shrunk) put(entry, "core_shrunk", json_true());
+  put_live_facts(reporter, entry, process->core);
   if (!reporter_may_show(reporter, PRIVATE_ARGS | PRIVATE_ENV)) return entry;
   g_auto(StartWords) words = start_words_read(process);
   if (reporter_may_show(reporter, PRIVATE_ARGS))

@@ -92,6 +92,18 @@ static json_int_t count_of(const json_t *group) {
   return CLAMP(json_integer_value(json_object_get(group, "count")), 0, INT32_MAX);
 }
 
+/* The first by name, whatever order the workers finish in. A crash that is only counted has none.
+ */
+static bool is_better_example(const char *path, const char *other) {
+  return *path && (!*other || strcmp(path, other) < 0);
+}
+
+bool tally_has_room_for(const Tally *tally, const json_t *digest, size_t most) {
+  const char *signature = text_at(json_array_get(digest, 0), "signature");
+  return *signature &&
+         (json_object_get(tally->groups, signature) || json_object_size(tally->groups) < most);
+}
+
 void tally_add(Tally *tally, const json_t *digest) {
   for (size_t i = 0; i < json_array_size(digest); i++) {
     const json_t *added = json_array_get(digest, i);
@@ -102,8 +114,7 @@ void tally_add(Tally *tally, const json_t *digest) {
     }
     json_t *group = json_object_get(tally->groups, signature);
     json_int_t count = count_of(group) + count_of(added);
-    /* The first by name is the example, whatever order the workers finish in. */
-    if (!group || strcmp(text_at(added, "example"), text_at(group, "example")) < 0)
+    if (!group || is_better_example(text_at(added, "example"), text_at(group, "example")))
       json_object_set_new(tally->groups, signature, group = json_deep_copy(added));
     put(group, "count", json_integer(count));
   }

@@ -23,6 +23,10 @@ static json_t *build_wait(Reporter *reporter, const Wait *wait) {
 }
 
 static void put_name(Reporter *reporter, json_t *entry, const Stack *stack) {
+  /* A thread that was given no name has the program's. */
+  const char *given = stack->thread->name;
+  if (given && *given && g_strcmp0(given, reporter->process->core->command) != 0)
+    put(entry, "name", reporter_text(reporter, given));
   FOR_EACH_POINTER (const Runtime, runtime, analysis_facts(reporter->analysis)->runtimes) {
     const Language *language = runtime->language;
     g_autofree char *name =

@@ -44,6 +44,7 @@ static CheckResult failure_for(Absence absence) {
     case ABSENT_NOT_SAVED: return CHECK_OPTIMIZED_OUT;
     case ABSENT_NOT_DUMPED:
     case ABSENT_TRUNCATED:
+    case ABSENT_LEFT_OUT:
     case ABSENT_UNMAPPED:
     case ABSENT_NULL_POINTER:
     case ABSENT_NOT_ALLOCATED:

@@ -108,6 +108,8 @@ char *loss_advice(const Loss *loss) {
     advice = advise_cut_stack(END_TRUNCATED);
   else if (is_for(loss, ABSENT_NOT_DUMPED))
     advice = "widen /proc/PID/coredump_filter, and do not use MADV_DONTDUMP";
+  else if (is_for(loss, ABSENT_LEFT_OUT))
+    advice = "use the whole core, or shrink it with a larger --size";
   else if (strcmp(loss->reason, ONLY_LINES) == 0)
     advice =
         "compile with -g in place of -g1 or -gline-tables-only; with -gsplit-dwarf, keep the "

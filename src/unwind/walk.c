@@ -27,6 +27,7 @@ static bool end_walk(Walk *walk, StackEnd end) {
 static StackEnd end_for_absence(Absence absence) {
   switch (absence) {
     case ABSENT_TRUNCATED: return END_TRUNCATED;
+    case ABSENT_LEFT_OUT:
     case ABSENT_NOT_DUMPED: return END_NOT_DUMPED;
     case ABSENT_UNMAPPED: return END_BAD_STACK_POINTER;
     case ABSENT_FILE_MISSING: return END_FILE_MISSING;

@@ -62,24 +62,25 @@ static Core *open_by_pread(const char *path, GError **error) {
 }
 
 /* The filler is not zero, which much of the memory is anyway. */
-static void blank_unread_pages(const Core *core, const char *copy) {
-  uint8_t filler[RECORDED_PAGE_SIZE];
+static void blank_unread_blocks(const Core *core, const char *copy) {
+  uint8_t filler[RECORDED_BLOCK_SIZE];
   memset(filler, 0xa5, sizeof filler);
   int fd = open(copy, O_RDWR);
   g_autoptr(GArray) loads = read_loads(fd);
-  g_autoptr(GArray) pages = core_recorded_pages(core);
+  g_autoptr(GArray) runs = core_recorded_ranges(core);
   unsigned blanked = 0;
   for (guint i = 0; i < loads->len; i++) {
     const GElf_Phdr *load = &g_array_index(loads, GElf_Phdr, i);
     for (uint64_t at = 0; at < load->p_filesz; at += sizeof filler) {
-      if (ranges_find(pages, load->p_vaddr + at)) continue;
+      if (ranges_find(runs, load->p_vaddr + at)) continue;
       g_assert_cmpint(pwrite(fd, filler, sizeof filler, (off_t)(load->p_offset + at)), ==,
                       sizeof filler);
       blanked++;
     }
   }
   close(fd);
-  fprintf(stderr, "%u %u\n", pages->len, blanked);
+  fprintf(stderr, "%u %u\n", (unsigned)(core_recorded_size(core) / RECORDED_PAGE_SIZE),
+          blanked / (RECORDED_PAGE_SIZE / RECORDED_BLOCK_SIZE));
 }
 
 int main(int argc, char **argv) {
@@ -100,6 +101,6 @@ int main(int argc, char **argv) {
   g_assert_no_error(error);
   g_autoptr(Reporter) reporter = reporter_create(analysis, (ReportStyle){0});
   g_autoptr(json_t) report = reporter_report(reporter);
-  if (blanks) blank_unread_pages(core, argv[3]);
+  if (blanks) blank_unread_blocks(core, argv[3]);
   return json_dumpf(report, stdout, JSON_INDENT(1)) != 0;
 }

@@ -198,21 +198,20 @@ static void recording_is_exact_on_many_threads(GRand *random) {
   core_start_recording(process->core);
   Reading readings[THREADS];
   GThread *threads[THREADS];
-  unsigned expected = 0;
+  bool expected[SIZE / RECORDED_BLOCK_SIZE] = {0};
   for (size_t i = 0; i < THREADS; i++) {
     uint64_t start = g_rand_int_range(random, 0, SIZE - 5000);
     uint64_t end = start + 8UL * g_rand_int_range(random, 1, 600);
-    for (uint64_t at = start; at < end; at++) expected |= 1U << at / RECORDED_PAGE_SIZE;
+    for (uint64_t at = start; at < end; at++) expected[at / RECORDED_BLOCK_SIZE] = true;
     readings[i] = (Reading){process, {START + start, START + end}};
     threads[i] = g_thread_new(NULL, read_range, &readings[i]);
   }
   for (size_t i = 0; i < THREADS; i++) g_thread_join(threads[i]);
   for (uint64_t at = START; at < START + SIZE; at += RECORDED_PAGE_SIZE)
     g_assert_true(core_holds(process->core, at) && !process_probe(process, at));
-  g_autoptr(GArray) pages = core_recorded_pages(process->core);
-  for (uint64_t page = 0; page < PAGES; page++)
-    g_assert_cmpuint(!!ranges_find(pages, START + page * RECORDED_PAGE_SIZE), ==,
-                     expected >> page & 1);
+  g_autoptr(GArray) runs = core_recorded_ranges(process->core);
+  for (uint64_t block = 0; block < G_N_ELEMENTS(expected); block++)
+    g_assert_cmpuint(!!ranges_find(runs, START + block * RECORDED_BLOCK_SIZE), ==, expected[block]);
 }
 
 void add_platform_properties(void) {

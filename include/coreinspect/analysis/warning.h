@@ -11,6 +11,8 @@
   X(DEBUGINFOD_FAILED, "debuginfod-failed", true)      \
   X(LIMIT_REACHED, "limit-reached", true)              \
   X(ANALYSIS_CRASHED, "analysis-crashed", true)        \
+  X(CORE_SHRUNK, "core-shrunk", false)                 \
+  X(THREAD_NOT_STOPPED, "thread-not-stopped", false)   \
   X(DEBUG_INFO_UNUSABLE, "debug-info-unusable", false) \
   X(SOURCE_MISMATCH, "source-mismatch", false)         \
   X(PROFILE_UNRESOLVED, "profile-unresolved", false)   \

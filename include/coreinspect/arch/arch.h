@@ -22,11 +22,13 @@ static inline void registers_set(Registers *registers, unsigned number, uint64_t
   registers->value[number] = value;
 }
 
+enum { SYSTEM_CALL_ARGUMENTS = 4 };
+
 typedef struct {
   Registers registers;
   uint64_t thread_pointer;
   int64_t system_call; /* the one in progress, or -1 */
-  uint64_t system_call_arguments[4];
+  uint64_t system_call_arguments[SYSTEM_CALL_ARGUMENTS];
   bool is_blocked; /* in that call, as opposed to returning from it */
 } CpuState;
 

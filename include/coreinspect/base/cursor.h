@@ -55,6 +55,8 @@ static inline bool bytes_are_zero(Bytes bytes) {
   return !bytes.size || (!*bytes.data && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
 }
 
+static inline Bytes bytes_of_string(const GString *text) { return bytes_of(text->str, text->len); }
+
 static inline Bytes bytes_of_mapping(GMappedFile *file) {
   return bytes_of(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
 }

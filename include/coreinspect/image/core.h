@@ -22,8 +22,18 @@ typedef struct {
   int32_t tid;
   CpuState cpu;
   Bytes vector_registers;
-  Bytes siginfo; /* the kernel writes one for the first thread, and gcore for each */
+  Bytes siginfo;     /* the kernel writes one for the first thread, and gcore for each */
+  const char *name;  /* NULL unless the core has LiveFacts */
+  bool is_unstopped; /* it slept in the kernel through a capture, so only its pc and sp are known */
 } Thread;
+
+/* What no kernel writes into a core, and only the live process could tell. */
+typedef struct {
+  int64_t time;      /* in seconds since 1970; 0 if the core has none of these */
+  uint64_t resident; /* in bytes */
+  int32_t outer_pid; /* as it was seen from outside its PID namespace */
+  const char *cgroup;
+} LiveFacts;
 
 typedef struct {
   int number;       /* 0 if the process was not stopped by a signal */
@@ -56,7 +66,9 @@ typedef struct {
   Bytes auxv;
   uint64_t signature_bits; /* of a signed return address, if a note gives them */
   bool is_of_kernel;
-  uint64_t size, expected_size; /* they differ in a truncated core */
+  LiveFacts live;
+  bool is_shrunk;
+  uint64_t size, expected_size; /* they differ in a truncated core, or one that was made of one */
   bool is_unchecked;            /* it is from a stream that was cut before its checksum */
 } Core;
 
@@ -75,8 +87,16 @@ int core_create_scratch(GError **error);
 bool core_unpack(const char *path, int scratch, UnpackProgress progress, StreamEnd *end,
                  GError **error);
 Core *core_from_file(const char *path, int fd, StreamEnd end, GError **error);
-/* The size that the core in this file would have if it were whole, by its headers. */
-uint64_t core_declared_size(int fd);
+
+/* How large a core would be if it were whole, by the headers in its first bytes. */
+typedef struct {
+  uint64_t head; /* up to the end of its notes; it may grow once that much is given */
+  uint64_t whole;
+} CoreExtent;
+
+/* Both are 0 for what is no ELF core. */
+CoreExtent core_extent(Bytes start);
+
 /* What messages call the core at `path`. */
 const char *core_input_name(const char *path);
 
@@ -101,6 +121,9 @@ uint64_t core_auxv(const Core *core, uint64_t type);
 
 const Segment *core_segment_at(const Core *core, uint64_t address);
 
+/* The first segment that ends above `address`, or NULL. */
+const Segment *core_segment_from(const Core *core, uint64_t address);
+
 static inline const Segment *core_writable_segment_at(const Core *core, uint64_t address) {
   const Segment *segment = core_segment_at(core, address);
   return segment && segment->flags & PF_W ? segment : NULL;
@@ -109,8 +132,11 @@ static inline const Segment *core_writable_segment_at(const Core *core, uint64_t
 /* The first `size` bytes from `address`, or as many as the core holds of that one segment. All of
  * them count as read, so ask for no more than is needed. */
 Bytes core_view(const Core *core, uint64_t address, uint64_t size);
-/* True if it holds the byte at `address`, which is not read. */
+/* True if it holds the byte at `address`, or did before it was shrunk. The byte is not read. */
 bool core_holds(const Core *core, uint64_t address);
+
+/* True once memory has been asked for that a shrunk core has left out. */
+bool core_has_missed(const Core *core);
 
 /* Decodes the kernel's siginfo_t. */
 SignalInfo signal_info_parse(Bytes siginfo);

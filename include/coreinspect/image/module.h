@@ -64,6 +64,9 @@ typedef struct {
 
 const char *file_status_name(FileStatus status);
 
+/* Without the mark that the kernel gives a deleted file. The caller frees it. */
+char *path_of_mapped_file(const char *name);
+
 /* Goes through the module's program headers of one type. */
 #define FOR_EACH_HEADER(header, module, type) \
   for (const GElf_Phdr *(header) = NULL; ((header) = module_next_header(module, type, header));)

@@ -12,6 +12,7 @@ typedef struct {
   GArray *module_ranges;   /* ModuleRange */
   GArray *registered_code; /* NULL until process_open_generated needs it */
   Module *executable;      /* NULL if the core does not say which it is */
+  uint64_t rendezvous;     /* the dynamic linker's r_debug, or 0 */
   const SearchPaths *search;
   GHashTable *contradictions; /* why a file cannot be one that ran, by its path */
   bool is_minimised;          /* the core has zeros for much that was not dumped */
@@ -60,7 +61,7 @@ const char *process_name(const Process *process);
 /* Copies bytes from the core or, for read-only pages that were not dumped, from the module's file.
  * A writable page never comes from a file. Integers are for the typed reads that follow. */
 Absence process_read(const Process *process, uint64_t address, uint8_t *buffer, size_t size);
-/* What reading the byte at `address` would give, without reading it. */
+/* What reading the byte at `address` would give, in the whole core, without reading it. */
 Absence process_probe(const Process *process, uint64_t address);
 
 /* An unsigned integer of at most eight bytes. `*number` is left alone if it cannot be read. */

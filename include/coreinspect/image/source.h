@@ -19,9 +19,14 @@ typedef struct {
 /* Takes over the source, also if it fails. */
 Core *core_from_source(const char *name, CoreSource source, GError **error);
 
-enum { RECORDED_PAGE_SIZE = 4096 };
+/* Reads are recorded in blocks, since most objects are far smaller than their page. */
+enum { RECORDED_PAGE_SIZE = 4096, RECORDED_BLOCK_SIZE = 512 };
 
-/* From now on, notes each page of memory that is read. No other thread may be reading yet. */
+/* Notes what memory is read from now on, and forgets what was before. No other thread may be
+ * reading yet. */
 void core_start_recording(Core *core);
-/* A Range for each of them, by address. The caller frees the array. */
-GArray *core_recorded_pages(const Core *core);
+bool core_is_recording(const Core *core);
+/* A Range for each run of blocks, by address. The caller frees the array. */
+GArray *core_recorded_ranges(const Core *core);
+/* The most that they add to a shrunk core, in bytes. */
+uint64_t core_recorded_size(const Core *core);

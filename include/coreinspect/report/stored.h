@@ -19,6 +19,8 @@ const char *tally_objection(const json_t *report);
 /* What a tally keeps of a report, or of a result of `batch`: a list of groups. */
 json_t *tally_digest(const json_t *report, const char *path);
 void tally_add(Tally *tally, const json_t *digest);
+/* False if the digest has no signature, or a new one when there are `most` already. */
+bool tally_has_room_for(const Tally *tally, const json_t *digest, size_t most);
 void tally_add_failure(Tally *tally, const char *path, const char *reason);
 
 /* The report of the `batch` command: groups by falling count. */

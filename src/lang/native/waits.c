@@ -49,12 +49,20 @@ static CpuState find_interrupted_call(const Threads *threads, const Stack *stack
   return cpu;
 }
 
-/* A wait with a time limit goes on as restart_syscall once the process has been stopped. */
-static bool is_resumed_futex(const Threads *threads, const char *name, const uint64_t *arguments) {
-  return g_strcmp0(name, "restart_syscall") == 0 && arguments[1] && is_futex_wait(arguments) &&
-         process_is_mapped(threads->process, arguments[0]) &&
-         process_is_mapped(threads->process, arguments[3]) &&
-         word32(threads, arguments[0]) == (uint32_t)arguments[2];
+/* A few calls go on as restart_syscall once the process has been stopped, as by an earlier capture.
+ */
+static const char *name_resumed_call(const Threads *threads, const Stack *stack,
+                                     const uint64_t *arguments) {
+  static const char *const others[] = {"poll", "clock_nanosleep", "nanosleep"};
+  if (arguments[1] && is_futex_wait(arguments) &&
+      process_is_mapped(threads->process, arguments[0]) &&
+      process_is_mapped(threads->process, arguments[3]) &&
+      word32(threads, arguments[0]) == (uint32_t)arguments[2])
+    return "futex";
+  for (guint i = 0; i < stack_examined_end(stack) && frame_is_of_libc(stack_frame(stack, i)); i++)
+    for (size_t j = 0; j < G_N_ELEMENTS(others); j++)
+      if (frame_is_named(stack_frame(stack, i), others[j])) return others[j];
+  return "restart_syscall";
 }
 
 static Wait read_wait(const Threads *threads, const Stack *stack) {
@@ -72,8 +80,8 @@ static Wait read_wait(const Threads *threads, const Stack *stack) {
   }
   if (!cpu.is_blocked) return wait;
   wait.system_call = process->arch->system_call_name(cpu.system_call);
-  if (is_resumed_futex(threads, wait.system_call, cpu.system_call_arguments))
-    wait.system_call = "futex";
+  if (g_strcmp0(wait.system_call, "restart_syscall") == 0)
+    wait.system_call = name_resumed_call(threads, stack, cpu.system_call_arguments);
   if (g_strcmp0(wait.system_call, "futex") == 0) {
     if (!is_futex_wait(cpu.system_call_arguments)) return (Wait){0};
     read_futex(threads, stack, cpu.system_call_arguments, &wait);

@@ -1,0 +1,110 @@
+/* The commands that write a core where the user says: `shrink` and `capture`. */
+#include <unistd.h>
+
+#include "commands.h"
+#include "core_input.h"
+#include "coreinspect/base/error.h"
+#include "coreinspect/base/text.h"
+#include "coreinspect/capture/pause.h"
+#include "coreinspect/capture/snapshot.h"
+#include "coreinspect/image/root.h"
+#include "output.h"
+#include "small_core.h"
+
+static ExitStatus write_small_core(Options *options, const SmallCoreJob *job, GError **error) {
+  g_auto(SmallCore) made = {0};
+  if (!small_core_make(options, job, &made, error) || !output_write_core(options, made.core, error))
+    return EXIT_NO_RESULT;
+  g_autofree char *size = text_size(made.core->len);
+  if (made.core->len > options->small.size)
+    fprintf(stderr,
+            "coreinspect: the stacks and what a report reads take %s, so --size is exceeded\n",
+            size);
+  if (!options->analysis.earlier_failure) return EXIT_COMPLETE;
+  fprintf(stderr,
+          "coreinspect: the full analysis %s; the small core has the stacks, but may lack other "
+          "memory that a report needs\n",
+          options->analysis.earlier_failure);
+  return EXIT_INCOMPLETE;
+}
+
+static GString *shrink(Rehearsal *rehearsal, void *data G_GNUC_UNUSED, GError **error) {
+  return rehearse_and_shrink(rehearsal, rehearsal->options->core, error);
+}
+
+ExitStatus command_shrink(Options *options, GError **error) {
+  if (!output_check_for_core(options, error) ||
+      !core_input_open(options, child_limits(options), error))
+    return EXIT_NO_RESULT;
+  return write_small_core(options, &(SmallCoreJob){.make = shrink}, error);
+}
+
+typedef struct {
+  LiveProcess *live;
+  Snapshot *snapshot;
+  uint64_t size;
+  Needs *needs; /* NULL in the first stop, which takes only the registers */
+  Core *core;
+  int fd;
+} Capture;
+
+static bool copy_small(const GArray *threads, void *data, GError **error) {
+  Capture *capture = data;
+  capture->core = snapshot_open_core(capture->snapshot, threads, error);
+  if (capture->core && capture->needs) keep_memory(capture->core, capture->needs, capture->size);
+  return capture->core;
+}
+
+static bool has_all(GArray *copied, const GArray *needed) {
+  FOR_EACH_ELEMENT (const Range, range, needed) {
+    const Range *run = ranges_find(copied, range->start);
+    if (range->end > (run ? run->end : range->start)) return false;
+  }
+  return true;
+}
+
+/* What to copy is learned while the process runs. The small core has only what was copied in one
+ * stop; if a report of that needs more, the process has moved on, and is stopped again. */
+static GString *capture_small(Rehearsal *rehearsal, void *data, GError **error) {
+  enum { MOST_STOPS = 4 };
+  Capture *capture = data;
+  g_autoptr(Needs) needs = NULL;
+  for (unsigned stops = 1;; stops++) {
+    capture->needs = needs;
+    if (!live_process_pause(capture->live, copy_small, capture, error)) return NULL;
+    g_autoptr(Core) core = capture->core;
+    g_autoptr(GArray) copied = needs ? core_recorded_ranges(core) : NULL;
+    g_autoptr(GString) small = needs ? core_shrink(core) : NULL;
+    if (stops == MOST_STOPS) return g_steal_pointer(&small);
+    if (stops == 1) live_process_hold_files(capture->live, core);
+    g_clear_pointer(&needs, needs_destroy);
+    if (!(needs = rehearse(rehearsal, core, error))) return NULL;
+    if (small && (has_all(copied, needs->read) || !live_process_is_there(capture->live)))
+      return g_steal_pointer(&small);
+  }
+}
+
+static bool copy_whole(const GArray *threads, void *data, GError **error) {
+  const Capture *capture = data;
+  return snapshot_write_whole(capture->snapshot, threads, NULL, capture->fd, error);
+}
+
+static bool capture_whole(int fd, void *data, GError **error) {
+  Capture *capture = data;
+  capture->fd = fd;
+  return live_process_pause(capture->live, copy_whole, capture, error);
+}
+
+ExitStatus command_capture(Options *options, GError **error) {
+  if (!output_check_for_core(options, error)) return EXIT_NO_RESULT;
+  g_autoptr(LiveProcess) live = live_process_open(options->small.pid, error);
+  if (live && live->pid == getpid()) return fail(error, "process %d is this one", live->pid) + 1;
+  g_autoptr(Snapshot) snapshot = live ? snapshot_prepare(live, error) : NULL;
+  if (!snapshot) return EXIT_NO_RESULT;
+  Capture capture = {live, snapshot, .size = options->small.size};
+  if (options->small.is_full)
+    return output_fill_core(options, capture_whole, &capture, error) ? EXIT_COMPLETE
+                                                                     : EXIT_NO_RESULT;
+  root_hold(options->search.sysroot = live->root);
+  return write_small_core(options, &(SmallCoreJob){capture_small, .data = &capture}, error);
+}
