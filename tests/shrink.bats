@@ -78,7 +78,7 @@ same_with_all_options() {
   equal "${lines[*]}" "<left out> 4711"
   run gdb -q -nx -batch -ex "print $far" app small
   contains "$output" "Cannot access memory"
-  run -3 --separate-stderr coreinspect print small -e '*(long *)64'
+  run -3 --separate-stderr coreinspect print small -e '*(long *)0x10000000'
   equal "$output" "<unmapped>"
 }
 

@@ -7,7 +7,7 @@
 /* The kernel gives it this limit, by which it knows a handler that crashes itself. */
 bool is_run_by_kernel(void) {
   struct rlimit limit;
-  return getrlimit(RLIMIT_CORE, &limit) == 0 && limit.rlim_cur == 1 && limit.rlim_max == 1;
+  return getrlimit(RLIMIT_CORE, &limit) == 0 && limit.rlim_max == 1;
 }
 
 void standard_streams_reserve(void) {
