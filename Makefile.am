@@ -60,8 +60,8 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = bats --tap
 
-dist_pkgdata_DATA = docs/batch.schema.json docs/bisect.schema.json docs/modules.schema.json \
-	docs/print.schema.json docs/report.schema.json docs/score.schema.json
+dist_pkgdata_DATA = docs/batch.schema.json docs/bisect.schema.json docs/heap.schema.json \
+	docs/modules.schema.json docs/print.schema.json docs/report.schema.json docs/score.schema.json
 dist_doc_DATA = CHANGELOG.md
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completions/_coreinspect
@@ -111,7 +111,7 @@ bench-report: all
 	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
 
 bench: bench-report
-	for name in commands pipelines scale python opencl bisect; do \
+	for name in commands pipelines scale python opencl bisect heap; do \
 	  $(srcdir)/tests/bench/$$name ./coreinspect$(EXEEXT) || exit; \
 	done
 

@@ -35,6 +35,7 @@ Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOpt
 }
 
 void analysis_close(Analysis *analysis) {
+  g_clear_pointer(&analysis->heap, heap_close);
   g_ptr_array_unref(analysis->explaining_sections);
   g_clear_pointer(&analysis->sections, g_ptr_array_unref);
   g_clear_pointer(&analysis->listed_threads, g_array_unref);

@@ -17,9 +17,25 @@ static bool search_frame(Inspector *inspector, Position position, Value wanted, 
       continue;
     has_any = true;
     if (holders)
-      g_array_append_val(holders, ((Holder){position.stack, NULL, position, g_strdup(path->str)}));
+      g_array_append_val(holders,
+                         ((Holder){position.stack, NULL, position, .text = g_strdup(path->str)}));
   }
   return has_any;
+}
+
+static void search_heap(Analysis *analysis, Value wanted, GArray *holders) {
+  uint64_t address = analysis_address_of(analysis, wanted);
+  if (!process_is_mapped(analysis->process, address) || holders->len >= MOST_HOLDERS) return;
+  /* A pointer to a base or a member holds a block too. */
+  Heap *heap = analysis_heap(analysis);
+  Neighbourhood found;
+  bool is_block = heap_find(heap, address, &found) && found.block.range.start == address;
+  g_autoptr(GArray) referrers =
+      heap_find_referrers(heap, is_block ? found.block.range : (Range){address, address + 1},
+                          MOST_HOLDERS - holders->len);
+  FOR_EACH_ELEMENT (const Referrer, referrer, referrers)
+    if (!is_block || referrer->block.range.start != address)
+      g_array_append_vals(holders, &(Holder){.referrer = *referrer}, 1);
 }
 
 GArray *analysis_find_holders(Analysis *analysis, Value wanted, bool *is_complete) {
@@ -45,6 +61,7 @@ GArray *analysis_find_holders(Analysis *analysis, Value wanted, bool *is_complet
         g_array_append_val(holders,
                            ((Holder){section->stack, section, .text = g_strdup(row->text)}));
   }
+  search_heap(analysis, wanted, holders);
   *is_complete = holders->len < MOST_HOLDERS && inspector_gap_count(inspector) == gaps;
   return holders;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coreinspect/analysis/analysis.h"
+#include "coreinspect/analysis/heap.h"
 #include "coreinspect/profile/frameworks.h"
 
 /* What has not been asked for yet is NULL. */
@@ -15,6 +15,7 @@ struct Analysis {
   Frameworks *frameworks;
   GPtrArray *runtimes;
   GHashTable *modules_on_stack;
+  Heap *heap;
   Cause *cause;
   Signature signature;
   GArray *listed_threads;

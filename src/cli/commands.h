@@ -26,5 +26,6 @@ ExitStatus command_handle(Options *options, GError **error);
 typedef ExitStatus (*CoreCommand)(Session *session, GError **error);
 ExitStatus command_report(Session *session, GError **error);
 ExitStatus command_modules(Session *session, GError **error);
+ExitStatus command_heap(Session *session, GError **error);
 ExitStatus command_print(Session *session, GError **error);
 ExitStatus command_score(Session *session, GError **error);

@@ -23,6 +23,7 @@ static const Command commands[] = {
       "Other commands, each with its own --help:\n"
       "  coreinspect print [EXE] CORE -e EXPR...   the values of C expressions\n"
       "  coreinspect shell [EXE] CORE              explore, a command at a time\n"
+      "  coreinspect heap [EXE] CORE               what fills the heap, and what leaked\n"
       "  coreinspect batch PATH...                 many cores or reports, grouped by signature\n"
       "  coreinspect render REPORT.json            a stored report as text or Markdown\n"
       "  coreinspect profile list|show|check       descriptions of frameworks\n"
@@ -46,6 +47,10 @@ static const Command commands[] = {
      {.run = command_shell},
      {"[EXE] CORE", "Explores a core, with commands from a terminal or a pipe. Nothing is hidden.",
       NULL, TAKES_CORE | TAKES_COLOR | TAKES_TIMEOUT | TAKES_PROFILES | TAKES_SOURCES}},
+    {"heap",
+     {.on_core = command_heap},
+     {"[EXE] CORE", "Says what fills the heap, what leaked, and which block is damaged.", NULL,
+      TAKES_CORE | TAKES_OUTPUT | TAKES_TIMEOUT | TAKES_HEAP}},
     {"batch",
      {.run = command_batch},
      {"PATH...", "Groups cores, stored JSON reports and folders of them by signature.", NULL,

@@ -22,6 +22,7 @@ typedef enum {
   TAKES_HIDE = 1 << 10,
   TAKES_SCORE = 1 << 11,
   TAKES_BISECT = 1 << 12,
+  TAKES_HEAP = 1 << 13,
 } OptionSet;
 
 /* Of `score` and `bisect`, as typed. */
@@ -56,7 +57,8 @@ typedef struct {
   ScoreOptions score;
   SmallCoreOptions small;
   char **expressions, **profiles;
-  char *frame;
+  char *frame, *address;
+  gboolean leaks;
   gboolean wants_version;
 
   /* As typed. */

@@ -121,6 +121,22 @@ static bool run_holders(Shell *shell, const char *argument, GError **error) {
   return true;
 }
 
+static bool run_heap(Shell *shell, const char *argument, GError **error) {
+  HeapQuestion question = {.wants_leaks = strcmp(argument, "leaks") == 0};
+  question.has_address = *argument && !question.wants_leaks;
+  if (question.has_address) {
+    g_auto(Answer) answer = analysis_evaluate(shell->analysis, shell->focus, argument);
+    if (!show_answer(shell, &answer, true)) return true;
+    question.address = analysis_address_of(shell->analysis, answer.value);
+    if (!question.address) return fail(error, "%s has no address: it is %s", argument, answer.text);
+  }
+  bool is_exact = false;
+  g_autoptr(json_t) result = reporter_heap(shell->reporter, question, &is_exact);
+  render_heap(shell->out, result, shell->render);
+  shell->is_incomplete |= !is_exact;
+  return true;
+}
+
 static bool run_report(Shell *shell, const char *argument, GError **error) {
   if (*argument) return fail(error, "report takes no argument");
   render_report(shell->out, shell->report, shell->render);
@@ -142,8 +158,10 @@ static const struct Command {
     {"locals", NULL, "locals", "the frame's arguments and locals", run_locals},
     {"print", "p", "print EXPR", "the value of a C expression", run_print},
     {"registers", NULL, "registers", "the registers that are known in the frame", run_registers},
-    {"holders", NULL, "holders EXPR", "the frames, variables and rows that hold this value",
+    {"holders", NULL, "holders EXPR", "the frames, variables, rows and blocks that hold this value",
      run_holders},
+    {"heap", NULL, "heap [leaks|EXPR]", "what fills the heap; what leaked; the block at an address",
+     run_heap},
     {"report", NULL, "report", "the whole report", run_report},
     {"help", "?", "help", "this list", run_help},
 };

@@ -1,108 +1,121 @@
-#include "coreinspect/heap/allocator.h"
+/* The table for glibc's malloc, and whether a thread was in the middle of it. */
+#include "glibc.h"
+
 #include "coreinspect/image/symbols.h"
+#include "coreinspect/lang/native/last_words.h"
+#include "coreinspect/lang/native/wait_callers.h"
+#include "state.h"
 
-static uint64_t chunk_size(const Process *process, uint64_t block) {
-  enum { FLAG_BITS = 7, IS_MAPPED = 2 };
-  uint64_t alignment = 2 * process->word_size;
-  uint64_t header =
-      block % alignment ? 0 : process_word_or_zero(process, block - process->word_size);
-  if (header & IS_MAPPED) return 0;
-  uint64_t size = header & ~(uint64_t)FLAG_BITS;
-  return size >= 2 * alignment && size % alignment == 0 && process_is_mapped(process, block + size)
-             ? size
-             : 0;
+Region *glibc_region_at(const Glibc *glibc, uint64_t address) {
+  const RegionEntry *entry = ranges_find(glibc->heap->outer, address);
+  return entry && entry->region->state == glibc && entry->region->data != NO_ARENA ? entry->region
+                                                                                   : NULL;
 }
 
-/* Links in a fast bin lead to a chunk's header, which lies `before` its block. */
-static bool list_has(const Process *process, uint64_t head, uint64_t before, uint64_t block) {
-  enum { MOST_STEPS = 1 << 16 };
-  uint64_t link = process_word_or_zero(process, head);
-  for (unsigned i = 0; link && link + before != block && i < MOST_STEPS; i++)
-    link = process_word_or_zero(process, link + before);
-  return link && link + before == block;
+void glibc_report(const Glibc *glibc, const Arena *arena, DamageKind kind, uint64_t block) {
+  /* One thread takes no locks, and a cache has none. */
+  if (glibc->is_changing && (!arena || arena->is_locked || glibc->process->core->threads->len == 1))
+    heap_add_doubt(glibc->heap, "some of malloc's records are half written");
+  else
+    heap_add_damage(glibc->heap, kind, block);
 }
 
-static uint64_t list_index(const Process *process, uint64_t size) {
-  return size / (2 * process->word_size) - 2;
+/* Without a name, malloc's code is known by the arena that it keeps in a register. */
+static bool keeps_arena(const Glibc *glibc, const Stack *stack, const Frame *frame) {
+  Registers registers;
+  frame_registers(stack, frame, &registers);
+  registers.known &= glibc->process->arch->callee_saved;
+  for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
+    FOR_EACH_ELEMENT (const Arena, arena, glibc->arenas)
+      if (registers_has(&registers, i) && registers.value[i] &&
+          registers.value[i] == arena->record.start)
+        return true;
+  return false;
 }
 
-/* A block in a thread's cache names that cache, which ends with the heads of its lists. */
-static bool is_in_cache(const Process *process, uint64_t block, uint64_t size) {
-  enum { LISTS = 64 };
-  uint64_t word = process->word_size;
-  uint64_t cache = process_word_or_zero(process, block + word);
-  uint64_t counts_size = chunk_size(process, cache) - (2 + LISTS) * word;
-  return list_index(process, size) < LISTS &&
-         (counts_size == LISTS || counts_size == 2ULL * LISTS) &&
-         list_has(process, cache + counts_size + list_index(process, size) * word, 0, block);
-}
-
-/* An arena's last bin is never used, and so links to itself. Returns its address, or 0. */
-static uint64_t find_last_bin(const Process *process, uint64_t start, uint64_t size) {
-  uint64_t word = process->word_size;
-  Bytes data = core_view(process->core, start, size);
-  for (uint64_t at = data.size / word * word; at >= 2 * word; at -= word) {
-    uint64_t bin = start + at - 2 * word;
-    if (bytes_uint(data, at - word, word) == bin - 2 * word &&
-        bytes_uint(data, at - 2 * word, word) == bin - 2 * word)
-      return bin;
+static bool is_inside(const Glibc *glibc, const Stack *stack) {
+  enum { DEEPEST = 12 };
+  for (guint i = 0, left = 0; i < MIN(stack->frames->len, WAIT_FRAMES_EXAMINED); i++) {
+    const Frame *frame = stack_frame(stack, i);
+    if (frame_was_interrupted(frame)) left = DEEPEST;
+    if (frame->site->module != glibc->libc) left = 0;
+    if (!left) continue;
+    left--;
+    if (site_outermost(frame->site)->function ? frame_is_of_malloc(frame)
+                                              : keeps_arena(glibc, stack, frame))
+      return true;
   }
-  return 0;
+  return false;
 }
 
-static uint64_t last_bin_of_main_arena(const Process *process) {
-  Symbol malloc;
-  const Module *libc = process_find_runtime_symbol(process, "__libc_malloc", &malloc)
-                           ? malloc.module
-                           : process->executable;
-  if (!libc) return 0;
-  FOR_EACH_ELEMENT (const GElf_Phdr, header, libc->headers) {
-    if (header->p_type != PT_LOAD || !(header->p_flags & PF_W)) continue;
-    uint64_t end = libc->bias + header->p_vaddr + header->p_filesz;
-    const Segment *data = core_writable_segment_at(process->core, end - 1);
-    uint64_t bin = data ? find_last_bin(process, data->range.start, end - data->range.start) : 0;
-    if (bin) return bin;
+static void check_threads(Glibc *glibc) {
+  const Core *core = glibc->process->core;
+  bool has_failed = false; /* malloc itself, so that what is wrong was wrong before */
+  FOR_EACH_POINTER (const Stack, stack, glibc->inputs->stacks) {
+    if (!is_inside(glibc, stack)) continue;
+    glibc->is_changing = true;
+    if (stack->thread != &g_array_index(core->threads, Thread, 0)) continue;
+    g_autofree char *message = glibc_abort_message(glibc->inputs->inspector);
+    has_failed = message || signal_info_has_address(&core->signal);
   }
-  return 0;
+  FOR_EACH_ELEMENT (const Arena, arena, glibc->arenas) glibc->is_changing |= arena->is_locked;
+  if (glibc->is_changing)
+    heap_add_doubt(glibc->heap,
+                   "a thread is inside malloc or free, so its block may be miscounted");
+  glibc->is_changing &= !has_failed;
 }
 
-static bool is_in_fast_bin(const Process *process, uint64_t block, uint64_t size) {
-  enum { LISTS = 10, WORDS_TO_LAST_BIN = LISTS + 2 + 2 * 126, ARENA_WORDS = 275 };
-  enum { IS_OF_THREAD = 4, HEAP_WORDS = 8 << 20 };
-  uint64_t word = process->word_size;
-  if (list_index(process, size) >= LISTS) return false;
-  /* The heap of any other arena is aligned, and starts with that arena's address. */
-  uint64_t last_bin =
-      process_word_or_zero(process, block - word) & IS_OF_THREAD
-          ? find_last_bin(process, process_word_or_zero(process, block & -(HEAP_WORDS * word)),
-                          ARENA_WORDS * word)
-          : last_bin_of_main_arena(process);
-  return last_bin &&
-         list_has(process, last_bin + (list_index(process, size) - WORDS_TO_LAST_BIN) * word,
-                  2 * word, block);
+static void close_glibc(void *state) {
+  Glibc *glibc = state;
+  g_array_unref(glibc->arenas);
+  g_clear_pointer(&glibc->lists, g_array_unref);
+  g_free(glibc);
 }
 
-static bool may_follow(const Process *process, uint64_t link, uint64_t size) {
-  return link == 0 || chunk_size(process, link) == size ||
-         chunk_size(process, link + 2 * process->word_size) == size;
+static Module *find_libc(const Process *process) {
+  FOR_EACH_POINTER (Module, module, process->modules)
+    if (g_str_has_prefix(module->name, "libc.so.") || g_str_has_prefix(module->name, "libc-2."))
+      return module;
+  return process->executable;
 }
 
-static bool holds_as_free(const Process *process, uint64_t address) {
-  enum { PREVIOUS_IN_USE = 1, LINK_SHIFT = 12 };
-  uint64_t size = chunk_size(process, address);
-  uint64_t link = 0;
-  uint64_t next[2]; /* the header of the next chunk */
-  uint64_t header_size = 2 * process->word_size;
-  if (!size || process_module_at(process, address) || process_read_word(process, address, &link) ||
-      process_read_words(process, address + size - header_size, next, 2))
-    return false;
-  /* In a bin, the next chunk says so. */
-  if (!(next[1] & PREVIOUS_IN_USE)) return next[0] == size;
-  /* In a thread's cache or a fast bin, the block starts with a link that its own address masks. */
-  if (may_follow(process, link ^ address >> LINK_SHIFT, size)) return true;
-  /* Before 2.32 it is a plain pointer, as a live object may have too, so only its list is proof. */
-  return may_follow(process, link, size) &&
-         (is_in_cache(process, address, size) || is_in_fast_bin(process, address, size));
+static void *open_glibc(Heap *heap, const HeapInputs *inputs) {
+  const Process *process = inspector_process(inputs->inspector);
+  Glibc *glibc = g_new(Glibc, 1);
+  *glibc = (Glibc){heap,
+                   inputs,
+                   process,
+                   find_libc(process),
+                   process->word_size,
+                   .arenas = g_array_new(FALSE, TRUE, sizeof(Arena))};
+  uint64_t missing = 0;
+  if (glibc->libc && !process->is_minimised && glibc_find_arenas(glibc, &missing)) return glibc;
+  guint regions = heap->regions->len;
+  if (missing) glibc_salvage_heaps(glibc);
+  if (heap->regions->len > regions) {
+    heap_note_missing(heap, missing);
+    return glibc;
+  }
+  if (!heap_allocator_name(heap) && (missing || process->is_minimised))
+    heap_decline(heap, NULL, "the allocator's records are missing, since %s",
+                 missing_memory_reason(process_read(process, missing, &(uint8_t){0}, 1)));
+  close_glibc(glibc);
+  return NULL;
 }
 
-const Allocator allocator_glibc = {"glibc", holds_as_free};
+static void survey(void *state) {
+  Glibc *glibc = state;
+  check_threads(glibc);
+  glibc_find_mappings(glibc);
+  if (!glibc->is_salvaged) heap_add_records(glibc->heap, glibc_arena(glibc, 0)->record);
+}
+
+const Allocator allocator_glibc = {
+    "glibc",
+    .open = open_glibc,
+    .close = close_glibc,
+    .glance = glibc_glance,
+    .survey = survey,
+    .read_region = glibc_read_region,
+    .finish = glibc_mark_listed,
+};

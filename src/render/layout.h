@@ -34,6 +34,7 @@ char *variable_text(const json_t *variable);
 /* "file:line", or "". The caller frees these. */
 char *source_place(const json_t *frame);
 char *signature_text(const char *id, const char *kind, const json_t *with_frames);
+char *heap_block_text(const json_t *block);
 char *section_title(const json_t *section);
 
 /* The tids of threads or sections, as ranges. */

@@ -64,6 +64,13 @@ void render_one_section(GString *out, const json_t *section, const RenderOptions
 void render_holders(GString *out, const json_t *result, const RenderOptions *options) {
   Page page = {.out = out, .options = options};
   FOR_EACH_ITEM (holder, result, "holders") {
+    const json_t *block = json_object_get(holder, "block");
+    if (block) {
+      g_autofree char *text = heap_block_text(block);
+      page_write(&page, STYLE_STRONG, "heap  ");
+      page_linef(&page, STYLE_PLAIN, "%s  at +%lld", text, get_integer(block, "offset"));
+      continue;
+    }
     if (get_integer(holder, "tid"))
       page_writef(&page, STYLE_STRONG, "thread %lld  ", get_integer(holder, "tid"));
     if (get_string(holder, "section")) {

@@ -28,6 +28,11 @@ json_t *reporter_values(Reporter *reporter, Focus focus, const Answer *answers, 
 json_t *reporter_holders(Reporter *reporter, const GArray *holders, bool is_complete) {
   json_t *entries = json_array();
   FOR_EACH_ELEMENT (const Holder, holder, holders) {
+    if (holder->referrer.pointer) {
+      json_array_append_new(entries, json_pack("{sn so}", "tid", "block",
+                                               build_referrer(reporter, &holder->referrer)));
+      continue;
+    }
     json_t *text = reporter_text(reporter, holder->text);
     json_t *entry =
         holder->section

@@ -82,6 +82,7 @@ void put_value(Reporter *reporter, json_t *entry, Value value, const FormatOptio
 
 /* The span with the lines from `before` above it to `after` below, as far as they can be had. */
 json_t *build_source(Reporter *reporter, const SourceSpan *span, int64_t before, int64_t after);
+json_t *build_referrer(Reporter *reporter, const Referrer *referrer);
 json_t *build_sections(Reporter *reporter);
 json_t *build_modules(Reporter *reporter, bool with_stacks);
 json_t *build_warnings(Reporter *reporter);

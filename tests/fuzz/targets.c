@@ -50,6 +50,41 @@ static void fuzz_core(Bytes input) {
   if (analysis) report_on(analysis, NULL);
 }
 
+/* The input is a list of changes to a sound core: an offset, and a word that is added to the one
+ * there. Its first offset is also how much is cut off, if it is odd. */
+static void fuzz_heap(Bytes input) {
+  g_autofree char *file = NULL;
+  gsize size = 0;
+  g_assert_true(g_file_get_contents(g_getenv("FUZZ_CORE"), &file, &size, NULL));
+  Bytes changed = bytes_of(file, size);
+  for (Cursor changes = cursor_over(input); changes.left;) {
+    size_t at = cursor_uint(&changes, 2) % (size / 8) * 8;
+    number_store(bytes_uint(changed, at, 8) + cursor_sleb(&changes), changed.platform,
+                 (uint8_t *)file + at, 8);
+  }
+  if (bytes_uint(input, 0, 2) % 2) changed.size -= bytes_uint(input, 0, 2) * 8 % size;
+  Core *core =
+      core_from_source("core", (CoreSource){fetch_input, NULL, &changed, changed.size}, NULL);
+  g_autoptr(Analysis) analysis =
+      core ? analysis_open(core, &fuzzer.search, &fuzzer.options, NULL) : NULL;
+  if (!analysis) return;
+  Heap *heap = analysis_heap(analysis);
+  const Thread *thread = &g_array_index(core->threads, Thread, 0);
+  HeapQuestion question = {.wants_leaks = true, .has_address = true};
+  for (size_t at = 0; at < 4096; at += 8) {
+    uint64_t word = process_word_or_zero(inspector_process(analysis_inspector(analysis)),
+                                         thread->cpu.registers.value[core->arch->sp] + at);
+    if (heap_glance(heap, word, &(Neighbourhood){0})) question.address = word;
+  }
+  g_autoptr(Reporter) reporter = reporter_create(analysis, (ReportStyle){0});
+  g_autoptr(json_t) tree = reporter_heap(reporter, question, &(bool){0});
+  render_both_ways(render_heap, tree);
+  g_autoptr(GArray) types = heap_census(heap);
+  uint64_t counted = 0;
+  FOR_EACH_ELEMENT (const HeapType, type, types) counted += type->amount.bytes;
+  g_assert_cmpuint(counted, ==, heap_totals(heap).used.bytes);
+}
+
 /* Reading the DWARF afresh would be nearly all of a run, but what is built from it adds up. */
 static Analysis *shared_analysis(void) {
   enum { USES = 1000 };
@@ -111,11 +146,9 @@ int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED) {
   static const struct {
     const char *name;
     void (*run)(Bytes input);
-  } targets[] = {{"core", fuzz_core},
-                 {"machine", fuzz_machine},
-                 {"expression", fuzz_expression},
-                 {"profile", fuzz_profile},
-                 {"report", fuzz_report}};
+  } targets[] = {{"core", fuzz_core},       {"heap", fuzz_heap},
+                 {"machine", fuzz_machine}, {"expression", fuzz_expression},
+                 {"profile", fuzz_profile}, {"report", fuzz_report}};
   for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
     if (g_strcmp0(g_getenv("FUZZ_TARGET"), targets[i].name) == 0) fuzzer.run = targets[i].run;
   g_assert_nonnull(fuzzer.run);

@@ -1,7 +1,7 @@
 /* Questions that are asked in one frame, by `print` and the shell. Nothing is hidden. */
 #pragma once
 
-#include "coreinspect/analysis/analysis.h"
+#include "coreinspect/analysis/heap.h"
 
 typedef struct {
   const LogicalThread *thread;
@@ -37,7 +37,9 @@ typedef struct {
   const ReportSection *section; /* NULL for a variable */
   Position position;            /* of a variable */
   char *text;                   /* the variable's path, or the row */
+  Referrer referrer;            /* of a word in the heap, which has none of the above */
 } Holder;
 
-/* Holder, for each variable and row that holds the value. The caller frees the array. */
+/* Holder, for each variable, row and word of the heap that holds the value. The caller frees the
+ * array. */
 GArray *analysis_find_holders(Analysis *analysis, Value wanted, bool *is_complete);

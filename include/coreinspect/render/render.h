@@ -17,6 +17,7 @@ typedef void (*Renderer)(GString *out, const json_t *tree, const RenderOptions *
 
 void render_report(GString *out, const json_t *report, const RenderOptions *options);
 void render_modules(GString *out, const json_t *report, const RenderOptions *options);
+void render_heap(GString *out, const json_t *tree, const RenderOptions *options);
 void render_batch(GString *out, const json_t *result, const RenderOptions *options);
 void render_values(GString *out, const json_t *report, const RenderOptions *options);
 

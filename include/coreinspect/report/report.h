@@ -32,6 +32,13 @@ json_t *reporter_modules(Reporter *reporter);
 json_t *reporter_cause(Reporter *reporter);
 json_t *reporter_report(Reporter *reporter);
 
+typedef struct {
+  bool wants_leaks, has_address;
+  uint64_t address;
+} HeapQuestion;
+
+json_t *reporter_heap(Reporter *reporter, HeapQuestion question, bool *is_exact);
+
 /* These are for `print` and the shell, and withhold nothing. */
 
 json_t *reporter_values(Reporter *reporter, Focus focus, const Answer *answers, size_t count);

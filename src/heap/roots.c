@@ -1,0 +1,128 @@
+#include "roots.h"
+
+#include "coreinspect/debuginfo/demangle.h"
+#include "coreinspect/heap/areas.h"
+#include "coreinspect/image/symbols.h"
+#include "coreinspect/value/naming.h"
+#include "coreinspect/value/tls.h"
+#include "state.h"
+
+static void add_thread(const Heap *heap, const Thread *thread, GArray *sources) {
+  g_array_append_vals(sources, &(RootSource){.kind = ROOT_FRAME, .thread = thread}, 1);
+  FOR_EACH_POINTER (Module, module, heap->process->modules) {
+    const GElf_Phdr *tls = module_header(module, PT_TLS);
+    uint64_t start = 0;
+    if (tls && tls->p_memsz && !tls_block(heap->inputs.inspector, thread, module, &start))
+      g_array_append_vals(
+          sources,
+          &(RootSource){{start, start + tls->p_memsz}, ROOT_THREAD_LOCAL, thread, .module = module},
+          1);
+  }
+}
+
+static void add_unread(const Region *region, GArray *sources) {
+  for (size_t i = 0; i < region->cell_count; i++) {
+    const Cell *cell = &region->cells[i];
+    for (uint64_t bits = cell->starts & cell->state[0] & cell->state[1]; bits; bits &= bits - 1)
+      g_array_append_vals(sources,
+                          &(RootSource){region_block(region, i * 64 + __builtin_ctzll(bits)).range,
+                                        .kind = ROOT_OTHER},
+                          1);
+  }
+}
+
+static int compare_kinds(const void *a, const void *b) {
+  return (int)((const RootSource *)a)->kind - (int)((const RootSource *)b)->kind;
+}
+
+GArray *roots_list(Heap *heap) {
+  const Core *core = heap->process->core;
+  GArray *sources = g_array_new(FALSE, FALSE, sizeof(RootSource));
+  const GArray *areas = heap_areas(heap);
+  FOR_EACH_ELEMENT (const Area, area, areas) {
+    bool is_writable = core_writable_segment_at(core, area->range.start);
+    if (area->kind == AREA_UNUSED_STACK || area->kind == AREA_RECORDS ||
+        (area->kind == AREA_FILE && !is_writable))
+      continue;
+    /* Of anonymous memory, the program may have asked that it be left out. */
+    RootSource source = {area->range, ROOT_OTHER, area->thread,
+                         .may_be_untouched = area->kind != AREA_ANONYMOUS || !is_writable};
+    if (area->kind == AREA_GLOBALS) source.kind = ROOT_GLOBAL;
+    if (area->kind == AREA_STACK) source.kind = ROOT_FRAME;
+    g_array_append_val(sources, source);
+  }
+  FOR_EACH_ELEMENT (const Thread, thread, core->threads) add_thread(heap, thread, sources);
+  FOR_EACH_POINTER (const Region, region, heap->regions) add_unread(region, sources);
+  g_array_sort(sources, compare_kinds);
+  return sources;
+}
+
+static char *name_global(const Heap *heap, uint64_t address, bool is_exact) {
+  Module *module = process_module_at(heap->process, address);
+  Symbol symbol;
+  if (!module) return g_strdup("memory after a module's globals");
+  if (!module_symbol_at(module, address, SYMBOL_DATA, &symbol))
+    return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module->name, address - module->bias);
+  if (!is_exact) return demangle_symbol(symbol.name);
+  GString *name = g_string_new(NULL);
+  address_append_name(heap->inputs.inspector, address, heap->process->word_size, name, NULL);
+  return g_string_free(name, FALSE);
+}
+
+static bool covers_offset(const Symbol *symbol, void *data) {
+  Symbol *wanted = data;
+  if (wanted->address - symbol->address >= symbol->size) return false;
+  wanted->name = symbol->name;
+  return true;
+}
+
+static char *name_thread_local(const RootSource *source, uint64_t address) {
+  Symbol wanted = {.address = address - source->range.start};
+  module_search_variables(source->module, SYMBOL_THREAD_LOCAL, "", covers_offset, &wanted);
+  return wanted.name ? demangle_symbol(wanted.name)
+                     : g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", source->module->name,
+                                       wanted.address);
+}
+
+/* A register, whose address is 0, is the first frame's. */
+static const Frame *find_frame(const Heap *heap, const Thread *thread, uint64_t address) {
+  FOR_EACH_POINTER (const Stack, stack, heap->inputs.stacks) {
+    if (stack->thread != thread) continue;
+    guint low = 0;
+    for (guint high = stack->frames->len; high - low > 1;) {
+      guint middle = low + (high - low) / 2;
+      *(stack_frame(stack, middle)->sp <= address ? &low : &high) = middle;
+    }
+    const Frame *frame = stack_frame(stack, low);
+    return !address || address < frame->cfa ? frame : NULL;
+  }
+  return NULL;
+}
+
+static void describe_frame(const Heap *heap, const RootSource *source, uint64_t address,
+                           HeapRoot *root) {
+  const Frame *frame = find_frame(heap, source->thread, address);
+  const char *function = frame ? site_outermost(frame->site)->function : NULL;
+  if (frame) root->frame = frame->number + (site_outermost(frame->site) - frame->site->frames);
+  root->name = g_strdup(function         ? function
+                        : frame          ? "??"
+                        : source->thread ? "outside its frames"
+                                         : "records of ended threads");
+}
+
+HeapRoot root_describe(const Heap *heap, const RootSource *source, uint64_t address,
+                       bool is_exact) {
+  HeapRoot root = {.kind = source->kind, .frame = -1};
+  /* A thread-local is summed over all threads. */
+  if (source->thread && (is_exact || source->kind == ROOT_FRAME)) root.tid = source->thread->tid;
+  switch (source->kind) {
+    case ROOT_GLOBAL: root.name = name_global(heap, address, is_exact); break;
+    case ROOT_THREAD_LOCAL: root.name = name_thread_local(source, address); break;
+    case ROOT_FRAME: describe_frame(heap, source, address, &root); break;
+    case ROOT_OTHER:
+      root.name = !address ? g_strdup("only the collector's list of objects")
+                           : g_strdup_printf("memory at 0x%" G_GINT64_MODIFIER "x",
+                                             is_exact ? address : source->range.start);
+  }
+  return root;
+}
