@@ -220,6 +220,19 @@ knows_types() {
   validate heap
 }
 
+@test "so does a shrunk one" {
+  build gcc heap/random.c -O1 -w
+  crash 14 2
+  mv core whole
+  for size in 100K 1 4; do
+    coreinspect shrink whole -o core --size $size
+    heap 3 --leaks
+    holds '(.used.count // 0) <= $truth.held.count + $truth.leaked.count + 2 and (.leaked.count // 0) == 0'
+    expect '.damage // []' '[]'
+    says "the core was shrunk"
+  done
+}
+
 @test "memory that was left out may hold pointers, so nothing is called a leak" {
   build gcc heap/shop.cc -O1
   DONTDUMP=1 crash

@@ -63,7 +63,7 @@ static void find_cache(Glibc *glibc, const Thread *thread) {
   Absence absence = tls_block(glibc->inputs->inspector, thread, glibc->libc, &start);
   if (!absence) absence = process_read_word(glibc->process, start, &(uint64_t){0});
   /* Of a whole core, the walk finds the cache all the same. */
-  glibc->lacks_lists |= absence == ABSENT_TRUNCATED;
+  glibc->lacks_lists |= absence == ABSENT_TRUNCATED || absence == ABSENT_LEFT_OUT;
   if (absence) return;
   /* From 2.42 it has a first value, and so lies in the part that is not zeros. */
   const uint64_t ends[] = {tls->p_memsz, tls->p_filesz};

@@ -114,5 +114,6 @@ void heap_note_missing(Heap *heap, uint64_t address) {
 }
 
 const char *missing_memory_reason(Absence absence) {
+  if (absence == ABSENT_LEFT_OUT) return "the core was shrunk";
   return absence == ABSENT_TRUNCATED ? "the core is cut short" : "it was left out of the core";
 }
