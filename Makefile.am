@@ -63,6 +63,11 @@ BATS_LOG_COMPILER = bats --tap
 dist_pkgdata_DATA = docs/batch.schema.json docs/bisect.schema.json docs/heap.schema.json \
 	docs/modules.schema.json docs/print.schema.json docs/report.schema.json docs/score.schema.json
 dist_doc_DATA = CHANGELOG.md
+# Only an example: installing must change no setting of the system.
+doc_DATA = 60-coreinspect.conf
+CLEANFILES += 60-coreinspect.conf
+60-coreinspect.conf: packaging/60-coreinspect.conf.in Makefile
+	$(AM_V_GEN)sed -e 's|@bindir[@]|$(subst &,\&,$(bindir))|' $< >$@.new && mv $@.new $@
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completions/_coreinspect
 bashcompletiondir = $(datadir)/bash-completion/completions
@@ -111,7 +116,7 @@ bench-report: all
 	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
 
 bench: bench-report
-	for name in commands pipelines scale python opencl bisect heap; do \
+	for name in commands pipelines scale python opencl live bisect heap; do \
 	  $(srcdir)/tests/bench/$$name ./coreinspect$(EXEEXT) || exit; \
 	done
 

@@ -58,7 +58,7 @@ offers() {
 
 @test "commands, subcommands, files and folders" {
   offers <<'END'
-s|score shell
+s|score shell shrink
 m|modules my.core my.folder
 my.core m|my.core my.folder
 --locals m|my.core my.folder

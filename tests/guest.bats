@@ -11,6 +11,7 @@ setup_file() {
   objcopy --only-keep-debug root/bin/victim root/victim.debug
   chmod 600 root/victim.debug
   objcopy --strip-all --add-gnu-debuglink=root/victim.debug root/bin/victim root/bin/stripped
+  sed 's|@bindir@|/usr/bin|' "$TOP/packaging/60-coreinspect.conf.in" >root/60-coreinspect.conf
   cp "$TOP/tests/guest/crashes" root/test
   "$TOP/tests/guest/run" root out
 }
@@ -71,6 +72,16 @@ owners_in() { cut -d ' ' -f 1,2 "$OUT/$1.ls" | xargs; }
   take_report limited
   take_report whole
   equal "$(coreinspect print --sysroot "$ROOT" "$OUT"/whole/*.zst -e '*(long *)(ballast + 0x700000)')" 7340032
+}
+
+@test "a process that forbids cores leaves only a report" {
+  take_report forbidden
+  equal "$(owners_in forbidden)" "0 600"
+}
+
+@test "the example for sysctl.d switches it on, and is the one in the manual" {
+  take_report coreinspect
+  grep -qxF "$(grep ^kernel "$ROOT/60-coreinspect.conf")" "$TOP/docs/handler.md"
 }
 
 @test "twenty at once are all counted, and three cores are kept" {

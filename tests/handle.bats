@@ -70,7 +70,7 @@ counts() {
   [ -e "${latest%.json}.core" ]
   equal "$(counts)" "settle 6 refund 1"
   handle settle --keep 0
-  equal "$(count_files '*.core')" 1
+  equal "$(count_files '*.core') $(count_files '*.json')" "4 8"
 }
 
 @test "the folder stays within its quota, every crash is counted, and no other file is touched" {

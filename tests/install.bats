@@ -120,6 +120,8 @@ files_in() {
     contains "$(dpkg-deb -f "$package" Depends)" "$library"
   done
   dpkg-deb -x "$package" root
+  equal "$(ls root) $(dpkg-deb --ctrl-tarfile "$package" | tar -t | sort | xargs)" "usr ./ ./control ./md5sums"
+  contains "$(cat root/usr/share/doc/coreinspect/60-coreinspect.conf)" "|/usr/bin/coreinspect handle"
   equal "$(files_in root/usr)" "bin/coreinspect lib/$(gcc -print-multiarch)/libcoreinspect-opencl.so\
  share/bash-completion/completions/coreinspect $SCHEMAS\
  share/man/man1/coreinspect.1.gz share/man/man5/coreinspect-profile.5.gz share/zsh/vendor-completions/_coreinspect"

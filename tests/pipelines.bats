@@ -97,21 +97,14 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
 }
 
 # As the kernel does it: no output, no environment, and a process that goes once the pipe is drained.
-@test "the manual's core_pattern handler" {
+@test "a script for core_pattern can use the root of a process that goes while the pipe is read" {
   build gcc router.c -O2 -g
   crash
-  block_under docs/pipelines.md "A core_pattern handler" |
-    sed "s|/var/crash|$PWD/reports|; s|/usr/local/bin|$BUILD|" >handler
   sleep 600 3>&- &
   pid=$!
   { cat core && kill $pid && while [ -e /proc/$pid/root ]; do sleep 0.01; done; } |
-    env -i sh handler $pid 1700000000 >&- 2>&-
-  mv "reports/1700000000-$pid.json" report.json
+    env -i "$COREINSPECT" - --sysroot /proc/$pid/root --format json --output report.json >&- 2>&-
   expect '[.crash.blame.function, .warnings]' '["conn_key",[]]'
-  equal "$(ls reports)" ""
-
-  run -1 env -i sh handler $$ 1700000001 <<<junk
-  contains "$(cat "reports/1700000001-$$.log")" "standard input is not a core file"
 }
 
 @test "closed standard descriptors" {

@@ -100,7 +100,7 @@ same_with_all_options() {
   for name in core small; do
     gdb -q -nx -batch -ex 'set print frame-arguments none' -ex 'thread apply all bt' app $name 2>&1 | tee gdb.$name
     eu-stack -e app --core $name >eu.$name
-    lldb --no-lldbinit --batch -o 'bt all' app --core $name 2>&1 | grep -oP 'frame #\d+: \S+ [^ (]+' >lldb.$name
+    lldb-22 --no-lldbinit --batch -o 'bt all' app --core $name 2>&1 | grep -oP 'frame #\d+: \S+ [^ (]+' >lldb.$name
   done
   for peer in gdb eu lldb; do
     contains "$(cat $peer.small)" main

@@ -43,6 +43,8 @@ Rights rights_of(const LiveProcess *live, const Core *core) {
   rights.user = read_own_ids(status, "Uid", &rights.is_privileged);
   rights.group = read_own_ids(status, "Gid", &rights.is_privileged);
   if (!live) return rights;
+  g_autofree char *limits = live_process_read(live, "limits", NULL);
+  rights.forbids_cores = limits && g_regex_match_simple("Max core file size +0 +0 ", limits, 0, 0);
   uint64_t for_files = 1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH;
   rights.reads_any_file =
       status_number(status, "CapEff", 16) & for_files && shares_users_with_us(live);

@@ -14,8 +14,9 @@
 static void confine(pid_t parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(EXIT_FAILURE);
-  /* A core of ours would hold the secrets of the core that it was reading. */
-  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  /* A core of ours would hold the secrets of the core that it was reading. Unlike 0, this limit
+   * also keeps the kernel from giving one to a handler. */
+  setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
 }
 
 Child child_limits(const Options *options) {

@@ -145,7 +145,8 @@ static char *add_crash(Store *store, const Crash *crash, GError **error) {
   if (cores) add_file(store, crash, FILE_SMALL_CORE, losses);
   if (cores && crash->save_whole) add_whole_core(store, crash, losses);
   for (int kind = FILE_KINDS - 1; kind >= 0; kind--)
-    thin_out(store, kind, kind == FILE_REPORT ? MAX(cores, REPORTS_PER_SIGNATURE) : cores);
+    if (store->added->sizes[kind])
+      thin_out(store, kind, kind == FILE_REPORT ? MAX(cores, REPORTS_PER_SIGNATURE) : cores);
 
   FileKind first = FILE_REPORT;
   while (first < FILE_KINDS && !store->added->sizes[first]) first++;
