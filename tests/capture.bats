@@ -2,6 +2,7 @@
 # A running process gives a core, and notices nothing.
 # shellcheck disable=SC2154 # start_patient sets $patient
 load lib/common
+load lib/docs
 load lib/small_cores
 
 capture() { coreinspect capture "$patient" -o "$@"; }
@@ -32,6 +33,13 @@ thread_named() { query ".threads[] | select(.name == \"$1\") | $2"; }
   same_stacks_as_gdb patient
   cp small core
   same_stacks_as_gdb patient
+}
+
+@test "the manual's commands find a deadlock" {
+  start_patient deadlock
+  block_under docs/small-cores.md "A running process" | sed "s/1234/$patient/" >commands
+  PATH=$BUILD:$PATH run -0 bash -e commands
+  contains "${lines[0]}" "deadlock of 2 threads"
 }
 
 @test "all of a core is of one moment" {

@@ -1,17 +1,21 @@
 #!/usr/bin/env bats
 # The handler under a real kernel. One guest runs tests/guest/crashes, and each test reads its part.
 load lib/common
+load lib/docs
+
+DOCS=usr/share/doc/coreinspect
 
 setup_file() {
   cd "$BATS_FILE_TMPDIR" || return
-  mkdir -p root/{bin,etc,usr/bin}
+  mkdir -p root/{bin,etc,usr/bin,$DOCS}
   strip -o root/usr/bin/coreinspect "$COREINSPECT"
   build gcc live/victim.c -g -O1 -o root/bin/victim
   build gcc live/patient.c -g -O1 -o root/bin/patient
   objcopy --only-keep-debug root/bin/victim root/victim.debug
   chmod 600 root/victim.debug
   objcopy --strip-all --add-gnu-debuglink=root/victim.debug root/bin/victim root/bin/stripped
-  sed 's|@bindir@|/usr/bin|' "$TOP/packaging/60-coreinspect.conf.in" >root/60-coreinspect.conf
+  sed 's|@bindir@|/usr/bin|' "$TOP/packaging/60-coreinspect.conf.in" >root/$DOCS/60-coreinspect.conf
+  block_under docs/handler.md "Switching it on" | grep ^sysctl >root/switch-on
   cp "$TOP/tests/guest/crashes" root/test
   "$TOP/tests/guest/run" root out
 }
@@ -81,7 +85,7 @@ owners_in() { cut -d ' ' -f 1,2 "$OUT/$1.ls" | xargs; }
 
 @test "the example for sysctl.d switches it on, and is the one in the manual" {
   take_report coreinspect
-  grep -qxF "$(grep ^kernel "$ROOT/60-coreinspect.conf")" "$TOP/docs/handler.md"
+  grep -qxF "$(grep ^kernel "$ROOT/$DOCS/60-coreinspect.conf")" "$TOP/docs/handler.md"
 }
 
 @test "twenty at once are all counted, and three cores are kept" {

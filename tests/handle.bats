@@ -2,6 +2,7 @@
 # What the handler keeps, with cores from files. guest.bats has it under a real kernel.
 # shellcheck disable=SC2154 # start_patient sets $patient
 load lib/common
+load lib/docs
 load lib/small_cores
 
 NO_PROCESS=2147483647
@@ -16,10 +17,12 @@ setup_file() {
 # handle CORE [OPTION...]
 handle() {
   # shellcheck disable=SC2002 # the kernel gives a pipe
-  cat "$BATS_FILE_TMPDIR/$1.core" | coreinspect handle --dir crashes $NO_PROCESS "${@:2}"
+  cat "$BATS_FILE_TMPDIR/$1.core" | coreinspect handle --dir crashes "$NO_PROCESS" "${@:2}"
 }
 
 count_files() { find crashes -name "$1" | wc -l; }
+
+newest() { printf '%s\n' crashes/2*."$1" | tail -n 1; }
 
 # Each signature's function and count.
 counts() {
@@ -39,6 +42,15 @@ counts() {
   same_reports --locals
   equal "$(stat -c %a crashes/* | xargs)" "600 600"
   equal "$(counts)" "settle 1"
+}
+
+@test "the manual's commands read the folder" {
+  handle settle
+  block_under docs/handler.md "Reading the crashes" | grep ^coreinspect |
+    sed "s|/var/lib/coreinspect|crashes|; s|NAME|*|" >commands
+  PATH=$BUILD:$PATH run -0 bash -e commands <<<bt
+  contains "$output" "1 crash in 1 group"
+  equal "$(grep -c 'settle(order=' <<<"$output")" 2
 }
 
 @test "another process with that id lends nothing to the report" {
@@ -62,11 +74,11 @@ counts() {
 @test "a crash loop keeps its first core and its latest, and other crashes keep theirs" {
   handle refund
   handle settle
-  first=$(ls crashes/*.core | tail -n 1)
+  first=$(newest core)
   for _ in 1 2 3 4 5; do handle settle; done
   equal "$(count_files '*.core') $(count_files '*.json')" "4 7"
   [ -e "$first" ]
-  latest=$(ls crashes/*.json | tail -n 1)
+  latest=$(newest json)
   [ -e "${latest%.json}.core" ]
   equal "$(counts)" "settle 6 refund 1"
   handle settle --keep 0

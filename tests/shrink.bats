@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A small core gives the report of the whole one, and never a wrong value for what it lacks.
+# shellcheck disable=SC2016,SC2154 # start_patient sets $patient
 load lib/common
 load lib/small_cores
 
@@ -178,8 +179,8 @@ same_with_all_options() {
 @test "a truncated core stays one, and a small core that is cut says so" {
   crash_victim 8
   shrink
-  head -c $(($(size_of small) - 30000)) small >cut
-  inspect 3 cut
+  head -c $(($(size_of small) - 30000)) small >part
+  inspect 3 part
   contains "$(query '[.warnings[].code]')" core-truncated
   truncate -s 4M core
   shrink

@@ -29,7 +29,7 @@ start_patient() {
 # It must end by itself, and have noticed nothing.
 end_patient() {
   exec {patients_input}>&-
-  wait $patient
+  wait "$patient"
   patient=''
   equal "$(grep -E '^(interruptions|lost)' printed | xargs)" "interruptions 0 lost 0"
 }
