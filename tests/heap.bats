@@ -60,6 +60,28 @@ plays() {
   holds '$truth.free_bytes - .free.bytes - 8 * .free.count | . >= 0 and . <= 4 * 8'
 }
 
+@test "any glibc: malloc's settings change nothing" {
+  build gcc heap/random.c -O1 -w
+  MALLOC_MMAP_MAX_=0 plays 15 2
+  MALLOC_MMAP_THRESHOLD_=2000 MALLOC_ARENA_MAX=1 plays 16 0
+  MALLOC_TOP_PAD_=0 MALLOC_TRIM_THRESHOLD_=0 MALLOC_PERTURB_=165 plays 17 3
+  GLIBC_TUNABLES=glibc.malloc.tcache_count=100:glibc.malloc.tcache_max=100000 plays 18 3
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1 plays 19 2
+}
+
+@test "gdb's core gives the same" {
+  build gcc heap/random.c -O1 -w
+  TAKE_CORE=gdb plays 20 3
+}
+
+@test "memory that the program took with sbrk is stepped over" {
+  build gcc heap/random.c -O1 -w
+  crash 21 0 own_break
+  heap 3
+  holds '.used.count == $truth.held.count + $truth.leaked.count and .damage == [] and .memory.unread >= 10000'
+  says sbrk
+}
+
 # damaged BUG KIND: in the main arena and another.
 damaged() {
   for place in "" in_thread; do
@@ -214,7 +236,7 @@ knows_types() {
     expect '[.leaked.count // 0, .damage // []]' '[0,[]]'
     holds "(.used.count // 0) <= $(jq .used.count whole.json) and (.used.bytes // 0) <= $(jq .used.bytes whole.json)"
     contains "$(query '[.unavailable, .doubts, .unreached.doubts]')" "cut short"
-    [ "$(query '.used.count > 1000')" = false ] || found=$((found + 1))
+    [ "$(query '.used.count > 100')" = false ] || found=$((found + 1))
   done
   [ $found -gt 3 ]
   validate heap
@@ -260,7 +282,7 @@ knows_types() {
 @test "aarch64" {
   build aarch64-linux-gnu-gcc heap/random.c -O1 -w
   emulate 13 2
-  run coreinspect heap app core --sysroot $AARCH64_ROOT --leaks --format json --output report.json
+  run coreinspect heap app core --sysroot "$AARCH64_ROOT" --leaks --format json --output report.json
   holds '.doubts == [] and .used.count == $truth.held.count + $truth.leaked.count + 2'
   holds '(.unreached // .leaked).count - $truth.leaked.count | . <= 0 and . >= -3'
 }

@@ -11,6 +11,7 @@ ExitStatus command_heap(Session *session, GError **error) {
     (void)fail_usage(error, "--address takes an address in hexadecimal, not \"%s\"", address);
     return EXIT_USAGE;
   }
+  debug_info_name_by_symbols(inspector_debug_info(analysis_inspector(session->analysis)));
   bool is_exact = false;
   session->result = reporter_heap(session->reporter, question, &is_exact);
   if (!output_deliver(session->options, render_heap, session->result, error)) return EXIT_NO_RESULT;

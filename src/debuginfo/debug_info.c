@@ -65,6 +65,8 @@ Site *debug_info_frame_site(DebugInfo *info, uint64_t address) {
   return site;
 }
 
+void debug_info_name_by_symbols(DebugInfo *info) { info->names_by_symbols = true; }
+
 const Site *debug_info_describe(DebugInfo *info, Site *site) {
   if (site->frames) return site;
   if (site->module) {
@@ -159,7 +161,7 @@ void debug_info_describe_all(DebugInfo *info, const ModuleWork *work) {
   g_hash_table_iter_init(&sites, info->sites);
   for (void *value; g_hash_table_iter_next(&sites, NULL, &value);) {
     Site *site = value;
-    if (site->frames || !site->module)
+    if (site->frames || !site->module || info->names_by_symbols)
       debug_info_describe(info, site);
     else
       g_ptr_array_add(jobs[site->module->index].sites, site);

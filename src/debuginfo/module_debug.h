@@ -36,6 +36,7 @@ struct DebugInfo {
   GPtrArray *modules; /* ModuleDebug, by Module.index */
   ModuleDebug built;  /* owns the types that no module defines */
   SearchReach reach;
+  bool names_by_symbols;
   GHashTable *sites; /* Site, by address */
 };
 

@@ -37,6 +37,7 @@ static bool read_cache(const Glibc *glibc, uint64_t block, unsigned tolerated, G
   uint64_t empty = 0;
   for (unsigned i = 0; counts_room && i < layout->lists; i++)
     empty = MAX(empty, bytes_uint(cache, i * layout->counter_size, layout->counter_size));
+  if (counts_room && !empty) return false;
   guint before = lists->len;
   unsigned unsound = 0;
   for (unsigned i = 0; i < layout->lists && unsound <= tolerated; i++) {
@@ -46,6 +47,9 @@ static bool read_cache(const Glibc *glibc, uint64_t block, unsigned tolerated, G
                      i < SMALL_BINS ? glibc->smallest + i * glibc->alignment : 0,
                      counts_room ? 0 : counter, .cache = block};
     if (first) g_array_append_val(lists, list);
+    /* In a static program, the thread-local may be the program's own. */
+    if (first && counter == empty && glibc->libc == glibc->process->executable)
+      unsound += tolerated;
     /* One that a thread-local points to need not be read further. */
     unsound += !first != (counter == empty) ||
                (first && (tolerated ? first % glibc->alignment
@@ -142,7 +146,9 @@ static void mark_list(Glibc *glibc, const FreeList *list) {
   uint64_t owner = list->cache ? list->cache : list->head; /* of the link that is followed */
   uint64_t count = 0;
   for (uint64_t at = first_block(glibc, list); at; count++) {
-    Region *region = glibc_region_at(glibc, at);
+    /* From 2.43 a cache may keep a mapped block. */
+    const RegionEntry *entry = ranges_find(glibc->heap->outer, at);
+    Region *region = entry && entry->region->state == glibc ? entry->region : NULL;
     Block block = {.state = BLOCK_USED};
     if (region && range_contains(region->blocks, at))
       block = region_block(region, region_start_of(region, region_place(region, at)));
@@ -200,7 +206,8 @@ static void set_aside_if_linked(void *worker, Region *region, Range block) {
   uint64_t size = block.end - block.start + glibc->word;
   uint64_t link = 0;
   if (region->state == glibc && size <= LARGEST_SMALL &&
-      (!region_read_word(region, block.start, &link) ||
+      (layout_for(glibc, block.end - block.start) ||
+       !region_read_word(region, block.start, &link) ||
        may_be_link(glibc, link ^ block.start >> LINK_SHIFT, size) ||
        (!glibc->masks_links && may_be_link(glibc, link, size))))
     region_set_state(region, block.start, BLOCK_UNREAD);

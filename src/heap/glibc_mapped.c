@@ -27,9 +27,10 @@ static uint64_t mapped_chunk_end(const Glibc *glibc, uint64_t page, uint64_t chu
 static uint64_t find_aligned_chunk(const Glibc *glibc, uint64_t page, uint64_t end) {
   enum { MOVED_PAGES = 16 };
   uint64_t header_size = 2 * glibc->word;
-  if (process_word_or_zero(glibc->process, glibc_align(glibc, page) + header_size) &&
-      !mapped_chunk_end(glibc, page, page + 2 * glibc->alignment - header_size))
-    return 0;
+  /* What it skips is zeros, or the byte of MALLOC_PERTURB_. Other pages are not read for nothing.
+   */
+  uint64_t skipped = process_uint_or_zero(glibc->process, page + SMALLEST_PAGE / 2, 4);
+  if (skipped != (skipped & 0xff) * 0x01010101) end = MIN(end, page + SMALLEST_PAGE);
   for (uint64_t step = 2 * glibc->alignment; step && step < end - page; step *= 2) {
     uint64_t chunk = ((page + header_size + step - 1) & -step) - header_size;
     for (unsigned i = 0; i < (step == SMALLEST_PAGE ? MOVED_PAGES : 2); i++, chunk += step)

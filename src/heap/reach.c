@@ -109,6 +109,15 @@ static Bytes take_held(Search *search, Range *rest, bool may_be_untouched) {
   return (Bytes){0};
 }
 
+/* Most words lead nowhere near the heap. */
+HOT_INLINE size_t skip_to_pointer(const Search *search, Bytes bytes, size_t at) {
+  Range span = search->heap->span;
+  uint64_t mask = search->tag_mask;
+  while (at < bytes.size && (word_at(bytes, at) & mask) - span.start >= span.end - span.start)
+    at += bytes.platform.word_size;
+  return at;
+}
+
 static void reach_from_root(Search *search, const RootSource *source, uint64_t address,
                             uint64_t word) {
   if (reach(search, word, search->origins->len))
@@ -120,7 +129,7 @@ static void scan_root(Search *search, const RootSource *source) {
   Range rest = source->range;
   for (Bytes bytes; (bytes = take_held(search, &rest, source->may_be_untouched)).size;) {
     allow_reading_ahead(bytes);
-    for (size_t at = 0; at < bytes.size; at += word)
+    for (size_t at = 0; (at = skip_to_pointer(search, bytes, at)) < bytes.size; at += word)
       reach_from_root(search, source, rest.start - bytes.size + at, word_at(bytes, at));
   }
   if (source->range.end || !source->thread) return;
@@ -140,7 +149,9 @@ static void scan_weak_pointers(Search *search) {
 
 static inline void scan_words(Search *search, Bytes bytes, guint from) {
   size_t word = bytes.platform.word_size;
-  for (size_t at = 0; at + word <= bytes.size; at += word) reach(search, word_at(bytes, at), from);
+  bytes.size &= -word;
+  for (size_t at = 0; (at = skip_to_pointer(search, bytes, at)) < bytes.size; at += word)
+    reach(search, word_at(bytes, at), from);
 }
 
 static inline Region *region_of(const Search *search, Visit visit) {
@@ -200,8 +211,7 @@ static GArray *list_holders(const Search *search) {
   FOR_EACH_ELEMENT (const Origin, origin, search->origins) {
     if (origin->source != last_source || origin->source->kind != ROOT_OTHER) {
       HeapRoot root = root_describe(search->heap, origin->source, origin->address, false);
-      char *key = g_strdup_printf("%d %d %" G_GINT64_FORMAT " %s", root.kind, root.tid, root.frame,
-                                  root.name);
+      char *key = g_strdup_printf("%d %d %s", root.kind, root.tid, root.name);
       if (g_hash_table_lookup_extended(places, key, NULL, &place)) {
         g_free(root.name);
       } else {

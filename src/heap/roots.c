@@ -57,12 +57,16 @@ GArray *roots_list(Heap *heap) {
   return sources;
 }
 
+static char *name_by_offset(const Module *module, uint64_t offset) {
+  return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module->name, offset);
+}
+
 static char *name_global(const Heap *heap, uint64_t address, bool is_exact) {
   Module *module = process_module_at(heap->process, address);
   Symbol symbol;
   if (!module) return g_strdup("memory after a module's globals");
   if (!module_symbol_at(module, address, SYMBOL_DATA, &symbol))
-    return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module->name, address - module->bias);
+    return name_by_offset(module, address - module->bias);
   if (!is_exact) return demangle_symbol(symbol.name);
   GString *name = g_string_new(NULL);
   address_append_name(heap->inputs.inspector, address, heap->process->word_size, name, NULL);
@@ -80,8 +84,7 @@ static char *name_thread_local(const RootSource *source, uint64_t address) {
   Symbol wanted = {.address = address - source->range.start};
   module_search_variables(source->module, SYMBOL_THREAD_LOCAL, "", covers_offset, &wanted);
   return wanted.name ? demangle_symbol(wanted.name)
-                     : g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", source->module->name,
-                                       wanted.address);
+                     : name_by_offset(source->module, wanted.address);
 }
 
 /* A register, whose address is 0, is the first frame's. */
@@ -99,26 +102,24 @@ static const Frame *find_frame(const Heap *heap, const Thread *thread, uint64_t 
   return NULL;
 }
 
-static void describe_frame(const Heap *heap, const RootSource *source, uint64_t address,
-                           HeapRoot *root) {
-  const Frame *frame = find_frame(heap, source->thread, address);
-  const char *function = frame ? site_outermost(frame->site)->function : NULL;
-  if (frame) root->frame = frame->number + (site_outermost(frame->site) - frame->site->frames);
-  root->name = g_strdup(function         ? function
-                        : frame          ? "??"
-                        : source->thread ? "outside its frames"
-                                         : "records of ended threads");
+static char *name_frame(const Heap *heap, const Thread *thread, uint64_t address) {
+  const Frame *frame = find_frame(heap, thread, address);
+  if (!frame) return g_strdup(thread ? "outside its frames" : "records of ended threads");
+  const char *function = site_outermost(frame->site)->function;
+  const Module *module = frame->site->module;
+  return function || !module ? g_strdup(function ? function : "??")
+                             : name_by_offset(module, frame->pc - module->bias);
 }
 
 HeapRoot root_describe(const Heap *heap, const RootSource *source, uint64_t address,
                        bool is_exact) {
-  HeapRoot root = {.kind = source->kind, .frame = -1};
+  HeapRoot root = {.kind = source->kind};
   /* A thread-local is summed over all threads. */
   if (source->thread && (is_exact || source->kind == ROOT_FRAME)) root.tid = source->thread->tid;
   switch (source->kind) {
     case ROOT_GLOBAL: root.name = name_global(heap, address, is_exact); break;
     case ROOT_THREAD_LOCAL: root.name = name_thread_local(source, address); break;
-    case ROOT_FRAME: describe_frame(heap, source, address, &root); break;
+    case ROOT_FRAME: root.name = name_frame(heap, source->thread, address); break;
     case ROOT_OTHER:
       root.name = !address ? g_strdup("only the collector's list of objects")
                            : g_strdup_printf("memory at 0x%" G_GINT64_MODIFIER "x",

@@ -172,7 +172,10 @@ static bool is_list_node(const Scanner *scanner, const Region *region, uint64_t 
   if (bytes.size <= 2 * word) return false;
   uint64_t next = word_at(bytes, 0);
   uint64_t previous = word_at(bytes, word);
-  return !((next | previous) & (word - 1)) && MIN(next, previous) > UINT16_MAX && next != node &&
+  /* The head is the only link that need not be in the heap. */
+  Range span = scanner->finder.heap->span;
+  return (next == previous || range_contains(span, next) || range_contains(span, previous)) &&
+         !((next | previous) & (word - 1)) && MIN(next, previous) > UINT16_MAX && next != node &&
          follow(scanner, region, previous, 0) == node && follow(scanner, region, next, 1) == node;
 }
 

@@ -45,8 +45,6 @@ static void render_memory(Page *page, const json_t *tree) {
 static void write_root(Page *page, const json_t *root) {
   if (get_integer(root, "tid"))
     page_writef(page, STYLE_PLAIN, "thread %lld  ", get_integer(root, "tid"));
-  if (json_object_get(root, "frame"))
-    page_writef(page, STYLE_PLAIN, "#%lld  ", get_integer(root, "frame"));
   page_write_wrapped(page, STYLE_NAME, NAME_COLUMN + 2, get_string_or(root, "name", ""));
   if (has_value(root, "kind", "thread-local")) page_write(page, STYLE_FAINT, "  thread-local");
 }

@@ -77,7 +77,6 @@ static json_t *build_root(Reporter *reporter, const HeapRoot *root) {
   json_t *entry =
       json_pack("{so ss}", "name", reporter_text(reporter, root->name), "kind", kinds[root->kind]);
   if (root->tid) put(entry, "tid", json_integer(root->tid));
-  if (root->frame >= 0) put(entry, "frame", json_integer(root->frame));
   return entry;
 }
 

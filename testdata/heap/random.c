@@ -101,9 +101,11 @@ int main(int argc, char **argv) {
   setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
   int count = (int)strtol(argv[2], NULL, 10);
   const char *way = argc > 3 ? argv[3] : "";
+  void *volatile first = malloc(1);
+  free(first);
+  first = NULL;
+  if (strcmp(way, "own_break") == 0) memset(sbrk(10000), 'x', 10000);
   if (strcmp(way, "blocked_break") == 0) {
-    free(players[0].slots[0] = malloc(1));
-    players[0].slots[0] = NULL;
     char *wall = (char *)(((uintptr_t)sbrk(0) + 300000) & -(uintptr_t)65536);
     if (mmap(wall, 65536, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != wall) return 1;
   }

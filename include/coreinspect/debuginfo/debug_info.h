@@ -50,6 +50,9 @@ Site *debug_info_site(DebugInfo *info, uint64_t address);
 /* The same for the unwinder. If the code was generated, this may add a module to the process. */
 Site *debug_info_frame_site(DebugInfo *info, uint64_t address);
 
+/* For a command that shows no stack: sites will have no lines and no inlined calls. */
+void debug_info_name_by_symbols(DebugInfo *info);
+
 /* Gives a site its names and lines. */
 const Site *debug_info_describe(DebugInfo *info, Site *site);
 

@@ -10,7 +10,6 @@ typedef struct {
   char *name;
   RootKind kind;
   int32_t tid;   /* or 0 */
-  int64_t frame; /* its number, or -1 */
   Amount amount; /* of the blocks that it is the nearest root of */
 } HeapRoot;
 
