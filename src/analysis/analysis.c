@@ -140,6 +140,8 @@ const Facts *analysis_facts(Analysis *analysis) {
   facts->declared_words = frameworks_last_words;
   facts->threads = list_threads(analysis, facts->stacks);
   facts->runtimes = analysis->runtimes;
+  facts->wants_details = analysis->scope == ALL_THREADS;
+  facts->jobs = options->jobs;
   facts->shows_all_numbers = options->shown & PRIVATE_STRINGS;
   return facts;
 }

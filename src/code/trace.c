@@ -20,7 +20,7 @@ static uint64_t low_bytes(uint64_t value, unsigned size) {
   return size && size < sizeof value ? value & (((uint64_t)1 << 8 * size) - 1) : value;
 }
 
-bool trace_value(const Trace *trace, int number, int step, uint64_t *value) {
+static bool find_written(const Trace *trace, int number, int step, uint64_t *value) {
   *value = 0;
   if (number == NO_REGISTER) return true;
   int last = trace_last_writer(trace, number, 0);
@@ -38,6 +38,27 @@ bool trace_value(const Trace *trace, int number, int step, uint64_t *value) {
   return is_known;
 }
 
+/* A register that has been overwritten since may have been copied first: `size` bytes of it. */
+static bool find_copy(const Trace *trace, int number, int step, unsigned size, uint64_t *value) {
+  int writer = trace_last_writer(trace, number, step);
+  for (int later = (writer < 0 ? trace->count : writer) - 1; later > 0; later--) {
+    const Instruction *copy = trace->steps[later];
+    if (copy->written & register_bit(number)) return false;
+    if (copy->kind == INSTRUCTION_OFFSET && copy->source == number && !copy->constant &&
+        copy->destination_size >= size && trace_last_writer(trace, copy->destination, 0) == later &&
+        registers_has(&trace->registers, copy->destination)) {
+      *value = trace->registers.value[copy->destination];
+      return true;
+    }
+  }
+  return false;
+}
+
+bool trace_value(const Trace *trace, int number, int step, uint64_t *value) {
+  return find_written(trace, number, step, value) ||
+         find_copy(trace, number, step, trace->process->word_size, value);
+}
+
 bool trace_address(const Trace *trace, const MemoryOperand *operand, int step, uint64_t *address) {
   Registers registers = {0};
   const int numbers[] = {operand->base, operand->index};
@@ -49,20 +70,11 @@ bool trace_address(const Trace *trace, const MemoryOperand *operand, int step, u
   return memory_operand_address(operand, &registers, trace->thread_pointer, address);
 }
 
-/* A register that has been overwritten since may have been copied first. */
 static bool find_tested(const Trace *trace, int step, uint64_t *value) {
   const Instruction *test = trace->steps[step];
-  if (test->memory_count) return read_operand(trace, step, value);
-  if (trace_value(trace, test->source, step, value)) return true;
-  for (int later = MIN(step + 2, trace->count) - 1; later > 0; later--) {
-    const Instruction *copy = trace->steps[later];
-    if (copy->written & register_bit(test->source)) return false;
-    if (copy->kind == INSTRUCTION_OFFSET && copy->source == test->source && !copy->constant &&
-        copy->destination_size >= test->source_size &&
-        trace_last_writer(trace, copy->destination, 0) == later)
-      return trace_value(trace, copy->destination, 0, value);
-  }
-  return false;
+  return test->memory_count ? read_operand(trace, step, value)
+                            : find_written(trace, test->source, step, value) ||
+                                  find_copy(trace, test->source, step, test->source_size, value);
 }
 
 /* True if the branch that chose this way tested a value that would have sent it the other way. */

@@ -67,6 +67,6 @@ bool rule_bad_pc(Diagnosis *diag) {
     return conclude(diag, CAUSE_BAD_ADDRESS, "call to a bad address");
   }
   if (caller && code_call_of(diag->code, caller, &call))
-    name_null_pointer(diag, caller, &call, call.source, 0);
+    name_null_pointer(diag, caller, call.source, 0);
   return conclude(diag, CAUSE_NULL_CALL, "call through a null pointer");
 }

@@ -1,6 +1,7 @@
 #include <signal.h>
 
 #include "coreinspect/base/text.h"
+#include "coreinspect/heap/heap.h"
 #include "coreinspect/privacy/key_pieces.h"
 #include "rules.h"
 
@@ -196,6 +197,8 @@ Cause *cause_diagnose(const Facts *facts) {
   note_exit(&diag);
   rule_deadlock(&diag);
   find_served_thread(&diag);
+  if (cause->kind == CAUSE_OUT_OF_MEMORY) note_memory_use(&diag);
+  g_clear_pointer(&diag.heap, heap_close);
   return cause;
 }
 

@@ -109,7 +109,6 @@ bool read_cxx_exception(Diagnosis *diag) {
   else if (is_terminating && (!is_called_by_runtime(diag, "__cxa_throw") ||
                               is_called_by_runtime(diag, "__gxx_personality")))
     add_inference(diag, "it reached a noexcept function or a destructor");
-  if (strcmp(type, "std::bad_alloc") == 0)
-    return conclude(diag, CAUSE_OUT_OF_MEMORY, "out of memory, an uncaught %s", exception.type);
+  if (strcmp(type, "std::bad_alloc") == 0) return conclude_bad_alloc(diag);
   return conclude(diag, CAUSE_UNCAUGHT_EXCEPTION, "uncaught %s", exception.type);
 }

@@ -48,13 +48,12 @@ static bool rule_null(Diagnosis *diag) {
                       !operand->is_thread_relative &&
                       address + LARGEST_OFFSET < 2 * (uint64_t)LARGEST_OFFSET;
   if (address >= NULL_PAGE && !is_from_null) return false;
-  if (rule_last_freed_object(diag)) return true;
   if (base != NO_REGISTER && is_wild_index(diag, base)) {
     add_evidence(diag,
                  "the base pointer is valid; the index or offset that was added to it is not");
     return conclude(diag, CAUSE_BAD_ADDRESS, "%s at a bad address", access_word(diag));
   }
-  if (base != NO_REGISTER) name_null_pointer(diag, diag->frame, &diag->instruction, base, address);
+  if (base != NO_REGISTER) name_null_pointer(diag, diag->frame, base, address);
   return conclude(diag, CAUSE_NULL_DEREFERENCE, "null pointer %s",
                   diag->cause->access ? diag->cause->access : "dereference");
 }
@@ -146,7 +145,9 @@ static bool rule_data_access(Diagnosis *diag) {
   if ((kind == INSTRUCTION_RETURN || kind == INSTRUCTION_POP_FRAME) && diag->operand &&
       !diag->operand->is_write)
     return conclude_smashed(diag, "frame pointer", cause->address);
-  if (rule_null(diag) || rule_freed_object(diag) || rule_poison(diag)) return true;
+  if (rule_fault_in_allocator(diag) || rule_freed_object(diag) || rule_null(diag) ||
+      rule_poison(diag))
+    return true;
   const Mapping *mapping = ranges_find(core->mappings, cause->address);
   if (cause->signal == SIGBUS && mapping && diag->signal.code == BUS_ADRERR) {
     note_place(diag);

@@ -17,7 +17,7 @@ static bool read_assertion(Diagnosis *diag, const char *message) {
   cause->brief = g_strdup(cause->identity);
   cause->message_is_code = true;
   if (strcmp(cause->file, "malloc.c") == 0 && is_in_allocator(diag))
-    return conclude(diag, CAUSE_HEAP_CORRUPTION, "heap corruption");
+    return conclude_corruption(diag);
   return conclude(diag, CAUSE_ASSERTION, "assertion failed");
 }
 
@@ -67,13 +67,8 @@ bool read_glibc_message(Diagnosis *diag) {
         "the function's stack canary was overwritten, by an overrun of one of its local arrays");
     return conclude(diag, CAUSE_STACK_CORRUPTION, "smashed stack canary");
   }
-  for (size_t i = 0; i < G_N_ELEMENTS(of_malloc); i++) {
-    if (!strstr(message, of_malloc[i])) continue;
-    if (strstr(message, "double free") && !strstr(message, "(out)"))
-      set_identity(diag, "double free");
-    add_inference(diag, "the allocator noticed it here; the damage may have been done earlier");
-    return conclude(diag, CAUSE_HEAP_CORRUPTION, "heap corruption");
-  }
+  for (size_t i = 0; i < G_N_ELEMENTS(of_malloc); i++)
+    if (strstr(message, of_malloc[i])) return conclude_corruption(diag);
   if (strstr(message, "ssertion")) return conclude(diag, CAUSE_ASSERTION, "assertion failed");
   return conclude(
       diag, CAUSE_ABORT,

@@ -30,7 +30,7 @@ static void rule_arithmetic(Diagnosis *diag) {
              : diag->instruction.source_size == 4 ? " (INT_MIN / -1)"
              : diag->instruction.source_size == 8 ? " (LONG_MIN / -1)"
                                                   : "");
-  } else {
+  } else if (!is_known || !rule_freed_divisor(diag)) {
     if (is_known) add_evidence(diag, "the divisor is 0");
     if (!is_known && diag->signal.code == FPE_INTDIV)
       add_inference(diag, "the divisor was 0, unless the quotient overflowed");
@@ -65,8 +65,7 @@ bool rule_instruction(Diagnosis *diag) {
   } else if (is_trap && is_called_by_runtime(diag, "__stack_chk_fail")) {
     conclude(diag, CAUSE_STACK_CORRUPTION, "smashed stack canary");
   } else if (is_trap && cause->blamed > cause->origin && is_in_allocator(diag)) {
-    add_inference(diag, "the allocator noticed it here; the damage may have been done earlier");
-    conclude(diag, CAUSE_HEAP_CORRUPTION, "heap corruption");
+    conclude_corruption(diag);
   } else if (is_trap) {
     add_inference(diag,
                   "compilers emit it for __builtin_trap, for failed checks, and where behaviour is "

@@ -1,9 +1,8 @@
 /* Which variable held the null pointer. Either DWARF puts it in the register that faulted, or the
  * instructions before say which address that register was loaded from. */
-#include "coreinspect/code/trace.h"
 #include "coreinspect/value/container.h"
 #include "coreinspect/value/naming.h"
-#include "rules.h"
+#include "statement.h"
 
 enum { MAX_HOPS = 3, MOST_VISITED = 2000 };
 
@@ -105,17 +104,6 @@ static void note_null(Diagnosis *diag, const Search *search, uint64_t offset, bo
   (is_proven ? add_evidence : add_inference)(diag, "%s", text->str);
 }
 
-static GArray *trace_to(Diagnosis *diag, const Frame *frame, uint64_t address) {
-  const Routine *routine = routine_of(diag->code, frame->site);
-  const Instruction *user = routine ? routine_instruction_at(routine, address) : NULL;
-  /* A call that went nowhere has changed no register but the stack pointer. */
-  Registers registers = diag->registers;
-  registers.value[diag->process->arch->sp] = frame->sp;
-  return user ? traces_to(diag->code, routine, user, &registers,
-                          diag->cause->stack->thread->cpu.thread_pointer)
-              : g_array_new(FALSE, FALSE, sizeof(Trace));
-}
-
 /* The step that made the register's value, past those that only moved it on; or -1. */
 static int find_maker(const Trace *trace, int number) {
   int step = 0;
@@ -147,8 +135,7 @@ static int name_loaded(Diagnosis *diag, const Frame *frame, const Trace *trace, 
            search_for(search, diag, frame)));
 }
 
-void name_null_pointer(Diagnosis *diag, const Frame *frame, const Instruction *user, int number,
-                       uint64_t offset) {
+void name_null_pointer(Diagnosis *diag, const Frame *frame, int number, uint64_t offset) {
   g_autoptr(GString) path = g_string_new(NULL);
   g_autoptr(GString) found = g_string_new(NULL);
   Search search = {diag->inspector, number, .path = path, .found = found};
@@ -157,7 +144,7 @@ void name_null_pointer(Diagnosis *diag, const Frame *frame, const Instruction *u
     return;
   }
   /* Every way that may have led here must give the same name. */
-  g_autoptr(GArray) traces = trace_to(diag, frame, user->address);
+  g_autoptr(GArray) traces = traces_in(diag, frame);
   g_autofree char *name = NULL;
   int sureness = 2;
   FOR_EACH_ELEMENT (const Trace, trace, traces) {
@@ -176,7 +163,7 @@ bool is_wild_index(Diagnosis *diag, int number) {
   if (process_is_mapped(process, sum) ||
       (index != NO_REGISTER && process_is_mapped(process, diag->registers.value[index]) && sum))
     return true;
-  g_autoptr(GArray) traces = trace_to(diag, diag->frame, diag->instruction.address);
+  g_autoptr(GArray) traces = traces_in(diag, diag->frame);
   FOR_EACH_ELEMENT (const Trace, trace, traces) {
     int step = find_maker(trace, number);
     uint64_t part = 0;
@@ -186,15 +173,4 @@ bool is_wild_index(Diagnosis *diag, int number) {
       return true;
   }
   return false;
-}
-
-uint64_t find_loaded_address(Diagnosis *diag, int number) {
-  g_autoptr(GArray) traces = trace_to(diag, diag->frame, diag->instruction.address);
-  const Trace *trace = traces->len == 1 ? &g_array_index(traces, Trace, 0) : NULL;
-  int step = trace ? find_maker(trace, number) : -1;
-  uint64_t address = 0;
-  return step > 0 && trace->steps[step]->kind == INSTRUCTION_LOAD &&
-                 trace_address(trace, trace->steps[step]->memory, step, &address)
-             ? address
-             : 0;
 }

@@ -13,6 +13,7 @@ typedef struct {
   Cause *cause;
   GStringChunk *texts;
   CodeReader *code;
+  struct Heap *heap;          /* NULL until a rule needs it */
   bool has_inner_place;       /* the place that the program states is that of a helper */
   int8_t has_rust;            /* in the program: 1 or -1 once known */
   const char *found_constant; /* of the binary, in the message; NULL unless it is the identity */
@@ -88,6 +89,12 @@ void pass_inlined_helpers(Diagnosis *diag, bool has_ended_itself);
 /* Sets the rank, and the blamed line if the compiler has merged the call with others. */
 void rank_in_function(Diagnosis *diag);
 
+/* For an allocator that has stopped the program. */
+bool conclude_corruption(Diagnosis *diag);
+/* no_memory.c. The second walks the heap. */
+bool conclude_bad_alloc(Diagnosis *diag);
+void note_memory_use(Diagnosis *diag);
+
 /* own_words.c: picks the kind by the message. */
 bool conclude_fatal_error(Diagnosis *diag, bool is_assertion);
 /* The reason in "assertion i < size() failed: index out of bounds", or NULL. The caller frees it.
@@ -106,8 +113,8 @@ bool rule_overflow(Diagnosis *diag);
 bool rule_bad_pc(Diagnosis *diag);
 bool rule_poison(Diagnosis *diag);
 bool rule_freed_object(Diagnosis *diag);
-/* Before glibc 2.32, the last block of a free list starts with a plain null pointer. */
-bool rule_last_freed_object(Diagnosis *diag);
+bool rule_freed_divisor(Diagnosis *diag);
+bool rule_fault_in_allocator(Diagnosis *diag);
 /* True for a gap between libraries, which is what dlclose leaves. */
 bool is_unloaded_code(const Process *process, uint64_t address);
 
@@ -122,10 +129,7 @@ void blame_thread(Diagnosis *diag, guint index);
 void blame_from(Diagnosis *diag, uint32_t number);
 
 /* null_source.c: cites the variable that held the null pointer in `number`, as used by the
- * instruction at `pc` of a frame. */
-void name_null_pointer(Diagnosis *diag, const Frame *frame, const Instruction *user, int number,
-                       uint64_t offset);
+ * frame's instruction. */
+void name_null_pointer(Diagnosis *diag, const Frame *frame, int number, uint64_t offset);
 /* True if the small address in the register is the sum of a valid pointer and a wild index. */
 bool is_wild_index(Diagnosis *diag, int number);
-/* Where the value in the register was read from, or 0. */
-uint64_t find_loaded_address(Diagnosis *diag, int number);

@@ -12,6 +12,31 @@ const Instruction *frame_step(Diagnosis *diag, const Frame *frame, const Routine
                   : NULL;
 }
 
+/* The registers that the innermost function has left as its caller had them. */
+static uint64_t untouched_registers(Diagnosis *diag, const Instruction *call) {
+  uint64_t written = register_bit((int)diag->process->arch->sp);
+  if (!diag->frame->site->is_executable) return ~written;
+  const Routine *routine = routine_of(diag->code, diag->frame->site);
+  /* A stub or a tail call on the way may have changed any. */
+  if (!routine || routine->entry != call->call_target) return 0;
+  FOR_EACH_ELEMENT (const Instruction, step, routine->instructions) written |= step->written;
+  return ~written;
+}
+
+GArray *traces_in(Diagnosis *diag, const Frame *frame) {
+  const Routine *routine = NULL;
+  const Instruction *step = frame_step(diag, frame, &routine);
+  if (!step) return g_array_new(FALSE, FALSE, sizeof(Trace));
+  Registers registers = diag->registers;
+  if (frame != diag->frame) frame_registers(diag->cause->stack, frame, &registers);
+  uint64_t kept =
+      frame == diag->frame + 1 ? untouched_registers(diag, step) & diag->registers.known : 0;
+  for (int i = 0; i < (int)diag->process->arch->register_count; i++)
+    if (kept & register_bit(i)) registers_set(&registers, i, diag->registers.value[i]);
+  return traces_to(diag->code, routine, step, &registers,
+                   diag->cause->stack->thread->cpu.thread_pointer);
+}
+
 bool speaks_of_assertion(Diagnosis *diag, uint64_t function) {
   const char *name = code_symbol_name(diag->code, function);
   if (*name) return text_matches(diag, "(?i)assert|check_?fail", name);

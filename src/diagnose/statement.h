@@ -32,6 +32,9 @@ typedef struct {
 /* The instruction that a frame is in, or NULL. */
 const Instruction *frame_step(Diagnosis *diag, const Frame *frame, const Routine **routine);
 
+/* Trace, for each way to that instruction. The caller frees the array. */
+GArray *traces_in(Diagnosis *diag, const Frame *frame);
+
 /* What the frame's call said. False if that cannot be told. */
 bool read_statement(Diagnosis *diag, const Frame *frame, Statement *statement);
 

@@ -193,6 +193,21 @@ static void credit_origins(Search *search) {
   search->length = 0;
 }
 
+/* Garbage has not leaked, so it counts as reached. What a lost reference keeps does not. */
+static void reach_garbage(Search *search) {
+  g_autoptr(GArray) lost = heap_find_lost(search->heap, search->collector);
+  FOR_EACH_ELEMENT (const uint64_t, object, lost) reach(search, *object, 0);
+  for (size_t i = 0; i < search->length; i++) scan_visit(search, i, 0);
+  size_t count = search->length;
+  g_autofree Visit *kept = g_memdup2(search->queue, count * sizeof(Visit));
+  search->length = 0;
+  scan_weak_pointers(search);
+  credit_origins(search);
+  for (size_t i = 0; i < count; i++)
+    region_cell(region_of(search, kept[i]), kept[i].place)->reached &=
+        ~((uint64_t)1 << kept[i].place % 64);
+}
+
 static void root_clear(void *root) { g_free(((HeapRoot *)root)->name); }
 
 static int compare_roots(const void *a, const void *b) {
@@ -236,8 +251,7 @@ Leaks heap_find_leaks(Heap *heap) {
       if (source->kind == kind) scan_root(&search, source);
     credit_origins(&search);
   }
-  scan_weak_pointers(&search);
-  credit_origins(&search);
+  if (search.collector) reach_garbage(&search);
   g_autofree char *size = text_size(search.left_out);
   if (search.left_out)
     g_ptr_array_add(search.doubts,

@@ -48,6 +48,10 @@ void heap_visit_blocks(const Heap *heap, bool only_unreached, BlockVisitor visit
 /* As heap_census, for the blocks that no search has reached. */
 GArray *census_of_unreached(Heap *heap);
 
+/* lost.c: the address of each object that no search has reached, and that the collector will never
+ * free. The caller frees the array. */
+GArray *heap_find_lost(const Heap *heap, const OpenAllocator *collector);
+
 /* shapes.c: one bit for each, in Region.shapes. The lowest wins. */
 
 typedef enum {

@@ -76,6 +76,16 @@ void heap_walk(Heap *heap) {
   g_ptr_array_sort(heap->doubts, text_compare_elements);
 }
 
+GPtrArray *heap_other_allocators(Heap *heap) {
+  heap_walk(heap);
+  GPtrArray *names = g_ptr_array_new();
+  FOR_EACH_POINTER (const Region, region, heap->regions) {
+    void *name = (void *)region->allocator->name;
+    if (name != heap->name && !g_ptr_array_find(names, name, NULL)) g_ptr_array_add(names, name);
+  }
+  return names;
+}
+
 const GArray *heap_damage(Heap *heap) {
   heap_walk(heap);
   return heap->damage;

@@ -211,7 +211,10 @@ static void render_totals(Page *page, const json_t *tree) {
         title, "; the largest type is %s, with %.0f%%", get_string_or(largest, "name", ""),
         100.0 * get_integer(largest, "bytes") / MAX(get_integer(used, "bytes"), 1));
   page_title(page, title->str);
-  page_field(page, "Allocator", STYLE_PLAIN, get_string_or(tree, "allocator", "unknown"));
+  g_autoptr(GString) names = g_string_new(get_string_or(tree, "allocator", "unknown"));
+  FOR_EACH_ITEM (name, tree, "other_allocators")
+    if (json_is_string(name)) g_string_append_printf(names, " and %s", json_string_value(name));
+  page_field(page, "Allocator", STYLE_PLAIN, names->str);
   render_doubts(page, "Inexact", tree);
   render_warnings(page, tree);
   render_damage(page, tree);

@@ -160,6 +160,10 @@ json_t *reporter_heap(Reporter *reporter, HeapQuestion question, bool *is_exact)
     put(tree, "unavailable", reporter_text(reporter, heap_refusal(heap)));
   else
     put_blocks(reporter, tree, heap, &totals, question);
+  g_autoptr(GPtrArray) others = heap_other_allocators(heap);
+  if (others->len) put(tree, "other_allocators", json_array());
+  FOR_EACH_POINTER (const char, name, others)
+    json_array_append_new(json_object_get(tree, "other_allocators"), json_string(name));
   put(tree, "memory", build_memory(heap, &totals));
   put(tree, "warnings", build_warnings(reporter));
   *is_exact = json_is_true(json_object_get(tree, "exact"));

@@ -84,6 +84,9 @@ def judge(case, folder, coreinspect):
     wanted = f"{case.kinds.replace(' ', '|')}, {wanted}"
     lines = len(inspect(coreinspect, folder).splitlines()) if case.most_lines else 0
     wrong, missing = sections.compare(case.profile, truth, report) if case.profile else ([], [])
+    if case.heap:
+        heap = json.loads(inspect(coreinspect, folder, "heap", "--leaks", "--format=json"))
+        wrong += case.heap(truth, heap)
     if reason := falsehood(case, truth, line) or "; ".join(wrong):
         return Result(case, line, wanted, FALSE, reason, lines)
     useful = line.kind in case.kinds.split() and is_useful(line) and not missing

@@ -23,6 +23,7 @@ class Case:
     stale: str = ""  # Finds what the program said earlier and survived.
     logged: str = ""  # Must be in the log, or the program failed in another way than planned.
     profile: str = ""  # Its sections must have the rows that the program printed.
+    heap: Callable | None = None  # A check of heaps.py.
     most_lines: int = 0  # Of the text report.
     one_signature: bool = False  # The suite fails if the bug's runs on one build are split.
 

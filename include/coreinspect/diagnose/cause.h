@@ -59,6 +59,9 @@ typedef struct {
   GArray *threads;   /* LogicalThread: one for each stack, and then those that only a runtime has */
   const GPtrArray *runtimes;
   bool shows_all_numbers; /* else one that may be a piece of a secret is left out of sentences */
+  bool wants_details; /* that cost a walk of the heap, and change neither line one nor the signature
+                       */
+  unsigned jobs;
 } Facts;
 
 /* False if the thread that took the signal is sure to be the one in which it first went wrong. */

@@ -31,6 +31,8 @@ struct Allocator {
   /* Of any block in use: how many bytes lie before the object, at most MOST_WEAK_BYTES. Only the
    * collector's list points to those, so such a pointer is followed after all others. */
   size_t (*weak_bytes)(void *state, const Region *region, Range block);
+  /* With that: how many references the object there counts; 0 if it is never freed. */
+  uint64_t (*references)(void *state, uint64_t object);
 };
 
 /* From `open` or `survey`. NULL if it overlaps another, or is too large to be true. */
@@ -54,6 +56,3 @@ const char *missing_memory_reason(Absence absence);
 /* From `survey`: records of the allocator outside its regions, whose pointers keep nothing alive.
  */
 void heap_add_records(Heap *heap, Range range);
-
-/* The allocator that holds the block at this address as free, or NULL. */
-const Allocator *heap_find_free_block(const Process *process, uint64_t block);

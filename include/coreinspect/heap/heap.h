@@ -67,6 +67,9 @@ bool heap_glance(Heap *heap, uint64_t address, Neighbourhood *found);
 /* The same as a glance, but sure. */
 bool heap_find(Heap *heap, uint64_t address, Neighbourhood *found);
 
+/* The names of the allocators that have blocks too. The caller frees the array. */
+GPtrArray *heap_other_allocators(Heap *heap);
+
 /* Damage, by address. */
 const GArray *heap_damage(Heap *heap);
 

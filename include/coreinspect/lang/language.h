@@ -33,6 +33,8 @@ typedef struct {
   char *(*thread_name)(void *state, const Stack *stack);
   /* Says which waits, one for each stack, are for its own locks, and who holds those. */
   void (*explain_waits)(void *state, const GPtrArray *stacks, Wait *waits);
+  /* The address of its record of each interpreter that runs in the process. */
+  const GArray *(*interpreters)(void *state);
 } Language;
 
 /* A language as one process has it. */

@@ -13,7 +13,9 @@ static bool find_source(void *python, const void *frame, SourceTree *sources, So
   return python_find_source(python, ((const PythonFrame *)frame)->site, sources, span);
 }
 
+static const GArray *interpreters_of(void *python) { return ((Python *)python)->interpreters; }
+
 const Language language_python = {
-    "python",       python_open,        python_close,        python_add_frames,
-    owner_of,       python_locals,      find_source,         python_add_sections,
-    python_objects, python_thread_name, python_explain_waits};
+    "python",       python_open,        python_close,         python_add_frames,
+    owner_of,       python_locals,      find_source,          python_add_sections,
+    python_objects, python_thread_name, python_explain_waits, interpreters_of};

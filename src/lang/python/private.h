@@ -14,6 +14,7 @@ struct Python {
   GHashTable *known_names;  /* a set of strings, by class */
   GArray *identities;       /* the range that each native thread's pthread_t lies in */
   GArray *main_states;      /* the addresses of the main interpreter's thread states */
+  GArray *interpreters;     /* their addresses */
   GHashTable *thread_names; /* a string, by Thread; NULL until one is asked for */
   Inspector *inspector;
   ObjectModel model;

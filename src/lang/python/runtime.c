@@ -55,6 +55,7 @@ void *python_open(const Process *process, const GPtrArray *stacks) {
       .modules = g_hash_table_new(NULL, NULL),
       .known_names = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
       .main_states = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+      .interpreters = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
       .frames_left = PYTHON_MAX_FRAMES,
       .links_left = PYTHON_MAX_FRAMES,
       .bytes_left = MOST_BYTES,
@@ -76,6 +77,7 @@ void python_close(void *state) {
   g_hash_table_unref(python->modules);
   g_hash_table_unref(python->known_names);
   g_array_unref(python->main_states);
+  g_array_unref(python->interpreters);
   g_clear_pointer(&python->identities, g_array_unref);
   g_clear_pointer(&python->thread_names, g_hash_table_unref);
   g_array_unref(python->runtime.gil_holders);

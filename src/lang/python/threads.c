@@ -160,8 +160,10 @@ void python_read_threads(Python *python, uint64_t runtime, const GPtrArray *stac
   uint64_t interpreter = reader_word(&reader, runtime + python->layout.runtime.interpreters);
   if (!interpreter && !reader.absence) python->runtime.state = PYTHON_NOT_RUNNING;
   for (; may_visit(&walk, &reader, interpreter);
-       interpreter = reader_word(&reader, interpreter + python->layout.interpreter.next))
+       interpreter = reader_word(&reader, interpreter + python->layout.interpreter.next)) {
+    g_array_append_val(python->interpreters, interpreter);
     read_interpreter(&walk, &reader, interpreter, read_gil(python, runtime, interpreter));
+  }
   python->runtime.absence = reader.absence;
   if (reader.absence && !g_hash_table_size(python->threads))
     python->runtime.state = PYTHON_UNREADABLE;

@@ -1,3 +1,4 @@
+from heaps import counted
 from packages import Conda, System
 from stage import crash, snapshot
 from truth import case, faults_in, kind, names, says
@@ -19,4 +20,8 @@ case("python-without-gil", [DEBIAN, DEBIAN], crash(python("call_without_gil")), 
      | names("call_without_gil"))
 case("python-gil-kept", DEBIAN, snapshot(python("sleep_with_gil")), "hang snapshot",
      names("sleep_with_gil"))
-case("python-idle", DEBIAN, snapshot(python("idle_pool")), "snapshot", kind("snapshot"))
+case("python-idle", DEBIAN, snapshot(python("idle_pool")), "snapshot", kind("snapshot"),
+     heap=counted("glibc"))
+case("python-full-heap", [DEBIAN, CONDA], crash("python3 $SOURCES/../allocators/objects.py"), "abort",
+     kind("abort"), heap=counted("glibc", objects=r"(?P<type>Order) (?P<count>\d+)",
+                                 lost=r"(?P<type>Lost) (?P<count>\d+)"))

@@ -1,3 +1,4 @@
+from heaps import counted, declined
 from packages import Conda, Debian
 from truth import case, kind, names, says
 
@@ -28,6 +29,15 @@ def idle(stage):
         stage.snapshot(server)
 
 
+def filled(stage):
+    server = stage.spawn(f"{SERVER} --activerehashing no")
+    with stage.send("DEBUG POPULATE 400000 key 200\r\nINFO memory\r\n") as client:
+        used = next(line for line in client.makefile() if line.startswith("used_memory:"))
+        with open(stage.folder / "log", "a", encoding="utf-8") as log:
+            log.write(used)
+        stage.snapshot(server)
+
+
 def module_keeps_lock(stage):
     server = stage.spawn(with_module(stage))
     with stage.send("field.fetch\r\n") as client:
@@ -51,4 +61,8 @@ case("redis-module-null", [DEBIAN, NEW], dies_of("field.count", with_module), "n
      names("count_entries"), logged="crashed by signal: 11")
 case("redis-module-hang", [DEBIAN, NEW], module_keeps_lock, "hang", names("fetch_under_lock"),
      vague="snapshot")
-case("redis-idle", [DEBIAN, NEW], idle, "snapshot", kind("snapshot"))
+case("redis-idle", DEBIAN, idle, "snapshot", kind("snapshot"), heap=declined("jemalloc"))
+case("redis-idle", NEW, idle, "snapshot", kind("snapshot"), heap=counted("jemalloc"))
+# The slack is for what Redis does not count: Lua's, OpenSSL's and libc's.
+case("redis-filled", [OLD, NEW], filled, "snapshot", kind("snapshot"),
+     heap=counted("jemalloc", r"used_memory:(\d+)", 0.01))

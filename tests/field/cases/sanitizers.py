@@ -1,4 +1,5 @@
 from compiled import CLANG, GCC, STRIPPED, in_function, program
+from heaps import declined
 from stage import crash_untraced
 from truth import case, says
 
@@ -15,12 +16,14 @@ def found(bug, builds, sanitizer, function, words, **more):
 
 ASAN = r"SUMMARY: AddressSanitizer: (\S+)"
 UBSAN_PLACE = r"(\S+):(\d+):\d+: runtime error"
-found("asan-use-after-free", [GCC, CLANG, STRIPPED], "address", "read_closed_session", ASAN)
+found("asan-use-after-free", [GCC, CLANG, STRIPPED], "address", "read_closed_session", ASAN,
+      heap=declined("AddressSanitizer"))
 found("asan-overflow", [GCC, CLANG], "address", "fill_past_end", ASAN)
 found("asan-double-free", GCC, "address", "release_twice", ASAN)
 found("ubsan-overflow", [GCC, CLANG], "undefined", "add_to_balance",
       r"runtime error: (signed integer overflow)", place=UBSAN_PLACE)
 found("ubsan-shift", STRIPPED, "undefined", "make_mask", r"runtime error: (shift exponent \d+)",
       place=UBSAN_PLACE)
-found("tsan-race", [GCC, CLANG], "thread", "reset_visits", r"WARNING: ThreadSanitizer: (data race)")
+found("tsan-race", [GCC, CLANG], "thread", "reset_visits", r"WARNING: ThreadSanitizer: (data race)",
+      heap=declined("ThreadSanitizer"))
 found("msan-unset", CLANG, "memory", "branch_on_unset", r"WARNING: MemorySanitizer: (\S+)")
