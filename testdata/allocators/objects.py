@@ -7,7 +7,7 @@ import sys
 
 
 class Order:
-    def __init__(self, number):
+    def __init__(self, number: int) -> None:
         self.number = number
 
 
@@ -30,14 +30,14 @@ class Lost:
 
 
 class Cyclic:
-    pass
+    itself: "Cyclic"
 
 
-def lose_reference():
+def lose_reference() -> None:
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(Lost()))
 
 
-def start_interpreter():
+def start_interpreter() -> object:
     """From 3.12 on it has pools of its own."""
     name = "_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters"
     interpreters = __import__(name)
