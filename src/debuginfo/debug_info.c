@@ -85,7 +85,7 @@ typedef struct {
 
 static void prefetch(void *data) {
   g_autofree Prefetch *job = data;
-  section_require(job->section, 0, job->end);
+  section_approach(job->section, job->end);
 }
 
 typedef struct {
@@ -112,16 +112,20 @@ static void prefetch_sections(const ModuleJob *job) {
   ElfSection *info = elf ? elf_file_section(elf, ".debug_info") : NULL;
   if (!section_needs_inflating(info)) return;
   for (const char *const *name = sections_read_whole; *name; name++) add_prefetch(job, *name, 1);
-  uint64_t last = 0;
+  g_autoptr(GArray) units = g_array_new(FALSE, FALSE, sizeof(Range));
   FOR_EACH_POINTER (const Site, site, job->sites) {
-    uint64_t offset = 0;
-    if (unit_listed_at(debug, site->address - debug->module->bias, &offset))
-      last = MAX(last, offset);
+    Range unit = {0};
+    if (unit_listed_at(debug, site->address - debug->module->bias, &unit.start))
+      g_array_append_val(units, unit);
   }
+  ranges_sort(units);
+  uint64_t last = units->len ? g_array_index(units, Range, units->len - 1).start : 0;
   double share = debug->unit_ranges_complete ? (double)last / (double)section_bytes(info).size : 1;
   for (size_t i = 0; i < G_N_ELEMENTS(in_link_order); i++)
     add_prefetch(job, in_link_order[i], MIN(share, 1));
-  section_require(info, 0, last);
+  /* In their order, one pass through the stream meets them all. */
+  if (module_debug_open(debug))
+    FOR_EACH_ELEMENT (const Range, unit, units) dwarf_file_require_unit(&debug->main, unit->start);
 }
 
 static void describe_module(const ModuleJob *job) {

@@ -171,6 +171,11 @@ static void stand_in_for_stored_bytes(Elf_Scn *scn, GElf_Shdr *header, const Elf
   gelf_update_shdr(scn, header);
 }
 
+/* Only a mapping starts at a page. Of a file that libelf had to read, no page can be let go. */
+static bool is_mapped(const ElfFile *file) {
+  return !file->copy && !file->archive && (uintptr_t)file->bytes.data % getpagesize() == 0;
+}
+
 static void list_sections(ElfFile *file) {
   file->sections =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)section_destroy);
@@ -187,8 +192,8 @@ static void list_sections(ElfFile *file) {
     SectionStorage storage = is_gnu                             ? STORED_GNU_COMPRESSED
                              : header.sh_flags & SHF_COMPRESSED ? STORED_ELF_COMPRESSED
                                                                 : STORED_PLAIN;
-    ElfSection *section =
-        section_create(bytes_slice(file->bytes, header.sh_offset, header.sh_size), storage);
+    ElfSection *section = section_create(bytes_slice(file->bytes, header.sh_offset, header.sh_size),
+                                         storage, is_mapped(file));
     if (storage != STORED_PLAIN) stand_in_for_stored_bytes(scn, &header, section);
     g_hash_table_insert(file->sections, g_steal_pointer(&key), section);
   }
@@ -226,9 +231,7 @@ bool elf_file_has_hole(ElfFile *file, Bytes part) {
 void elf_file_release(const ElfFile *file, Bytes part) {
   enum { LEAST = 4 << 20 };
   size_t page = getpagesize();
-  /* Only a mapping starts at a page; a file that libelf had to read would be lost. */
-  if (part.size < LEAST || file->copy || file->archive || (uintptr_t)file->bytes.data % page)
-    return;
+  if (part.size < LEAST || !is_mapped(file)) return;
   size_t skipped = -(uintptr_t)part.data % page;
   madvise((void *)(part.data + skipped), (part.size - skipped) / page * page, MADV_DONTNEED);
 }

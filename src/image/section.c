@@ -1,12 +1,12 @@
 #include <elf.h>
 #include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <zstd.h>
 
+#include "inflater.h"
 #include "section_private.h"
+#include "sparse_inflate.h"
 
 enum {
   COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older C libraries lack */
@@ -25,10 +25,12 @@ struct ElfSection {
   pthread_mutex_t lock;
   uint8_t *buffer; /* NULL unless compressed */
   Bytes stream;
-  Cursor input;
-  bool is_zstd;
-  struct inflate_state *deflate;
-  ZSTD_DStream *zstd;
+  bool is_zstd, is_in_mapped_file;
+  /* It is inflated in one of two ways: all from its start up to `ready`, or sparsely. */
+  bool is_sparse;
+  Inflater *inflater;
+  SparseInflate *_Atomic sparse;
+  atomic_bool is_checked;
 
   CacheEntry *cached;   /* lies over the buffer */
   uint64_t checked_end; /* of the furthest bytes that were required of it */
@@ -43,7 +45,8 @@ static bool reserve(ElfSection *section, uint8_t *place, uint64_t size) {
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place ? MAP_FIXED : 0), -1, 0);
   if (buffer == MAP_FAILED) return false;
   /* Page faults cost a third as much as inflating does, unless the pages are huge. */
-  if (size >= 2 * (size_t)HUGE_PAGE) madvise(buffer, size, MADV_HUGEPAGE);
+  if (size >= 2 * (size_t)HUGE_PAGE)
+    madvise(buffer, size, section->is_sparse ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
   section->buffer = buffer;
   section->bytes = (Bytes){buffer, size, section->bytes.platform};
   return true;
@@ -57,25 +60,29 @@ static uint64_t big_endian_uint(Bytes bytes, uint64_t offset, size_t size) {
 static bool prepare_stream(ElfSection *section, Bytes stored, SectionStorage storage) {
   uint64_t codec = ELFCOMPRESS_ZLIB;
   uint64_t size = 0;
+  Cursor input;
   if (storage == STORED_GNU_COMPRESSED) {
     size = big_endian_uint(stored, 4, 8);
-    section->input = cursor_at(stored, GNU_HEADER_SIZE);
+    input = cursor_at(stored, GNU_HEADER_SIZE);
   } else {
     /* The header is three words: the codec in four bytes, the size and the alignment. */
     size_t word = stored.platform.word_size;
     codec = bytes_uint(stored, 0, 4);
     size = bytes_uint(stored, word, word);
-    section->input = cursor_at(stored, 3 * word);
+    input = cursor_at(stored, 3 * word);
   }
   section->is_zstd = codec == COMPRESS_ZSTD;
-  if (!section->is_zstd) cursor_take(&section->input, ZLIB_HEADER_SIZE);
-  section->stream = bytes_of(section->input.at, section->input.left);
+  if (!section->is_zstd) cursor_take(&input, ZLIB_HEADER_SIZE);
+  section->stream = bytes_of(input.at, input.left);
+  /* The state of a zstd stream cannot be saved. */
+  section->is_sparse = !section->is_zstd && size >= SECTION_LEAST_SPARSE;
   return (section->is_zstd || codec == ELFCOMPRESS_ZLIB) && size &&
          size / MAX_RATIO <= section->stream.size && reserve(section, NULL, size);
 }
 
-ElfSection *section_create(Bytes stored, SectionStorage storage) {
+ElfSection *section_create(Bytes stored, SectionStorage storage, bool is_in_mapped_file) {
   ElfSection *section = g_new0(ElfSection, 1);
+  section->is_in_mapped_file = is_in_mapped_file;
   pthread_mutex_init(&section->lock, NULL);
   section->bytes.platform = stored.platform;
   if (storage == STORED_PLAIN) {
@@ -90,43 +97,50 @@ ElfSection *section_create(Bytes stored, SectionStorage storage) {
 void section_destroy(ElfSection *section) {
   if (section->buffer) munmap(section->buffer, section->bytes.size + SECTION_SLACK);
   g_clear_pointer(&section->cached, cache_entry_close);
-  g_free(section->deflate);
-  ZSTD_freeDStream(section->zstd);
+  g_clear_pointer(&section->inflater, inflater_destroy);
+  if (section->sparse) sparse_inflate_destroy(section->sparse);
   g_free(section);
-}
-
-/* Both fill `out` completely, or fail. */
-static bool continue_deflate(ElfSection *section, uint8_t *out, size_t size) {
-  if (!section->deflate) {
-    section->deflate = g_new(struct inflate_state, 1);
-    isal_inflate_init(section->deflate);
-  }
-  struct inflate_state *state = section->deflate;
-  uint32_t offered = MIN(section->input.left, UINT32_MAX);
-  state->next_in = (uint8_t *)section->input.at;
-  state->avail_in = offered;
-  state->next_out = out;
-  state->avail_out = size;
-  int result = isal_inflate(state);
-  cursor_take(&section->input, offered - state->avail_in);
-  return result == ISAL_DECOMP_OK && state->avail_out == 0;
-}
-
-static bool continue_zstd(ElfSection *section, ZSTD_outBuffer out) {
-  if (!section->zstd) section->zstd = ZSTD_createDStream();
-  while (out.pos < out.size) {
-    ZSTD_inBuffer in = {section->input.at, section->input.left, 0};
-    size_t before = out.pos;
-    if (ZSTD_isError(ZSTD_decompressStream(section->zstd, &out, &in))) return false;
-    if (in.pos == 0 && out.pos == before) return false;
-    cursor_take(&section->input, in.pos);
-  }
-  return true;
 }
 
 static bool fits_checksum(ElfSection *section) {
   return section->is_zstd ||
          isal_adler32(1, section->bytes.data, section->bytes.size) == section_checksum(section);
+}
+
+static SparseInflate *sparse_of(ElfSection *section) {
+  if (section->sparse) return section->sparse;
+  pthread_mutex_lock(&section->lock);
+  if (!section->sparse)
+    section->sparse = sparse_inflate_create(section->stream, section->is_in_mapped_file,
+                                            section->buffer, section->bytes.size);
+  pthread_mutex_unlock(&section->lock);
+  return section->sparse;
+}
+
+static void inflate_sparsely(ElfSection *section, uint64_t start, uint64_t end) {
+  SparseInflate *sparse = sparse_of(section);
+  if (!sparse_inflate_fill(sparse, start, end) ||
+      (sparse_inflate_is_whole(sparse) && !atomic_exchange(&section->is_checked, true) &&
+       !fits_checksum(section)))
+    section->damaged = true;
+}
+
+static void inflate_up_to(ElfSection *section, uint64_t end) {
+  while (section->ready < end && !section->damaged) {
+    pthread_mutex_lock(&section->lock);
+    size_t ready = section->ready;
+    if (ready < end && !section->damaged) {
+      size_t size = MIN(section->bytes.size - ready, STEP);
+      if (!section->inflater)
+        section->inflater = inflater_create(section->stream, section->is_zstd);
+      if (inflater_fill(section->inflater, section->buffer + ready, size) &&
+          (ready + size < section->bytes.size || fits_checksum(section)))
+        section->ready = ready + size;
+      else
+        section->damaged = true;
+    }
+    pthread_mutex_unlock(&section->lock);
+  }
 }
 
 bool section_require(ElfSection *section, uint64_t start, uint64_t end) {
@@ -140,22 +154,18 @@ bool section_require(ElfSection *section, uint64_t start, uint64_t end) {
     section->damaged = !reserve(section, section->buffer, section->bytes.size);
     end = section->checked_end;
   }
-  while (section->ready < end && !section->damaged) {
-    pthread_mutex_lock(&section->lock);
-    size_t ready = section->ready;
-    if (ready < end && !section->damaged) {
-      size_t size = MIN(section->bytes.size - ready, STEP);
-      uint8_t *out = section->buffer + ready;
-      bool filled = section->is_zstd ? continue_zstd(section, (ZSTD_outBuffer){out, size, 0})
-                                     : continue_deflate(section, out, size);
-      if (filled && (ready + size < section->bytes.size || fits_checksum(section)))
-        section->ready = ready + size;
-      else
-        section->damaged = true;
-    }
-    pthread_mutex_unlock(&section->lock);
-  }
+  if (!section->is_sparse)
+    inflate_up_to(section, end);
+  else if (start < end && !section->damaged)
+    inflate_sparsely(section, start, end);
   return !section->damaged;
+}
+
+void section_approach(ElfSection *section, uint64_t end) {
+  if (!section->is_sparse)
+    section_require(section, 0, end);
+  else if (!section->damaged && !sparse_inflate_scan(sparse_of(section), end))
+    section->damaged = true;
 }
 
 Bytes section_bytes(const ElfSection *section) { return section ? section->bytes : (Bytes){0}; }
@@ -191,7 +201,10 @@ uint32_t section_checksum(ElfSection *section) {
 }
 
 void section_load(ElfSection *section, const Cache *cache, const char *name) {
-  if (!section_needs_inflating(section) || section->ready) return;
+  if (!section_needs_inflating(section) || section->ready || section->sparse) return;
+  /* All of it will be stored. */
+  section->is_sparse = false;
+  section->damaged = !reserve(section, section->buffer, section->bytes.size);
   section->cached = cache_entry_open(cache, name, section->bytes);
   /* As it opens a file, libdw looks for a .zdebug header and for the end of the last string. */
   if (section->cached) section_require(section, 0, GNU_HEADER_SIZE);

@@ -5,7 +5,10 @@
 
 typedef enum { STORED_PLAIN, STORED_ELF_COMPRESSED, STORED_GNU_COMPRESSED } SectionStorage;
 
-ElfSection *section_create(Bytes stored, SectionStorage storage);
+/* A compressed section of this size keeps only the pages that are required. */
+enum { SECTION_LEAST_SPARSE = 8 << 20 };
+
+ElfSection *section_create(Bytes stored, SectionStorage storage, bool is_in_mapped_file);
 void section_destroy(ElfSection *section);
 
 /* A checksum of all that a compressed section holds, which takes no inflating. */

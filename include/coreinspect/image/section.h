@@ -1,6 +1,7 @@
 /* The contents of an ELF section. A compressed one is inflated from its start, and only as far as
- * someone asks: a stack needs the units of its frames, which seldom are the last ones. From the
- * cache it comes whole, and is checked only where someone asks. */
+ * someone asks: a stack needs the units of its frames, which seldom are the last ones. Of a large
+ * one, only what is asked for is kept. From the cache it comes whole, and is checked only where
+ * someone asks. */
 #pragma once
 
 #include <glib.h>
@@ -18,6 +19,9 @@ Bytes section_bytes(const ElfSection *section);
 /* Makes the bytes from `start` up to `end` readable, and is false if the stream is damaged. Any
  * thread may call it while the section is being inflated. A NULL section is an empty one. */
 bool section_require(ElfSection *section, uint64_t start, uint64_t end);
+
+/* Does ahead of time the work of inflating up to `end`, for a section that needs it. */
+void section_approach(ElfSection *section, uint64_t end);
 
 /* Requires the whole section and returns it, or nothing if it is damaged. */
 Bytes section_whole(ElfSection *section);
