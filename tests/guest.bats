@@ -49,6 +49,12 @@ owners_in() { cut -d ' ' -f 1,2 "$OUT/$1.ls" | xargs; }
   contains "$(cat "$OUT/kernel.log")" "crashed; see /out/plain/2"
 }
 
+@test "so does one whose core is read at once" {
+  take_report brief
+  expect '[.process.cgroup, .threads[0].name]' '["/shop","cashier"]'
+  equal "$(owners_in brief)" "1000 600 1000 600"
+}
+
 @test "one in PID and mount namespaces needs no option, even if its program is deleted" {
   take_report container
   expect '[.process.pid, .process.outer_pid > .process.pid, .threads[0].name, .modules[0].path]' \

@@ -57,3 +57,13 @@ same_when_blanked() {
   [ $((10 * recorded)) -lt "$blanked" ]
   same_when_blanked
 }
+
+@test "a core that is shrunk with no analysis at all still has every stack" {
+  crash_cxx
+  driver stacks core >small
+  for name in core small; do
+    coreinspect $name --format json | jq -c '[.threads[] | .end, .frames[].pc]' >$name.json
+  done
+  contains "$(cat small.json)" outermost
+  diff core.json small.json
+}

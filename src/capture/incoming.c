@@ -41,8 +41,9 @@ static CoreExtent read_head(GString *head) {
 
 /* The auxiliary vector has the addresses that were drawn for the program when it started. Only the
  * children that it forked share them, and those have other ids. */
-static bool is_core_of(const Core *core, const LiveProcess *live, Bytes auxv) {
-  return core->pid == live_process_inner_pid(live) && auxv.size && bytes_equal(core->auxv, auxv);
+static bool is_core_of(const Core *core, const LiveProcess *live) {
+  return core && live && core->pid == live_process_inner_pid(live) && core->auxv.size &&
+         bytes_equal(core->auxv, bytes_of_shared(live->auxv));
 }
 
 static bool stands_still(const LiveProcess *live) {
@@ -79,23 +80,22 @@ bool incoming_open(Incoming *incoming, pid_t pid, GError **error) {
   g_autoptr(LiveProcess) live = live_process_open(pid, NULL);
   g_autoptr(GString) head = g_string_new(NULL);
   if (live) root_hold(live->root);
-  gsize size = 0;
-  g_autofree char *auxv = live ? live_process_read(live, "auxv", &size) : NULL;
 
   CoreExtent extent = read_head(head);
   if (!extent.head)
     return fail(error, "standard input is %s", head->len ? "not a core" : "empty, not a core");
   incoming->taken = g_bytes_new(head->str, head->len);
-  if (live && stands_still(live) && extent.whole > head->len + SMALL_REST) {
-    g_autoptr(Core) core =
-        live_core_open(live, g_string_new_len(head->str, (gssize)head->len), extent.whole, NULL);
-    incoming->reads_live = core && is_core_of(core, live, bytes_of(auxv, size));
-    if (incoming->reads_live) incoming->core = g_steal_pointer(&core);
-  }
-  if (!incoming->reads_live) read_rest(incoming, head, extent.whole);
-  if (!live || !incoming->core || !is_core_of(incoming->core, live, bytes_of(auxv, size)))
-    return true;
-  live_process_hold_files(live, incoming->core);
+  g_autoptr(Core) core = live ? live_core_open(live, g_string_new_len(head->str, (gssize)head->len),
+                                               extent.whole, NULL)
+                              : NULL;
+  if (is_core_of(core, live)) live_process_hold_files(live, core);
+  incoming->reads_live =
+      is_core_of(core, live) && stands_still(live) && extent.whole > head->len + SMALL_REST;
+  if (incoming->reads_live)
+    incoming->core = g_steal_pointer(&core);
+  else
+    read_rest(incoming, head, extent.whole);
+  if (!is_core_of(incoming->core, live)) return true;
   GString *facts = g_string_new(NULL);
   live_process_append_facts(live, incoming->core->arch->platform, facts);
   core_add_notes(incoming->core, g_string_free_to_bytes(facts));

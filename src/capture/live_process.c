@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "coreinspect/image/module.h"
@@ -84,6 +85,31 @@ ThreadFacts *live_process_thread(LiveProcess *live, pid_t tid) {
   return thread;
 }
 
+/* Each line is "NUMBER:CONTROLLERS:PATH". The unified hierarchy comes last, and may be unused. */
+static char *read_cgroup(const LiveProcess *live) {
+  g_autofree char *text = live_process_read(live, "cgroup", NULL);
+  const char *chosen = "";
+  for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+    const char *path = strstr(line, ":/");
+    if (path && (path[2] || !*chosen)) chosen = path + 1;
+  }
+  return g_strdup(chosen);
+}
+
+static void read_facts(LiveProcess *live) {
+  gsize size = 0;
+  char *auxv = live_process_read(live, "auxv", &size);
+  g_autofree char *limits = live_process_read(live, "limits", NULL);
+  struct stat theirs;
+  struct stat ours;
+  live->auxv = g_bytes_new_take(auxv, size);
+  live->cgroup = read_cgroup(live);
+  live->forbids_cores = limits && g_regex_match_simple("Max core file size +0 +0 ", limits, 0, 0);
+  live->has_our_users = fstatat(live->folder, "ns/user", &theirs, 0) == 0 &&
+                        stat("/proc/self/ns/user", &ours) == 0 && theirs.st_ino == ours.st_ino;
+  live->memory_owner = fstat(live->memory, &theirs) == 0 ? theirs.st_uid : 0;
+}
+
 LiveProcess *live_process_open(pid_t pid, GError **error) {
   g_autoptr(GArray) threads = process_list_threads(pid);
   g_autoptr(LiveProcess) live = g_new0(LiveProcess, 1);
@@ -100,6 +126,7 @@ LiveProcess *live_process_open(pid_t pid, GError **error) {
     process_refusal(pid, reason, error);
     return NULL;
   }
+  read_facts(live);
   FOR_EACH_ELEMENT (const pid_t, thread, threads) live_process_thread(live, *thread);
   return g_steal_pointer(&live);
 }
@@ -108,20 +135,11 @@ void live_process_close(LiveProcess *live) {
   if (live->folder >= 0) close(live->folder);
   if (live->memory >= 0) close(live->memory);
   g_hash_table_unref(live->threads);
+  g_clear_pointer(&live->auxv, g_bytes_unref);
+  g_free(live->cgroup);
   g_free(live->status);
   g_free(live->root);
   g_free(live);
-}
-
-/* Each line is "NUMBER:CONTROLLERS:PATH". The unified hierarchy comes last, and may be unused. */
-static char *read_cgroup(const LiveProcess *live) {
-  g_autofree char *text = live_process_read(live, "cgroup", NULL);
-  const char *chosen = "";
-  for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-    const char *path = strstr(line, ":/");
-    if (path && (path[2] || !*chosen)) chosen = path + 1;
-  }
-  return g_strdup(chosen);
 }
 
 void live_process_append_facts(const LiveProcess *live, Platform platform, GString *notes) {
@@ -130,9 +148,8 @@ void live_process_append_facts(const LiveProcess *live, Platform platform, GStri
   g_hash_table_iter_init(&all, live->threads);
   for (void *thread; g_hash_table_iter_next(&all, NULL, &thread);)
     g_array_append_vals(threads, thread, 1);
-  g_autofree char *cgroup = read_cgroup(live);
   LiveFacts facts = {g_get_real_time() / G_USEC_PER_SEC,
-                     status_number(live->status, "VmRSS", 10) << 10, live->pid, cgroup};
+                     status_number(live->status, "VmRSS", 10) << 10, live->pid, live->cgroup};
   live_facts_append(notes, platform, &facts, threads);
 }
 

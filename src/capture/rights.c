@@ -4,13 +4,13 @@
 #include <grp.h>
 #include <linux/capability.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "coreinspect/base/error.h"
 
 enum { NOBODY = 65534, REAL = 0, EFFECTIVE = 1, SAVED = 2 };
+enum { FOR_FILES = 1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH };
 
 /* The numbers of one line, as gid_t or uid_t. The caller frees the array. */
 static GArray *read_ids(const char *status, const char *name) {
@@ -29,29 +29,15 @@ static id_t read_own_ids(const char *status, const char *name, bool *has_several
   return ids[EFFECTIVE];
 }
 
-/* A capability counts only in the user namespace that it was given in. */
-static bool shares_users_with_us(const LiveProcess *live) {
-  struct stat theirs;
-  struct stat ours;
-  return fstatat(live->folder, "ns/user", &theirs, 0) == 0 &&
-         stat("/proc/self/ns/user", &ours) == 0 && theirs.st_ino == ours.st_ino;
-}
-
 Rights rights_of(const LiveProcess *live, const Core *core) {
   const char *status = live ? live->status : NULL;
   Rights rights = {.groups = read_ids(status, "Groups"), .is_privileged = !live};
   rights.user = read_own_ids(status, "Uid", &rights.is_privileged);
   rights.group = read_own_ids(status, "Gid", &rights.is_privileged);
   if (!live) return rights;
-  g_autofree char *limits = live_process_read(live, "limits", NULL);
-  rights.forbids_cores = limits && g_regex_match_simple("Max core file size +0 +0 ", limits, 0, 0);
-  uint64_t for_files = 1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH;
-  rights.reads_any_file =
-      status_number(status, "CapEff", 16) & for_files && shares_users_with_us(live);
-  /* The kernel gives this file to root if the process's own user may not trace it. */
-  struct stat memory;
-  rights.is_privileged |= !core || core_auxv(core, AT_SECURE) ||
-                          fstat(live->memory, &memory) != 0 || memory.st_uid != rights.user;
+  /* A capability counts only in the user namespace that it was given in. */
+  rights.reads_any_file = status_number(status, "CapEff", 16) & FOR_FILES && live->has_our_users;
+  rights.is_privileged |= !core || core_auxv(core, AT_SECURE) || live->memory_owner != rights.user;
   return rights;
 }
 
@@ -61,7 +47,7 @@ bool rights_take(const Rights *rights, GError **error) {
   struct __user_cap_header_struct version = {_LINUX_CAPABILITY_VERSION_3, 0};
   struct __user_cap_data_struct kept[_LINUX_CAPABILITY_U32S_3] = {0};
   bool is_known = syscall(SYS_capget, &version, kept) == 0;
-  uint32_t reading = kept->permitted & (1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH);
+  uint32_t reading = kept->permitted & FOR_FILES;
   if (reading & 1U << CAP_DAC_READ_SEARCH) reading = 1U << CAP_DAC_READ_SEARCH;
   memset(kept, 0, sizeof kept);
   kept->effective = kept->permitted = rights->reads_any_file ? reading : 0;

@@ -71,8 +71,7 @@ static void add_process_notes(GString *notes, LiveProcess *live) {
   for (gsize i = 0; words && i < MIN(size, sizeof info.pr_psargs - 1); i++)
     info.pr_psargs[i] = words[i] ? words[i] : ' ';
   note_append(notes, HOST, "CORE", NT_PRPSINFO, bytes_of(&info, sizeof info));
-  g_autofree char *auxv = live_process_read(live, "auxv", &size);
-  if (auxv) note_append(notes, HOST, "CORE", NT_AUXV, bytes_of(auxv, size));
+  note_append(notes, HOST, "CORE", NT_AUXV, bytes_of_shared(live->auxv));
 }
 
 static void add_file_note(GString *notes, const GArray *regions) {

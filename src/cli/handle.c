@@ -60,7 +60,8 @@ ExitStatus command_handle(Options *options, GError **error) {
   g_auto(Rights) rights = rights_of(incoming.live, incoming.core);
   /* By hand, a core without a process is read as by any other command. */
   bool drops_rights = !geteuid() && (incoming.live || is_run_by_kernel());
-  options->small.is_full &= !rights.forbids_cores;
+  if (incoming.live && incoming.live->forbids_cores) options->small.keep = 0;
+  options->small.is_full &= options->small.keep > 0;
   Handling handling = {&incoming, drops_rights ? &rights : NULL};
   if (incoming.live) options->search.sysroot = incoming.live->root;
   SmallCoreJob job = {shrink_incoming, options->small.is_full ? NULL : incoming_release, true,
@@ -78,8 +79,7 @@ ExitStatus command_handle(Options *options, GError **error) {
                  made.core,
                  options->small.is_full || !made.core ? save_whole : NULL,
                  &incoming};
-  StoreOptions store = {options->small.directory, options->small.quota,
-                        rights.forbids_cores ? 0 : options->small.keep};
+  StoreOptions store = {options->small.directory, options->small.quota, options->small.keep};
   g_autofree char *place = store_add(&store, &crash, &problem);
   is_complete &= tell_problem(&problem);
   if (place) tell(place);

@@ -7,7 +7,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "coreinspect/capture/keep.h"
 #include "coreinspect/image/source.h"
+#include "coreinspect/image/write.h"
 #include "coreinspect/profile/profile.h"
 #include "coreinspect/report/report.h"
 
@@ -83,6 +85,15 @@ static void blank_unread_blocks(const Core *core, const char *copy) {
           blanked / (RECORDED_PAGE_SIZE / RECORDED_BLOCK_SIZE));
 }
 
+/* What is written when every analysis has failed. */
+static int write_stacks_alone(Core *core) {
+  g_autoptr(Needs) needs = needs_create();
+  keep_memory(core, needs, 0);
+  g_autoptr(GString) small = core_shrink(core);
+  core_close(core);
+  return fwrite(small->str, 1, small->len, stdout) != small->len;
+}
+
 int main(int argc, char **argv) {
   g_assert_cmpint(argc, >=, 3);
   bool blanks = strcmp(argv[1], "blank") == 0;
@@ -90,6 +101,7 @@ int main(int argc, char **argv) {
   Core *core = strcmp(argv[1], "pread") == 0 ? open_by_pread(argv[2], &error)
                                              : core_open(argv[2], NULL, &error);
   g_assert_no_error(error);
+  if (strcmp(argv[1], "stacks") == 0) return write_stacks_alone(core);
   if (blanks) core_start_recording(core);
   g_autoptr(GPtrArray) profiles = profiles_load(NULL, &error);
   SearchPaths search = {0};

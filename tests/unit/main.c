@@ -23,6 +23,7 @@ int main(int argc, char **argv) {
   add_base_properties();
   add_platform_properties();
   add_section_properties();
+  add_shrunk_properties();
   add_debuginfo_properties();
   add_recursion_properties();
   add_python_properties();

@@ -20,6 +20,7 @@ static inline guint64 random_word(GRand *random) {
 void add_base_properties(void);
 void add_platform_properties(void);
 void add_section_properties(void);
+void add_shrunk_properties(void);
 void add_debuginfo_properties(void);
 void add_recursion_properties(void);
 void add_python_properties(void);

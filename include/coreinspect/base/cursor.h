@@ -57,6 +57,10 @@ static inline bool bytes_are_zero(Bytes bytes) {
 
 static inline Bytes bytes_of_string(const GString *text) { return bytes_of(text->str, text->len); }
 
+static inline Bytes bytes_of_shared(GBytes *bytes) {
+  return bytes_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
 static inline Bytes bytes_of_mapping(GMappedFile *file) {
   return bytes_of(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
 }

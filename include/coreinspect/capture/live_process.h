@@ -7,9 +7,14 @@
 
 typedef struct {
   pid_t pid;
-  int folder;          /* that of a living thread; it never leads to a later owner of the id */
-  int memory;          /* opened once, so that it can be read with fewer rights */
-  char *status;        /* its /proc/PID/status, when it was opened */
+  int folder; /* that of a living thread; it never leads to a later owner of the id */
+  int memory; /* opened once, so that it can be read with fewer rights */
+  /* These are read when it is opened, since it may be gone soon. */
+  char *status, *cgroup;
+  GBytes *auxv;
+  bool forbids_cores;  /* by a hard limit of 0 */
+  bool has_our_users;  /* it is in our user namespace */
+  uid_t memory_owner;  /* root, if its own user may not trace it */
   char *root;          /* a path to its root folder */
   GHashTable *threads; /* ThreadFacts, by the id that they have here */
 } LiveProcess;

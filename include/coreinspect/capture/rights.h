@@ -9,7 +9,6 @@ typedef struct {
   GArray *groups;      /* gid_t */
   bool reads_any_file; /* by a capability */
   bool is_privileged;  /* only root may see its memory, as with a set-uid program */
-  bool forbids_cores;  /* by a hard limit of 0 */
 } Rights;
 
 /* Without a process, those of nobody. */
