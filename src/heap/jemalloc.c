@@ -199,7 +199,8 @@ static void *open_jemalloc(Heap *heap, const HeapInputs *inputs) {
       module_search_symbols(module, MARK, take_prefix, jemalloc);
   if (jemalloc->root && jemalloc_read_layout(jemalloc)) return jemalloc;
   if (jemalloc->root)
-    heap_decline(heap, "jemalloc", "jemalloc is read from 5.1 on, and only with the DWARF of %s",
+    heap_decline(heap, "jemalloc",
+                 "the allocator is jemalloc, in %s, which has no DWARF or is older than 5.1",
                  jemalloc->module->name);
   close_jemalloc(jemalloc);
   return NULL;

@@ -18,21 +18,16 @@ static const struct Other {
     {"tcmalloc", "tc_malloc", "libtcmalloc", "TCMALLOC_"},
     {"mimalloc", "mi_malloc", "libmimalloc", "mimalloc: "},
     {"tbbmalloc", "__TBB_malloc_proxy", "libtbbmalloc_proxy", NULL},
+    {0},
 };
-
-#define FOR_EACH_OTHER(other) \
-  for (const struct Other *other = others; other < others + G_N_ELEMENTS(others); other++)
 
 static bool is_being_read(const Heap *heap, const struct Other *other) {
   return g_strcmp0(heap_allocator_name(heap), other->name) == 0;
 }
 
 static void decline(Heap *heap, const struct Other *other, const Module *module) {
-  if (strcmp(other->name, "jemalloc") != 0)
-    heap_decline(heap, other->name, "the heap is %s's, in %s, which cannot be read", other->name,
-                 module->name);
-  else
-    heap_decline(heap, other->name, "jemalloc is read only with the DWARF of %s", module->name);
+  heap_decline(heap, other->name, "the allocator is %s, in %s%s", other->name, module->name,
+               strcmp(other->name, "jemalloc") == 0 ? ", which has no DWARF" : "");
 }
 
 static bool has_text(const Module *module, const char *section, const char *text, size_t size) {
@@ -40,23 +35,34 @@ static bool has_text(const Module *module, const char *section, const char *text
   return bytes.size && memmem(bytes.data, bytes.size, text, size);
 }
 
-static bool imports(const Module *module, const char *name) {
-  return has_text(module, ".dynstr", name, strlen(name) + 1);
+static void decline_by_text(Heap *heap, Module *module) {
+  /* Python carries a mimalloc that it seldom uses. */
+  if (!module || !module->file || module_find_symbol(module, "PyObject_Malloc", &(Symbol){0}))
+    return;
+  for (const struct Other *other = others; other->name; other++)
+    if (other->text && !is_being_read(heap, other) &&
+        has_text(module, ".rodata", other->text, strlen(other->text)))
+      decline(heap, other, module);
+}
+
+static bool imports(Module *module, const char *name) {
+  return has_text(module, ".dynstr", name, strlen(name) + 1) &&
+         !module_find_symbol(module, name, &(Symbol){0});
 }
 
 /* One that only counts or checks passes each call on, and gets no memory from the kernel. */
-static bool is_wrapper(const Module *module) {
+static bool is_wrapper(Module *module) {
   return imports(module, "__libc_malloc") ||
          (imports(module, "dlsym") && !imports(module, "mmap") && !imports(module, "mmap64") &&
           !imports(module, "sbrk"));
 }
 
 /* True if the module's malloc is the last that a call comes to. */
-static bool serves_malloc(Heap *heap, Module *module) {
+static bool serves_malloc(Heap *heap, const Process *process, Module *module) {
   Symbol symbol;
   bool has_malloc = module->file && module_find_symbol(module, "malloc", &symbol) &&
                     (symbol.is_exported || !module_header(module, PT_INTERP));
-  FOR_EACH_OTHER(other) {
+  for (const struct Other *other = others; other->name; other++) {
     if (module->file ? !has_malloc || !module_find_symbol(module, other->symbol, &symbol)
                      : !other->file || !strstr(module->name, other->file))
       continue;
@@ -64,45 +70,50 @@ static bool serves_malloc(Heap *heap, Module *module) {
     return true;
   }
   if (!has_malloc || is_wrapper(module)) return false;
-  if (!heap_allocator_name(heap) && !module_find_symbol(module, "__libc_malloc", &symbol))
-    heap_decline(heap, "unknown", "%s has a malloc of its own, which cannot be read", module->name);
+  /* In a static program, it may be the C library's. */
+  if (heap_allocator_name(heap) || !core_auxv(process->core, AT_BASE)) return true;
+  decline_by_text(heap, module);
+  heap_decline(heap, "unknown", "%s has a malloc of its own", module->name);
   return true;
 }
-
-typedef struct {
-  Heap *heap;
-  const Process *process;
-} Others;
 
 static void *open_others(Heap *heap, const HeapInputs *inputs) {
   const Process *process = inspector_process(inputs->inspector);
   const Module *program = process->executable;
   if (program && program->file && elf_file_section(program->file, ".go.buildinfo"))
-    heap_decline(heap, "Go", "the heap is that of Go's runtime, which cannot be read");
+    heap_decline(heap, "Go", "the allocator is that of Go's runtime");
   Symbol first;
   bool is_exported = process_find_export(process, "malloc", &first);
   FOR_EACH_POINTER (Module, module, process->modules) {
-    if (module_is_runtime(module) && !strstr(module->name, "san")) continue;
-    if (is_exported && module->file && module != first.module) continue;
-    if (serves_malloc(heap, module)) break;
+    if (module_is_runtime(module) || (is_exported && module->file && module != first.module))
+      continue;
+    if (serves_malloc(heap, process, module)) break;
   }
   if (!heap_allocator_name(heap) && process_uses_musl(process))
-    heap_decline(heap, "musl", "the heap is musl's, which cannot be read");
-  return g_memdup2(&(Others){heap, process}, sizeof(Others));
+    heap_decline(heap, "musl", "the allocator is musl's");
+  return NULL;
 }
 
-/* A program may have one linked in under other names. This search is too slow for a glance. */
+const Allocator allocator_others = {"others", .open = open_others};
+
+/* One that is linked in under other names, or stripped, shows only in the program's messages. That
+ * search is slow, so it waits for a walk unless no other allocator was found. */
+
+typedef struct {
+  Heap *heap;
+  Module *program;
+} Search;
+
+static void *open_hidden(Heap *heap, const HeapInputs *inputs) {
+  Search search = {heap, inspector_process(inputs->inspector)->executable};
+  if (!heap_allocator_name(heap)) decline_by_text(heap, search.program);
+  return g_memdup2(&search, sizeof search);
+}
+
 static void survey(void *state) {
-  const Others *search = state;
-  Module *program = search->process->executable;
-  Symbol symbol;
-  /* Python carries a mimalloc that it seldom uses. */
-  if (!program || !program->file || module_find_symbol(program, "PyObject_Malloc", &symbol)) return;
-  FOR_EACH_OTHER(other)
-  if (other->text && !is_being_read(search->heap, other) &&
-      has_text(program, ".rodata", other->text, strlen(other->text)))
-    decline(search->heap, other, program);
+  const Search *search = state;
+  decline_by_text(search->heap, search->program);
 }
 
-const Allocator allocator_others = {"others", .is_nested = true, .open = open_others,
+const Allocator allocator_hidden = {"hidden", .is_nested = true, .open = open_hidden,
                                     .close = g_free, .survey = survey};

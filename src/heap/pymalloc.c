@@ -146,8 +146,7 @@ static void *open_pymalloc(Heap *heap, const HeapInputs *inputs) {
   if (process->word_size != 8 || !process_find_export(process, "PyConfig_Clear", &newer))
     heap_decline(heap, "pymalloc", "Python's pools are read from 3.8 on, and with 64-bit words");
   else if (is_free_threaded(process))
-    heap_decline(heap, "mimalloc",
-                 "free-threaded Python keeps its objects in mimalloc, which cannot be read");
+    heap_decline(heap, "mimalloc", "free-threaded Python keeps its objects in mimalloc");
   if (heap_refusal(heap)) return NULL;
   Pymalloc *pymalloc = g_new0(Pymalloc, 1);
   pymalloc->heap = heap;

@@ -19,7 +19,8 @@ typedef struct {
   uint64_t sample;    /* an object that every interpreter has allocated, or 0 */
   uint64_t guard;     /* the size of what debug hooks put before each object */
   uint64_t flags_of_preheader;
-  _Atomic uint64_t known_types[PYMALLOC_KNOWN_TYPES]; /* each with the size of its headers */
+  _Atomic uint64_t
+      known_types[PYMALLOC_KNOWN_TYPES]; /* each with its instances' size and headers */
 } Pymalloc;
 
 /* pymalloc.c: the index of its arena, or -1 unless a pool's header is there. */

@@ -2,7 +2,13 @@
 #include "coreinspect/image/symbols.h"
 #include "pymalloc.h"
 
-enum { AT_TYPE = 8, AT_NAME = 24, AT_TYPE_FLAGS = 168, AT_BASES_IN_ORDER = 344 };
+enum {
+  AT_TYPE = 8,
+  AT_NAME = 24,
+  AT_BASIC_SIZE = 32,
+  AT_TYPE_FLAGS = 168,
+  AT_BASES_IN_ORDER = 344
+};
 enum { HEADER = 16, MOST_HEADERS = 2, DICT_TABLE = 1 };
 
 uint64_t pymalloc_find_sample(const Process *process) {
@@ -35,18 +41,22 @@ static bool is_type(const Pymalloc *pymalloc, uint64_t type) {
 }
 
 /* How many headers lie before each instance: the collector's, and one for a dict and weak
- * references. It is -1 for what is no type. */
-static int count_headers(Pymalloc *pymalloc, uint64_t type) {
-  enum { IS_READY = 1 << 12, IS_COLLECTED = 1 << 14, LOW_BITS = 7 };
-  if (!type || type & LOW_BITS) return -1;
+ * references. It is -1 for what is no type, or one whose instances need more than `room`. */
+static int count_headers(Pymalloc *pymalloc, uint64_t type, uint64_t room) {
+  enum { IS_READY = 1 << 12, IS_COLLECTED = 1 << 14, LOW_BITS = 7, SIZE_SHIFT = 48 };
+  if (!type || type & LOW_BITS || type >> SIZE_SHIFT) return -1;
   _Atomic uint64_t *slot = &pymalloc->known_types[type / HEADER % PYMALLOC_KNOWN_TYPES];
   uint64_t known = atomic_load_explicit(slot, memory_order_relaxed);
-  if ((known & ~(uint64_t)LOW_BITS) == type) return (int)(known & LOW_BITS);
-  uint64_t flags = process_word_or_zero(pymalloc->process, type + AT_TYPE_FLAGS);
-  if (!(flags & IS_READY) || !is_type(pymalloc, type)) return -1;
-  int count = !!(flags & IS_COLLECTED) + !!(flags & pymalloc->flags_of_preheader);
-  atomic_store_explicit(slot, type | count, memory_order_relaxed);
-  return count;
+  if (((known ^ type) << (64 - SIZE_SHIFT)) >> (64 - SIZE_SHIFT) > LOW_BITS) {
+    uint64_t flags = process_word_or_zero(pymalloc->process, type + AT_TYPE_FLAGS);
+    if (!(flags & IS_READY) || !is_type(pymalloc, type)) return -1;
+    uint64_t size = process_word_or_zero(pymalloc->process, type + AT_BASIC_SIZE);
+    uint64_t count = !!(flags & IS_COLLECTED) + !!(flags & pymalloc->flags_of_preheader);
+    /* A plain string or a time may be shorter than its type says. */
+    known = MIN(count ? size : size / 2, UINT16_MAX) << SIZE_SHIFT | type | count;
+    atomic_store_explicit(slot, known, memory_order_relaxed);
+  }
+  return room >= known >> SIZE_SHIFT ? (int)(known & LOW_BITS) : -1;
 }
 
 /* After its count of references it has its size, which must fit the block, and how much is taken.
@@ -81,7 +91,7 @@ static uint64_t find_object(Pymalloc *pymalloc, const Region *region, Range bloc
   for (size_t headers = 0; (headers + 1) * HEADER <= bytes.size; headers++) {
     uint64_t type = word_at(bytes, headers * HEADER + AT_TYPE);
     if (!is_reference_count(pymalloc->process, word_at(bytes, headers * HEADER)) ||
-        count_headers(pymalloc, type) != (int)headers)
+        count_headers(pymalloc, type, size - headers * HEADER) != (int)headers)
       continue;
     *before = headers ? guard + headers * HEADER : 0;
     return type;
@@ -96,10 +106,16 @@ uint64_t pymalloc_type_of(void *state, const Region *region, Range block) {
   return find_object(state, region, block, &(size_t){0});
 }
 
+/* Only where the next in the list links back is it sure that no other pointer leads there. */
 size_t pymalloc_weak_bytes(void *state, const Region *region, Range block) {
   size_t before = 0;
+  enum { LINK_FLAGS = 3 };
+  const Process *process = ((const Pymalloc *)state)->process;
   find_object(state, region, block, &before);
-  return before;
+  if (!before) return 0;
+  uint64_t header = block.start + before - HEADER;
+  uint64_t next = process_word_or_zero(process, header) & ~(uint64_t)LINK_FLAGS;
+  return (process_word_or_zero(process, next + 8) & ~(uint64_t)LINK_FLAGS) == header ? before : 0;
 }
 
 uint64_t pymalloc_references(void *state, uint64_t object) {
