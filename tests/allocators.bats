@@ -58,6 +58,23 @@ is_near() { (($1 >= $2 - $3 && $1 <= $2 + $3)) || equal "$1" "$2"; }
   for name in Order Point Page Price Cyclic; do equal "$name $(count_of $name .leaked)" "$name 0"; done
 }
 
+@test "an extension that uses a Python object after it is freed is caught" {
+  [ "$PYTHON" = /usr/bin/python3 ] || skip "it is built for Debian's"
+  gcc -g -O1 -shared -fPIC "$TOP/testdata/allocators/borrower.c" -o borrower.so
+  "$TOP/scripts/take-core" core "$PYTHON" -c "if 1:
+    import ctypes
+    borrower = ctypes.PyDLL('$PWD/borrower.so')
+    borrower.borrow.argtypes = [ctypes.c_size_t]
+    use, function = borrower.use, lambda: 1
+    borrower.borrow(id(function))
+    print(hex(id(function) - 16), flush=True)
+    del function
+    use()" >printed
+  coreinspect core --format json >report.json
+  expect .crash.kind use-after-free
+  contains "$(query .crash.evidence)" "at $(cat printed)"
+}
+
 @test "a cut core of Python gives bounds, and no leaks" {
   objects
   truncate -s $(($(stat -c %s core) * 3 / 4)) core

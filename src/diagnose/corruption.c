@@ -103,6 +103,9 @@ bool conclude_corruption(Diagnosis *diag) {
   Neighbourhood given;
   Neighbourhood place;
   bool is_known = glance_at(diag, released, &given);
+  if (released && !process_is_mapped(diag->process, released) &&
+      rule_freed_argument(diag, released))
+    return true;
   bool is_said = text_matches(diag, "double free detected|\\((fast)?top\\)", message);
   bool is_damaged = !is_said && find_damage(diag, released, &place);
   bool is_twice = is_said || (is_damaged ? place.damage == DAMAGE_DOUBLE_FREE

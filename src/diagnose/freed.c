@@ -16,6 +16,7 @@ enum {
 
 typedef struct {
   Diagnosis *diag;
+  const Frame *first;    /* that used the value */
   uint64_t bad, reach;   /* the value is at most `reach` below `bad` */
   bool is_of_live_block; /* the value is known to have been read from one */
   uint64_t address;      /* where it was read */
@@ -82,7 +83,7 @@ static bool has_read_it(Search *search, const Frame *frame, const Trace *trace) 
     uint64_t word = 0;
     if (step && load->kind == INSTRUCTION_CALL) break;
     if (!load->memory_count || operand->is_write || (step && load->kind != INSTRUCTION_LOAD) ||
-        (reach && operand->size != trace->process->word_size) ||
+        (wanted + reach && operand->size != trace->process->word_size) ||
         !locate_load(search->diag, frame, trace, step, &base, &address) ||
         is_on_stack(search->diag, address) ||
         process_read_uint(trace->process, address, MIN(operand->size, sizeof word), &word) ||
@@ -111,8 +112,9 @@ static bool may_have_freed(Diagnosis *diag, const Frame *frame, const GArray *tr
 
 static bool find_read(Search *search) {
   Diagnosis *diag = search->diag;
-  const Frame *last = MIN(diag->frame + DEEPEST_CALLER, stack_last_sure_frame(diag->cause->stack));
-  for (const Frame *frame = diag->frame; frame <= last; frame++) {
+  const Frame *last =
+      MIN(search->first + DEEPEST_CALLER, stack_last_sure_frame(diag->cause->stack));
+  for (const Frame *frame = search->first; frame <= last; frame++) {
     g_autoptr(GArray) traces = traces_in(diag, frame);
     guint proofs = 0;
     FOR_EACH_ELEMENT (const Trace, trace, traces) proofs += has_read_it(search, frame, trace);
@@ -163,8 +165,8 @@ static bool find_link(Search *search) {
       return true;
   if (search->is_of_live_block) return false;
   search->glances = 0;
-  const Frame *last = MIN(diag->frame + 2, stack_last_sure_frame(stack));
-  for (const Frame *frame = diag->frame; frame <= last; frame++) {
+  const Frame *last = MIN(search->first + 2, stack_last_sure_frame(stack));
+  for (const Frame *frame = search->first; frame <= last; frame++) {
     Registers registers;
     frame_registers(stack, frame, &registers);
     for (unsigned i = 0; i < diag->process->arch->register_count; i++)
@@ -210,7 +212,9 @@ static bool conclude_found(const Search *search, const char *value) {
   uint64_t offset = search->address - block->range.start;
   if (block->state == BLOCK_FREE) {
     bool is_call = g_strcmp0(diag->cause->access, "execute") == 0;
-    if (!offset && (is_call || leads_to_call(diag)))
+    bool is_target = is_call && search->bad &&
+                     process_word_or_zero(diag->process, search->address) == search->bad;
+    if (!offset && !is_target && (is_call || leads_to_call(diag)))
       conclude(diag, CAUSE_USE_AFTER_FREE, "virtual call on a freed object");
     else
       conclude(diag, CAUSE_USE_AFTER_FREE, "%s read from a freed object",
@@ -227,13 +231,20 @@ static bool conclude_found(const Search *search, const char *value) {
 
 bool rule_freed_object(Diagnosis *diag) {
   bool is_call = g_strcmp0(diag->cause->access, "execute") == 0;
-  Search search = {diag, diag->cause->address, .reach = is_call ? 0 : LARGEST_OFFSET - 1};
+  Search search = {diag, diag->frame, diag->cause->address,
+                   .reach = is_call ? 0 : LARGEST_OFFSET - 1};
   return (find_read(&search) || (is_call && find_callee_object(&search)) ||
           (search.bad >= NULL_PAGE && !search.is_of_live_block && find_link(&search))) &&
          conclude_found(&search, "pointer");
 }
 
+bool rule_freed_argument(Diagnosis *diag, uint64_t pointer) {
+  Search search = {diag, stack_frame_numbered(diag->cause->stack, diag->cause->blamed),
+                   .bad = pointer};
+  return (find_read(&search) || find_link(&search)) && conclude_found(&search, "pointer");
+}
+
 bool rule_freed_divisor(Diagnosis *diag) {
-  Search search = {diag, .bad = 0};
+  Search search = {diag, diag->frame, .bad = 0};
   return find_read(&search) && conclude_found(&search, "zero divisor");
 }

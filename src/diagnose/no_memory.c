@@ -7,7 +7,7 @@
 #include "coreinspect/unwind/frame_view.h"
 #include "statement.h"
 
-enum { DEEPEST_THROW = 16, MOST_TYPES = 3 };
+enum { DEEPEST_THROW = 16, MOST_TYPES = 3, SMALLEST_TOTAL = 4 << 20 };
 
 static const char *callee_name(Diagnosis *diag, const Instruction *call) {
   return call->kind == INSTRUCTION_CALL
@@ -68,7 +68,7 @@ static void note_largest_types(Diagnosis *diag, Heap *heap, uint64_t all) {
   g_autoptr(GArray) types = heap_census(heap);
   for (guint i = 0; i < MIN(types->len, MOST_TYPES); i++) {
     const HeapType *type = &g_array_index(types, HeapType, i);
-    if (type->amount.bytes < all / 100) break;
+    if (type->amount.bytes < MAX(all / 100, SMALLEST_TOTAL)) break;
     g_autofree char *size = text_size(type->amount.bytes);
     g_autofree char *count = text_count(type->amount.count);
     (type->known_by == KNOWN_BY_SHAPE ? add_inference : add_evidence)(diag, "  %s in %s x %s", size,
@@ -83,7 +83,8 @@ void note_memory_use(Diagnosis *diag) {
       add_evidence(diag, "what fills the heap is not known, since the core is shrunk");
     return;
   }
-  Amount used = heap_totals(heap).used;
+  HeapTotals totals = heap_totals(heap);
+  Amount used = totals.used;
   if (heap_refusal(heap)) {
     add_evidence(diag, "what fills the heap is not known: %s", heap_refusal(heap));
     return;
@@ -91,8 +92,13 @@ void note_memory_use(Diagnosis *diag) {
   const GPtrArray *doubts = heap_doubts(heap);
   g_autofree char *size = text_size(used.bytes);
   g_autofree char *count = text_count(used.count);
-  add_evidence(diag, "the heap has %s%s in use, in %s blocks%s%s%s", doubts->len ? "at least " : "",
-               size, count, doubts->len ? " (" : "", doubts->len ? (char *)doubts->pdata[0] : "",
-               doubts->len ? ")" : "");
+  add_evidence(diag, "malloc's heap has %s%s in use, in %s blocks",
+               !doubts->len    ? ""
+               : totals.unread ? "at least "
+                               : "about ",
+               size, count);
   note_largest_types(diag, heap, used.bytes);
+  g_autofree char *unread = text_size(totals.unread);
+  if (totals.unread && doubts->len)
+    add_evidence(diag, "%s more was not read: %s", unread, (char *)doubts->pdata[0]);
 }

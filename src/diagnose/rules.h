@@ -113,6 +113,8 @@ bool rule_overflow(Diagnosis *diag);
 bool rule_bad_pc(Diagnosis *diag);
 bool rule_poison(Diagnosis *diag);
 bool rule_freed_object(Diagnosis *diag);
+/* For a pointer that the allocator has refused. */
+bool rule_freed_argument(Diagnosis *diag, uint64_t pointer);
 bool rule_freed_divisor(Diagnosis *diag);
 bool rule_fault_in_allocator(Diagnosis *diag);
 /* True for a gap between libraries, which is what dlclose leaves. */

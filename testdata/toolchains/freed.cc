@@ -34,7 +34,7 @@ static void *run(void *argument) {
     // It has the words of a free block, but no list leads to it.
     shape = shapes[freed];
     std::memcpy(static_cast<void *>(shape), shapes[is("live_zeroed") ? 0 : 1], 2 * sizeof(void *));
-    *reinterpret_cast<void *volatile *>(shape) = is("live_zeroed") ? nullptr : shapes[0];
+    *reinterpret_cast<void *volatile *>(shape) = is("live_zeroed") ? nullptr : shapes[freed + 1];
   }
   measure(shape);
   return nullptr;
