@@ -101,3 +101,10 @@ small_program() {
   zstd -q core
   same_as_one_thread core.zst
 }
+
+@test "the heap's arenas and blocks" {
+  build gcc workloads/churn.cc -O2
+  crash 100000
+  same_as_one_thread heap core --leaks
+  expect .leaked.count 10000
+}

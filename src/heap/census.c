@@ -89,10 +89,10 @@ static char *shape_name(Key key) {
     bool has_size;
   } shapes[] = {
       [SHAPE_HASH_NODE] = {"std::unordered_map or set node", true},
-      [SHAPE_HASH_BUCKETS] = {"std::unordered_map or set buckets"},
-      [SHAPE_DEQUE] = {"std::deque buffer"},
-      [SHAPE_STRING] = {"std::string buffer"},
-      [SHAPE_VECTOR] = {"std::vector buffer"},
+      [SHAPE_HASH_BUCKETS] = {"std::unordered_map or set buckets", false},
+      [SHAPE_DEQUE] = {"std::deque buffer", false},
+      [SHAPE_STRING] = {"std::string buffer", false},
+      [SHAPE_VECTOR] = {"std::vector buffer", false},
       [SHAPE_TREE_NODE] = {"std::map or set node", true},
       [SHAPE_LIST_NODE] = {"std::list node", true},
   };

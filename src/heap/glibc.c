@@ -12,6 +12,13 @@ Region *glibc_region_at(const Glibc *glibc, uint64_t address) {
                                                                                    : NULL;
 }
 
+bool range_is_mapped(const Core *core, Range range) {
+  const Segment *segment = NULL;
+  for (uint64_t at = range.start; at < range.end; at = segment->range.end)
+    if (!(segment = core_segment_at(core, at))) return false;
+  return range.start < range.end;
+}
+
 void glibc_report(const Glibc *glibc, const Arena *arena, DamageKind kind, uint64_t block) {
   /* One thread takes no locks, and a cache has none. */
   if (glibc->is_changing && (!arena || arena->is_locked || glibc->process->core->threads->len == 1))

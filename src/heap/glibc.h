@@ -56,6 +56,7 @@ static inline uint64_t glibc_align(const Glibc *glibc, uint64_t address) {
 
 static inline uint64_t chunk_size(uint64_t header) { return header & ~(uint64_t)CHUNK_FLAGS; }
 
+bool range_is_mapped(const Core *core, Range range);
 /* The region of an arena that holds the address, or NULL. */
 Region *glibc_region_at(const Glibc *glibc, uint64_t address);
 /* Damage, unless it may be a change that was under way. `arena` is NULL for a thread's cache. */

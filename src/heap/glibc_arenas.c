@@ -100,7 +100,11 @@ static bool find_counters(Glibc *glibc, Bytes data) {
 
 bool glibc_add_arena_region(Glibc *glibc, guint arena, Range range, uint64_t first_chunk) {
   Range blocks = {glibc_align(glibc, first_chunk) + 2 * glibc->word, range.end};
-  return core_segment_at(glibc->process->core, range.start) &&
+  /* The end of the top chunk may just have been given back. */
+  uint64_t top = glibc_arena(glibc, arena)->top;
+  uint64_t end = range_contains(range, top) ? top + 1 : range.end;
+  return range_is_mapped(glibc->process->core, (Range){range.start, end}) &&
+         range.end - end <= UINT32_MAX &&
          heap_add_region(glibc->heap,
                          (Region){range, blocks, glibc->alignment, glibc->word, .data = arena});
 }

@@ -2,13 +2,6 @@
  * arena that could not move the break. Counters say how much of each there is to find. */
 #include "glibc.h"
 
-static bool is_mapped(const Core *core, Range range) {
-  const Segment *segment = NULL;
-  for (uint64_t at = range.start; at < range.end; at = segment->range.end)
-    if (!(segment = core_segment_at(core, at))) return false;
-  return range.start < range.end;
-}
-
 /* The first word of a mapped chunk is its distance from the mapping's start. Returns its end, or 0.
  * From 2.43 that leaves room for a header, as with any other chunk. */
 static uint64_t mapped_chunk_end(const Glibc *glibc, uint64_t page, uint64_t chunk) {
@@ -47,7 +40,7 @@ bool glibc_read_mapping(const Glibc *glibc, uint64_t page, Region *region) {
   uint64_t room = -end % SMALLEST_PAGE;
   *region =
       (Region){{page, end + room}, {chunk + 2 * glibc->word, end + room / 2}, .data = NO_ARENA};
-  return is_mapped(glibc->process->core, region->range);
+  return range_is_mapped(glibc->process->core, region->range);
 }
 
 /* A piece ends with the top chunk, or at a page with two tiny ones. Returns 0 if this is none. */

@@ -224,7 +224,7 @@ static GArray *list_holders(const Search *search) {
   const RootSource *last_source = NULL;
   void *place = NULL;
   FOR_EACH_ELEMENT (const Origin, origin, search->origins) {
-    if (origin->source != last_source || origin->source->kind != ROOT_OTHER) {
+    if (!last_source || origin->source != last_source || origin->source->kind != ROOT_OTHER) {
       HeapRoot root = root_describe(search->heap, origin->source, origin->address, false);
       char *key = g_strdup_printf("%d %d %s", root.kind, root.tid, root.name);
       if (g_hash_table_lookup_extended(places, key, NULL, &place)) {

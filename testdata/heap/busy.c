@@ -13,7 +13,7 @@ static void *churn(void *number) {
   for (unsigned seed = (size_t)number;; seed = seed * 1103515245 + 12345) {
     void *volatile *slot = &slots[(size_t)number % MOST_THREADS][(seed >> 8) % SLOTS];
     free(*slot);
-    *slot = malloc((seed >> 20) % 3000);
+    *slot = malloc((seed >> 20) % 3000 + 1);
   }
   return NULL;
 }

@@ -1,6 +1,5 @@
 /* random SEED THREADS [WAY]: a seeded sequence of allocations. It prints, as JSON, what it counted
  * and what malloc did, and crashes. Half of the threads have ended by then. */
-#define _GNU_SOURCE
 #include <malloc.h>
 #include <pthread.h>
 #include <stdint.h>
