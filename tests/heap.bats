@@ -126,6 +126,7 @@ damaged() {
   build gcc heap/busy.c -O2 -lrt
   inside=0
   for seed in $(seq 16); do
+    [ "$seed" != 10 ] || build gcc heap/busy.c -O2 -lrt -static -s
     crash "$seed" $((seed % 2 * 2 + 1))
     run coreinspect heap app core --leaks --format json --output report.json
     expect '[.damage, .leaked.count, .exact == (.doubts == [])]' '[[],0,true]'

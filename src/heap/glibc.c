@@ -55,10 +55,25 @@ static bool is_inside(const Glibc *glibc, const Stack *stack) {
   return false;
 }
 
+/* Stopped at any instruction, as opposed to a system call or a fault, in libc without a name. */
+static bool may_be_inside(const Glibc *glibc, const Stack *stack) {
+  const Core *core = glibc->process->core;
+  if (stack->thread->cpu.system_call >= 0 ||
+      (stack->thread == &g_array_index(core->threads, Thread, 0) &&
+       signal_is_fault(core->signal.number)))
+    return false;
+  guint i = 0;
+  for (; i < stack->frames->len && stack_frame(stack, i)->site->module == glibc->libc; i++)
+    if (site_outermost(stack_frame(stack, i)->site)->function) return false;
+  return i;
+}
+
 static void check_threads(Glibc *glibc) {
   const Core *core = glibc->process->core;
   bool has_failed = false; /* malloc itself, so that what is wrong was wrong before */
+  bool may_be_changing = false;
   FOR_EACH_POINTER (const Stack, stack, glibc->inputs->stacks) {
+    may_be_changing |= may_be_inside(glibc, stack);
     if (!is_inside(glibc, stack)) continue;
     glibc->is_changing = true;
     if (stack->thread != &g_array_index(core->threads, Thread, 0)) continue;
@@ -69,7 +84,9 @@ static void check_threads(Glibc *glibc) {
   if (glibc->is_changing)
     heap_add_doubt(glibc->heap,
                    "a thread is inside malloc or free, so its block may be miscounted");
-  glibc->is_changing &= !has_failed;
+  else if (may_be_changing)
+    heap_add_doubt(glibc->heap, "a thread runs code that has no name, and may be malloc's");
+  glibc->is_changing = (glibc->is_changing || may_be_changing) && !has_failed;
 }
 
 static void close_glibc(void *state) {
