@@ -60,9 +60,9 @@ teardown() { [ -z "${server:-}" ] || kill "$server"; }
       contains "$output" "is a core from $system"
     done
   done
-  python3 "$TOP/tests/lib/foreign_core.py" i386 CORE 1 >core
+  python3 "$TOP/tests/lib/foreign_core.py" sparc64 CORE 1 >core
   run -1 coreinspect core
-  contains "$output" "is a 32-bit core for"
+  contains "$output" "is a core for SPARC; only x86_64, i386"
 }
 
 @test "the faulting thread of a gcore is found, wherever it is listed" {

@@ -2,21 +2,6 @@
 # aarch64 under qemu-user, and musl.
 load lib/common
 
-ROOT=$AARCH64_ROOT
-
-cross() {
-  local source=$1 compiler=aarch64-linux-gnu-gcc
-  shift
-  [[ $source != *.cc ]] || compiler="aarch64-linux-gnu-g++ -std=c++20"
-  $compiler -w -D_GNU_SOURCE -g -pthread -o app "$TOP/testdata/$source" "$@"
-}
-
-emulated() {
-  emulate "$@"
-  coreinspect app core --sysroot "$ROOT" --format json >report.json
-  echo "$*: $(query .crash)"
-}
-
 @test "aarch64: stacks, also with signed return addresses" {
   for flags in -O0 -O2 "-O2 -mbranch-protection=pac-ret" "-O2 -static"; do
     # shellcheck disable=SC2086

@@ -4,7 +4,10 @@
 
 #include "aarch64.h"
 
+#include "kernel.h"
 #include "system_calls.h"
+
+extern const Arch arch_aarch64;
 
 enum { X0, X8 = 8, X19 = 19, FP = 29, LR, SP, PC, COUNT };
 enum {
@@ -23,26 +26,11 @@ static const char *const register_names[COUNT] = {
     "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",  "pc"};
 
 static uint32_t instruction_at(MemoryReader memory, uint64_t address) {
-  uint64_t word = 0;
-  return memory_read_uint(memory, address, INSTRUCTION_SIZE, &word) ? 0 : word;
+  return uint_at(memory, address, INSTRUCTION_SIZE);
 }
 
 static bool read_status(Bytes registers, CpuState *state) {
-  if (registers.size < COUNT * WORD_SIZE) return false;
-  for (unsigned i = 0; i < COUNT; i++)
-    registers_set(&state->registers, i, bytes_uint(registers, i * WORD_SIZE, WORD_SIZE));
-  state->system_call = -1;
-  return true;
-}
-
-/* The system calls that threads are known to sleep in. */
-static bool may_block(int64_t number) {
-  static const uint16_t numbers[] = {4,   22,  25,  29,  32,  56,  63,  64,  65,  66,  67,  72,
-                                     73,  95,  98,  101, 115, 128, 133, 137, 188, 193, 202, 203,
-                                     206, 207, 211, 212, 220, 242, 243, 260, 426, 435, 441};
-  for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-    if (number == numbers[i]) return true;
-  return false;
+  return take_registers(registers, NULL, COUNT, &state->registers);
 }
 
 static bool find_branch(Bytes code, uint64_t address, Range targets, size_t *at) {
@@ -55,16 +43,10 @@ static bool find_branch(Bytes code, uint64_t address, Range targets, size_t *at)
   return false;
 }
 
-/* No register says that a call is in progress. The kernel has moved the pc back onto the svc, to
- * restart it; qemu has left it just after. */
 static void find_system_call(MemoryReader memory, CpuState *state) {
   const uint64_t *values = state->registers.value;
-  if (instruction_at(memory, values[PC]) != SVC &&
-      instruction_at(memory, values[PC] - INSTRUCTION_SIZE) != SVC)
-    return;
-  state->system_call = (int64_t)values[X8];
-  memcpy(state->system_call_arguments, values, sizeof state->system_call_arguments);
-  state->is_blocked = may_block(state->system_call);
+  if (is_around(memory, values[PC], SVC, INSTRUCTION_SIZE))
+    note_system_call(&arch_aarch64, state, (int64_t)values[X8]);
 }
 
 static CallKind call_before(MemoryReader memory, uint64_t return_address, uint64_t *target) {
@@ -89,34 +71,16 @@ static FrameState frame_state(MemoryReader memory, uint64_t function, uint64_t p
   return FRAME_NOT_LINKED;
 }
 
-static bool step_by_link(MemoryReader memory G_GNUC_UNUSED, const Registers *callee, unsigned depth,
-                         Registers *caller) {
-  if (depth || !registers_has(callee, LR)) return false;
-  *caller = *callee;
-  caller->known &= (CALLEE_SAVED & ~register_bit(LR)) | register_bit(SP);
-  registers_set(caller, PC, callee->value[LR]);
-  return caller->value[PC] != callee->value[PC];
-}
-
-static bool step_by_frame_pointer(MemoryReader memory, const Registers *callee, Registers *caller) {
-  uint64_t record[2];
-  if (memory_read_words(memory, callee->value[FP], record, 2)) return false;
-  caller->known = 0;
-  registers_set(caller, FP, record[0]);
-  registers_set(caller, PC, record[1]);
-  registers_set(caller, SP, callee->value[FP] + sizeof record);
-  return true;
-}
-
 static bool is_signal_return(MemoryReader memory, uint64_t pc) {
   return instruction_at(memory, pc) == 0xd2801168 /* mov x8, #139 */ &&
          instruction_at(memory, pc + INSTRUCTION_SIZE) == SVC;
 }
 
 static bool step_over_signal(MemoryReader memory, uint64_t sp, Registers *interrupted) {
-  interrupted->known = register_bit(COUNT) - 1;
-  return !memory_read_words(memory, sp + FRAME_REGISTERS, interrupted->value, COUNT);
+  return read_registers(memory, sp + FRAME_REGISTERS, NULL, COUNT, interrupted);
 }
+
+static uint64_t find_siginfo(MemoryReader memory G_GNUC_UNUSED, uint64_t sp) { return sp; }
 
 static uint64_t signal_vector_area(MemoryReader memory, uint64_t sp) {
   enum { FPSIMD_MAGIC = 0x46508001, HEADER_SIZE = 16 };
@@ -142,6 +106,7 @@ const Arch arch_aarch64 = {
     .fp = FP,
     .arguments = {0, 1, 2, 3, 4, 5, 6, 7},
     .argument_count = 8,
+    .system_call_arguments = {0, 1, 2, 3},
     .result = X0,
     .callee_saved = CALLEE_SAVED,
     .code_address_mask = ((uint64_t)1 << 48) - 1,
@@ -157,14 +122,17 @@ const Arch arch_aarch64 = {
     .signature_mask_note = NT_ARM_PAC_MASK,
     .long_double_size = 16,
     .has_link_register = true,
+    .link = LR,
+    .chain = CHAIN_FLOATING,
+    .return_slot = -WORD_SIZE,
+    .tls_gap = 2 * WORD_SIZE,
     .first_vector_register = 64,
     .vector_register_count = 32,
     .read_status = read_status,
     .find_system_call = find_system_call,
     .call_before = call_before,
     .frame_state = frame_state,
-    .step_by_link = step_by_link,
-    .step_by_frame_pointer = step_by_frame_pointer,
+    .find_siginfo = find_siginfo,
     .is_signal_return = is_signal_return,
     .step_over_signal = step_over_signal,
     .signal_vector_area = signal_vector_area,

@@ -1,18 +1,7 @@
 #include "aarch64.h"
-#include "config.h"
+#include "capstone.h"
 
 #ifdef HAVE_CAPSTONE
-
-#include <capstone/capstone.h>
-
-#include "coreinspect/base/lazy_library.h"
-
-#define CAPSTONE(X) X(cs_open) X(cs_close) X(cs_option) X(cs_disasm) X(cs_free) X(cs_regs_access)
-
-typedef struct {
-  CAPSTONE(LAZY_MEMBER)
-  csh handle;
-} Capstone;
 
 enum { FP = 29, LR, SP };
 
@@ -36,7 +25,8 @@ static unsigned access_size(const cs_insn *decoded) {
                            : 0;
 }
 
-static void describe(const cs_insn *decoded, Instruction *instruction) {
+static void describe(const cs_insn *decoded, const Code *code G_GNUC_UNUSED,
+                     Instruction *instruction) {
   const cs_arm64 *arm = &decoded->detail->arm64;
   const cs_arm64_op *operands = arm->operands;
   bool is_store = g_str_has_prefix(decoded->mnemonic, "st");
@@ -111,59 +101,17 @@ static void describe(const cs_insn *decoded, Instruction *instruction) {
                                  : strchr("dis", decoded->mnemonic[0]) != NULL);
 }
 
-static bool decode(void *state, Bytes code, Instruction *instruction) {
-  const Capstone *capstone = state;
-  cs_insn *decoded = NULL;
-  if (!capstone->cs_disasm(capstone->handle, code.data, code.size, instruction->address, 1,
-                           &decoded))
-    return false;
-  instruction->length = decoded->size;
-  cs_regs read;
-  cs_regs written;
-  uint8_t read_count = 0;
-  uint8_t written_count = 0;
-  capstone->cs_regs_access(capstone->handle, decoded, read, &read_count, written, &written_count);
-  for (uint8_t i = 0; i < written_count; i++)
-    if (register_number(written[i]) != NO_REGISTER)
-      instruction->written |= register_bit(register_number(written[i]));
-  describe(decoded, instruction);
-  capstone->cs_free(decoded, 1);
-  return true;
+static bool decode(void *state, const Code *code, Instruction *instruction) {
+  return capstone_decode(state, code, register_number, describe, instruction);
 }
 
-static char *spell(void *state, Bytes code, uint64_t address) {
-  const Capstone *capstone = state;
-  cs_insn *decoded = NULL;
-  if (!capstone->cs_disasm(capstone->handle, code.data, code.size, address, 1, &decoded))
-    return NULL;
-  char *text = g_strchomp(g_strjoin(" ", decoded->mnemonic, decoded->op_str, NULL));
-  capstone->cs_free(decoded, 1);
-  return text;
-}
+static void *open_capstone(void) { return capstone_open(CS_ARCH_ARM64, CS_MODE_ARM); }
 
-DEFINE_LAZY_LOADER(load_capstone, Capstone, "libcapstone.so." G_STRINGIFY(CS_API_MAJOR), CAPSTONE)
-
-static void *open_capstone(void) {
-  g_autofree Capstone *table = g_new0(Capstone, 1);
-  if (!load_capstone(table) ||
-      table->cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &table->handle) != CS_ERR_OK)
-    return NULL;
-  table->cs_option(table->handle, CS_OPT_DETAIL, CS_OPT_ON);
-  return g_steal_pointer(&table);
-}
-
-static void close_capstone(void *state) {
-  g_autofree Capstone *capstone = state;
-  capstone->cs_close(&capstone->handle);
-}
-
-const InstructionSet instructions_aarch64 = {open_capstone, close_capstone, decode, spell,
+const InstructionSet instructions_aarch64 = {open_capstone, capstone_close, decode, capstone_spell,
                                              emulate_aarch64};
 
 #else
 
-static void *open_nothing(void) { return NULL; }
-
-const InstructionSet instructions_aarch64 = {open_nothing, .emulate = emulate_aarch64};
+const InstructionSet instructions_aarch64 = {capstone_open_nothing, .emulate = emulate_aarch64};
 
 #endif

@@ -3,14 +3,6 @@
 
 enum { LR = 30, SP_OR_ZERO, PC };
 
-static uint32_t field(uint32_t word, unsigned low, unsigned bits) {
-  return word >> low & ((1U << bits) - 1);
-}
-
-static int64_t signed_field(uint32_t word, unsigned low, unsigned bits) {
-  return sign_extend(word >> low, bits);
-}
-
 /* The register whose number is at bit `low`, where 31 is the zero register. */
 static uint64_t get(const Emulator *emulator, uint32_t word, unsigned low) {
   return field(word, low, 5) == SP_OR_ZERO ? 0 : emulator->registers[field(word, low, 5)];

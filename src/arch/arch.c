@@ -2,7 +2,7 @@
 
 #include "coreinspect/arch/arch.h"
 
-#define CPUS(X) X(x86_64) X(aarch64)
+#define CPUS(X) X(x86_64) X(i386) X(aarch64) X(arm) X(riscv64) X(ppc64le) X(s390x)
 
 #define DECLARE(name) extern const Arch arch_##name;
 #define LIST(name) &arch_##name,
@@ -23,13 +23,11 @@ bool arch_has_platform(Platform platform) {
 
 char *arch_list_supported(void) {
   GString *list = g_string_new(NULL);
-  bool has_big_endian = false;
   for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
     if (i) g_string_append(list, i + 1 < G_N_ELEMENTS(all) ? ", " : " and ");
-    g_string_append(list, arch_machine_name(all[i]->machine));
-    has_big_endian |= all[i]->platform.is_big_endian;
+    g_string_append(list, all[i]->name);
   }
-  return g_string_free(g_string_prepend(list, has_big_endian ? "" : "little-endian "), FALSE);
+  return g_string_free(list, FALSE);
 }
 
 const char *arch_machine_name(uint16_t machine) {
@@ -43,6 +41,8 @@ const char *arch_machine_name(uint16_t machine) {
     case EM_PPC64: return "PowerPC";
     case EM_S390: return "s390";
     case EM_MIPS: return "MIPS";
+    case EM_LOONGARCH: return "LoongArch";
+    case EM_SPARC:
     case EM_SPARCV9: return "SPARC";
     default: return "an unknown CPU";
   }

@@ -1,7 +1,7 @@
 /* A CPU that runs a function on the dead process's memory, and can write only to its own stack. */
 #pragma once
 
-#include "coreinspect/arch/arch.h"
+#include "coreinspect/arch/instruction.h"
 
 /* In the order of Arm's encoding; the low bit of a condition code negates these. */
 typedef enum {
@@ -16,6 +16,7 @@ typedef enum {
 } Condition;
 
 typedef struct {
+  const Arch *arch;
   MemoryReader memory;
   uint64_t registers[ARCH_MAX_REGISTERS];
   uint64_t thread_pointer;
@@ -30,6 +31,8 @@ static inline uint64_t low_bytes(uint64_t value, unsigned size) {
 
 uint64_t emulator_load(Emulator *emulator, uint64_t address, unsigned size);
 void emulator_store(Emulator *emulator, uint64_t address, unsigned size, uint64_t value);
+
+uint64_t emulator_address(Emulator *emulator, const MemoryOperand *operand);
 
 /* Sets the flags as a subtraction does. Comparing with 0 sets them as a logical operation does. */
 void emulator_compare(Emulator *emulator, uint64_t left, uint64_t right, unsigned size);

@@ -12,6 +12,7 @@ bool memory_operand_address(const MemoryOperand *operand, const Registers *regis
       value = operand->index_bits < 0 ? (uint64_t)sign_extend(value, 32) : (uint32_t)value;
     *address += value * (i ? operand->scale : 1);
   }
+  if (operand->is_narrow) *address = (uint32_t)*address;
   return !operand->is_opaque;
 }
 
@@ -32,15 +33,23 @@ bool instruction_may_access(const Instruction *instruction, const Registers *reg
 struct Decoder {
   const Arch *arch;
   void *state;
+  ModeFinder find_mode;
+  const void *mode_data;
 };
 
 Decoder *decoder_create(const Arch *arch) {
-  Decoder decoder = {arch, arch->instructions->open()};
-  return decoder.state ? g_memdup2(&decoder, sizeof decoder) : NULL;
+  void *(*open)(void) = arch->instructions->open;
+  Decoder decoder = {arch, .state = open ? open() : NULL};
+  return decoder.state || !open ? g_memdup2(&decoder, sizeof decoder) : NULL;
+}
+
+void decoder_find_modes_with(Decoder *decoder, ModeFinder find, const void *data) {
+  decoder->find_mode = find;
+  decoder->mode_data = data;
 }
 
 void decoder_destroy(Decoder *decoder) {
-  if (decoder) decoder->arch->instructions->close(decoder->state);
+  if (decoder && decoder->state) decoder->arch->instructions->close(decoder->state);
   g_free(decoder);
 }
 
@@ -50,14 +59,21 @@ Bytes fetch_code(MemoryReader memory, uint64_t address, uint8_t buffer[LONGEST_I
   return (Bytes){buffer, size, memory.platform};
 }
 
+static Code code_at(const Decoder *decoder, MemoryReader memory, uint64_t address,
+                    uint8_t buffer[LONGEST_INSTRUCTION]) {
+  return (Code){
+      fetch_code(memory, address, buffer), address, memory,
+      decoder->find_mode ? decoder->find_mode(decoder->mode_data, address) : MODE_UNKNOWN};
+}
+
 bool decoder_decode(Decoder *decoder, MemoryReader memory, uint64_t address,
                     Instruction *instruction) {
   uint8_t buffer[LONGEST_INSTRUCTION];
   *instruction = (Instruction){address, .destination = NO_REGISTER, .source = NO_REGISTER,
-                               .stack_register = NO_REGISTER};
-  if (!decoder || !decoder->arch->instructions->decode(
-                      decoder->state, fetch_code(memory, address, buffer), instruction))
-    return false;
+                               .addend = NO_REGISTER, .stack_register = NO_REGISTER};
+  if (!decoder) return false;
+  Code code = code_at(decoder, memory, address, buffer);
+  if (!decoder->arch->instructions->decode(decoder->state, &code, instruction)) return false;
   if (instruction->kind == INSTRUCTION_CALL)
     instruction->written |= ~decoder->arch->callee_saved & ~register_bit(decoder->arch->sp);
   return true;
@@ -65,6 +81,6 @@ bool decoder_decode(Decoder *decoder, MemoryReader memory, uint64_t address,
 
 char *decoder_spell(Decoder *decoder, MemoryReader memory, uint64_t address) {
   uint8_t buffer[LONGEST_INSTRUCTION];
-  return decoder->arch->instructions->spell(decoder->state, fetch_code(memory, address, buffer),
-                                            address);
+  Code code = code_at(decoder, memory, address, buffer);
+  return decoder->arch->instructions->spell(decoder->state, &code);
 }

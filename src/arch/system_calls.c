@@ -2,6 +2,7 @@
 #include "system_calls.h"
 
 #include <glib.h>
+#include <string.h>
 
 /* From this number on, all CPUs agree. */
 enum { FIRST_SHARED = 424 };
@@ -109,6 +110,46 @@ static const char *const shared[] = {
     "memfd_secret", "process_mrelease", "futex_waitv", "set_mempolicy_home_node", "cachestat",
     "fchmodat2", "map_shadow_stack", "futex_wake", "futex_wait", "futex_requeue", "statmount",
     "listmount", "lsm_get_self_attr", "lsm_set_self_attr", "lsm_list_modules", "mseal"};
+
+/* The other CPUs each have a table of their own. Here is what a thread may be found waiting in or
+ * sending a signal with. The variants for wider times and offsets go by the plain name. */
+static const struct {
+  const char *name;
+  int16_t numbers[OLD_TABLES];
+} of_old_tables[] = {
+    {"read", {3, 3, 3, 3}}, {"write", {4, 4, 4, 4}}, {"readv", {145, 145, 145, 145}},
+    {"writev", {146, 146, 146, 146}}, {"pread64", {180, 180, 179, 180}},
+    {"pwrite64", {181, 181, 180, 181}}, {"open", {5, 5, 5, 5}}, {"openat", {295, 322, 286, 288}},
+    {"ioctl", {54, 54, 54, 54}}, {"fcntl", {55, 55, 55, 55}}, {"flock", {143, 143, 143, 143}},
+    {"pause", {29, 29, 29, 29}}, {"poll", {168, 168, 167, 168}}, {"ppoll", {309, 336, 281, 302}},
+    {"select", {82, -1, 82, 142}}, {"pselect6", {308, 335, 280, 301}},
+    {"epoll_wait", {256, 252, 238, 251}}, {"epoll_pwait", {319, 346, 303, 312}},
+    {"wait4", {114, 114, 114, 114}}, {"waitid", {284, 280, 272, 281}}, {"waitpid", {7, -1, 7, -1}},
+    {"futex", {240, 240, 221, 238}}, {"nanosleep", {162, 162, 162, 162}},
+    {"clock_nanosleep", {267, 265, 248, 262}}, {"restart_syscall", {0, 0, 0, 7}},
+    {"rt_sigsuspend", {179, 179, 178, 179}}, {"rt_sigtimedwait", {177, 177, 176, 177}},
+    {"msgrcv", {401, 302, 401, 401}}, {"semop", {-1, 298, -1, -1}},
+    {"semtimedop", {-1, 312, 392, 392}}, {"ipc", {117, -1, 117, 117}},
+    {"socketcall", {102, -1, 102, 102}}, {"accept", {-1, 285, 330, -1}},
+    {"accept4", {364, 366, 344, 364}}, {"connect", {362, 283, 328, 362}},
+    {"send", {-1, 289, 334, -1}}, {"sendto", {369, 290, 335, 369}},
+    {"sendmsg", {370, 296, 341, 370}}, {"recv", {-1, 291, 336, -1}},
+    {"recvfrom", {371, 292, 337, 371}}, {"recvmsg", {372, 297, 342, 372}},
+    {"recvmmsg", {337, 365, 343, 357}}, {"io_getevents", {247, 245, 229, 245}},
+    {"clone", {120, 120, 120, 120}}, {"fcntl", {221, 221, -1, -1}}, {"select", {142, 142, 142, -1}},
+    {"futex", {422, 422, -1, -1}}, {"ppoll", {414, 414, -1, -1}}, {"pselect6", {413, 413, -1, -1}},
+    {"clock_nanosleep", {407, 407, -1, -1}}, {"rt_sigtimedwait", {421, 421, -1, -1}},
+    {"semtimedop", {420, 420, -1, -1}}, {"recvmmsg", {417, 417, -1, -1}},
+    {"kill", {37, 37, 37, 37}}, {"tkill", {238, 238, 208, 237}}, {"tgkill", {270, 268, 250, 241}},
+    {"rt_sigqueueinfo", {178, 178, 177, 178}}, {"rt_tgsigqueueinfo", {335, 363, 322, 330}}};
+
+static const char *const blocking[] = {
+    "read", "write", "readv", "writev", "pread64", "pwrite64", "open", "openat", "ioctl", "fcntl",
+    "flock", "pause", "poll", "ppoll", "select", "pselect6", "epoll_wait", "epoll_pwait", "wait4",
+    "waitid", "waitpid", "futex", "nanosleep", "clock_nanosleep", "restart_syscall",
+    "rt_sigsuspend", "rt_sigtimedwait", "msgrcv", "semop", "semtimedop", "ipc", "socketcall",
+    "accept", "accept4", "connect", "send", "sendto", "sendmsg", "recv", "recvfrom", "recvmsg",
+    "recvmmsg", "io_getevents", "clone", "io_uring_enter", "clone3", "epoll_pwait2"};
 /* clang-format on */
 
 static const char *name_in(const char *const *names, uint64_t count, uint64_t number) {
@@ -122,4 +163,16 @@ const char *x86_64_system_call_name(int64_t number) {
 
 const char *generic_system_call_name(int64_t number) {
   return name_in(generic, G_N_ELEMENTS(generic), number);
+}
+
+const char *old_system_call_name(OldTable table, int64_t number) {
+  for (size_t i = 0; number >= 0 && i < G_N_ELEMENTS(of_old_tables); i++)
+    if (of_old_tables[i].numbers[table] == number) return of_old_tables[i].name;
+  return name_in(NULL, 0, number);
+}
+
+bool system_call_may_block(const char *name) {
+  for (size_t i = 0; name && i < G_N_ELEMENTS(blocking); i++)
+    if (strcmp(name, blocking[i]) == 0) return true;
+  return false;
 }

@@ -7,7 +7,7 @@ bool trace_argument(const Trace *trace, int step, unsigned index, uint64_t *valu
   if (index < arch->argument_count) return trace_value(trace, arch->arguments[index], step, value);
   return !step && registers_has(&trace->registers, arch->sp) &&
          !process_read_word(trace->process,
-                            trace->registers.value[arch->sp] +
+                            trace->registers.value[arch->sp] + arch->stack_arguments +
                                 (index - arch->argument_count) * trace->process->word_size,
                             value);
 }

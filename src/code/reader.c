@@ -36,7 +36,7 @@ bool code_decode(CodeReader *code, uint64_t address, Instruction *instruction) {
     bool is_whole = !process_read(code->process, start, code->window_bytes, CODE_WINDOW);
     code->window = (Range){start, is_whole ? start + CODE_WINDOW : start};
   }
-  if (!code->decoder && !code->lacks_decoder) code->decoder = decoder_create(code->process->arch);
+  if (!code->decoder && !code->lacks_decoder) code->decoder = process_create_decoder(code->process);
   code->lacks_decoder = !code->decoder;
   MemoryReader memory = {code, read_code, code->process->arch->platform};
   return decoder_decode(code->decoder, memory, address, instruction);
@@ -92,7 +92,7 @@ static uint64_t skip_stub(CodeReader *code, uint64_t start) {
 uint64_t code_destination(CodeReader *code, const Instruction *branch) {
   uint64_t target = branch->call_target | branch->branch_target;
   if (!target && branch->source == NO_REGISTER) target = read_slot(code, branch, &(Registers){0});
-  return target ? skip_stub(code, target) : 0;
+  return target ? core_code_address(code->process->core, skip_stub(code, target)) : 0;
 }
 
 const char *code_symbol_name(const CodeReader *code, uint64_t address) {

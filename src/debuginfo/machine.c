@@ -80,6 +80,8 @@ static Piece read_register(Machine *machine, uint64_t number) {
     piece.word_size = ARCH_VECTOR_SIZE;
     piece.word = bytes_wide_number(
         bytes_slice(context->vector_registers, vector * ARCH_VECTOR_SIZE, ARCH_VECTOR_SIZE));
+  } else if (arch->own_numbers && number >= arch->own_numbers) {
+    stop(machine, ABSENT_NOT_SAVED);
   } else if (context->registers && registers_has(context->registers, number)) {
     piece.word = context->registers->value[number];
   } else if (context->spared_register && vouches_for_registers(&machine->expression) &&

@@ -245,6 +245,8 @@ uint64_t type_alignment(Type *type) {
     alignment = definition && definition != type ? type_alignment(definition) : align_members(type);
   } else {
     alignment = type_size(type) / (type->kind == TYPE_COMPLEX ? 2 : 1);
+    const Arch *arch = type->owner->all->process->arch;
+    if (arch->widest_alignment) alignment = MIN(alignment, arch->widest_alignment);
   }
   type->alignment = alignment && !(alignment & (alignment - 1)) ? alignment : 1;
   return type->alignment;

@@ -3,7 +3,7 @@
 
 /* The kernel maps libraries downwards from the dynamic linker, each right under the last. */
 bool is_unloaded_code(const Process *process, uint64_t address) {
-  const uint64_t reach = (uint64_t)1 << 32;
+  uint64_t reach = (uint64_t)1 << (process->word_size == sizeof(uint64_t) ? 32 : 24);
   uint64_t linker = core_auxv(process->core, AT_BASE);
   if (!linker || process_is_mapped(process, address) ||
       ranges_find(process->core->mappings, address))

@@ -58,6 +58,13 @@ static bool rule_null(Diagnosis *diag) {
                   diag->cause->access ? diag->cause->access : "dereference");
 }
 
+/* Most CPUs have their constants in the same segment. */
+static bool is_code(const Process *process, const Module *module, uint64_t address) {
+  return process_is_executable(process, address) &&
+         (!module->file || module->is_generated ||
+          address - module->bias < elf_file_code_range(module->file).end);
+}
+
 void note_place(Diagnosis *diag) {
   uint64_t address = diag->cause->address;
   const Core *core = diag->process->core;
@@ -74,7 +81,7 @@ void note_place(Diagnosis *diag) {
     add_evidence(diag, "that is a guard page: mapped, but with no access allowed");
   else if (module && is_accessible(diag->process, address, 1, false))
     add_evidence(diag, "that is %s of %s%s",
-                 process_is_executable(diag->process, address)    ? "code"
+                 is_code(diag->process, module, address)          ? "code"
                  : is_accessible(diag->process, address, 1, true) ? "data"
                                                                   : "read-only data",
                  module->name, name->str);

@@ -61,6 +61,13 @@ static bool append_value(Filling *filling, char *const *parts, GString *out) {
       parts[PRECISION][0] ? g_ascii_strtoull(parts[PRECISION] + 1, NULL, 10) : UINT64_MAX;
   uint64_t value = 0;
   if (conversion == '%') return g_string_append_c(out, '%');
+  /* On some CPUs these shift the places of the arguments after them. */
+  const Process *process = filling->diag->process;
+  bool is_wide = strchr("fFeEgGaA", conversion)
+                     ? !process->arch->vector_register_count
+                     : process->word_size < sizeof value &&
+                           (strstr(parts[SIZE], "ll") || strpbrk(parts[SIZE], "jqL"));
+  filling->is_lost |= is_wide;
   if (strchr("mfFeEgGaA", conversion)) return false;
   filling->is_lost |= !strchr("sdiuxXp", conversion);
   if (*parts[WIDTH] == '*') filling->next++;
@@ -68,7 +75,8 @@ static bool append_value(Filling *filling, char *const *parts, GString *out) {
   if (!take_argument(filling, &value) || !has_limit) return false;
   if (conversion == 's')
     return !*parts[SIZE] && append_string(filling, value, (uint32_t)limit, out);
-  unsigned bits = conversion == 'p' || (*parts[SIZE] && *parts[SIZE] != 'h') ? 64
+  unsigned bits = conversion == 'p' || (*parts[SIZE] && *parts[SIZE] != 'h')
+                      ? 8 * process->word_size
                   : *parts[SIZE] ? (parts[SIZE][1] ? 8 : 16)
                                  : 32;
   int width =

@@ -56,8 +56,26 @@ bool read_trap_reason(Diagnosis *diag) {
                                             : conclude(diag, CAUSE_TRAP, "trap");
 }
 
+/* A 32-bit Arm divides in a library routine, whose helper for a divisor of 0 raises the signal. */
+static bool rule_software_division(Diagnosis *diag) {
+  enum { REACH = 8 };
+  const Stack *stack = diag->cause->stack;
+  uint32_t end = MIN(stack_depth(stack), diag->cause->origin + REACH);
+  bool is_found = false;
+  for (uint32_t number = diag->cause->origin; number < end; number++) {
+    const char *name = position_at(stack, number).source->function;
+    if (name && g_str_has_prefix(name, "__aeabi_") && g_str_has_suffix(name, "div0"))
+      is_found = true;
+    if (!is_found || (name && g_str_has_prefix(name, "__") && strstr(name, "div"))) continue;
+    blame_from(diag, number);
+    break;
+  }
+  return is_found && conclude(diag, CAUSE_DIVISION_BY_ZERO, "division by zero");
+}
+
 bool rule_instruction(Diagnosis *diag) {
   Cause *cause = diag->cause;
+  if (cause->signal == SIGFPE && rule_software_division(diag)) return true;
   if (diag->signal.has_details && diag->signal.code <= 0) return false;
   bool is_trap = diag->has_instruction && diag->instruction.kind == INSTRUCTION_TRAP;
   if (cause->signal == SIGFPE && diag->signal.has_details) {

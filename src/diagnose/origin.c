@@ -47,17 +47,20 @@ static bool find_breakpoint(Diagnosis *diag) {
 
 /* Finds the access that covers the signal's address or, if it has none, one that must fault. */
 static bool find_operand(Diagnosis *diag, bool has_address) {
+  uint64_t rounding = diag->process->arch->fault_rounding;
   for (unsigned i = 0; diag->has_instruction && i < diag->instruction.memory_count; i++) {
     const MemoryOperand *operand = &diag->instruction.memory[i];
     uint64_t address = diag->signal.address;
     /* A gather or scatter has a vector of addresses, and no other access that could fault. */
     bool is_only_one = has_address && operand->is_opaque && diag->instruction.memory_count == 1;
     if ((!is_only_one && !operand_address(diag, operand, &address)) ||
-        (has_address ? diag->signal.address - address >= MAX(operand->size, 1)
+        (has_address ? diag->signal.address - (address & ~rounding) >=
+                           MAX(operand->size, 1) + (address & rounding)
                      : is_accessible(diag->process, address, operand->size, operand->is_write)))
       continue;
     diag->operand = operand;
-    if (!has_address) diag->signal.address = address;
+    if (!has_address || (rounding && !is_only_one))
+      diag->signal.address = MAX(address, has_address ? diag->signal.address : 0);
     return true;
   }
   return false;
@@ -106,6 +109,7 @@ static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
        (!diag->has_instruction && diag->frame->site->is_executable && signal_is_fault(final)))) {
     bool is_told = (told.number == SIGSEGV || told.number == SIGBUS) && told.code > 0 &&
                    told.address == trap.address;
+    if (is_told && arch->fault_rounding) told.address = diag->signal.address;
     if (is_told) diag->signal = told;
     if (!is_told && diag->operand &&
         is_accessible(diag->process, trap.address, 1, diag->operand->is_write) &&
@@ -195,6 +199,12 @@ static void take_last_signal(Diagnosis *diag, const Stack *stack) {
   diag->cause->signal = last->number;
   bool is_from_cpu = last->has_details && last->code > 0;
   if (last->number == SIGTRAP && (is_from_cpu || !last->has_details)) find_breakpoint(diag);
+  /* On s390x only a fault in memory leaves the pc at its instruction. */
+  if (diag->process->arch->breakpoint_signal == SIGILL &&
+      (last->number == SIGILL || last->number == SIGFPE)) {
+    if (last->number == SIGILL && (is_from_cpu || !last->has_details)) find_breakpoint(diag);
+    return;
+  }
   if (!signal_is_fault(last->number)) return;
   if (is_from_cpu) {
     decode(diag);

@@ -82,7 +82,7 @@ static bool adopt(ElfFile *file, Elf *elf, GError **error) {
     return fail(error, "%s is a core, not a program", file->path);
   file->bytes.data = (const uint8_t *)elf_rawfile(elf, &file->bytes.size);
   if (!elf_read_header(&file->bytes, &header) || !arch_has_platform(file->bytes.platform))
-    return fail(error, "%s is not a 64-bit little-endian ELF file", file->path);
+    return fail(error, "%s is an ELF file for a CPU that is not supported", file->path);
   file->arch = arch_find(header.e_machine, file->bytes.platform);
   file->build_id = find_build_id(file);
   file->damage = find_damage(file, &header);

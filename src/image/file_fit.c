@@ -84,7 +84,8 @@ static bool constants_differ(const Fit *fit, const GElf_Phdr *load) {
   return false;
 }
 
-/* The dynamic linker adds the bias to some entries, and fills in those that were 0. */
+/* The dynamic linker adds the bias to some entries, on PowerPC twice to one of its own, and fills
+ * in those that were 0. */
 static bool dynamic_section_differs(const Fit *fit) {
   const GElf_Phdr *header = module_header(fit->module, PT_DYNAMIC);
   uint64_t linked = fit->module->dynamic;
@@ -101,7 +102,7 @@ static bool dynamic_section_differs(const Fit *fit) {
     uint64_t before = cursor_word(&stored);
     uint64_t after = cursor_word(&dumped);
     if (before && after != before && after != before + fit->module->bias &&
-        (after || !fit->module->is_minimised))
+        after != before + 2 * fit->module->bias && (after || !fit->module->is_minimised))
       return true;
   }
   return false;

@@ -41,7 +41,7 @@ static void read_thread(Core *core, Bytes status) {
   enum { SIGNAL = 12, MASKS = 16, IDS_SIZE = 16 };
   uint64_t word = status.platform.word_size;
   uint64_t ids = MASKS + 2 * word;
-  Thread thread = {.tid = (int32_t)bytes_uint(status, ids, 4)};
+  Thread thread = {.tid = (int32_t)bytes_uint(status, ids, 4), .cpu.system_call = -1};
   if (!core->arch->read_status(bytes_slice(status, ids + IDS_SIZE + 8 * word, status.size),
                                &thread.cpu))
     return;
@@ -53,6 +53,8 @@ static void read_thread(Core *core, Bytes status) {
 static void add_to_thread(const Arch *arch, const Note *note, Thread *thread) {
   if (note_is_from(note, "LINUX") && note->type && note->type == arch->thread_pointer_note)
     thread->cpu.thread_pointer = bytes_uint(note->data, 0, arch->platform.word_size);
+  if (arch->read_note && (note_is_from(note, "CORE") || note_is_from(note, "LINUX")))
+    arch->read_note(note->type, note->data, &thread->cpu);
   if (note_is_from(note, "CORE") && note->type == NT_SIGINFO) thread->siginfo = note->data;
   if (note_is_from(note, "CORE") && note->type == NT_FPREGSET)
     thread->vector_registers =

@@ -19,8 +19,16 @@ SignalInfo signal_info_parse(Bytes siginfo) {
   };
 }
 
+static Absence read_dumped(const void *core, uint64_t address, void *buffer, size_t size) {
+  Bytes bytes = core_view(core, address, size);
+  if (!size || bytes.size < size) return ABSENT_NOT_DUMPED;
+  memcpy(buffer, bytes.data, size);
+  return PRESENT;
+}
+
 SignalInfo signal_info_in_frame(const Core *core, uint64_t sp) {
-  return signal_info_parse(core_view(core, sp + core->arch->siginfo_offset, SIGINFO_USED));
+  MemoryReader memory = {core, read_dumped, core->arch->platform};
+  return signal_info_parse(core_view(core, core->arch->find_siginfo(memory, sp), SIGINFO_USED));
 }
 
 bool signal_is_fault(int number) {

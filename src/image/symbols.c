@@ -116,12 +116,20 @@ static SymbolKind kind_of(const GElf_Sym *entry) {
   }
 }
 
+/* A Thumb function's value is odd. */
+static uint64_t value_of(const SymbolTable *table, const GElf_Sym *entry) {
+  const Arch *arch = table->file->arch;
+  return entry->st_value &
+         (arch && arch->mode_flag && kind_of(entry) == SYMBOL_CODE ? arch->code_address_mask
+                                                                   : UINT64_MAX);
+}
+
 static Symbol describe(Module *module, const SymbolTable *table, const GElf_Sym *entry) {
   SymbolKind kind = kind_of(entry);
   return (Symbol){
       .module = module,
       .name = name_of(table, entry),
-      .address = entry->st_value + (kind == SYMBOL_THREAD_LOCAL ? 0 : module->bias),
+      .address = value_of(table, entry) + (kind == SYMBOL_THREAD_LOCAL ? 0 : module->bias),
       .size = entry->st_size,
       .kind = kind,
       .is_exported = GELF_ST_BIND(entry->st_info) != STB_LOCAL &&
@@ -135,11 +143,11 @@ static GArray *sorted_by_address(SymbolTable *table, SymbolKind kind) {
   GArray *sorted = table->by_address[kind] = g_array_new(FALSE, FALSE, sizeof(PlacedSymbol));
   for (const GElf_Sym *entry = table->entries; entry != table->entries + table->count; entry++) {
     if (!is_definition(table, entry) || kind_of(entry) != kind) continue;
-    /* Arm marks where code and data begin with $x and $d. */
-    if (GELF_ST_TYPE(entry->st_info) == STT_NOTYPE && *name_of(table, entry) == '$') continue;
+    /* Arm marks where code and data begin with $x and $d, and RISC-V keeps its labels. */
+    if (GELF_ST_TYPE(entry->st_info) == STT_NOTYPE && strspn(name_of(table, entry), "$.")) continue;
     PlacedSymbol placed = {
-        {entry->st_value,
-         entry->st_value + MAX(entry->st_size, GELF_ST_TYPE(entry->st_info) != STT_NOTYPE)},
+        {value_of(table, entry),
+         value_of(table, entry) + MAX(entry->st_size, GELF_ST_TYPE(entry->st_info) != STT_NOTYPE)},
         entry};
     g_array_append_val(sorted, placed);
   }

@@ -140,7 +140,7 @@ Absence frame_class_by_vtable(const Block *block, const Evaluation *evaluation, 
                   : strcmp(slot_text, "last") == 0 ? last_common_slot(process, classes)
                                                    : g_ascii_strtoull(slot_text, NULL, 10);
   if (classes->len && debug_info_is_cold_part(inspector_debug_info(inspector), function)) {
-    g_autoptr(Decoder) decoder = decoder_create(process->arch);
+    g_autoptr(Decoder) decoder = process_create_decoder(process);
     if (!decoder) return ABSENT_NO_DEBUG_INFO;
     function = find_owner(process, decoder, classes, slot, function);
   }

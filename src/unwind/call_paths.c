@@ -29,7 +29,9 @@ static Reach reach_from(Search *search, uint64_t start) {
   if (range_contains(search->goal, start)) return REACH_PROVEN;
   if (!g_hash_table_add(search->seen, (void *)start)) return REACH_IMPOSSIBLE;
   Module *module = process_module_at(search->process, start);
-  Range function = module ? module_function_range(module, start) : (Range){0, 0};
+  Range function = module && !search->process->arch->has_data_in_code
+                       ? module_function_range(module, start)
+                       : (Range){0, 0};
   Instruction next = {.kind = INSTRUCTION_OTHER};
   uint64_t at = start;
   for (unsigned count = 1; at < function.end; at += next.length, count++) {

@@ -97,7 +97,7 @@ static bool explore(const Search *search, uint64_t start, Registers *caller) {
 
 bool step_by_code_paths(const Process *process, Decoder *decoder, uint64_t function,
                         const Registers *callee, Registers *caller) {
-  if (!decoder || process->arch->has_link_register) return false;
+  if (!decoder) return false;
   return (function && explore(&(Search){process, decoder, callee, true}, function, caller)) ||
          explore(&(Search){process, decoder, callee, false}, callee->value[process->arch->pc],
                  caller);

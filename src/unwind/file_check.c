@@ -73,7 +73,7 @@ static bool sweep_to(const Check *check, Module *module, uint64_t pc, Instructio
   uint64_t at = 0;
   for (uint64_t back = 1; back <= WIDEST_PADDING && !at; back++)
     at = module_function_range(module, pc - back).start;
-  if (!at || pc - at > LONGEST_SWEEP) return false;
+  if (!at || pc - at > LONGEST_SWEEP || check->process->arch->has_data_in_code) return false;
   for (; at < pc; at += last->length)
     if (!decode(check, at, last)) return false;
   return true;
@@ -109,9 +109,11 @@ static bool check_interrupted(Check *check, const Stack *stack, const Frame *fra
   Registers registers;
   frame_registers(stack, frame, &registers);
   if (signal_info_has_address(&fault) && decode(check, frame->pc, &instruction)) {
-    bool is_division = fault.number == SIGFPE && fault.code == FPE_INTDIV;
-    bool is_access = (fault.number == SIGSEGV && fault.code <= SEGV_ACCERR) ||
-                     (fault.number == SIGBUS && fault.code == BUS_ADRERR);
+    bool is_division =
+        fault.number == SIGFPE && fault.code == FPE_INTDIV && fault.address == frame->pc;
+    bool is_access = ((fault.number == SIGSEGV && fault.code <= SEGV_ACCERR) ||
+                      (fault.number == SIGBUS && fault.code == BUS_ADRERR)) &&
+                     !check->process->arch->fault_rounding;
     if (is_division ? instruction.kind != INSTRUCTION_DIVIDE
                     : is_access && fault.address - frame->pc > LONGEST_INSTRUCTION &&
                           !instruction_may_access(&instruction, &registers,
@@ -190,15 +192,16 @@ static void check_stack(Check *check, const Stack *stack) {
 
 static Module *find_contradicted(const Process *process, const char **reason) {
   g_autoptr(DebugInfo) info = debug_info_create(process);
-  g_autoptr(Decoder) decoder = decoder_create(process->arch);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   g_autofree unsigned *confirmations = g_new0(unsigned, process->modules->len);
-  Check check = {process, {info, decoder}, seen, confirmations, .doubt.reason = NULL};
+  Check check = {process, {.info = info}, seen, confirmations, .doubt.reason = NULL};
+  unwinder_decoder(&check.unwinder);
   for (guint i = 0; i < process->core->threads->len; i++) {
     Stack *stack = stack_walk_thread(&check.unwinder, i, FRAMES_CHECKED);
     check_stack(&check, stack);
     stack_destroy(stack);
   }
+  unwinder_clear(&check.unwinder);
   Module **suspects = check.doubt.suspects;
   *reason = check.doubt.reason;
   return suspects[suspects[1] &&

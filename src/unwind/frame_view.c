@@ -50,7 +50,7 @@ static Bytes vector_registers_of(FrameView *view) {
   const Frame *frame = view->frame;
   if (frame->found_by == FOUND_BY_CONTEXT) return view->stack->thread->vector_registers;
   size_t size = (size_t)process->arch->vector_register_count * ARCH_VECTOR_SIZE;
-  uint64_t area = frame->found_by == FOUND_BY_SIGNAL
+  uint64_t area = size && frame->found_by == FOUND_BY_SIGNAL
                       ? process->arch->signal_vector_area(process_memory(process), frame[-1].sp)
                       : 0;
   if (!area || process_read(process, area, view->vector_registers, size)) return (Bytes){0};

@@ -23,9 +23,9 @@ static bool try_chain(Stack *stack, Unwinder *unwinder, uint64_t slot, uint64_t 
   Registers registers = {0};
   uint64_t fp = process_word_or_zero(stack->process, slot - arch->platform.word_size);
   registers_set(&registers, arch->pc, pc);
-  registers_set(&registers, arch->sp, slot + arch->platform.word_size);
+  registers_set(&registers, arch->sp, slot - arch->return_slot);
   /* If the callee kept a frame pointer, the caller's is just below. */
-  if (fp > slot) registers_set(&registers, arch->fp, fp);
+  if (fp > slot && arch->frame_state) registers_set(&registers, arch->fp, fp);
   guint start = stack->frames->len;
   stack_walk_from(stack, unwinder, &registers, FOUND_BY_SCAN, start + MAX_CHAIN_FRAMES);
   bool is_kept = stack->end == END_OUTERMOST ||
@@ -43,7 +43,8 @@ static bool add_next_chain(Stack *stack, Unwinder *unwinder, unsigned *trials) {
   for (guint i = stack->frames->len; i-- > 0 && !core_holds(process->core, start);)
     start = stack_frame(stack, i)->sp & -process->word_size;
   const Segment *segment = core_segment_at(process->core, start);
-  for (uint64_t at = 0;
+  /* A return address above its caller's stack pointer is that of the frame itself. */
+  for (uint64_t at = MAX(process->arch->return_slot + (int64_t)process->word_size, 0);
        segment && at < MIN(BYTES_SCANNED, segment->range.end - start) && *trials < MAX_TRIALS;
        at += process->word_size) {
     Cursor word = cursor_over(core_view(process->core, start + at, process->word_size));

@@ -33,7 +33,7 @@ static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, const 
     stack_scan(stack, &unwinder);
     g_ptr_array_add(stacks, stack);
   }
-  decoder_destroy(unwinder.decoder);
+  unwinder_clear(&unwinder);
   debug_info_describe_all(info, work);
   stacks_add_tail_calls(stacks, info);
   for (guint i = 0; i < stacks->len; i++) number_frames(stacks->pdata[i]);

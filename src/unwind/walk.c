@@ -1,7 +1,5 @@
 #include "walk.h"
 
-#include <signal.h>
-
 #include "coreinspect/debuginfo/cfi.h"
 #include "coreinspect/image/symbols.h"
 #include "without_cfi.h"
@@ -18,6 +16,17 @@ typedef struct {
   unsigned switches;
   Range code; /* the last segment that a return address led to, as most of the next will */
 } Walk;
+
+Decoder *unwinder_decoder(Unwinder *unwinder) {
+  if (!unwinder->decoder)
+    unwinder->decoder = process_create_decoder(debug_info_process(unwinder->info));
+  return unwinder->decoder;
+}
+
+void unwinder_clear(Unwinder *unwinder) {
+  decoder_destroy(unwinder->decoder);
+  g_clear_pointer(&unwinder->paths, g_hash_table_unref);
+}
 
 static bool end_walk(Walk *walk, StackEnd end) {
   walk->stack->end = end;
@@ -51,10 +60,9 @@ static bool is_planted_return_address(Walk *walk, uint64_t pc) {
 static bool follows_breakpoint(Walk *walk, uint64_t pc) {
   const Process *process = walk->process;
   unsigned length = process->arch->breakpoint_advance;
-  if (!length || process->core->signal.number != SIGTRAP) return false;
+  if (!length || process->core->signal.number != process->arch->breakpoint_signal) return false;
   const CfiRow *row = debug_info_site(walk->unwinder->info, pc - length)->row;
-  if (!walk->unwinder->decoder) walk->unwinder->decoder = decoder_create(process->arch);
-  if (!row || !walk->unwinder->decoder) return false;
+  if (!row || !unwinder_decoder(walk->unwinder)) return false;
   Instruction last = {0};
   for (uint64_t at = cfi_row_start(row); at < pc; at += last.length)
     if (!decoder_decode(walk->unwinder->decoder, process_memory(process), at, &last)) return false;
@@ -73,8 +81,9 @@ static Frame make_frame(Walk *walk, bool *is_planted) {
   bool is_after = !frame_was_interrupted(&frame) || follows_breakpoint(walk, frame.pc);
   frame.site = debug_info_frame_site(walk->unwinder->info, frame.pc - is_after);
   const CfiRow *row = frame.site->row;
-  frame.is_signal_stub = row ? cfi_row_is_signal_frame(row)
-                             : arch->is_signal_return(process_memory(walk->process), frame.pc);
+  frame.is_signal_stub = (row && cfi_row_is_signal_frame(row)) ||
+                         (!(row && arch->has_marked_signal_stubs) &&
+                          arch->is_signal_return(process_memory(walk->process), frame.pc));
   *is_planted = !row && !frame.is_signal_stub && !frame_was_interrupted(&frame) &&
                 is_planted_return_address(walk, frame.pc);
   if (frame.is_signal_stub || *is_planted)
@@ -86,6 +95,33 @@ static bool is_program_entry(const Process *process, const Site *site) {
   Symbol symbol;
   return site->module && module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol) &&
          symbol.address == core_auxv(process->core, AT_ENTRY);
+}
+
+/* True if the frame is in the function, or in nameless code at most `reach` bytes after it. */
+static bool is_in_function(const Frame *frame, const char *name, uint64_t reach) {
+  Symbol symbol;
+  const Site *site = frame->site;
+  if (site->module && module_symbol_at(site->module, site->address, SYMBOL_CODE, &symbol))
+    return module_function_is_named(site->module, symbol.address, name);
+  return site->module && module_find_symbol(site->module, name, &symbol) &&
+         site->address - symbol.address < symbol.size + reach;
+}
+
+/* On some CPUs nothing marks the code that starts the program or a thread, and its registers would
+ * lead on to a caller that it never had. */
+static bool is_start_without_cfi(const Process *process, const Frame *frame) {
+  enum { LONGEST_START = 64 };
+  uint64_t entry = core_code_address(process->core, core_auxv(process->core, AT_ENTRY));
+  return !process->arch->frame_state && !frame_was_interrupted(frame) &&
+         (frame->pc - entry < LONGEST_START || is_in_function(frame, "__clone", LONGEST_START / 2));
+}
+
+/* PowerPC's entry clears the return address and the back chain, and jumps to the C library. */
+static bool is_start_of_chain(const Process *process, const Frame *frame, uint64_t callers_sp) {
+  return process->arch->chain == CHAIN_BACK && !process_word_or_zero(process, callers_sp) &&
+         frame->site->module &&
+         (module_is_runtime(frame->site->module) || !module_has_symbols(frame->site->module) ||
+          is_in_function(frame, "__libc_start_main", 0));
 }
 
 /* clone has no CFI around its system call, which is where a thread that has never run still is. */
@@ -116,7 +152,7 @@ static bool find_caller(Walk *walk, Frame *frame, Registers *caller) {
           ? NULL
           : frame->site->row;
   Registers corrected;
-  if (row && process->arch->has_link_register &&
+  if (row && process->arch->chain == CHAIN_FLOATING &&
       (frame->found_by == FOUND_BY_FRAME_POINTER || frame->found_by == FOUND_BY_SCAN) &&
       !cfi_row_is_outermost(row)) {
     corrected = *walk->registers;
@@ -125,13 +161,20 @@ static bool find_caller(Walk *walk, Frame *frame, Registers *caller) {
   }
   const Registers *own =
       frame->sp == walk->registers->value[process->arch->sp] ? walk->registers : &corrected;
+  if (row && cfi_row_is_for_calls(row) && frame_was_interrupted(frame) &&
+      step_by_code(process, walk->unwinder, frame, own, caller, &walk->found_by))
+    return true;
   walk->found_by = frame->is_signal_stub ? FOUND_BY_SIGNAL : FOUND_BY_CFI;
   if (row) {
     Absence absence = cfi_row_frame_address(row, own, &frame->cfa);
     if (cfi_row_is_outermost(row)) return end_walk(walk, END_OUTERMOST);
     if (!absence) absence = cfi_row_step(row, own, frame->cfa, caller);
+    if (absence == ABSENT_NOT_SAVED && process->arch->chain == CHAIN_NONE &&
+        step_by_code(process, walk->unwinder, frame, own, caller, &walk->found_by))
+      return true;
     return !absence || end_walk(walk, end_for_absence(absence));
   }
+  if (is_start_without_cfi(process, frame)) return end_walk(walk, END_OUTERMOST);
   bool found = frame->is_signal_stub
                    ? process->arch->step_over_signal(process_memory(process), frame->sp, caller)
                    : step_without_cfi(process, walk->unwinder, frame, walk->registers, caller,
@@ -151,6 +194,7 @@ static bool is_plausible_caller(Walk *walk, const Frame *frame, const Registers 
   const Process *process = walk->process;
   uint64_t pc = caller->value[process->arch->pc];
   uint64_t sp = caller->value[process->arch->sp];
+  if (!pc && is_start_of_chain(process, frame, sp)) return end_walk(walk, END_OUTERMOST);
   if (!frame->is_signal_stub && !is_code(walk, pc - 1) &&
       !process->arch->is_signal_return(process_memory(process), pc)) {
     walk->stack->bad_return_address = pc;

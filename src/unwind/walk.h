@@ -5,8 +5,13 @@
 
 typedef struct {
   DebugInfo *info;
-  Decoder *decoder; /* opened on first use */
+  Decoder *decoder;  /* opened on first use */
+  GHashTable *paths; /* through code that has no CFI, by the site that they lead to */
 } Unwinder;
+
+/* NULL if there is none to be had. */
+Decoder *unwinder_decoder(Unwinder *unwinder);
+void unwinder_clear(Unwinder *unwinder);
 
 /* The frames of the thread with this index, not yet described or numbered. */
 Stack *stack_walk_thread(Unwinder *unwinder, guint thread, guint limit);

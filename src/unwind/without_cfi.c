@@ -2,6 +2,7 @@
 
 #include "code_paths.h"
 #include "coreinspect/image/symbols.h"
+#include "link_paths.h"
 
 enum {
   MAX_PUSHED_WORDS = 64,
@@ -29,6 +30,37 @@ static CallKind call_that_led_here(const Process *process, Registers *caller, ui
   return process->arch->call_before(memory, return_address, target);
 }
 
+/* The caller's registers for a function that has pushed `depth` words and nothing else. */
+static bool take_link(const Process *process, const Registers *callee, unsigned depth,
+                      Registers *caller) {
+  const Arch *arch = process->arch;
+  *caller = *callee;
+  if (arch->has_link_register) {
+    caller->known &= (arch->callee_saved & ~register_bit(arch->link)) | register_bit(arch->sp);
+    registers_set(caller, arch->pc, callee->value[arch->link]);
+    return !depth && registers_has(callee, arch->link) &&
+           core_code_address(process->core, callee->value[arch->link]) != callee->value[arch->pc];
+  }
+  /* What was pushed was saved in order to be overwritten. The frame pointer is kept, because code
+   * that has no CFI can only be walked at all if it leaves that register to frames. */
+  caller->known &= depth ? register_bit(arch->fp) : arch->callee_saved;
+  uint64_t slot = callee->value[arch->sp] + depth * process->word_size;
+  registers_set(caller, arch->sp, slot + process->word_size);
+  caller->known |= register_bit(arch->pc);
+  return !process_read_word(process, slot, &caller->value[arch->pc]);
+}
+
+static bool follow_chain(const Process *process, uint64_t fp, Registers *caller) {
+  const Arch *arch = process->arch;
+  uint64_t next = 0;
+  if (arch->chain == CHAIN_NONE || process_read_word(process, fp, &next)) return false;
+  uint64_t sp = arch->chain == CHAIN_BACK ? next : fp + 2 * process->word_size;
+  caller->known = register_bit(arch->pc);
+  registers_set(caller, arch->fp, next);
+  registers_set(caller, arch->sp, sp);
+  return !process_read_word(process, sp + arch->return_slot, &caller->value[arch->pc]);
+}
+
 /* A function that has no frame of its own has its return address at the top of the stack, or under
  * what it pushed. Down there only a direct call to this very function is proof. */
 static bool step_by_link(const Process *process, const Frame *frame, uint64_t function,
@@ -36,11 +68,17 @@ static bool step_by_link(const Process *process, const Frame *frame, uint64_t fu
   bool has_run = frame->site->is_executable;
   unsigned limit = function ? MAX_PUSHED_WORDS : 1;
   for (unsigned depth = 0; depth < limit; depth++) {
-    if (!process->arch->step_by_link(process_memory(process), registers, depth, caller)) break;
+    if (!take_link(process, registers, depth, caller)) break;
     uint64_t target = 0;
     CallKind call = call_that_led_here(process, caller, &target);
     if (call == CALL_DIRECT && target == function) return true;
     if (call == CALL_NONE || depth > 0 || !frame_was_interrupted(frame)) continue;
+    /* Arm returns by popping the pc, which leaves an earlier call's address in the link register.
+     */
+    if (!has_run && call == CALL_DIRECT && process->arch->has_link_register && frame->pc &&
+        core_code_address(process->core, process_word_or_zero(
+                                             process, frame->sp - process->word_size)) == frame->pc)
+      break;
     /* The call may have gone through the PLT or a tail call, so its target need not be here. */
     if (!has_run || function || call == CALL_INDIRECT) return true;
     if (call == CALL_DIRECT && frame->pc - target < UNNAMED_FUNCTION_REACH) return true;
@@ -70,27 +108,44 @@ static bool step_by_frame_pointer(const Process *process, const Frame *frame,
   const Segment *own = core_writable_segment_at(process->core, frame->sp);
   bool is_on_stack = !own || range_contains(own->range, fp);
   return fp >= frame->sp && fp % process->word_size == 0 && is_on_stack &&
-         arch->step_by_frame_pointer(process_memory(process), registers, caller) &&
-         may_return_to(process, frame, caller);
+         follow_chain(process, fp, caller) && may_return_to(process, frame, caller);
+}
+
+bool step_by_code(const Process *process, Unwinder *unwinder, Frame *frame,
+                  const Registers *registers, Registers *caller, FoundBy *found_by) {
+  if (!step_by_link_paths(process, unwinder, frame, function_start(frame), registers, caller))
+    return false;
+  *found_by = FOUND_BY_LINK;
+  frame->cfa = caller->value[process->arch->sp] + process->arch->cfa_bias;
+  return true;
+}
+
+/* Without a frame record, a function that has made a call has a frame, and any other may have. */
+static FrameState find_frame_state(const Process *process, const Frame *frame, uint64_t function) {
+  if (!frame->site->is_executable) return FRAME_NOT_LINKED;
+  if (!process->arch->frame_state)
+    return frame_was_interrupted(frame) ? FRAME_NOT_LINKED : FRAME_LINKED;
+  return process->arch->frame_state(process_memory(process), function, frame->pc,
+                                    frame_was_interrupted(frame));
 }
 
 bool step_without_cfi(const Process *process, Unwinder *unwinder, Frame *frame,
                       const Registers *registers, Registers *caller, FoundBy *found_by) {
   const Arch *arch = process->arch;
   uint64_t function = function_start(frame);
-  FrameState state = frame->site->is_executable
-                         ? arch->frame_state(process_memory(process), function, frame->pc,
-                                             frame_was_interrupted(frame))
-                         : FRAME_NOT_LINKED;
-  bool has_code = state != FRAME_LINKED && frame->site->is_executable;
-  if (has_code && !unwinder->decoder) unwinder->decoder = decoder_create(arch);
-  if ((has_code && step_by_code_paths(process, unwinder->decoder, function, registers, caller)) ||
+  if (!arch->frame_state && frame->site->is_executable &&
+      step_by_code(process, unwinder, frame, registers, caller, found_by))
+    return true;
+  FrameState state = find_frame_state(process, frame, function);
+  bool has_code = state != FRAME_LINKED && frame->site->is_executable && !arch->has_link_register;
+  if ((has_code &&
+       step_by_code_paths(process, unwinder_decoder(unwinder), function, registers, caller)) ||
       (state != FRAME_LINKED && step_by_link(process, frame, function, registers, caller)))
     *found_by = FOUND_BY_LINK;
   else if (state != FRAME_NOT_LINKED && step_by_frame_pointer(process, frame, registers, caller))
     *found_by = FOUND_BY_FRAME_POINTER;
   else
     return false;
-  frame->cfa = caller->value[arch->sp];
+  frame->cfa = caller->value[arch->sp] + arch->cfa_bias;
   return true;
 }

@@ -139,7 +139,8 @@ void read_std_array(Container *container, Value object) {
 
 void read_span(Container *container, Value object) {
   uint64_t count = SIZE_UNKNOWN;
-  if (!type_template_value(object.type, 1, &count) || count == SIZE_UNKNOWN)
+  if (!type_template_value(object.type, 1, &count) ||
+      process_signed_word(container->inspector->process, count) == -1)
     count = container_number(container, object, "_M_extent._M_extent_value|_M_len|__size_|__size");
   hold_pointee(container,
                value_path(container->inspector, object, "_M_ptr|_M_array|__data_|__data|__begin_"),

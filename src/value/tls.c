@@ -130,7 +130,7 @@ static Absence musl_block(const Process *process, const Thread *thread, const Mo
 }
 
 static uint64_t executable_block(const Arch *arch, const GElf_Phdr *tls, uint64_t thread_pointer) {
-  uint64_t control_block = 2 * (uint64_t)arch->platform.word_size;
+  uint64_t control_block = arch->tls_gap;
   uint64_t mask = MAX(tls->p_align, 1) - 1;
   /* The block starts at the same remainder as the segment does. */
   if (arch->tls_below_thread_pointer)

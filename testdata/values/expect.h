@@ -21,8 +21,15 @@
 
 #ifdef __aarch64__
 #define CRASH() __asm__ volatile("mov x16, 0; str wzr, [x16]" ::: "x16", "memory")
-#else
+#elif defined __x86_64__ || defined __i386__
 #define CRASH() __asm__ volatile("movl $0, 0" ::: "memory")
+#else
+#define CRASH()                        \
+  do {                                 \
+    __asm__ volatile("" ::: "memory"); \
+    *(volatile int *)8 = 0;            \
+    __asm__ volatile("" ::: "memory"); \
+  } while (0)
 #endif
 /* Makes the compiler keep an object in memory, and up to date. */
 #define ESCAPE(object) __asm__ volatile("" : : "r"(&(object)) : "memory")

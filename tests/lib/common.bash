@@ -87,11 +87,47 @@ same_stacks_as_gdb() {
 
 build_id_of() { readelf -n "$1" | awk '/Build ID/ { print $3 }'; }
 
-AARCH64_ROOT=/usr/aarch64-linux-gnu
+# use_cpu NAME: chooses the CPU for `cross` and `emulate`, by its name in a report.
+use_cpu() {
+  CPU=$1
+  case $CPU in
+    i386) TRIPLET=i686-linux-gnu ;;
+    arm) TRIPLET=arm-linux-gnueabihf ;;
+    ppc64le) TRIPLET=powerpc64le-linux-gnu ;;
+    *) TRIPLET=$CPU-linux-gnu ;;
+  esac
+  ROOT=/usr/$TRIPLET
+}
 
-# qemu writes the guest's core itself; the filter keeps the kernel's core of qemu small.
+# cross SOURCE [FLAG...]: as `build`.
+cross() {
+  local source=$1 compiler=$TRIPLET-gcc
+  shift
+  [[ $source != *.cc ]] || compiler="$TRIPLET-g++ -std=c++20"
+  $compiler -w -D_GNU_SOURCE -g -pthread -o app "$TOP/testdata/$source" "$@"
+}
+
+# qemu writes the guest's core itself; the filter keeps the kernel's core of qemu small. The path
+# keeps i386's loader from this machine's own 32-bit libraries.
 emulate() {
-  rm -f qemu_*.core
-  (ulimit -c unlimited && echo 0 >/proc/self/coredump_filter && exec qemu-aarch64 -cpu max -L $AARCH64_ROOT ./app "$@" >printed 2>/dev/null) || true
+  local options=(-L "$ROOT")
+  [ "$CPU" != aarch64 ] || options+=(-cpu max)
+  [ "$CPU" != i386 ] || options+=(-E LD_LIBRARY_PATH=/lib)
+  rm -f core qemu_*.core
+  if [ "$CPU" = riscv64 ]; then
+    (ulimit -c 0 && python3 "$TOP/tests/lib/riscv_core.py" qemu-riscv64 "${options[@]}" ./app "$@" >printed 2>/dev/null)
+    return
+  fi
+  (ulimit -c unlimited && echo 0 >/proc/self/coredump_filter && exec "qemu-$CPU" "${options[@]}" ./app "$@" >printed 2>/dev/null) || true
   mv qemu_*.core core
 }
+
+# emulated [ARGUMENT...]: also leaves ./report.json.
+emulated() {
+  emulate "$@"
+  coreinspect app core --sysroot "$ROOT" --format json >report.json
+  echo "$CPU $*: $(query .crash)"
+}
+
+use_cpu aarch64
+AARCH64_ROOT=$ROOT

@@ -1,4 +1,5 @@
-"""compare_stacks.py REPORT.json GDB.json: fails unless both have the same frames in every thread.
+"""compare_stacks.py REPORT.json GDB.json [LAST...]: fails unless both have the same frames in every
+thread, up to any function that is named as a last one.
 
 Compared: pcs, which frames are inlined, files, lines and the last part of each function's name.
 Where one address has several rows in the line table, gdb prefers a statement's row to the
@@ -50,13 +51,18 @@ def differences(ours, theirs, paths):
             yield "name"
 
 
+def up_to_last(frames):
+    ends = [i + 1 for i, frame in enumerate(frames) if frame["function"] in sys.argv[3:]]
+    return frames[: min(ends, default=None)]
+
+
 def main():
     report, truth = (json.load(open(path)) for path in sys.argv[1:3])
     assert sorted(str(thread["tid"]) for thread in report["threads"]) == sorted(truth)
     paths = {module["name"]: module["path"] for module in report["modules"]}
     compared = wrong = 0
     for thread in report["threads"]:
-        ours, theirs = thread["frames"], truth[str(thread["tid"])]
+        ours, theirs = up_to_last(thread["frames"]), up_to_last(truth[str(thread["tid"])])
         # gdb gives a tail call one frame, without its inlined calls, and proves fewer of them.
         our_tail_calls = iter(frame["pc"] for frame in ours if frame["found_by"] == "tail-call")
         for frame in theirs:

@@ -1,10 +1,11 @@
-/* Everything that differs between CPUs, as one table each. Registers go by their DWARF numbers. */
+/* Everything that differs between CPUs, as one table each. Registers go by their DWARF numbers,
+ * as far as those are small. */
 #pragma once
 
 #include "coreinspect/base/memory_reader.h"
 #include "coreinspect/base/ranges.h"
 
-enum { ARCH_MAX_REGISTERS = 33, ARCH_VECTOR_SIZE = 16, ARCH_MAX_ARGUMENTS = 8 };
+enum { ARCH_MAX_REGISTERS = 35, ARCH_VECTOR_SIZE = 16, ARCH_MAX_ARGUMENTS = 8 };
 
 typedef struct {
   uint64_t known; /* one bit for each register */
@@ -38,6 +39,14 @@ typedef enum { CALL_NONE, CALL_DIRECT, CALL_INDIRECT, CALL_UNREADABLE } CallKind
 /* Whether a function has pointed the frame pointer at its own frame. */
 typedef enum { FRAME_LINKED, FRAME_NOT_LINKED, FRAME_UNKNOWN } FrameState;
 
+/* How frames are linked, for code that has no CFI. */
+typedef enum {
+  CHAIN_NONE,
+  CHAIN_PUSHED,   /* the frame pointer is at the caller's, under the return address and the CFA */
+  CHAIN_FLOATING, /* it is at such a record, which may lie anywhere in its frame */
+  CHAIN_BACK,     /* the stack pointer is at the caller's */
+} FrameChain;
+
 /* The thread's last CPU exception, as a signal frame records it. It may be stale. */
 typedef struct {
   int signal; /* that it leads to, or 0 */
@@ -58,33 +67,50 @@ typedef struct {
   Platform platform;
   unsigned register_count;
   const char *const *register_names;
+  unsigned own_numbers; /* from this one on, DWARF's variables mean other registers; or 0 */
   unsigned pc, sp, fp, result;
+  unsigned link;           /* where a call leaves its return address, if `has_link_register` */
+  unsigned mode_register;  /* that has `mode_flag` */
+  unsigned entry_register; /* in which a function is given its own address; or 0 */
   uint8_t arguments[ARCH_MAX_ARGUMENTS], argument_count; /* the registers that take integers */
+  unsigned stack_arguments; /* where the others start, from the stack pointer at the call */
+  uint8_t system_call_arguments[SYSTEM_CALL_ARGUMENTS];
   uint64_t callee_saved;
+  /* Set while the second of two instruction sets runs, whose functions have odd addresses; or 0. */
+  uint64_t mode_flag;
+  bool has_data_in_code;   /* so a function cannot be read from one end to the other */
+  uint64_t fault_rounding; /* the low bits that the address of a fault lacks */
   uint64_t code_address_mask;
   unsigned canonical_bits; /* an address is the sign extension of so many bits; 0 if any can be */
   unsigned red_zone;       /* bytes below the stack pointer that count as in use */
   unsigned breakpoint_advance; /* how far past a breakpoint instruction its signal leaves the pc */
+  int breakpoint_signal;       /* which that is, if it does */
   uint32_t relative_relocation, got_relocation; /* R_*_RELATIVE and R_*_GLOB_DAT */
   DataRelocation data_relocations[6];           /* ends at one with no size */
-  uint32_t thread_pointer_note; /* the type of the LINUX note that has it; 0 if NT_PRSTATUS does */
+  uint32_t thread_pointer_note; /* the type of the LINUX note that starts with it, or 0 */
   uint32_t signature_mask_note; /* and of the one that overrides code_address_mask; or 0 */
+  unsigned widest_alignment;    /* of a number; 0 if each is aligned to its size */
   unsigned long_double_size;
   bool long_double_is_x87;
   unsigned cfa_bias;      /* how far the CFA lies above the caller's stack pointer */
-  bool has_link_register; /* calls push nothing, and a frame record may lie anywhere in its frame */
+  bool has_link_register; /* calls push nothing */
+  FrameChain chain;
+  int return_slot; /* where a return address is usually saved, from the caller's stack pointer */
+  bool has_marked_signal_stubs; /* CFI that covers one says that it is one */
   /* Callee-saved registers that libdw calls undefined where the CFI has no rule for them. */
   uint64_t misreported_by_libdw;
   unsigned first_vector_register, vector_register_count;
   size_t vector_area_offset; /* of the first vector register, in NT_FPREGSET */
   bool tls_below_thread_pointer;
-  size_t dtv_pointer_offset;
-  size_t siginfo_offset; /* from the stack pointer at the signal return stub */
+  unsigned tls_gap; /* between the thread pointer and the first block above it */
+  int dtv_pointer_offset;
 
   const struct InstructionSet *instructions;
 
   /* Decodes the registers of NT_PRSTATUS. */
   bool (*read_status)(Bytes registers, CpuState *state);
+  /* Takes what else it needs from one of the thread's other notes. May be NULL. */
+  void (*read_note)(uint32_t type, Bytes note, CpuState *state);
   /* For a CPU whose registers do not say that a system call is in progress; else NULL. */
   void (*find_system_call)(MemoryReader memory, CpuState *state);
   CallKind (*call_before)(MemoryReader memory, uint64_t return_address, uint64_t *target);
@@ -93,16 +119,15 @@ typedef struct {
   bool (*find_branch)(Bytes code, uint64_t address, Range targets, size_t *at);
   /* Where a variadic function has saved all of `arguments`, given its frame; or 0. May be NULL. */
   uint64_t (*find_saved_arguments)(Bytes frame, uint64_t address);
-  /* `function` is where the function starts, or 0 if that is unknown. */
+  /* `function` is where the function starts, or 0 if that is unknown. NULL without frame records.
+   */
   FrameState (*frame_state)(MemoryReader memory, uint64_t function, uint64_t pc, bool interrupted);
-  /* The caller's registers for a function that has pushed `depth` words and nothing else. */
-  bool (*step_by_link)(MemoryReader memory, const Registers *callee, unsigned depth,
-                       Registers *caller);
-  bool (*step_by_frame_pointer)(MemoryReader memory, const Registers *callee, Registers *caller);
   bool (*is_signal_return)(MemoryReader memory, uint64_t pc);
   /* The interrupted registers, given the stack pointer at the signal return stub. */
   bool (*step_over_signal)(MemoryReader memory, uint64_t sp, Registers *interrupted);
-  /* Where that signal frame keeps the vector registers, or 0. */
+  /* Where that signal frame keeps its siginfo, or 0. */
+  uint64_t (*find_siginfo)(MemoryReader memory, uint64_t sp);
+  /* And the vector registers. NULL if `vector_register_count` is 0. */
   uint64_t (*signal_vector_area)(MemoryReader memory, uint64_t sp);
   Trap (*read_trap)(MemoryReader memory, uint64_t sp);
   /* NULL for a number that is not known. */
@@ -113,7 +138,7 @@ typedef struct {
 const Arch *arch_find(uint16_t machine, Platform platform);
 bool arch_has_platform(Platform platform);
 
-/* The CPUs that have one, as in "little-endian x86-64 and aarch64". The caller frees it. */
+/* The CPUs that have one, as in "x86_64, i386 and aarch64". The caller frees it. */
 char *arch_list_supported(void);
 
 /* A name for any ELF machine number, for messages. */

@@ -30,6 +30,7 @@ typedef struct {
   int index_bits; /* 32 or -32 if only the low half of the index counts, unsigned or signed */
   unsigned size;
   bool is_write, is_thread_relative;
+  bool is_narrow; /* its address has 32 bits */
   bool is_opaque; /* its address cannot be computed from the general registers */
 } MemoryOperand;
 
@@ -42,11 +43,13 @@ typedef struct Instruction {
   bool may_access_more; /* than those operands say */
   int destination;
   int source; /* also the register that a call goes through, or a division is by */
+  int addend; /* the other part of a sum, if that is a whole register */
   unsigned source_size, destination_size;
   BranchCondition condition;
   uint64_t constant;
   int64_t stack_change;   /* by a push, a pop or a constant */
   int stack_register;     /* that is pushed or popped */
+  uint64_t transferred;   /* the registers that go to or come from the words at memory[0] */
   uint64_t branch_target; /* of a direct jump, conditional or not */
   uint64_t call_target;   /* of a direct call */
   uint64_t written;       /* one bit for each register */
@@ -56,6 +59,12 @@ typedef struct Decoder Decoder;
 
 /* NULL if the library for this CPU is not to be had; decoding with that gives nothing. */
 Decoder *decoder_create(const Arch *arch);
+
+/* Which of two instruction sets the code at an address is in. */
+typedef enum { MODE_UNKNOWN, MODE_FIRST, MODE_SECOND } CodeMode;
+typedef CodeMode (*ModeFinder)(const void *data, uint64_t address);
+void decoder_find_modes_with(Decoder *decoder, ModeFinder find, const void *data);
+
 void decoder_destroy(Decoder *decoder);
 bool decoder_decode(Decoder *decoder, MemoryReader memory, uint64_t address,
                     Instruction *instruction);

@@ -9,6 +9,9 @@ bool cfi_row_is_signal_frame(const CfiRow *row);
 /* True where the CFI says that there is no caller. */
 bool cfi_row_is_outermost(const CfiRow *row);
 
+/* True for one that is right at a function's calls, but not in its prologue or epilogue. */
+bool cfi_row_is_for_calls(const CfiRow *row);
+
 /* The first address that the row holds for. */
 uint64_t cfi_row_start(const CfiRow *row);
 

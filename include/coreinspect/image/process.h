@@ -1,6 +1,7 @@
 /* The dead process: its core, its modules, and its memory put together from both. */
 #pragma once
 
+#include "coreinspect/arch/instruction.h"
 #include "coreinspect/image/core.h"
 #include "coreinspect/image/module.h"
 
@@ -87,6 +88,9 @@ static inline int64_t process_signed_word(const Process *process, uint64_t word)
 Absence process_read_string(const Process *process, uint64_t address, size_t limit, GString *out);
 
 MemoryReader process_memory(const Process *process);
+
+/* As decoder_create, and it knows Thumb code from Arm code. */
+Decoder *process_create_decoder(const Process *process);
 
 bool process_is_mapped(const Process *process, uint64_t address);
 bool process_is_executable(const Process *process, uint64_t address);

@@ -6,42 +6,38 @@
 #include "coreinspect/value/dynamic.h"
 #include "coreinspect/value/tls.h"
 
-enum {
-  LONGEST_TEXT = 4096,
-  LARGEST_BLOCK = 1 << 16,
-  UNWIND_HEADER_SIZE = 32,
-  /* How far before the unwind header these lie, with 64-bit words. */
-  TERMINATE_HANDLER = 56,
-  LANDING_PAD = 16,
-};
+enum { LONGEST_TEXT = 4096, LARGEST_BLOCK = 1 << 16 };
 
-/* Offsets in __cxa_exception, with 64-bit words. The tag's last character is 1 in the header that
- * rethrow_exception makes, which points to the original object. */
+/* Offsets in __cxa_exception, which the object follows. The tag's last character is 1 in
+ * the header that rethrow_exception makes, which points to the original object. */
 static const struct Layout {
   uint64_t tag;
-  unsigned unwind_header, type_info, original;
+  uint8_t word_size, size, unwind_header, type_info, original, terminate_handler, landing_pad;
 } layouts[] = {
-    {0x474e5543432b2b00 /* GNUCC++ */, 80, 0, 0},
-    {0x434c4e47432b2b00 /* CLNGC++ */, 96, 16, 8},
+    {0x474e5543432b2b00 /* GNUCC++ */, 8, 112, 80, 0, 0, 24, 64},
+    {0x434c4e47432b2b00 /* CLNGC++ */, 8, 128, 96, 16, 8, 40, 80},
+    {0x474e5543432b2b00, 4, 80, 48, 0, 0, 12, 36},
+    {0x002b2b4343554e47, 4, 120, 32, 0, 0, 12, 80}, /* Arm's ABI has the tag as text */
 };
 
 typedef struct {
   uint64_t object, type_info;
-  uint64_t unwind_header;
+  uint64_t header;
+  const struct Layout *layout;
   bool is_rethrown;
 } Thrown;
 
 static bool read_header(const Process *process, uint64_t header, Thrown *thrown) {
   for (const struct Layout *layout = layouts; header && layout < layouts + G_N_ELEMENTS(layouts);
        layout++) {
+    if (layout->word_size != process->word_size) continue;
     uint64_t tag = process_uint_or_zero(process, header + layout->unwind_header, sizeof tag);
-    uint64_t size = layout->unwind_header + UNWIND_HEADER_SIZE;
-    if ((tag & ~(uint64_t)1) != layout->tag) continue;
-    *thrown = (Thrown){header + size, .is_rethrown = tag & 1};
-    thrown->unwind_header = header + layout->unwind_header;
+    uint64_t last = layout->tag & 0xff ? (uint64_t)1 << 56 : 1;
+    if ((tag & ~last) != layout->tag) continue;
+    *thrown = (Thrown){header + layout->size, 0, header, layout, tag & last};
     return !(thrown->is_rethrown &&
              process_read_word(process, header + layout->original, &thrown->object)) &&
-           !process_read_word(process, thrown->object - size + layout->type_info,
+           !process_read_word(process, thrown->object - layout->size + layout->type_info,
                               &thrown->type_info);
   }
   return false;
@@ -121,14 +117,15 @@ bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxExcept
   const Process *process = inspector_process(inspector);
   Thrown thrown;
   *exception = (CxxException){0};
-  if (process->word_size != sizeof(uint64_t) || !find_thrown(inspector, thread, &thrown) ||
+  if (!find_thrown(inspector, thread, &thrown) ||
       type_info_name(inspector, thrown.type_info, &exception->type))
     return false;
   exception->is_rethrown = thrown.is_rethrown;
   uint64_t catch_block = 1;
-  process_read_word(process, thrown.unwind_header - LANDING_PAD, &catch_block);
-  process_read_word(process, thrown.unwind_header - TERMINATE_HANDLER,
+  process_read_word(process, thrown.header + thrown.layout->landing_pad, &catch_block);
+  process_read_word(process, thrown.header + thrown.layout->terminate_handler,
                     &exception->terminate_handler);
+  exception->terminate_handler = core_code_address(process->core, exception->terminate_handler);
   exception->found_no_handler = !catch_block;
   Type *number = builtin(inspector, exception->type);
   uint64_t value = 0;

@@ -4,11 +4,18 @@
 #include <linux/futex.h>
 
 enum { MOST_TIDS = 1 << 22 };
-/* Offsets in glibc's objects. All but MUTEX_OWNER and STREAM_OWNER need 64-bit words. */
-enum { MUTEX_OWNER = 8, MUTEX_USERS = 12, MUTEX_KIND = 16, STREAM_OWNER = 8 };
-enum { RWLOCK_FUTEXES = 8, RWLOCK_WRITER = 24, MUSL_MUTEX_LOCK = 4, RUST_WRITER_FUTEX = 4 };
+/* Offsets in glibc's objects. */
+enum { MUTEX_OWNER = 8, STREAM_OWNER = 8 };
+enum { RWLOCK_FUTEXES = 8, MUSL_MUTEX_LOCK = 4, RUST_WRITER_FUTEX = 4 };
 enum { KIND_ROBUST = 16, KIND_INHERITS = 32, KIND_LIMIT = 1024, MUSL_KINDS_WITH_OWNER = 15 };
 enum { CONTENDED = 2, LOCK_PI2 = 13 };
+
+static bool is_narrow(const Threads *threads) {
+  return threads->process->word_size == sizeof(uint32_t);
+}
+static uint64_t mutex_users(const Threads *threads) { return is_narrow(threads) ? 16 : 12; }
+static uint64_t mutex_kind(const Threads *threads) { return is_narrow(threads) ? 12 : 16; }
+static uint64_t rwlock_writer(const Threads *threads) { return is_narrow(threads) ? 28 : 24; }
 
 static void set_owner(const Threads *threads, const Stack *stack, Wait *wait, uint32_t tid) {
   const Thread *owner = thread_with_id(threads, tid);
@@ -26,8 +33,8 @@ static void read_mutex(const Threads *threads, const Stack *stack, Wait *wait) {
   if (threads->is_musl) {
     wait->object -= MUSL_MUTEX_LOCK;
     if (!(word32(threads, wait->object) & MUSL_KINDS_WITH_OWNER)) owner = 0;
-  } else if (lock &&
-             !(word32(threads, wait->object + MUTEX_KIND) & (KIND_ROBUST | KIND_INHERITS))) {
+  } else if (lock && !(word32(threads, wait->object + mutex_kind(threads)) &
+                       (KIND_ROBUST | KIND_INHERITS))) {
     owner = word32(threads, wait->object + MUTEX_OWNER);
   }
   set_owner(threads, stack, wait, owner);
@@ -37,15 +44,16 @@ static void read_mutex(const Threads *threads, const Stack *stack, Wait *wait) {
 static bool looks_like_mutex(const Threads *threads, uint64_t futex, uint32_t expected) {
   if (expected & FUTEX_WAITERS && thread_with_id(threads, expected & FUTEX_TID_MASK))
     return threads->is_musl ? word32(threads, futex - MUSL_MUTEX_LOCK) - 1 < KIND_LIMIT
-                            : word32(threads, futex + MUTEX_KIND) & KIND_ROBUST;
-  return threads->knows_layout && expected == CONTENDED && futex % sizeof(uint64_t) == 0 &&
-         word32(threads, futex) == CONTENDED && word32(threads, futex + MUTEX_USERS) &&
-         word32(threads, futex + MUTEX_KIND) < KIND_LIMIT &&
+                            : word32(threads, futex + mutex_kind(threads)) & KIND_ROBUST;
+  return threads->knows_layout && expected == CONTENDED &&
+         futex % threads->process->word_size == 0 && word32(threads, futex) == CONTENDED &&
+         word32(threads, futex + mutex_users(threads)) &&
+         word32(threads, futex + mutex_kind(threads)) < KIND_LIMIT &&
          thread_with_id(threads, word32(threads, futex + MUTEX_OWNER));
 }
 
 static bool is_held_inheriting_mutex(const Threads *threads, uint64_t address) {
-  uint32_t kind = word32(threads, address + MUTEX_KIND);
+  uint32_t kind = word32(threads, address + mutex_kind(threads));
   uint32_t owner = word32(threads, address) & FUTEX_TID_MASK;
   return kind < KIND_LIMIT && kind & KIND_INHERITS && owner &&
          owner == word32(threads, address + MUTEX_OWNER);
@@ -65,7 +73,7 @@ static uint64_t find_refused_mutex(const Threads *threads, const Stack *stack, g
       uint64_t slot = frame->sp + (n - ARCH_MAX_REGISTERS) * process->word_size;
       uint64_t value = registers_has(&registers, n) ? registers.value[n] : 0;
       if (n >= ARCH_MAX_REGISTERS && slot < frame->cfa) value = process_word_or_zero(process, slot);
-      if (value && !is_held_inheriting_mutex(threads, value)) value -= MUTEX_KIND;
+      if (value && !is_held_inheriting_mutex(threads, value)) value -= mutex_kind(threads);
       if (!value || !is_held_inheriting_mutex(threads, value)) continue;
       if (thread_with_id(threads, word32(threads, value + MUTEX_OWNER)) != stack->thread)
         return value;
@@ -90,8 +98,12 @@ static void read_rwlock(const Threads *threads, const Stack *stack, Wait *wait, 
   wait->is_approximate = !threads->knows_layout;
   wait->object &= -threads->process->word_size;
   if (wait->is_approximate) return;
+  /* No alignment tells the two futexes apart, but padding follows the second, which a writer sets.
+   */
+  if (is_narrow(threads) && !is_on_state && !word32(threads, wait->object + sizeof(uint32_t)))
+    wait->object -= sizeof(uint32_t);
   if (!is_on_state) wait->object -= RWLOCK_FUTEXES;
-  set_owner(threads, stack, wait, word32(threads, wait->object + RWLOCK_WRITER));
+  set_owner(threads, stack, wait, word32(threads, wait->object + rwlock_writer(threads)));
 }
 
 /* A join waits on a word in the other thread's record: its id, or a state. */

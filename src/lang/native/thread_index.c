@@ -1,6 +1,6 @@
 #include "futexes.h"
 
-enum { GLIBC_RECORD_SIZE = 2560, MUSL_RECORD_SIZE = 200 };
+enum { GLIBC_RECORD_WORDS = 320, MUSL_RECORD_WORDS = 25 };
 
 typedef struct {
   Range range;
@@ -17,7 +17,8 @@ const Thread *thread_with_record(const Threads *threads, uint64_t address) {
 }
 
 Range thread_record(const Process *process, const Thread *thread) {
-  uint64_t size = process_uses_musl(process) ? MUSL_RECORD_SIZE : GLIBC_RECORD_SIZE;
+  uint64_t size =
+      process->word_size * (process_uses_musl(process) ? MUSL_RECORD_WORDS : GLIBC_RECORD_WORDS);
   uint64_t start = thread->cpu.thread_pointer;
   if (!process->arch->tls_below_thread_pointer) start -= size;
   return (Range){start, start + size};
@@ -35,7 +36,8 @@ bool knows_own_id(const Threads *threads, const Thread *thread) {
 static bool find_inner_ids(const Threads *threads, uint64_t *offset) {
   const Process *process = threads->process;
   uint64_t size = 0;
-  if (process->core->is_of_kernel ||
+  /* Where the DTV's pointer lies below it, so does a header whose size is not known. */
+  if (process->core->is_of_kernel || process->arch->dtv_pointer_offset < 0 ||
       knows_own_id(threads, &g_array_index(process->core->threads, Thread, 0)) ||
       !process_read_descriptor(process, "pthread_tid", 2, offset) ||
       !process_read_descriptor(process, "sizeof_pthread", 0, &size))
@@ -48,7 +50,7 @@ Threads threads_index(const Process *process) {
   bool is_musl = process_uses_musl(process);
   Threads threads = {process,
                      is_musl,
-                     !is_musl && process->word_size == sizeof(uint64_t),
+                     !is_musl,
                      g_hash_table_new(NULL, NULL),
                      g_hash_table_new(g_int64_hash, g_int64_equal),
                      g_array_new(FALSE, FALSE, sizeof(Record))};

@@ -15,7 +15,7 @@ static bool call_has_deadline(const char *name, const uint64_t *arguments) {
   if (!name) return true;
   if (strcmp(name, "poll") == 0) return (int32_t)arguments[2] >= 0;
   if (strcmp(name, "ppoll") == 0 || strcmp(name, "rt_sigtimedwait") == 0) return arguments[2];
-  if (strcmp(name, "epoll_pwait2") == 0) return arguments[3];
+  if (strcmp(name, "epoll_pwait2") == 0 || strcmp(name, "futex") == 0) return arguments[3];
   if (g_str_has_prefix(name, "epoll_")) return (int32_t)arguments[3] >= 0;
   /* The others have their limit in an argument that is not kept, or nothing but a limit. */
   return strstr(name, "sleep") || strstr(name, "select") || g_str_has_prefix(name, "io_") ||
@@ -31,8 +31,9 @@ static CpuState find_interrupted_call(const Threads *threads, const Stack *stack
   CpuState cpu = {.system_call = -1};
   frame_registers(stack, frame, &cpu.registers);
   uint64_t *arguments = cpu.system_call_arguments;
-  for (int i = 0; i < ARGUMENTS_KEPT; i++) arguments[i] = cpu.registers.value[arch->arguments[i]];
-  int64_t result = (int64_t)cpu.registers.value[arch->result];
+  for (int i = 0; i < ARGUMENTS_KEPT; i++)
+    arguments[i] = cpu.registers.value[arch->system_call_arguments[i]];
+  int64_t result = process_signed_word(threads->process, cpu.registers.value[arch->result]);
   const char *name = arch->system_call_name(result);
   bool is_futex = (result == -EINTR || g_strcmp0(name, "futex") == 0) && arguments[0] &&
                   is_futex_wait(arguments) &&
@@ -82,7 +83,8 @@ static Wait read_wait(const Threads *threads, const Stack *stack) {
   wait.system_call = process->arch->system_call_name(cpu.system_call);
   if (g_strcmp0(wait.system_call, "restart_syscall") == 0)
     wait.system_call = name_resumed_call(threads, stack, cpu.system_call_arguments);
-  if (g_strcmp0(wait.system_call, "futex") == 0) {
+  /* An older RISC-V kernel keeps no copy of the first argument. */
+  if (g_strcmp0(wait.system_call, "futex") == 0 && cpu.system_call_arguments[0]) {
     if (!is_futex_wait(cpu.system_call_arguments)) return (Wait){0};
     read_futex(threads, stack, cpu.system_call_arguments, &wait);
     return wait;

@@ -1,19 +1,19 @@
 /* The moves, tests and branches that compilers make getters of. */
-#include "x86_64.h"
+#include "x86.h"
+
+static unsigned word_size(const Emulator *emulator) { return emulator->arch->platform.word_size; }
+static bool is_narrow(const Emulator *emulator) { return word_size(emulator) == sizeof(uint32_t); }
+static uint64_t *pc_of(Emulator *emulator) { return &emulator->registers[emulator->arch->pc]; }
+static uint64_t *sp_of(Emulator *emulator) { return &emulator->registers[emulator->arch->sp]; }
 
 static uint64_t address_of(Emulator *emulator, const ZydisDecodedOperand *operand) {
-  MemoryOperand place = x86_memory_operand(operand, emulator->registers[RIP]);
-  Registers registers = {.known = UINT64_MAX};
-  memcpy(registers.value, emulator->registers, sizeof registers.value);
-  uint64_t address = 0;
-  emulator->has_failed |=
-      !memory_operand_address(&place, &registers, emulator->thread_pointer, &address);
-  return address;
+  MemoryOperand place = x86_memory_operand(is_narrow(emulator), operand, *pc_of(emulator));
+  return emulator_address(emulator, &place);
 }
 
 static uint64_t *register_of(Emulator *emulator, const ZydisDecodedOperand *operand) {
   ZydisRegister name = operand->reg.value;
-  int number = x86_register_number(name);
+  int number = x86_register_number(is_narrow(emulator), name);
   emulator->has_failed |=
       number == NO_REGISTER || (name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH);
   return &emulator->registers[MAX(number, 0)];
@@ -25,8 +25,7 @@ static uint64_t get(Emulator *emulator, const ZydisDecodedOperand *operand) {
     case ZYDIS_OPERAND_TYPE_REGISTER: return low_bytes(*register_of(emulator, operand), size);
     case ZYDIS_OPERAND_TYPE_MEMORY:
       return emulator_load(emulator, address_of(emulator, operand), size);
-    default:
-      return operand->imm.value.u + (operand->imm.is_relative ? emulator->registers[RIP] : 0);
+    default: return operand->imm.value.u + (operand->imm.is_relative ? *pc_of(emulator) : 0);
   }
 }
 
@@ -43,13 +42,13 @@ static bool set(Emulator *emulator, const ZydisDecodedOperand *operand, uint64_t
 }
 
 static bool push(Emulator *emulator, uint64_t value) {
-  emulator_store(emulator, emulator->registers[RSP] -= WORD_SIZE, WORD_SIZE, value);
+  emulator_store(emulator, *sp_of(emulator) -= word_size(emulator), word_size(emulator), value);
   return true;
 }
 
 static uint64_t pop(Emulator *emulator) {
-  emulator->registers[RSP] += WORD_SIZE;
-  return emulator_load(emulator, emulator->registers[RSP] - WORD_SIZE, WORD_SIZE);
+  *sp_of(emulator) += word_size(emulator);
+  return emulator_load(emulator, *sp_of(emulator) - word_size(emulator), word_size(emulator));
 }
 
 /* jcc, setcc and cmovcc have their condition in the low bits of the opcode. */
@@ -67,7 +66,7 @@ static bool emulate_conditional(Emulator *emulator, const X86Instruction *decode
     case ZYDIS_CATEGORY_SETCC: return set(emulator, operands, holds);
     case ZYDIS_CATEGORY_CMOV: return set(emulator, operands, get(emulator, &operands[holds]));
     case ZYDIS_CATEGORY_COND_BR:
-      if (holds) emulator->registers[RIP] = get(emulator, operands);
+      if (holds) *pc_of(emulator) = get(emulator, operands);
       return opcode >> 4 == 7 || opcode >> 4 == 8; /* not loop, jrcxz or xbegin */
     default: return false;
   }
@@ -95,15 +94,15 @@ static bool emulate_arithmetic(Emulator *emulator, const X86Instruction *decoded
   return mnemonic == ZYDIS_MNEMONIC_TEST || set(emulator, to, result);
 }
 
-bool emulate_x86_64(Emulator *emulator, Bytes code) {
+bool emulate_x86(Emulator *emulator, Bytes code) {
   X86Instruction decoded;
   if (!x86_decode(code, &decoded)) return false;
   const ZydisDecodedOperand *to = decoded.operands;
   const ZydisDecodedOperand *from = to + 1;
-  uint64_t *registers = emulator->registers;
-  uint64_t next = registers[RIP] += decoded.head.length;
+  uint64_t next = *pc_of(emulator) += decoded.head.length;
   switch (decoded.head.mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_ENDBR32:
     case ZYDIS_MNEMONIC_ENDBR64: return true;
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_MOVZX: return set(emulator, to, get(emulator, from));
@@ -115,12 +114,12 @@ bool emulate_x86_64(Emulator *emulator, Bytes code) {
     case ZYDIS_MNEMONIC_PUSH: return push(emulator, get(emulator, to));
     case ZYDIS_MNEMONIC_POP: return set(emulator, to, pop(emulator));
     case ZYDIS_MNEMONIC_LEAVE:
-      registers[RSP] = registers[RBP];
-      registers[RBP] = pop(emulator);
+      *sp_of(emulator) = emulator->registers[emulator->arch->fp];
+      emulator->registers[emulator->arch->fp] = pop(emulator);
       return true;
-    case ZYDIS_MNEMONIC_RET: registers[RIP] = pop(emulator); return true;
-    case ZYDIS_MNEMONIC_JMP: registers[RIP] = get(emulator, to); return true;
-    case ZYDIS_MNEMONIC_CALL: registers[RIP] = get(emulator, to); return push(emulator, next);
+    case ZYDIS_MNEMONIC_RET: *pc_of(emulator) = pop(emulator); return true;
+    case ZYDIS_MNEMONIC_JMP: *pc_of(emulator) = get(emulator, to); return true;
+    case ZYDIS_MNEMONIC_CALL: *pc_of(emulator) = get(emulator, to); return push(emulator, next);
     case ZYDIS_MNEMONIC_ADD:
     case ZYDIS_MNEMONIC_SUB:
     case ZYDIS_MNEMONIC_CMP:

@@ -1,42 +1,49 @@
-#include "x86_64.h"
+#include "x86.h"
 
 bool x86_decode(Bytes code, X86Instruction *decoded) {
   ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  decoded->is_narrow = code.platform.word_size == sizeof(uint32_t);
+  if (decoded->is_narrow)
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+  else
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   return code.size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size,
                                                           &decoded->head, decoded->operands));
 }
 
-int x86_register_number(ZydisRegister name) {
+int x86_register_number(bool is_narrow, ZydisRegister name) {
   static const int by_encoding[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
                                     R8,  R9,  R10, R11, R12, R13, R14, R15};
   ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-  return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
-             ? by_encoding[whole - ZYDIS_REGISTER_RAX]
-             : NO_REGISTER;
+  if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15) return NO_REGISTER;
+  return is_narrow ? (int)(whole - ZYDIS_REGISTER_RAX) : by_encoding[whole - ZYDIS_REGISTER_RAX];
 }
 
-static bool is_plain_base(ZydisRegister name) {
-  return name == ZYDIS_REGISTER_NONE || (name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15);
+static bool is_plain_base(bool is_narrow, ZydisRegister name) {
+  return name == ZYDIS_REGISTER_NONE ||
+         ZydisRegisterGetClass(name) == (is_narrow ? ZYDIS_REGCLASS_GPR32 : ZYDIS_REGCLASS_GPR64);
 }
 
-MemoryOperand x86_memory_operand(const ZydisDecodedOperand *operand, uint64_t end) {
+MemoryOperand x86_memory_operand(bool is_narrow, const ZydisDecodedOperand *operand, uint64_t end) {
   const ZydisDecodedOperandMem *memory = &operand->mem;
   bool is_relative = memory->base == ZYDIS_REGISTER_RIP;
   bool is_write = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-  bool is_pushed = is_write && memory->base == ZYDIS_REGISTER_RSP &&
+  bool is_pushed = is_write &&
+                   memory->base == (is_narrow ? ZYDIS_REGISTER_ESP : ZYDIS_REGISTER_RSP) &&
                    operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
   unsigned size = operand->size / 8;
   return (MemoryOperand){
-      .base = x86_register_number(memory->base),
-      .index = x86_register_number(memory->index),
+      .base = x86_register_number(is_narrow, memory->base),
+      .index = x86_register_number(is_narrow, memory->index),
       .scale = memory->scale,
       .displacement = memory->disp.value + (is_relative ? end : 0) - (is_pushed ? size : 0),
       .size = size,
       .is_write = is_write,
-      .is_thread_relative = memory->segment == ZYDIS_REGISTER_FS,
-      .is_opaque = memory->segment == ZYDIS_REGISTER_GS ||
-                   !(is_relative || is_plain_base(memory->base)) || !is_plain_base(memory->index),
+      .is_thread_relative = memory->segment == (is_narrow ? ZYDIS_REGISTER_GS : ZYDIS_REGISTER_FS),
+      .is_narrow = is_narrow,
+      .is_opaque = memory->segment == (is_narrow ? ZYDIS_REGISTER_FS : ZYDIS_REGISTER_GS) ||
+                   !(is_relative || is_plain_base(is_narrow, memory->base)) ||
+                   !is_plain_base(is_narrow, memory->index),
   };
 }
 
@@ -62,14 +69,14 @@ static void describe_operands(const X86Instruction *decoded, Instruction *instru
   for (unsigned i = 0; i < decoded->head.operand_count; i++) {
     const ZydisDecodedOperand *operand = &decoded->operands[i];
     int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
-                     ? x86_register_number(operand->reg.value)
+                     ? x86_register_number(decoded->is_narrow, operand->reg.value)
                      : NO_REGISTER;
     if (number != NO_REGISTER && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
       instruction->written |= register_bit(number);
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN &&
         !cannot_fault && instruction->memory_count < G_N_ELEMENTS(instruction->memory))
-      instruction->memory[instruction->memory_count++] =
-          x86_memory_operand(operand, instruction->address + instruction->length);
+      instruction->memory[instruction->memory_count++] = x86_memory_operand(
+          decoded->is_narrow, operand, instruction->address + instruction->length);
   }
   instruction->may_access_more = reaches_past_operand(decoded);
 }
@@ -81,8 +88,9 @@ static void describe_move(const X86Instruction *decoded, Instruction *instructio
   bool is_constant = from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
   bool is_same = from->type == to->type && instruction->source != NO_REGISTER &&
                  from->reg.value == to->reg.value;
-  int target =
-      to->type == ZYDIS_OPERAND_TYPE_REGISTER ? x86_register_number(to->reg.value) : NO_REGISTER;
+  int target = to->type == ZYDIS_OPERAND_TYPE_REGISTER
+                   ? x86_register_number(decoded->is_narrow, to->reg.value)
+                   : NO_REGISTER;
   if ((mnemonic == ZYDIS_MNEMONIC_TEST && is_same) ||
       (mnemonic == ZYDIS_MNEMONIC_CMP && is_constant)) {
     bool is_high_byte = target != NO_REGISTER && to->reg.value >= ZYDIS_REGISTER_AH &&
@@ -112,13 +120,14 @@ static void describe_move(const X86Instruction *decoded, Instruction *instructio
   } else if (mnemonic == ZYDIS_MNEMONIC_ADD && instruction->source != NO_REGISTER) {
     instruction->kind = INSTRUCTION_SUM;
   } else if (mnemonic == ZYDIS_MNEMONIC_LEA) {
-    MemoryOperand place = x86_memory_operand(from, instruction->address + instruction->length);
+    MemoryOperand place =
+        x86_memory_operand(decoded->is_narrow, from, instruction->address + instruction->length);
     if (place.is_opaque) return;
     instruction->kind = place.index == NO_REGISTER ? INSTRUCTION_OFFSET : INSTRUCTION_SUM;
     instruction->source = place.base;
     instruction->constant = place.displacement;
   }
-  if (instruction->destination == RSP && is_constant)
+  if (instruction->destination == (decoded->is_narrow ? ESP : RSP) && is_constant)
     instruction->stack_change = mnemonic == ZYDIS_MNEMONIC_ADD   ? from->imm.value.s
                                 : mnemonic == ZYDIS_MNEMONIC_SUB ? -from->imm.value.s
                                                                  : 0;
@@ -143,9 +152,9 @@ static InstructionKind kind_of(ZydisMnemonic mnemonic) {
   }
 }
 
-static bool decode(void *formatter G_GNUC_UNUSED, Bytes code, Instruction *instruction) {
+static bool decode(void *formatter G_GNUC_UNUSED, const Code *code, Instruction *instruction) {
   X86Instruction decoded;
-  if (!x86_decode(code, &decoded)) return false;
+  if (!x86_decode(code->bytes, &decoded)) return false;
   ZydisMnemonic mnemonic = decoded.head.mnemonic;
   unsigned count = decoded.head.operand_count_visible;
   instruction->length = decoded.head.length;
@@ -155,28 +164,30 @@ static bool decode(void *formatter G_GNUC_UNUSED, Bytes code, Instruction *instr
   const ZydisDecodedOperand *source = &decoded.operands[count - 1];
   instruction->source_size = source->size / 8;
   if (source->type == ZYDIS_OPERAND_TYPE_REGISTER)
-    instruction->source = x86_register_number(source->reg.value);
+    instruction->source = x86_register_number(decoded.is_narrow, source->reg.value);
   if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && source->imm.is_relative)
     *(instruction->kind == INSTRUCTION_CALL ? &instruction->call_target
                                             : &instruction->branch_target) =
-        instruction->address + instruction->length + source->imm.value.u;
+        low_bytes(instruction->address + instruction->length + source->imm.value.u,
+                  decoded.head.stack_width / 8);
   if (mnemonic == ZYDIS_MNEMONIC_JZ) instruction->condition = WHEN_EQUAL;
   if (mnemonic == ZYDIS_MNEMONIC_JNZ) instruction->condition = WHEN_UNEQUAL;
   if (count == 2) describe_move(&decoded, instruction);
   if (mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP) {
-    instruction->stack_change = mnemonic == ZYDIS_MNEMONIC_PUSH ? -WORD_SIZE : WORD_SIZE;
+    instruction->stack_change =
+        decoded.head.stack_width / (mnemonic == ZYDIS_MNEMONIC_PUSH ? -8 : 8);
     instruction->stack_register = instruction->source;
   }
   return true;
 }
 
-static char *spell(void *formatter, Bytes code, uint64_t address) {
+static char *spell(void *formatter, const Code *code) {
   X86Instruction decoded;
   char text[256];
-  if (!x86_decode(code, &decoded) ||
+  if (!x86_decode(code->bytes, &decoded) ||
       !ZYAN_SUCCESS(ZydisFormatterFormatInstruction(formatter, &decoded.head, decoded.operands,
                                                     decoded.head.operand_count_visible, text,
-                                                    sizeof text, address, NULL)))
+                                                    sizeof text, code->address, NULL)))
     return NULL;
   /* Zydis gives a size suffix to vector instructions too, which no assembler takes. */
   const char *mnemonic = ZydisMnemonicGetString(decoded.head.mnemonic);
@@ -201,5 +212,4 @@ static void *create_formatter(void) {
   return formatter;
 }
 
-const InstructionSet instructions_x86_64 = {create_formatter, g_free, decode, spell,
-                                            emulate_x86_64};
+const InstructionSet instructions_x86 = {create_formatter, g_free, decode, spell, emulate_x86};
