@@ -128,8 +128,11 @@ values() {
 @test "containers" { on_each_cpu values containers.cc; }
 
 thread_locals() {
+  # PowerPC's loader would give each library a static block.
+  local flags=()
+  [ "$CPU" != ppc64le ] || flags=("-Wl,--no-tls-get-addr-optimize")
   for name in startup opened closed successor surplus; do
-    cross values/tls_library.c -O2 -shared -fPIC -DNAME=$name -o lib$name.so \
+    cross values/tls_library.c -O2 -shared -fPIC -DNAME=$name -o lib$name.so "${flags[@]}" \
       "-ftls-model=$([ $name = surplus ] && echo initial-exec || echo global-dynamic)"
   done
   cross values/tls.c -O2 "$PWD/libstartup.so"

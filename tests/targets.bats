@@ -114,3 +114,27 @@ PYTHON
     contains "$(functions_in app)" "inner outer main"
   done
 }
+
+@test "a static, stripped program blames the frame that it does with symbols" {
+  build gcc causes/exceptions.cc -w -O2 -static -o named
+  strip named -o app
+  local blamed='[.crash.kind, .crash.message, (.crash.blame.frame as $n | .threads[0].frames[] | select(.index == $n).pc)]'
+  for bug in uncaught noexcept rethrown library own_class in_thread caught; do
+    crash $bug 2>/dev/null
+    coreinspect named core --no-fold --format json >report.json
+    expected=$(query "$blamed")
+    contains "$expected" '"0x'
+    coreinspect app core --no-fold --format json >report.json
+    echo "$bug" && expect "$blamed" "$expected"
+  done
+}
+
+@test "aarch64: 64 KiB pages" {
+  export QEMU_PAGESIZE=65536
+  cross causes/faults.c -O1
+  for case in assertion:assertion recursion:stack-overflow null_member:null-dereference; do
+    emulated "${case%:*}"
+    expect '[.crash.kind, .threads[0].end]' "[\"${case#*:}\",\"outermost\"]"
+  done
+  contains "$(eu-readelf -n core)" "PAGESZ: 65536"
+}

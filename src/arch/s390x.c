@@ -123,6 +123,7 @@ const Arch arch_s390x = {
     .widest_alignment = WORD_SIZE,
     .long_double_size = 16,
     .cfa_bias = CALLERS_AREA,
+    .has_stale_locations = true,
     .has_link_register = true,
     .return_slot = R14 * WORD_SIZE,
     .tls_below_thread_pointer = true,

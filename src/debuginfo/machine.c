@@ -63,6 +63,7 @@ static void swap(Operand *a, Operand *b) {
 static bool vouches_for_registers(const Expression *expression) {
   Die unit = {.debug = expression->debug};
   unsigned form = expression->attribute.form;
+  if (expression->debug->all->process->arch->has_stale_locations) return false;
   if ((form != DW_FORM_sec_offset && form != DW_FORM_loclistx) ||
       !dwarf_cu_die(expression->attribute.cu, &unit.raw, NULL, NULL, NULL, NULL, NULL, NULL))
     return false;

@@ -59,6 +59,37 @@ static bool conclude_terminate(Diagnosis *diag, const char *reason) {
   return conclude(diag, CAUSE_TERMINATE, "std::terminate %s", reason);
 }
 
+static bool holds_in_register(const Stack *stack, const Frame *frame, uint64_t value) {
+  Registers registers;
+  frame_registers(stack, frame, &registers);
+  for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
+    if (registers_has(&registers, i) && registers.value[i] == value) return true;
+  return false;
+}
+
+/* In a stripped, static program no name tells the runtime's frames from the user's. The routine
+ * that throws is the outermost to keep the exception's header: a short one that cannot return. */
+static void blame_nameless_thrower(Diagnosis *diag, const CxxException *exception) {
+  enum { FRAMES = 16, LONGEST_THROW = 64 };
+  const Stack *stack = diag->cause->stack;
+  const Frame *frame = MIN(diag->frame + FRAMES, stack_last_sure_frame(stack));
+  while (frame > diag->frame && !holds_in_register(stack, --frame, exception->unwind_header))
+    continue;
+  const Module *module = frame->site->module;
+  if (frame == diag->frame || frame->site->frames->function || !module || module_is_runtime(module))
+    return;
+  const Routine *routine = routine_of(diag->code, frame->site);
+  if (!routine || routine->instructions->len > LONGEST_THROW ||
+      debug_info_is_cold_part(inspector_debug_info(diag->inspector),
+                              g_array_index(routine->instructions, Instruction, 0).address) ||
+      !function_never_returns(diag->code, frame->site->address))
+    return;
+  /* The library throws the other standard types from helpers, which have rightly been passed. */
+  bool may_be_of_helper = g_str_has_prefix(exception->type, "std::") &&
+                          strcmp(exception->type, "std::runtime_error") != 0;
+  if (!may_be_of_helper || diag->cause->asker < frame[1].number) blame_from(diag, frame[1].number);
+}
+
 /* An exception is also current inside a catch block, so std::terminate must be on the stack, or the
  * exception must show that it was called. */
 bool read_cxx_exception(Diagnosis *diag) {
@@ -93,6 +124,7 @@ bool read_cxx_exception(Diagnosis *diag) {
     add_evidence(diag, "the thread was handling a %s", exception.type);
     return is_by_program && conclude_terminate(diag, "without an uncaught exception");
   }
+  blame_nameless_thrower(diag, &exception);
   cause->message = exception.what;
   if (exception.preamble) cause->brief = g_strdup(exception.what + exception.preamble);
   g_autofree char *type = name_normalize(exception.type);

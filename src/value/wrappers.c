@@ -102,8 +102,14 @@ void read_shared_pointer(Container *container, Value object) {
   const Process *process = inspector_process(inspector);
   uint64_t owners = container_word_at(container, control, 1);
   bool is_llvm = value_path(inspector, object, "__ptr_").type;
+  /* Where the count has a mutex, as on RISC-V, that comes first. */
+  Value count = value_path(
+      inspector, value_dereference(inspector, value_path(inspector, object, "_M_refcount._M_pi")),
+      "_M_use_count");
   if (is_llvm ? process_signed_word(process, owners) == -1
-              : !process_uint_or_zero(process, control + process->word_size, 4))
+              : !process_uint_or_zero(
+                    process,
+                    count.type && !count.absence ? count.address : control + process->word_size, 4))
     container_fail(container, ABSENT_EMPTY);
 }
 

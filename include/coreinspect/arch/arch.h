@@ -99,6 +99,7 @@ typedef struct {
   bool has_marked_signal_stubs; /* CFI that covers one says that it is one */
   /* Callee-saved registers that libdw calls undefined where the CFI has no rule for them. */
   uint64_t misreported_by_libdw;
+  bool has_stale_locations; /* gcc may place a variable in a register that calls have overwritten */
   unsigned first_vector_register, vector_register_count;
   size_t vector_area_offset; /* of the first vector register, in NT_FPREGSET */
   bool tls_below_thread_pointer;

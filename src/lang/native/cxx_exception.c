@@ -121,6 +121,7 @@ bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxExcept
       type_info_name(inspector, thrown.type_info, &exception->type))
     return false;
   exception->is_rethrown = thrown.is_rethrown;
+  exception->unwind_header = thrown.header + thrown.layout->unwind_header;
   uint64_t catch_block = 1;
   process_read_word(process, thrown.header + thrown.layout->landing_pad, &catch_block);
   process_read_word(process, thrown.header + thrown.layout->terminate_handler,

@@ -15,7 +15,8 @@ typedef struct {
   char *what;      /* NULL unless it is proven to be what what() returns; the caller frees it */
   size_t preamble; /* how much of it line one can do without */
   uint64_t terminate_handler;
-  bool found_no_handler; /* no catch block was ever chosen for it */
+  uint64_t unwind_header; /* what the unwinder knows it by */
+  bool found_no_handler;  /* no catch block was ever chosen for it */
   bool is_rethrown;
 } CxxException;
 
