@@ -36,6 +36,7 @@ freed() {
   dies again bad-address
   dies freed_later bad-address
   dies freed_by_callee bad-address
+  dies long_block null-dereference
   dies unmapped bad-address
 }
 

@@ -38,8 +38,11 @@ static bool leads_to(uint64_t word, uint64_t address, uint64_t reach) {
   return address - word <= reach || (reach && word >= NULL_PAGE && word - address <= SLACK);
 }
 
+/* Old headers inside a long block look overwritten too, so the walk must have begun at a sure one.
+ */
 static bool is_overrun(const Neighbourhood *place) {
-  return place->is_damaged && place->damage == DAMAGE_HEADER && place->block.state != BLOCK_FREE;
+  return place->is_damaged && place->damage == DAMAGE_HEADER && !place->is_inferred &&
+         place->block.state != BLOCK_FREE;
 }
 
 /* An index that runs past a live block into a free one is another bug, so the base must agree. */

@@ -1,7 +1,11 @@
 /* Finds jemalloc, and the blocks in its extents. */
 #include "jemalloc.h"
 
+#include "coreinspect/lang/native/wait_callers.h"
+
 enum { ALIGNMENT = 8, LARGEST_REGION = 64 << 20, CLASS_SHIFT = 48 };
+
+#define UNSOUND_EXTENT "an extent of jemalloc's is damaged, or was being changed"
 
 extern const Allocator allocator_jemalloc;
 
@@ -11,10 +15,15 @@ typedef struct {
   bool is_slab, is_active;
 } Extent;
 
+/* Without these, not even the size of what is missing is known. A survey reads them all. */
 static uint64_t read_record(const Jemalloc *jemalloc, uint64_t address) {
   uint64_t word = 0;
-  if (process_read_word(jemalloc->process, address, &word))
-    heap_note_missing(jemalloc->heap, address);
+  Absence absence = process_read_word(jemalloc->process, address, &word);
+  if (absence == ABSENT_UNMAPPED)
+    heap_add_doubt(jemalloc->heap, UNSOUND_EXTENT);
+  else if (absence)
+    heap_decline(jemalloc->heap, "jemalloc", "the allocator's records are missing, since %s",
+                 missing_memory_reason(absence));
   return word;
 }
 
@@ -82,15 +91,16 @@ static void add_region(const Jemalloc *jemalloc, Range range) {
 }
 
 /* Its background threads are always inside, and mostly asleep. */
-static bool is_inside(const Stack *stack) {
+static bool is_inside(const Jemalloc *jemalloc, const Stack *stack) {
   enum { DEEPEST = 16 };
   bool has_entered = false;
   for (guint i = 0; i < MIN(stack->frames->len, DEEPEST); i++) {
-    const SourceFrame *source = site_outermost(stack_frame(stack, i)->site);
-    if (source->function && strstr(source->function, "background_")) return false;
-    has_entered |= source->file && (strstr(source->file, "include/jemalloc/") ||
-                                    g_str_has_suffix(source->file, "src/jemalloc.c") ||
-                                    g_str_has_suffix(source->file, "src/jemalloc_cpp.cpp"));
+    const Frame *frame = stack_frame(stack, i);
+    if (frame->site->module != jemalloc->module) continue;
+    if (frame_is_named(frame, "background_")) return false;
+    const char *name = site_outermost(frame->site)->function;
+    has_entered |= jemalloc->module != jemalloc->process->executable || frame_is_of_malloc(frame) ||
+                   (name && g_str_has_prefix(name, jemalloc->prefix));
   }
   return has_entered;
 }
@@ -121,7 +131,7 @@ static void survey(void *state) {
   }
   add_region(jemalloc, run);
   FOR_EACH_POINTER (const Stack, stack, jemalloc->threads)
-    if (is_inside(stack))
+    if (is_inside(jemalloc, stack))
       heap_add_doubt(jemalloc->heap,
                      "a thread is inside jemalloc, so its blocks may be miscounted");
   jemalloc_add_records(jemalloc);
@@ -136,7 +146,7 @@ static void read_region(void *state, Region *region) {
     Slab slab;
     if (!read_slab(jemalloc, &extent, &slab)) {
       region_add_block(region, at, BLOCK_UNREAD);
-      heap_add_doubt(jemalloc->heap, "an extent of jemalloc's is damaged, or was being changed");
+      heap_add_doubt(jemalloc->heap, UNSOUND_EXTENT);
       continue;
     }
     if (extent.is_active && !core_holds(region->core, extent.range.end - 1))

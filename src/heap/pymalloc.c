@@ -66,7 +66,8 @@ static bool read_pool(const Pymalloc *pymalloc, uint64_t address, Pool *pool) {
 
 static void add_pool(const Pymalloc *pymalloc, Region *region, uint64_t address) {
   uint64_t end = address + pymalloc->pool_size;
-  bool is_held = core_holds(region->core, address) && core_holds(region->core, end - 1);
+  uint64_t held = region_view(region, address, pymalloc->pool_size).size;
+  bool is_held = held == pymalloc->pool_size;
   Pool pool;
   if (!is_held || !read_pool(pymalloc, address, &pool)) {
     region_add_block(region, address, BLOCK_UNREAD);
@@ -77,7 +78,7 @@ static void add_pool(const Pymalloc *pymalloc, Region *region, uint64_t address)
     else if (is_held)
       heap_add_doubt(pymalloc->heap, UNSOUND_POOL);
     else
-      heap_note_missing(pymalloc->heap, core_holds(region->core, address) ? end - 1 : address);
+      heap_note_missing(pymalloc->heap, address + held);
     return;
   }
   if (pool.damage.block)

@@ -173,6 +173,17 @@ int main(int argc, char **argv) {
     memset(opaque(before), 0x7f, 40);
     first_port(session);
   }
+  if (bug == "long_block") {
+    // It lies over the headers of freed blocks, and is written in one place only.
+    mallopt(M_MMAP_MAX, 0), mallopt(M_TRIM_THRESHOLD, 1 << 30);
+    static char *old[1000];
+    for (char *&block : old) block = take(2000);
+    kept[0] = take(24);
+    for (char *block : old) release(block);
+    auto *all = opaque(static_cast<char *>(malloc(1990000)));
+    memset(all + 1000000, 0, 10000);
+    deep_port(opaque(reinterpret_cast<Session *>(all + 1008000)));
+  }
   if (bug == "full") fill_up(), ask_for(size);
   if (bug == "limit") {
     const rlimit limit = {size, size};
