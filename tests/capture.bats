@@ -64,12 +64,12 @@ thread_named() { query ".threads[] | select(.name == \"$1\") | $2"; }
   BALLAST=512 start_patient churn
   "$COREINSPECT" capture "$patient" --full -o core 3>&- &
   tool=$!
-  until [ -n "$(find . -name 'core*' -size +1M)" ]; do sleep 0.01; done
+  until [ -n "$(find -L /proc/$tool/fd -type f -links 0 -size +4M 2>/dev/null)" ]; do sleep 0.01; done
   kill -STOP $tool
   contains "$(cat "/proc/$patient/status")" "tracing stop"
   kill -KILL $tool
   end_patient
-  [ ! -e core ]
+  equal "$(echo core*)" 'core*'
 }
 
 @test "a process that was stopped stays stopped" {
@@ -88,6 +88,25 @@ thread_named() { query ".threads[] | select(.name == \"$1\") | $2"; }
   inspect 0 core
   equal "$(thread_named sleeper '[.frames[0].function, .wait.system_call]' | sed 's/"_*/"/')" '["vfork","vfork"]'
   contains "$(query '.warnings[] | select(.code == "thread-not-stopped") | .message')" "$(thread_named sleeper .tid)"
+}
+
+@test "a long write is not cut short, and its thread is still shown" {
+  start_patient writer
+  for whole in '' --full; do
+    capture core $whole
+    inspect 0 core
+    equal "$(thread_named writer '[.wait.system_call, any(.frames[]; .function == "write_much")]')" '["write",true]'
+  done
+  end_patient
+}
+
+@test "shared memory that was never written is not created, and none is given as zeros in error" {
+  start_patient sharer
+  capture core --full
+  [ "$(awk '/RssShmem/ { print $2 }' "/proc/$patient/status")" -lt 10000 ]
+  run coreinspect print core -e '(int)shared[0]' -e '(int)shared[(256 << 20) - 1]'
+  equal "${lines[*]}" "$([ "$(id -u)" = 0 ] && echo '7 9' || echo '7 <not dumped>')"
+  end_patient
 }
 
 @test "a process whose main thread has ended, and whose program is deleted, is captured" {

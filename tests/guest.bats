@@ -87,6 +87,7 @@ owners_in() { cut -d ' ' -f 1,2 "$OUT/$1.ls" | xargs; }
 @test "a process that forbids cores leaves only a report" {
   take_report forbidden
   equal "$(owners_in forbidden)" "0 600"
+  contains "$(cat "$OUT/kernel.log")" "hard limit for cores is 0"
 }
 
 @test "the example for sysctl.d switches it on, and is the one in the manual" {
@@ -114,6 +115,12 @@ owners_in() { cut -d ' ' -f 1,2 "$OUT/$1.ls" | xargs; }
   contains "$(cat "$OUT/yama")" "kernel.yama.ptrace_scope is 1"
   contains "$(cat "$OUT/stranger")" "it belongs to user 0"
   contains "$(cat "$OUT/kernel-thread")" "it is a kernel thread"
+}
+
+@test "a user's capture leaves out the shared memory that it cannot know" {
+  read -r _ kilobytes _ values < <(xargs <"$OUT/shared")
+  [ "$kilobytes" -lt 10000 ]
+  equal "$values" "7 <not dumped>"
 }
 
 @test "capture gives a container's threads the ids that its locks know" {

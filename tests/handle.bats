@@ -102,6 +102,13 @@ counts() {
   cmp crashes/.mine.core "$BATS_FILE_TMPDIR/refund.core"
 }
 
+@test "where room is short, a core has only what it must" {
+  "$TOP/scripts/take-core" core /usr/bin/python3 -c 'import os; os.abort()'
+  coreinspect handle --dir crashes $NO_PROCESS --quota 1200K <core
+  cp crashes/*.core small
+  same_reports
+}
+
 @test "crashes that come at once are each counted" {
   for _ in $(seq 8); do handle settle --quota 600K --keep 2 3>&- & done
   wait

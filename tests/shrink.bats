@@ -123,12 +123,19 @@ same_with_all_options() {
   diff core.json small.json
 }
 
-@test "a program that arrives later gets its stacks too" {
-  crash_victim
-  mv app away
-  shrink
-  mv away app
-  same_reports
+@test "missing binaries are told of, and get their stacks later, also under a signal handler's" {
+  mkdir empty
+  for source in victim.c handled.c; do
+    build gcc live/$source -g
+    crash
+    run -3 shrink --size 0 --sysroot empty
+    contains "$output" "libc.so.6"
+    contains "$output" "may lack other memory"
+    for name in core small; do
+      coreinspect $name --format json | jq '[.signature, .threads]' >$name.json
+    done
+    diff core.json small.json
+  done
 }
 
 @test "it stays within --size, and uses what it is given" {
@@ -183,7 +190,7 @@ same_with_all_options() {
   inspect 3 part
   contains "$(query '[.warnings[].code]')" core-truncated
   truncate -s 4M core
-  shrink
+  run -3 shrink
   inspect 3 small
   expect .process.core_complete false
   same_reports

@@ -60,7 +60,8 @@ static void warn_about_core(GArray *warnings, const Core *core) {
   FOR_EACH_ELEMENT (const Thread, thread, core->threads)
     if (thread->is_unstopped)
       WARN(warnings, WARNING_THREAD_NOT_STOPPED,
-           "thread %d was in an uninterruptible sleep; most of its registers are not known",
+           "thread %d could not be stopped, or not without cutting its call short; most of its "
+           "registers are not known",
            thread->tid);
 }
 

@@ -95,7 +95,14 @@ bool incoming_open(Incoming *incoming, pid_t pid, GError **error) {
     incoming->core = g_steal_pointer(&core);
   else
     read_rest(incoming, head, extent.whole);
-  if (!is_core_of(incoming->core, live)) return true;
+  /* A core that cannot be read cannot prove whose it is. */
+  bool may_be_its = live && (!incoming->core || is_core_of(incoming->core, live));
+  const char *program = may_be_its       ? live_process_thread(live, live->pid)->name
+                        : incoming->core ? incoming->core->command
+                                         : NULL;
+  incoming->program = g_strdup(program ? program : "unknown");
+  incoming->forbids_cores = may_be_its && live->forbids_cores;
+  if (!may_be_its || !incoming->core) return true;
   GString *facts = g_string_new(NULL);
   live_process_append_facts(live, incoming->core->arch->platform, facts);
   core_add_notes(incoming->core, g_string_free_to_bytes(facts));
@@ -108,6 +115,7 @@ void incoming_close(Incoming *incoming) {
   g_clear_pointer(&incoming->live, live_process_close);
   g_clear_pointer(&incoming->taken, g_bytes_unref);
   g_clear_error(&incoming->problem);
+  g_free(incoming->program);
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)

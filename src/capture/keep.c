@@ -140,6 +140,7 @@ void keep_memory(Core *core, const Needs *needs, uint64_t size) {
     Range used = used_stack(core, thread, thread->cpu.registers.value[core->arch->sp]);
     uint64_t record = thread->cpu.thread_pointer;
     g_array_append_val(all_stacks, used);
+    keep_all(core, interrupted_stack(core, thread, used));
     if (record && !range_contains(used, record))
       keep_all(core, (Range){record - THREAD_RECORD_SIZE, record + THREAD_RECORD_SIZE});
   }

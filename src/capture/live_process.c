@@ -153,7 +153,12 @@ void live_process_append_facts(const LiveProcess *live, Platform platform, GStri
   live_facts_append(notes, platform, &facts, threads);
 }
 
-/* Only root may use map_files. Anyone else still finds the program itself. */
+int live_process_open_mapped(const LiveProcess *live, Range mapping, int flags) {
+  g_autofree char *name = g_strdup_printf(
+      "map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", mapping.start, mapping.end);
+  return openat(live->folder, name, flags | O_NONBLOCK | O_CLOEXEC);
+}
+
 void live_process_hold_files(const LiveProcess *live, const Core *core) {
   struct rlimit files;
   if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -161,12 +166,10 @@ void live_process_hold_files(const LiveProcess *live, const Core *core) {
   FOR_EACH_ELEMENT (const Mapping, mapping, core->mappings) {
     const Segment *segment = core_segment_at(core, mapping->range.start);
     if (segment && !(segment->flags & PF_X)) continue;
-    g_autofree char *name =
-        g_strdup_printf("map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x",
-                        mapping->range.start, mapping->range.end);
     g_autofree char *path = path_of_mapped_file(mapping->path);
     bool is_program = range_contains(mapping->range, core_auxv(core, AT_ENTRY));
-    int fd = openat(live->folder, is_program ? "exe" : name, O_PATH | O_CLOEXEC);
+    int fd = is_program ? openat(live->folder, "exe", O_PATH | O_CLOEXEC)
+                        : live_process_open_mapped(live, mapping->range, O_PATH);
     if (fd >= 0) root_hold_file(path, fd);
   }
 }

@@ -21,5 +21,11 @@ static inline bool region_is_of_file(const Region *region) { return *region->pat
 /* How much of it, from its start, the kernel would dump. */
 uint64_t region_dumped_size(const Region *region);
 
-/* Copies that much to `offset` of the file. False with errno set. */
+/* region_copy.c. To read a page of shared memory that was never written would create it, at the
+ * cost of the process's memory limit. */
+
+/* Where it cannot be told which those are, excludes the pages that the process has not touched. */
+void regions_exclude_unknown(const LiveProcess *live, GArray *regions);
+
+/* Copies what is dumped to `offset` of the file. False with errno set. */
 bool region_copy(const LiveProcess *live, const Region *region, int fd, uint64_t offset);

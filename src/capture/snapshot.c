@@ -124,10 +124,11 @@ Core *snapshot_open_core(Snapshot *snapshot, const GArray *threads, GError **err
 bool snapshot_write_whole(Snapshot *snapshot, const GArray *threads, const siginfo_t *signal,
                           int fd, GError **error) {
   g_autoptr(GArray) regions = regions_read(snapshot->live, NULL);
+  regions_exclude_unknown(snapshot->live, regions);
   g_autoptr(GString) head = g_string_new(NULL);
   uint64_t size = append_head(head, snapshot, regions, threads, signal);
   uint64_t offset = head->len;
-  bool is_written = write_sparse(fd, bytes_of_string(head), 0);
+  bool is_written = ftruncate(fd, 0) == 0 && write_sparse(fd, bytes_of_string(head), 0);
   FOR_EACH_ELEMENT (const Region, region, regions) {
     is_written = is_written && region_copy(snapshot->live, region, fd, offset);
     offset += region_dumped_size(region);

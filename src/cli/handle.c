@@ -60,8 +60,11 @@ ExitStatus command_handle(Options *options, GError **error) {
   g_auto(Rights) rights = rights_of(incoming.live, incoming.core);
   /* By hand, a core without a process is read as by any other command. */
   bool drops_rights = !geteuid() && (incoming.live || is_run_by_kernel());
-  if (incoming.live && incoming.live->forbids_cores) options->small.keep = 0;
-  options->small.is_full &= options->small.keep > 0;
+  StoreOptions store = {options->small.directory, options->small.quota,
+                        incoming.forbids_cores ? 0 : options->small.keep};
+  options->small.is_full &= store.cores_per_signature > 0;
+  /* Where room is short, what a core can do without is left out. */
+  options->small.size = MIN(options->small.size, store_room(&store) / 4);
   Handling handling = {&incoming, drops_rights ? &rights : NULL};
   if (incoming.live) options->search.sysroot = incoming.live->root;
   SmallCoreJob job = {shrink_incoming, options->small.is_full ? NULL : incoming_release, true,
@@ -70,8 +73,7 @@ ExitStatus command_handle(Options *options, GError **error) {
   if (incoming.core) small_core_make(options, &job, &made, &problem);
   is_complete &= tell_problem(&problem) && made.report && !options->analysis.earlier_failure;
 
-  const char *command = incoming.core ? incoming.core->command : NULL;
-  Crash crash = {command ? command : "unknown",
+  Crash crash = {incoming.program,
                  options->small.pid,
                  rights.is_privileged ? geteuid() : rights.user,
                  rights.is_privileged ? getegid() : rights.group,
@@ -79,9 +81,10 @@ ExitStatus command_handle(Options *options, GError **error) {
                  made.core,
                  options->small.is_full || !made.core ? save_whole : NULL,
                  &incoming};
-  StoreOptions store = {options->small.directory, options->small.quota, options->small.keep};
   g_autofree char *place = store_add(&store, &crash, &problem);
   is_complete &= tell_problem(&problem);
   if (place) tell(place);
+  if (incoming.forbids_cores)
+    tell("no core is kept, since the process's hard limit for cores is 0");
   return !place ? EXIT_NO_RESULT : is_complete ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }

@@ -103,19 +103,31 @@ bool output_check_for_core(const Options *options, GError **error) {
          fail(error, "%s is an input, a binary or another core; it will not be overwritten", path);
 }
 
+/* One without a name leaves nothing behind if this process is killed, but NFS and FAT have none. */
+static int create_unfinished(char *name, bool *is_named) {
+  g_autofree char *folder = g_path_get_dirname(name);
+  int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+  *is_named = fd < 0;
+  return fd < 0 ? open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600) : fd;
+}
+
 bool output_fill_core(const Options *options, bool (*fill)(int fd, void *data, GError **error),
                       void *data, GError **error) {
   g_autofree char *real = realpath(options->output, NULL);
   const char *path = real ? real : options->output;
-  g_autofree char *unfinished = g_strconcat(path, ".XXXXXX", NULL);
-  int fd = g_mkstemp_full(unfinished, O_WRONLY | O_CLOEXEC, 0600);
+  g_autofree char *unfinished = g_strdup_printf("%s.%08x", path, g_random_int());
+  bool is_named = false;
+  int fd = create_unfinished(unfinished, &is_named);
   if (fd < 0) return fail(error, "cannot write to %s: %s", options->output, g_strerror(errno));
+  g_autofree char *opened = g_strdup_printf("/proc/self/fd/%d", fd);
   bool is_filled = fill(fd, data, error);
-  bool is_named = close(fd) == 0 && is_filled && rename(unfinished, path) == 0;
   if (is_filled && !is_named)
+    is_named = linkat(AT_FDCWD, opened, AT_FDCWD, unfinished, AT_SYMLINK_FOLLOW) == 0;
+  bool is_done = close(fd) == 0 && is_filled && is_named && rename(unfinished, path) == 0;
+  if (is_filled && !is_done)
     (void)fail(error, "cannot write to %s: %s", options->output, g_strerror(errno));
-  if (!is_named) unlink(unfinished);
-  return is_named;
+  if (is_named && !is_done) unlink(unfinished);
+  return is_done;
 }
 
 static bool fill_with_text(int fd, void *text, GError **error) {

@@ -8,6 +8,7 @@
 #include "coreinspect/capture/pause.h"
 #include "coreinspect/capture/snapshot.h"
 #include "coreinspect/image/root.h"
+#include "coreinspect/report/stored.h"
 #include "output.h"
 #include "small_core.h"
 
@@ -20,11 +21,16 @@ static ExitStatus write_small_core(Options *options, const SmallCoreJob *job, GE
     fprintf(stderr,
             "coreinspect: the stacks and what a report reads take %s, so --size is exceeded\n",
             size);
-  if (!options->analysis.earlier_failure) return EXIT_COMPLETE;
+  g_autoptr(json_t) report = made.report ? json_loads(made.report->str, 0, NULL) : NULL;
+  if (!options->analysis.earlier_failure && stored_report_is_complete(report)) return EXIT_COMPLETE;
+  g_autoptr(GString) warnings = g_string_new(NULL);
+  render_mistakes(warnings, report);
+  if (!report)
+    g_string_printf(warnings, "coreinspect: the analysis %s\n", options->analysis.earlier_failure);
   fprintf(stderr,
-          "coreinspect: the full analysis %s; the small core has the stacks, but may lack other "
-          "memory that a report needs\n",
-          options->analysis.earlier_failure);
+          "%scoreinspect: so the small core has the stacks, but may lack other memory that a "
+          "report needs\n",
+          warnings->str);
   return EXIT_INCOMPLETE;
 }
 
@@ -50,6 +56,7 @@ typedef struct {
 
 static bool copy_small(const GArray *threads, void *data, GError **error) {
   Capture *capture = data;
+  g_clear_pointer(&capture->core, core_close);
   capture->core = snapshot_open_core(capture->snapshot, threads, error);
   if (capture->core && capture->needs) keep_memory(capture->core, capture->needs, capture->size);
   return capture->core;
@@ -66,21 +73,30 @@ static bool has_all(GArray *copied, const GArray *needed) {
 /* What to copy is learned while the process runs. The small core has only what was copied in one
  * stop; if a report of that needs more, the process has moved on, and is stopped again. */
 static GString *capture_small(Rehearsal *rehearsal, void *data, GError **error) {
-  enum { MOST_STOPS = 4 };
+  enum { MOST_STOPS = 8 };
   Capture *capture = data;
   g_autoptr(Needs) needs = NULL;
   for (unsigned stops = 1;; stops++) {
     capture->needs = needs;
-    if (!live_process_pause(capture->live, copy_small, capture, error)) return NULL;
-    g_autoptr(Core) core = capture->core;
+    bool is_copied = live_process_pause(capture->live, copy_small, capture, error);
+    g_autoptr(Core) core = g_steal_pointer(&capture->core);
+    if (!is_copied) return NULL;
     g_autoptr(GArray) copied = needs ? core_recorded_ranges(core) : NULL;
     g_autoptr(GString) small = needs ? core_shrink(core) : NULL;
-    if (stops == MOST_STOPS) return g_steal_pointer(&small);
     if (stops == 1) live_process_hold_files(capture->live, core);
-    g_clear_pointer(&needs, needs_destroy);
+    g_autoptr(Needs) earlier = g_steal_pointer(&needs);
     if (!(needs = rehearse(rehearsal, core, error))) return NULL;
-    if (small && (has_all(copied, needs->read) || !live_process_is_there(capture->live)))
+    if (!earlier) continue;
+    if (has_all(copied, needs->read)) return g_steal_pointer(&small);
+    if (stops == MOST_STOPS || !live_process_is_there(capture->live)) {
+      json_array_append_new(
+          json_object_get(rehearsal->report, "warnings"),
+          json_pack("{ss ss}", "code", warning_code(WARNING_LIMIT_REACHED), "message",
+                    "the process moved on between all stops; --full takes everything"));
       return g_steal_pointer(&small);
+    }
+    /* A busy process comes back to where it has been. */
+    g_array_append_vals(needs->read, earlier->read->data, earlier->read->len);
   }
 }
 

@@ -48,8 +48,11 @@ static int work(int socket, void *data) {
   g_autoptr(json_t) report = try->rehearsal.report;
   message_send(socket, error ? error->message : "", error ? strlen(error->message) : 0);
   if (text) message_send(socket, text->str, text->len);
-  if (text && report && try->job->wants_report) {
-    render_report(g_string_truncate(text, 0), report, &(RenderOptions){.format = FORMAT_JSON});
+  if (text && report) {
+    g_autoptr(json_t) part =
+        try->job->wants_report ? json_incref(report)
+                               : json_pack("{sO}", "warnings", json_object_get(report, "warnings"));
+    render_report(g_string_truncate(text, 0), part, &(RenderOptions){.format = FORMAT_JSON});
     message_send(socket, text->str, text->len);
   }
 #ifndef __SANITIZE_ADDRESS__
@@ -69,7 +72,7 @@ bool small_core_make(Options *options, const SmallCoreJob *job, SmallCore *made,
     if (made->core) made->report = child_receive(&child);
     if (made->core || (mistake && mistake->len)) {
       g_autofree char *fate = child_stop(&child);
-      if (made->core && job->wants_report && !made->report && !options->analysis.earlier_failure)
+      if (made->core && !made->report && !options->analysis.earlier_failure)
         options->analysis.earlier_failure = g_intern_string(fate);
       return made->core || fail(error, "%s", mistake->str);
     }

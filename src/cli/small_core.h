@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
   GString *core;
-  GString *report; /* as JSON; NULL if it is not wanted or there is none */
+  GString *report; /* as JSON; only its warnings unless it is wanted; NULL if there is none */
 } SmallCore;
 
 /* If the child dies or overruns, others try with less debug info, and the last with no analysis.

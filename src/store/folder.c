@@ -70,10 +70,10 @@ json_t *folder_read_json(const Folder *folder, const char *name) {
   return tree;
 }
 
-uint64_t folder_free_space(const Folder *folder) {
+uint64_t folder_free_space(const char *path) {
   struct statvfs disk;
   /* Some file systems have no size. */
-  if (fstatvfs(folder->fd, &disk) != 0 || !disk.f_blocks) return INT64_MAX;
+  if (statvfs(path, &disk) != 0 || !disk.f_blocks) return INT64_MAX;
   uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
   return available -
          MIN(available, MIN((uint64_t)disk.f_blocks * disk.f_frsize / 20, MOST_LEFT_FREE));

@@ -24,7 +24,7 @@ bool folder_write(const Folder *folder, const char *name, const GString *text, c
 json_t *folder_read_json(const Folder *folder, const char *name);
 
 /* What may still be written, which leaves some of the disk to others. */
-uint64_t folder_free_space(const Folder *folder);
+uint64_t folder_free_space(const char *path);
 
 /* Adds a crash to those that are only counted. `report` may be NULL. */
 bool folder_count(const Folder *folder, const json_t *report);

@@ -78,7 +78,7 @@ static uint64_t remove_oldest(Store *store, FileKind kind, uint64_t excess) {
 /* A file pushes out only those of its own kind and larger ones, and none if that is not enough. */
 static bool make_room(Store *store, FileKind kind, uint64_t size) {
   uint64_t used = size_of_all(store);
-  uint64_t room = MIN(store->options->quota, used + folder_free_space(&store->folder));
+  uint64_t room = MIN(store->options->quota, used + folder_free_space(store->folder.path));
   if (kind == FILE_REPORT) room = store->options->quota;
   uint64_t excess = used + size - MIN(used + size, room);
   uint64_t removable = 0;
@@ -113,7 +113,7 @@ static void add_whole_core(Store *store, const Crash *crash, GString *losses) {
   g_autofree char *name = entry_file_name(store->added, FILE_WHOLE_CORE);
   uint64_t others = size_of_all(store) - size_of_kind(store, FILE_WHOLE_CORE);
   uint64_t most = MIN(store->options->quota - MIN(others, store->options->quota),
-                      folder_free_space(&store->folder));
+                      folder_free_space(store->folder.path));
   g_autoptr(GError) error = NULL;
   int fd = folder_begin_file(&store->folder);
   bool is_whole = fd >= 0 && crash->save_whole(crash->data, fd, most, &error);
@@ -159,6 +159,12 @@ static char *add_crash(Store *store, const Crash *crash, GError **error) {
   g_autofree char *name = first < FILE_KINDS ? entry_file_name(store->added, first) : NULL;
   g_autofree char *path = g_build_filename(store->folder.path, name, NULL);
   return g_strdup_printf("%s (pid %d) crashed; see %s", named.program, crash->pid, path);
+}
+
+/* Without the lock, for which the process should not wait. */
+uint64_t store_room(const StoreOptions *options) {
+  g_mkdir_with_parents(options->path, 0755);
+  return MIN(options->quota, folder_free_space(options->path));
 }
 
 char *store_add(const StoreOptions *options, const Crash *crash, GError **error) {

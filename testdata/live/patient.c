@@ -8,10 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-char *volatile ballast;
+char *volatile ballast, *volatile shared;
 int answer = 1;
 /* These lie far apart. At any one moment, the first is the second or one more. */
 volatile long ahead[4096], behind[4096];
@@ -84,6 +86,25 @@ static void *sleep_in_kernel(void *unused) {
   return unused;
 }
 
+/* A stop would cut this call short. */
+static void *write_much(void *unused) {
+  static char text[1 << 20];
+  int ends[2];
+  if (pipe(ends) == 0)
+    for (;; interruptions++) answer = (int)write(ends[1], text, sizeof text);
+  return unused;
+}
+
+/* Its last page is written by another process, and its middle by none. */
+static void share_memory(void) {
+  enum { SIZE = 256 << 20 };
+  shared = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  shared[0] = 7;
+  pid_t child = fork();
+  if (!child) _exit(shared[SIZE - 1] = 9);
+  waitpid(child, NULL, 0);
+}
+
 static pthread_t start(const char *name, void *(*run)(void *), void *data) {
   pthread_t thread;
   pthread_create(&thread, NULL, run, data);
@@ -117,6 +138,8 @@ int main(int argc __attribute__((unused)), char **argv) {
   start("dozer", doze, NULL);
   if (strcmp(mode, "count") == 0) busy = start("counter", count, NULL);
   if (strcmp(mode, "churn") == 0) busy = start("churner", churn, NULL);
+  if (strcmp(mode, "writer") == 0) start("writer", write_much, NULL);
+  if (strcmp(mode, "sharer") == 0) share_memory();
   if (strcmp(mode, "sleeper") == 0) start("sleeper", sleep_in_kernel, NULL);
   for (int i = 0; i < 2 && strcmp(mode, "deadlock") == 0; i++)
     start(i ? "right" : "left", cross, locks + i);

@@ -10,6 +10,8 @@ typedef struct {
   Core *core;        /* NULL if it cannot be read, such as one for another CPU */
   GError *problem;   /* then, why */
   GBytes *taken;     /* what has been read of standard input */
+  char *program;
+  bool forbids_cores;
 } Incoming;
 
 /* Reads no more than it must. Fails if there is no core. */

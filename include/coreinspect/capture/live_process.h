@@ -47,6 +47,9 @@ bool live_process_is_there(const LiveProcess *live);
 /* The id that it knows itself by. */
 pid_t live_process_inner_pid(const LiveProcess *live);
 
+/* Opens the file behind one of its mappings, which only root may do; -1 otherwise. */
+int live_process_open_mapped(const LiveProcess *live, Range mapping, int flags);
+
 /* Keeps the files of its modules within reach of live->root. */
 void live_process_hold_files(const LiveProcess *live, const Core *core);
 

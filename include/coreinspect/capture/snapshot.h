@@ -18,6 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_destroy)
 /* A core whose memory is copied when it is read. */
 Core *snapshot_open_core(Snapshot *snapshot, const GArray *threads, GError **error);
 
-/* Writes a whole core to an empty file. If there is a `signal`, the first thread is dying of it. */
+/* Writes a whole core over the file. If there is a `signal`, the first thread is dying of it. */
 bool snapshot_write_whole(Snapshot *snapshot, const GArray *threads, const siginfo_t *signal,
                           int fd, GError **error);

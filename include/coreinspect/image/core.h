@@ -24,7 +24,7 @@ typedef struct {
   Bytes vector_registers;
   Bytes siginfo;     /* the kernel writes one for the first thread, and gcore for each */
   const char *name;  /* NULL unless the core has LiveFacts */
-  bool is_unstopped; /* it slept in the kernel through a capture, so only its pc and sp are known */
+  bool is_unstopped; /* it slept in the kernel through a capture, so few registers are known */
 } Thread;
 
 /* What no kernel writes into a core, and only the live process could tell. */

@@ -23,6 +23,9 @@ typedef struct {
   const void *data;
 } Crash;
 
+/* The most that it could hold now. */
+uint64_t store_room(const StoreOptions *options);
+
 /* Stores as much as there is room for, the report first. Returns a sentence that says where, which
  * the caller frees. `error` is set for what was lost, even then; with NULL, all was. */
 char *store_add(const StoreOptions *options, const Crash *crash, GError **error);
