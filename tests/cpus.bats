@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The CPUs other than x86-64 and aarch64, under qemu-user. CPUS picks some.
 load lib/common
+load lib/cpus
 load lib/small_cores
 
 CPUS=${CPUS:-i386 arm riscv64 ppc64le s390x}
@@ -142,15 +143,10 @@ thread_locals() {
 
 @test "thread-locals" { on_each_cpu thread_locals; }
 
-# A word that is left over may hide a leak, the more so if it has 32 bits.
 heap() {
   cross heap/random.c -O1
   emulate 13 2
-  run coreinspect heap app core --sysroot "$ROOT" --leaks --format json --output report.json
-  jq -c '{used, leaked: (.unreached // .leaked).count, doubts}' report.json && cat printed
-  jq -e --slurpfile printed printed '$printed[0] as $truth |
-    .doubts == [] and .used.count == $truth.held.count + $truth.leaked.count + 2 and
-    ((.unreached // .leaked).count / $truth.leaked.count | . <= 1 and . > 0.9)' report.json
+  heap_is_as_counted --sysroot "$ROOT" app
 }
 
 @test "the heap has what the program counted" { on_each_cpu heap; }

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # aarch64 under qemu-user, and musl.
 load lib/common
+load lib/cpus
+load lib/small_cores
 
 @test "aarch64: stacks, also with signed return addresses" {
   for flags in -O0 -O2 "-O2 -mbranch-protection=pac-ret" "-O2 -static"; do
@@ -132,9 +134,14 @@ PYTHON
 @test "aarch64: 64 KiB pages" {
   export QEMU_PAGESIZE=65536
   cross causes/faults.c -O1
-  for case in assertion:assertion recursion:stack-overflow null_member:null-dereference; do
+  for case in assertion:assertion double_free:heap-corruption null_member:null-dereference; do
     emulated "${case%:*}"
     expect '[.crash.kind, .threads[0].end]' "[\"${case#*:}\",\"outermost\"]"
   done
   contains "$(eu-readelf -n core)" "PAGESZ: 65536"
+  coreinspect shrink app core -o small --size 0 --sysroot "$ROOT"
+  same_reports app --sysroot "$ROOT"
+  cross heap/random.c -O1
+  emulate 13 2
+  heap_is_as_counted --sysroot "$ROOT" app
 }
