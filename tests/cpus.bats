@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The CPUs other than x86-64 and aarch64, under qemu-user. CPUS picks some.
+# shellcheck disable=SC2153
 load lib/common
 load lib/cpus
 load lib/small_cores
@@ -91,6 +92,18 @@ faults() {
 }
 
 @test "faults and aborts" { on_each_cpu faults; }
+
+last_words() {
+  cross causes/last_words.c -O2
+  # i386 has its arguments on the stack, where they are not followed.
+  [ "$CPU" = i386 ] || kind_of constant fatal-error "the journal is full"
+  [ "$CPU" = i386 ] || kind_of printed fatal-error "replica 3 is not in sync"
+  for near_miss in after_output in_a_worker in_a_loop; do kind_of $near_miss abort; done
+  emulated reuses_its_buffer
+  lacks "$(query .crash)" Tr0ub4dor
+}
+
+@test "a program's own last words, and text that is none" { on_each_cpu last_words; }
 
 exceptions() {
   cross causes/exceptions.cc

@@ -120,6 +120,7 @@ PYTHON
 @test "a static, stripped program blames the frame that it does with symbols" {
   build gcc causes/exceptions.cc -w -O2 -static -o named
   strip named -o app
+  # shellcheck disable=SC2016
   local blamed='[.crash.kind, .crash.message, (.crash.blame.frame as $n | .threads[0].frames[] | select(.index == $n).pc)]'
   for bug in uncaught noexcept rethrown library own_class in_thread caught; do
     crash $bug 2>/dev/null

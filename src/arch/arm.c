@@ -129,6 +129,7 @@ const Arch arch_arm = {
     .thread_pointer_note = NT_ARM_TLS,
     .long_double_size = 8,
     .has_link_register = true,
+    .has_exidx = true,
     .return_slot = -WORD_SIZE,
     .tls_gap = 2 * WORD_SIZE,
     .instructions = &instructions_arm,

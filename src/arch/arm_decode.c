@@ -114,15 +114,17 @@ static void describe_multiple(const cs_insn *decoded, const Code *code, int base
 static void describe_arithmetic(const cs_insn *decoded, const Code *code,
                                 Instruction *instruction) {
   const cs_arm *arm = &decoded->detail->arm;
-  const cs_arm_op *last = &arm->operands[arm->op_count - 1];
+  /* In the PLT a constant is spelt as a byte and a rotation. */
+  bool is_rotated = arm->op_count == 4;
+  const cs_arm_op *last = &arm->operands[arm->op_count - 1 - is_rotated];
   bool is_move = decoded->id == ARM_INS_MOV || decoded->id == ARM_INS_MOVW;
   bool subtracts = decoded->id == ARM_INS_SUB || decoded->id == ARM_INS_SUBW;
   int to = register_of(arm->operands);
   int left = is_move ? NO_REGISTER : register_of(last - 1);
   int right = register_of(last);
-  uint32_t constant = last->type != ARM_OP_IMM ? 0
-                      : subtracts              ? -(uint32_t)last->imm
-                                               : (uint32_t)last->imm;
+  uint32_t constant = last->type == ARM_OP_IMM ? last->imm : 0;
+  if (is_rotated) constant = ((uint64_t)constant << 32 | constant) >> (last[1].imm & 31);
+  if (subtracts) constant = -constant;
   describe_write(instruction, to);
   if (to == PC) instruction->kind = is_move && right == LR ? INSTRUCTION_RETURN : INSTRUCTION_JUMP;
   if (to == PC || (!is_move && left == NO_REGISTER) ||
@@ -188,7 +190,7 @@ static void describe_always(const cs_insn *decoded, const Code *code, Instructio
     case ARM_INS_ADDW:
     case ARM_INS_SUB:
     case ARM_INS_SUBW:
-      if (arm->op_count == 2 || arm->op_count == 3) describe_arithmetic(decoded, code, instruction);
+      if (arm->op_count >= 2) describe_arithmetic(decoded, code, instruction);
       break;
     default:
       instruction->may_access_more =
@@ -238,6 +240,10 @@ static Code select_mode(Capstone *capstone, const Code *code) {
 }
 
 static bool decode(void *state, const Code *code, Instruction *instruction) {
+  /* `bx pc` and a filler, by which Thumb code falls into a stub of the PLT. */
+  instruction->length = WORD_SIZE;
+  uint64_t word = bytes_uint(code->bytes, 0, WORD_SIZE);
+  if (word == 0xe7fd4778 || word == 0x46c04778) return true;
   Code known = select_mode(state, code);
   return code->address % (known.mode == MODE_SECOND ? 2 : 4) == 0 &&
          capstone_decode(state, &known, register_number, describe, instruction);

@@ -69,9 +69,26 @@ static uint64_t read_slot(const CodeReader *code, const Instruction *user, const
   return bound ? bound : target;
 }
 
+/* A module whose table is larger than the register reaches may have several. */
+uint64_t code_table_pointer(const Process *process, uint64_t address) {
+  const Arch *arch = process->arch;
+  const Module *module = arch->table_section ? process_module_at(process, address) : NULL;
+  if (!module || !module->file) return 0;
+  ElfSection *section = elf_file_section(module->file, arch->table_section);
+  Bytes table = section_whole(section ? section : elf_file_section(module->file, ".got"));
+  if (!table.size || (arch->table_bias && table.size > 2UL * arch->table_bias)) return 0;
+  FOR_EACH_HEADER (load, module, PT_LOAD) {
+    uint64_t offset = table.data - module->file->bytes.data - load->p_offset;
+    if (offset < load->p_filesz) return module->bias + load->p_vaddr + offset + arch->table_bias;
+  }
+  return 0;
+}
+
 /* A stub does nothing but jump to what a slot at a fixed address holds. */
 static uint64_t skip_stub(CodeReader *code, uint64_t start) {
   Registers known = {0};
+  uint64_t table = code_table_pointer(code->process, start);
+  if (table) registers_set(&known, code->process->arch->table_register, table);
   Instruction next = {start, .length = 0};
   for (int i = 0; i < LONGEST_STUB && code_decode(code, next.address + next.length, &next); i++) {
     if (next.kind == INSTRUCTION_JUMP && !next.branch_target) {
@@ -83,6 +100,8 @@ static uint64_t skip_stub(CodeReader *code, uint64_t start) {
       registers_set(&known, next.destination, read_slot(code, &next, &known));
     else if (next.kind == INSTRUCTION_OFFSET && next.source == NO_REGISTER)
       registers_set(&known, next.destination, next.constant);
+    else if (next.kind == INSTRUCTION_OFFSET && registers_has(&known, next.source))
+      registers_set(&known, next.destination, known.value[next.source] + next.constant);
     else if (next.kind != INSTRUCTION_OFFSET && (next.kind || next.written || next.branch_target))
       break;
   }
@@ -105,7 +124,8 @@ Range code_function_range(CodeReader *code, uint64_t address) {
   Module *module = process_module_at(code->process, address);
   Range range = module ? module_unwind_range(module, address) : (Range){0, 0};
   Symbol symbol;
-  if (!range.end && module && module_symbol_at(module, address, SYMBOL_CODE, &symbol))
+  if (!range.end && module && module_symbol_at(module, address, SYMBOL_CODE, &symbol) &&
+      symbol.size)
     return (Range){symbol.address, symbol.address + symbol.size};
   if (!module || module != code->process->executable || module_header(module, PT_GNU_EH_FRAME))
     return range;

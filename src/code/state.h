@@ -39,3 +39,6 @@ bool code_find_branch(CodeReader *code, Range targets, BranchFilter accepts, con
 static inline const Instruction *routine_step(const Routine *routine, guint index) {
   return &g_array_index(routine->instructions, Instruction, index);
 }
+
+/* What the CPU's `table_register` holds for the code at `address`, or 0. */
+uint64_t code_table_pointer(const Process *process, uint64_t address);

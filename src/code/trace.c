@@ -23,6 +23,9 @@ static uint64_t low_bytes(uint64_t value, unsigned size) {
 static bool find_written(const Trace *trace, int number, int step, uint64_t *value) {
   *value = 0;
   if (number == NO_REGISTER) return true;
+  const Arch *arch = trace->process->arch;
+  if (arch->keeps_table && number == (int)arch->table_register)
+    return (*value = code_table_pointer(trace->process, trace->steps[0]->address));
   int last = trace_last_writer(trace, number, 0);
   if ((last < 0 || last > step) && registers_has(&trace->registers, number)) {
     *value = trace->registers.value[number];

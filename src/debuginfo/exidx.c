@@ -14,8 +14,7 @@ static uint64_t follow_word(const Process *process, uint64_t address) {
 }
 
 static uint64_t find_entry(const Process *process, const Module *module, uint64_t address) {
-  const GElf_Phdr *table =
-      process->arch->machine == EM_ARM ? module_header(module, PT_ARM_EXIDX) : NULL;
+  const GElf_Phdr *table = process->arch->has_exidx ? module_header(module, PT_ARM_EXIDX) : NULL;
   uint64_t found = 0;
   for (uint64_t low = 0, high = table && module->file ? table->p_filesz / ENTRY_SIZE : 0;
        low < high;) {

@@ -76,17 +76,16 @@ static Piece read_register(Machine *machine, uint64_t number) {
   const Arch *arch = context->process->arch;
   Piece piece = {.kind = PIECE_WORD, .word_size = generic(machine).size};
   uint64_t spared = 0;
+  bool is_general = number < (arch->own_numbers ? arch->own_numbers : arch->register_count);
   uint64_t vector = number - arch->first_vector_register;
   if (vector < context->vector_registers.size / ARCH_VECTOR_SIZE) {
     piece.word_size = ARCH_VECTOR_SIZE;
     piece.word = bytes_wide_number(
         bytes_slice(context->vector_registers, vector * ARCH_VECTOR_SIZE, ARCH_VECTOR_SIZE));
-  } else if (arch->own_numbers && number >= arch->own_numbers) {
-    stop(machine, ABSENT_NOT_SAVED);
-  } else if (context->registers && registers_has(context->registers, number)) {
+  } else if (is_general && context->registers && registers_has(context->registers, number)) {
     piece.word = context->registers->value[number];
   } else if (context->spared_register && vouches_for_registers(&machine->expression) &&
-             number < arch->register_count && context->spared_register(context, number, &spared)) {
+             is_general && context->spared_register(context, number, &spared)) {
     piece.word = spared;
   } else {
     stop(machine, ABSENT_NOT_SAVED);

@@ -130,4 +130,5 @@ emulated() {
 }
 
 use_cpu aarch64
+# shellcheck disable=SC2034
 AARCH64_ROOT=$ROOT

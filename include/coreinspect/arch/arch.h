@@ -65,43 +65,58 @@ typedef struct {
   const char *name;
   uint16_t machine;
   Platform platform;
+
+  /* Registers. */
   unsigned register_count;
   const char *const *register_names;
   unsigned own_numbers; /* from this one on, DWARF's variables mean other registers; or 0 */
   unsigned pc, sp, fp, result;
-  unsigned link;           /* where a call leaves its return address, if `has_link_register` */
-  unsigned mode_register;  /* that has `mode_flag` */
-  unsigned entry_register; /* in which a function is given its own address; or 0 */
-  uint8_t arguments[ARCH_MAX_ARGUMENTS], argument_count; /* the registers that take integers */
-  unsigned stack_arguments; /* where the others start, from the stack pointer at the call */
-  uint8_t system_call_arguments[SYSTEM_CALL_ARGUMENTS];
-  uint64_t callee_saved;
-  /* Set while the second of two instruction sets runs, whose functions have odd addresses; or 0. */
-  uint64_t mode_flag;
-  bool has_data_in_code;   /* so a function cannot be read from one end to the other */
-  uint64_t fault_rounding; /* the low bits that the address of a fault lacks */
-  uint64_t code_address_mask;
-  unsigned canonical_bits; /* an address is the sign extension of so many bits; 0 if any can be */
-  unsigned red_zone;       /* bytes below the stack pointer that count as in use */
-  unsigned breakpoint_advance; /* how far past a breakpoint instruction its signal leaves the pc */
-  int breakpoint_signal;       /* which that is, if it does */
-  uint32_t relative_relocation, got_relocation; /* R_*_RELATIVE and R_*_GLOB_DAT */
-  DataRelocation data_relocations[6];           /* ends at one with no size */
-  uint32_t thread_pointer_note; /* the type of the LINUX note that starts with it, or 0 */
-  uint32_t signature_mask_note; /* and of the one that overrides code_address_mask; or 0 */
-  unsigned widest_alignment;    /* of a number; 0 if each is aligned to its size */
-  unsigned long_double_size;
-  bool long_double_is_x87;
-  unsigned cfa_bias;      /* how far the CFA lies above the caller's stack pointer */
-  bool has_link_register; /* calls push nothing */
-  FrameChain chain;
-  int return_slot; /* where a return address is usually saved, from the caller's stack pointer */
-  bool has_marked_signal_stubs; /* CFI that covers one says that it is one */
-  /* Callee-saved registers that libdw calls undefined where the CFI has no rule for them. */
-  uint64_t misreported_by_libdw;
-  bool has_stale_locations; /* gcc may place a variable in a register that calls have overwritten */
+  unsigned link; /* where a call leaves its return address, if `has_link_register` */
   unsigned first_vector_register, vector_register_count;
   size_t vector_area_offset; /* of the first vector register, in NT_FPREGSET */
+  uint64_t callee_saved;
+  /* Callee-saved registers that libdw calls undefined where the CFI has no rule for them. */
+  uint64_t misreported_by_libdw;
+
+  /* Calls and frames. */
+  uint8_t arguments[ARCH_MAX_ARGUMENTS], argument_count; /* the registers that take integers */
+  uint8_t system_call_arguments[SYSTEM_CALL_ARGUMENTS];
+  bool has_link_register;       /* calls push nothing */
+  bool has_exidx;               /* Arm's own unwind table */
+  bool has_marked_signal_stubs; /* CFI that covers one says that it is one */
+  unsigned stack_arguments; /* where the other arguments start, from the caller's stack pointer */
+  int return_slot;          /* and where the return address is usually saved */
+  unsigned cfa_bias;        /* and where the CFA lies */
+  unsigned red_zone;        /* bytes below the stack pointer that count as in use */
+  unsigned entry_register;  /* in which a function is given its own address; or 0 */
+  FrameChain chain;
+
+  /* Code. Stubs, and with `keeps_table` all functions, find their module's data through a register
+   * that points `table_bias` bytes into a section. */
+  const char *table_section;
+  unsigned table_register, table_bias;
+  bool keeps_table;
+  bool has_data_in_code;    /* so a function cannot be read from one end to the other */
+  bool has_stale_locations; /* gcc may place a variable in a register that calls have overwritten */
+  unsigned mode_register;   /* that has `mode_flag` */
+  /* Set while the second of two instruction sets runs, whose functions have odd addresses; or 0. */
+  uint64_t mode_flag;
+  uint64_t code_address_mask;
+
+  /* Faults, and the core's notes. */
+  uint64_t fault_rounding;      /* the low bits that the address of a fault lacks */
+  unsigned canonical_bits;      /* an address is the sign extension of so many; 0 if any can be */
+  unsigned breakpoint_advance;  /* how far past a breakpoint instruction its signal leaves the pc */
+  int breakpoint_signal;        /* which that is, if it does */
+  uint32_t thread_pointer_note; /* the type of the LINUX note that starts with it, or 0 */
+  uint32_t signature_mask_note; /* and of the one that overrides code_address_mask; or 0 */
+
+  /* Data. */
+  uint32_t relative_relocation, got_relocation; /* R_*_RELATIVE and R_*_GLOB_DAT */
+  DataRelocation data_relocations[6];           /* ends at one with no size */
+  unsigned widest_alignment;                    /* of a number; 0 if each is aligned to its size */
+  unsigned long_double_size;
+  bool long_double_is_x87;
   bool tls_below_thread_pointer;
   unsigned tls_gap; /* between the thread pointer and the first block above it */
   int dtv_pointer_offset;
