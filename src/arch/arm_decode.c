@@ -211,7 +211,8 @@ static void describe(const cs_insn *decoded, const Code *code, Instruction *inst
       instruction->kind == INSTRUCTION_CALL)
     return;
   /* What a return restores is not seen by the code after it. */
-  if (instruction->kind == INSTRUCTION_RETURN) instruction->written = 0;
+  instruction->may_return = instruction->kind == INSTRUCTION_RETURN;
+  if (instruction->may_return) instruction->written = 0;
   if (instruction->branch_target && !instruction->condition)
     instruction->condition = condition == ARM_CC_EQ   ? WHEN_EQUAL
                              : condition == ARM_CC_NE ? WHEN_UNEQUAL

@@ -104,6 +104,7 @@ static void branch(uint32_t word, bool is_always, int source, uint64_t target,
                   : source == LR ? INSTRUCTION_RETURN
                                  : INSTRUCTION_JUMP,
                   source, target);
+  instruction->may_return = !links && !is_always && source == LR;
   if (links) describe_write(instruction, LR);
 }
 

@@ -119,6 +119,7 @@ static void decode_address(uint64_t word, Format format, uint64_t address,
 /* A jump into its own second half is how compilers trap. */
 static void branch(int mask, int source, uint64_t target, Instruction *instruction) {
   enum { ALL_CONDITIONS = 15 };
+  instruction->may_return = mask && mask != ALL_CONDITIONS && source == R14;
   if (!mask || (!target && source == NO_REGISTER))
     instruction->kind = INSTRUCTION_PADDING;
   else if (mask == ALL_CONDITIONS && target == instruction->address + 2)

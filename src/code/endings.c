@@ -19,8 +19,8 @@ static bool lacks_return(CodeReader *code, uint64_t address, unsigned depth) {
   bool may_return = range.end - range.start > LARGEST_READ || depth == DEEPEST_JUMP;
   Instruction next = {range.start, .length = 0};
   while (!may_return && next.address + next.length < range.end) {
-    may_return =
-        !code_decode(code, next.address + next.length, &next) || next.kind == INSTRUCTION_RETURN;
+    may_return = !code_decode(code, next.address + next.length, &next) ||
+                 next.kind == INSTRUCTION_RETURN || next.may_return;
     if (!may_return && (next.kind == INSTRUCTION_JUMP || next.branch_target) &&
         !range_contains(range, next.branch_target))
       may_return = !lacks_return(code, code_destination(code, &next), depth + 1);
@@ -75,7 +75,7 @@ static Walk walk_from(CodeReader *code, const Routine *routine, uint64_t start,
     if (step == goal) continue;
     const Instruction *target = routine_instruction_at(routine, step->branch_target);
     bool leaves = !target && (step->kind == INSTRUCTION_JUMP || step->branch_target);
-    walk.may_return |= step->kind == INSTRUCTION_RETURN ||
+    walk.may_return |= step->kind == INSTRUCTION_RETURN || step->may_return ||
                        (leaves && !function_never_returns(code, code_destination(code, step)));
     if (instruction_falls_through(code, step))
       visit(&walk, routine_instruction_at(routine, step->address + step->length));

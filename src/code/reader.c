@@ -15,6 +15,7 @@ void code_reader_destroy(CodeReader *code) {
   decoder_destroy(code->decoder);
   g_hash_table_unref(code->routines);
   g_hash_table_unref(code->endings);
+  g_clear_pointer(&code->constants, g_hash_table_unref);
   g_clear_pointer(&code->unlisted, g_array_unref);
   g_free(code);
 }
@@ -25,6 +26,26 @@ static Absence read_code(const void *source, uint64_t address, void *buffer, siz
     return process_read(code->process, address, buffer, size);
   memcpy(buffer, code->window_bytes + (address - code->window.start), size);
   return PRESENT;
+}
+
+/* Arm keeps constants among its instructions, after those that load them. They count as padding. */
+static bool decode_among_data(CodeReader *code, MemoryReader memory, uint64_t address,
+                              Instruction *instruction) {
+  if (!code->constants) code->constants = g_hash_table_new(NULL, NULL);
+  unsigned size = GPOINTER_TO_UINT(g_hash_table_lookup(code->constants, (void *)address));
+  *instruction = (Instruction){address,
+                               size,
+                               INSTRUCTION_PADDING,
+                               .destination = NO_REGISTER,
+                               .source = NO_REGISTER,
+                               .addend = NO_REGISTER,
+                               .stack_register = NO_REGISTER};
+  if (!size && !decoder_decode(code->decoder, memory, address, instruction)) return false;
+  const MemoryOperand *operand = instruction->memory;
+  if (instruction->memory_count && operand->base == NO_REGISTER && operand->index == NO_REGISTER)
+    g_hash_table_insert(code->constants, (void *)operand->displacement,
+                        GUINT_TO_POINTER(operand->size));
+  return true;
 }
 
 bool code_decode(CodeReader *code, uint64_t address, Instruction *instruction) {
@@ -39,7 +60,9 @@ bool code_decode(CodeReader *code, uint64_t address, Instruction *instruction) {
   if (!code->decoder && !code->lacks_decoder) code->decoder = process_create_decoder(code->process);
   code->lacks_decoder = !code->decoder;
   MemoryReader memory = {code, read_code, code->process->arch->platform};
-  return decoder_decode(code->decoder, memory, address, instruction);
+  return code->process->arch->has_data_in_code
+             ? decode_among_data(code, memory, address, instruction)
+             : decoder_decode(code->decoder, memory, address, instruction);
 }
 
 bool code_lacks_decoder(const CodeReader *code) { return code->lacks_decoder; }

@@ -54,18 +54,10 @@ static void follow_jump(CodeReader *code, const Instruction *jump, GArray *parts
 }
 
 static bool decode_part(CodeReader *code, Range part, GArray *parts, GArray *instructions) {
-  g_autoptr(GHashTable) constants =
-      code->process->arch->has_data_in_code ? g_hash_table_new(NULL, NULL) : NULL;
   Instruction next;
   for (uint64_t at = part.start; at < part.end; at += next.length) {
-    /* Arm keeps constants among its instructions, after those that load them. */
-    next.length = constants ? GPOINTER_TO_UINT(g_hash_table_lookup(constants, (void *)at)) : 0;
-    if (next.length) continue;
     if (part.end - part.start > LARGEST_PART || !code_decode(code, at, &next)) return false;
     g_array_append_val(instructions, next);
-    if (constants && next.memory_count && next.memory->base == NO_REGISTER)
-      g_hash_table_insert(constants, (void *)next.memory->displacement,
-                          GUINT_TO_POINTER(next.memory->size));
     if (next.branch_target && !range_contains(part, next.branch_target))
       follow_jump(code, &next, parts);
   }

@@ -9,9 +9,10 @@ struct CodeReader {
   const Process *process;
   Decoder *decoder; /* opened on first use */
   bool lacks_decoder;
-  GHashTable *routines; /* by the start of the part that was asked for */
-  GArray *unlisted;     /* Range, for each function of a program that has no table to search */
-  GHashTable *endings;  /* what is known of whether a function returns, by its address */
+  GHashTable *routines;  /* by the start of the part that was asked for */
+  GArray *unlisted;      /* Range, for each function of a program that has no table to search */
+  GHashTable *constants; /* the size of each that was found among the instructions */
+  GHashTable *endings;   /* what is known of whether a function returns, by its address */
   /* The code around the last instruction, which saves finding its memory anew for the next. */
   Range window;
   uint8_t window_bytes[CODE_WINDOW];

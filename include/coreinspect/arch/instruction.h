@@ -41,6 +41,7 @@ typedef struct Instruction {
   MemoryOperand memory[2];
   unsigned memory_count;
   bool may_access_more; /* than those operands say */
+  bool may_return;      /* on a condition; it is an INSTRUCTION_OTHER */
   int destination;
   int source; /* also the register that a call goes through, or a division is by */
   int addend; /* the other part of a sum, if that is a whole register */
