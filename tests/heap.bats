@@ -69,6 +69,11 @@ plays() {
   GLIBC_TUNABLES=glibc.malloc.hugetlb=1 plays 19 2
 }
 
+@test "any glibc: data that looks like a mapped block is not counted" {
+  build gcc heap/random.c -O1 -w
+  MALLOC_MMAP_THRESHOLD_=100000 plays 22 2 decoy
+}
+
 @test "gdb's core gives the same" {
   build gcc heap/random.c -O1 -w
   TAKE_CORE=gdb plays 20 3

@@ -58,20 +58,21 @@ static uint64_t piece_end(const Glibc *glibc, uint64_t start) {
 
 typedef struct {
   Glibc *glibc;
-  Amount mapped;
+  GArray *found; /* Region, by address */
+  Amount mapped; /* of those */
   uint64_t pieces_left;
 } Search;
 
-/* In 2.43, which has no fast bins, realloc adds a few bytes too many to the counter. */
-static bool has_all_mapped(const Search *search) {
-  const Glibc *glibc = search->glibc;
-  return glibc->has_counters && search->mapped.count == glibc->mapped.count &&
-         (search->mapped.bytes == glibc->mapped.bytes || !glibc->fast_bin_count);
+static bool is_all(const Glibc *glibc, Amount mapped) {
+  return glibc->has_counters && mapped.count == glibc->mapped.count &&
+         glibc->mapped.bytes - mapped.bytes < SMALLEST_PAGE;
 }
 
-static bool is_done(const Search *search) { return !search->pieces_left && has_all_mapped(search); }
+static Amount add_mapping(Amount amount, const Region *region) {
+  return (Amount){amount.count + 1, amount.bytes + region->range.end - region->range.start};
+}
 
-/* These return the end of what they have added, or 0. */
+/* These return the end of what they have found, or 0. */
 
 static uint64_t add_piece(Search *search, uint64_t start) {
   uint64_t end = piece_end(search->glibc, start);
@@ -82,55 +83,96 @@ static uint64_t add_piece(Search *search, uint64_t start) {
   return end;
 }
 
-static uint64_t add_any(Search *search, uint64_t page) {
+static uint64_t try_page(Search *search, uint64_t page) {
   Glibc *glibc = search->glibc;
   Region region;
   if (!glibc_read_mapping(glibc, page, &region))
     return search->pieces_left && !process_word_or_zero(glibc->process, page)
                ? add_piece(search, page)
                : 0;
-  /* Other data may look like a header by chance. */
-  if ((glibc->has_counters &&
-       region.range.end - page > glibc->mapped.bytes - search->mapped.bytes) ||
-      !heap_add_region(glibc->heap, region))
-    return 0;
-  search->mapped.count++;
-  search->mapped.bytes += region.range.end - page;
+  if (glibc->has_counters && region.range.end - page > glibc->mapped.bytes) return 0;
+  g_array_append_val(search->found, region);
+  search->mapped = add_mapping(search->mapped, &region);
   return region.range.end;
 }
 
 /* The kernel joins neighbouring mappings, so one may start at any page of a segment. */
-static void search_segments(Search *search, bool tries_all_pages) {
+typedef enum { TRY_SEGMENT_STARTS, TRY_OTHER_PAGES, TRY_INSIDE_BLOCKS } Thoroughness;
+
+/* True once all are found. */
+static bool search_segments(Search *search, Thoroughness thoroughness) {
   const Glibc *glibc = search->glibc;
   const Core *core = glibc->process->core;
-  uint64_t at = 0;
-  for (const Segment *segment; !is_done(search) && (segment = core_segment_from(core, at));) {
+  search->mapped = (Amount){0};
+  g_array_set_size(search->found, 0);
+  for (uint64_t at = 0; search->pieces_left || !is_all(glibc, search->mapped);) {
+    const Segment *segment = core_segment_from(core, at);
+    if (!segment) return false;
     at = MAX(at, segment->range.start);
-    const Region *known = heap_region_at(glibc->heap, at);
-    uint64_t end = known && known->state == glibc ? known->range.end : 0;
-    bool may_hold =
-        segment->flags & PF_W && !ranges_find(core->mappings, at) && core_holds(core, at);
-    if (!end && may_hold) end = add_any(search, at);
-    if (!end) end = may_hold && tries_all_pages ? at + SMALLEST_PAGE : segment->range.end;
-    if (end <= at) break;
+    const Region *known = glibc_region_at(glibc, at);
+    bool may_hold = !known && segment->flags & PF_W && !ranges_find(core->mappings, at) &&
+                    core_view(core, at, 1).size;
+    uint64_t end = known ? known->range.end : may_hold ? try_page(search, at) : 0;
+    if (may_hold && thoroughness >= (end ? TRY_INSIDE_BLOCKS : TRY_OTHER_PAGES))
+      end = at + SMALLEST_PAGE;
+    if (!end) end = segment->range.end;
+    if (end <= at) return false;
     at = end;
   }
+  return true;
+}
+
+/* Other data may look like a header by chance. Keeps those from `first` on that make `sum` what the
+ * counters say, and do not overlap. */
+static bool choose(Search *search, guint first, Amount sum, uint64_t end, unsigned *tries_left) {
+  const Glibc *glibc = search->glibc;
+  if (is_all(glibc, sum)) return g_array_set_size(search->found, first);
+  if (first == search->found->len || sum.bytes > glibc->mapped.bytes || !*tries_left ||
+      sum.count + search->found->len - first < glibc->mapped.count)
+    return false;
+  --*tries_left;
+  Region region = g_array_index(search->found, Region, first);
+  if (region.range.start >= end &&
+      choose(search, first + 1, add_mapping(sum, &region), region.range.end, tries_left))
+    return true;
+  return choose(search, first + 1, sum, end, tries_left) &&
+         g_array_remove_index(search->found, first);
+}
+
+static void find_all(Search *search) {
+  enum { MOST_CHOSEN_FROM = 4096, MOST_TRIES = 1 << 22 };
+  const Glibc *glibc = search->glibc;
+  if (search_segments(search, TRY_SEGMENT_STARTS) || glibc->is_salvaged ||
+      search_segments(search, TRY_OTHER_PAGES) || !glibc->has_counters)
+    return;
+  bool is_too_much =
+      search->mapped.count > glibc->mapped.count || search->mapped.bytes > glibc->mapped.bytes;
+  if (search_segments(search, TRY_INSIDE_BLOCKS) ||
+      (search->found->len <= MOST_CHOSEN_FROM &&
+       choose(search, 0, (Amount){0}, 0, &(unsigned){MOST_TRIES})))
+    return;
+  search_segments(search, is_too_much ? TRY_SEGMENT_STARTS : TRY_OTHER_PAGES);
 }
 
 void glibc_find_mappings(Glibc *glibc) {
   const Arena *main = glibc_arena(glibc, 0);
-  Search search = {glibc, .pieces_left = main->is_scattered ? main->size : 0};
+  g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Region));
+  Search search = {glibc, found, .pieces_left = main->is_scattered ? main->size : 0};
   if (search.pieces_left && glibc->break_start) add_piece(&search, glibc->break_start);
-  search_segments(&search, false);
-  if (glibc->is_salvaged) return;
-  search_segments(&search, true);
+  find_all(&search);
+  Amount added = {0};
+  FOR_EACH_ELEMENT (const Region, region, found)
+    if (heap_add_region(glibc->heap, *region)) added = add_mapping(added, region);
   if (search.pieces_left) heap_add_doubt(glibc->heap, "part of an arena's memory was not found");
-  if (!glibc->has_counters)
-    heap_add_doubt(glibc->heap, "malloc's count of mapped blocks was not found");
-  else if (!has_all_mapped(&search))
+  /* In 2.43, which has no fast bins, each realloc adds a few bytes too many to the counter. */
+  bool has_drifted = glibc->has_counters && !glibc->fast_bin_count &&
+                     added.count == glibc->mapped.count && added.bytes < glibc->mapped.bytes;
+  if (glibc->is_salvaged || is_all(glibc, added) || has_drifted) return;
+  if (glibc->has_counters)
     heap_add_doubt(glibc->heap,
                    "malloc counts %" G_GUINT64_FORMAT " mapped blocks of %" G_GUINT64_FORMAT
                    " bytes, and %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " bytes were found",
-                   glibc->mapped.count, glibc->mapped.bytes, search.mapped.count,
-                   search.mapped.bytes);
+                   glibc->mapped.count, glibc->mapped.bytes, added.count, added.bytes);
+  else
+    heap_add_doubt(glibc->heap, "malloc's count of mapped blocks was not found");
 }

@@ -95,6 +95,14 @@ static void print_truth(void) {
       (size_t)info.ordblks + info.smblks, (size_t)info.fordblks);
 }
 
+/* Words that look like the header of a mapped block. */
+static void map_decoy(void) {
+  enum { SIZE = 1 << 16, IS_MAPPED = 2 };
+  size_t *words = mmap(NULL, 64 * SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  munmap(words, SIZE);
+  words[SIZE / sizeof *words + 1] = SIZE | IS_MAPPED;
+}
+
 int main(int argc, char **argv) {
   static char buffer[BUFSIZ];
   setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
@@ -108,6 +116,7 @@ int main(int argc, char **argv) {
     char *wall = (char *)(((uintptr_t)sbrk(0) + 300000) & -(uintptr_t)65536);
     if (mmap(wall, 65536, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != wall) return 1;
   }
+  if (strcmp(way, "decoy") == 0) map_decoy();
   pthread_t threads[MOST_THREADS + 1];
   pthread_barrier_init(&played, NULL, count + 1);
   for (int i = 0; i <= count; i++) {
