@@ -100,7 +100,7 @@ uninstall-local:
 
 EXTRA_DIST = $(profiles) $(command_line_tests) .ci .clang-format .clang-tidy LICENSE autogen.sh \
 	completions docs man packaging scripts testdata tests/bench tests/field tests/fuzz tests/guest \
-	tests/lib tests/python-versions tests/toolchains $(shipped_pages)
+	tests/lib tests/go-versions tests/python-versions tests/toolchains $(shipped_pages)
 
 # Whole folders are taken, with whatever running or building in them left behind.
 dist-hook:
@@ -116,7 +116,7 @@ bench-report: all
 	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
 
 bench: bench-report
-	for name in commands pipelines scale python opencl live bisect heap; do \
+	for name in commands pipelines scale python go opencl live bisect heap; do \
 	  $(srcdir)/tests/bench/$$name ./coreinspect$(EXEEXT) || exit; \
 	done
 

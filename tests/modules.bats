@@ -176,12 +176,14 @@ has_source_lines() { expect '.threads[0].frames[0] | [.function, .line]' "[\"sto
   done
 }
 
-@test "a dwz file is used only if its build-id is the right one" {
+# with_dwz [FLAG...]
+with_dwz() {
   build gcc stacks/names.cc -O2 -g
   build gcc stacks/names.cc -O1 -g -o sibling
-  dwz -m common.debug -M "$PWD/common.debug" app sibling
+  dwz "$@" -m common.debug -M "$PWD/common.debug" app sibling
   crash
-  same_stacks_as_gdb
+  # Debian's gdb does not read the newer form.
+  if [ $# = 0 ]; then same_stacks_as_gdb; else inspect 0; fi
   contains "$(functions_in app)" "shop::Basket<double>::pay"
   mkdir moved
   mv common.debug moved
@@ -192,6 +194,9 @@ has_source_lines() { expect '.threads[0].frames[0] | [.function, .line]' "[\"sto
   inspect 0 app core --debug-dir moved
   contains "$(functions_in app)" "shop::Basket<double>::pay"
 }
+
+@test "a dwz file is used only if its build-id is the right one" { with_dwz; }
+@test "and one in the form of DWARF 5 only if its checksum is" { with_dwz -5; }
 
 @test "a sysroot holds the files, and its links stay inside it" {
   plugin

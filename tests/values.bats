@@ -66,7 +66,7 @@ library() { build gcc values/tls_library.c -g -O2 -shared -fPIC -DNAME="$1" -o "
   contains "$output" "998, 999, ... 4000 more}"
 }
 
-@test "Rust strings, vectors, slices and enums" {
+@test "Rust strings, collections, enums, smart pointers and trait objects" {
   rustc -g -o app "$TOP/testdata/values/rust_values.rs"
   crash
   values_are exact

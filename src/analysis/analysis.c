@@ -1,3 +1,4 @@
+#include "coreinspect/debuginfo/own_tables.h"
 #include "coreinspect/diagnose/watchdog.h"
 #include "coreinspect/opencl/opencl.h"
 #include "coreinspect/privacy/kinds.h"
@@ -6,6 +7,10 @@
 
 static void warn_of_misfit(void *analysis, const char *message) {
   analysis_warn(analysis, WARNING_SOURCE_MISMATCH, "%s", message);
+}
+
+static const Language *const *languages_of(const Analysis *analysis) {
+  return analysis->options->languages ? analysis->options->languages : known_languages;
 }
 
 Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOptions *options,
@@ -30,6 +35,8 @@ Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOpt
       .explaining_sections = g_ptr_array_new(),
       .warnings = warnings_create(),
   };
+  for (const Language *const *language = languages_of(analysis); *language; language++)
+    if ((*language)->tables) debug_info_add_reader(info, (*language)->tables);
   analysis->process = g_steal_pointer(&process);
   return analysis;
 }
@@ -74,13 +81,10 @@ static void thread_clear(void *thread) {
   g_clear_pointer(&((LogicalThread *)thread)->list.frames, g_array_unref);
 }
 
-static const Language *const *languages_of(const Analysis *analysis) {
-  return analysis->options->languages ? analysis->options->languages : known_languages;
-}
-
 /* A worker's line one comes from another thread only through a profile or a runtime. */
 static bool may_be_explained_elsewhere(const Analysis *analysis, const GPtrArray *stacks) {
   const Stack *stack = stacks->pdata[0];
+  if (debug_info_tables(analysis->info, NULL)) return true;
   if (!thread_may_serve_another(stack)) return false;
   for (guint i = 0; i < stack->frames->len; i++)
     if (frameworks_have_module(analysis->frameworks, stack_frame(stack, i)->site->module))
@@ -142,6 +146,7 @@ const Facts *analysis_facts(Analysis *analysis) {
   facts->runtimes = analysis->runtimes;
   facts->wants_details = analysis->scope == ALL_THREADS;
   facts->jobs = options->jobs;
+  warn_of_unread_runtimes(analysis);
   facts->shows_all_numbers = options->shown & PRIVATE_STRINGS;
   return facts;
 }

@@ -39,6 +39,14 @@ static bool is_foldable(const Analysis *analysis, Range explained, LogicalFrame 
          frame_is_plumbing(&analysis->facts.classifier, position);
 }
 
+/* A thread that is in a compiled language's scheduler, and runs nothing of the program. */
+static bool is_idle(const Analysis *analysis, const Stack *stack) {
+  FOR_EACH_ELEMENT (const Frame, frame, stack->frames)
+    if (site_outermost(frame->site)->origin > ORIGIN_RUNTIME) return false;
+  return stack != analysis->cause->stack && stack->end == END_OUTERMOST &&
+         site_outermost(stack_last_sure_frame(stack)->site)->origin;
+}
+
 static void add_runtime_folds(const Analysis *analysis, FrameList list, Range explained,
                               uint32_t start, uint32_t end, GArray *folds) {
   for (uint32_t first = start, count = 0; first < end; first += MAX(count, 1)) {
@@ -50,9 +58,11 @@ static void add_runtime_folds(const Analysis *analysis, FrameList list, Range ex
           position_number(frame.position) != number + count)
         break;
     }
-    if (!count || count == stack_depth(list.stack)) continue;
+    bool is_whole = count && count == stack_depth(list.stack);
+    if (!count || (is_whole && !is_idle(analysis, list.stack))) continue;
     bool is_outermost = number + count == stack_depth(list.stack);
-    Fold fold = {is_outermost && list.stack->end == END_OUTERMOST ? FOLD_START_UP : FOLD_RUNTIME,
+    Fold fold = {is_outermost && !is_whole && list.stack->end == END_OUTERMOST ? FOLD_START_UP
+                                                                               : FOLD_RUNTIME,
                  first, first + count, 0};
     if (count >= FEWEST_IN_THE_MIDDLE || is_outermost || !number ||
         position_at(list.stack, number - 1).frame->is_signal_stub)

@@ -1,6 +1,6 @@
 #include "coreinspect/analysis/analysis.h"
 
-#define LANGUAGES(X) X(python)
+#define LANGUAGES(X) X(python) X(go)
 
 #define DECLARE(name) extern const Language language_##name;
 #define LIST(name) &language_##name,

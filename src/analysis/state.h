@@ -27,6 +27,9 @@ struct Analysis {
 /* Lets a [cause] block put the cause into its framework's words. */
 void explain_by_profiles(Analysis *analysis);
 
+/* Names each language runtime that is on a stack, and whose own frames are not read. */
+void warn_of_unread_runtimes(Analysis *analysis);
+
 GArray *warnings_create(void);
 
 static inline bool analysis_wants_thread(const Analysis *analysis, int32_t id) {

@@ -27,7 +27,9 @@ static guint hash_thread(const void *key) {
 static gboolean are_alike(const void *first, const void *second) {
   const LogicalThread *a = first;
   const LogicalThread *b = second;
-  if (step_count(a->list) != step_count(b->list) || ending_of(a) != ending_of(b)) return FALSE;
+  if (a->count || b->count || step_count(a->list) != step_count(b->list) ||
+      ending_of(a) != ending_of(b))
+    return FALSE;
   for (uint32_t i = 0; i < step_count(a->list); i++)
     if (step_at(a->list, i) != step_at(b->list, i)) return FALSE;
   return TRUE;

@@ -32,6 +32,7 @@ void debug_info_destroy(DebugInfo *info) {
   FOR_EACH_POINTER (ModuleDebug, debug, info->modules) module_debug_clear(debug);
   module_debug_clear(&info->built);
   g_ptr_array_unref(info->modules);
+  g_slist_free(info->readers);
   g_free(info);
 }
 
@@ -39,7 +40,8 @@ const Process *debug_info_process(const DebugInfo *info) { return info->process;
 
 static void place_site(DebugInfo *info, Site *site) {
   site->module = process_module_at(info->process, site->address);
-  if (site->module && site->is_executable)
+  if (site->module && site->is_executable &&
+      !site_find_entry(module_debug(info, site->module), site))
     site->row = cfi_row_find(module_debug(info, site->module), site->address);
 }
 
@@ -193,7 +195,7 @@ DebugLevel debug_info_level(DebugInfo *info, const Module *module) {
   ModuleDebug *debug = module_debug(info, module);
   if (!debug->dwarf_sought) return DEBUG_NOT_READ;
   if (debug->main.dwarf && debug->main.info) return DEBUG_DWARF;
-  return module_has_symbols(debug->module) ? DEBUG_SYMBOLS : DEBUG_NONE;
+  return debug->tables || module_has_symbols(debug->module) ? DEBUG_SYMBOLS : DEBUG_NONE;
 }
 
 const char *debug_info_tier(DebugInfo *info, Module *module) {

@@ -53,6 +53,7 @@ static uint64_t offset_in(const ModuleDebug *debug, Dwarf_Attribute *attribute) 
 Die die_follow(ModuleDebug *debug, Dwarf_Attribute *reference) {
   switch (reference->form) {
     case DW_FORM_ref_addr: return die_at_offset(debug, reference->cu, offset_in(debug, reference));
+    case DW_FORM_ref_sup4:
     case DW_FORM_GNU_ref_alt:
       return die_in_file(debug, &debug->supplement, offset_in(debug, reference));
     case DW_FORM_ref_sig8: section_whole(debug->main.info); break;
@@ -112,7 +113,7 @@ const char *die_string(Die *die, unsigned name) {
   Dwarf_Attribute attribute;
   if (!die_attribute(die, name, &attribute)) return NULL;
   ElfSection *shared = die->debug->supplement.strings;
-  if (attribute.form == DW_FORM_GNU_strp_alt)
+  if (attribute.form == DW_FORM_GNU_strp_alt || attribute.form == DW_FORM_strp_sup)
     return section_string(shared, offset_in(die->debug, &attribute));
   const char *string = dwarf_formstring(&attribute);
   uint64_t offset = 0;
@@ -189,6 +190,7 @@ bool die_is_fortran(Die *die) {
 }
 
 bool die_is_rust(Die *die) { return language_of(die) == DW_LANG_Rust; }
+bool die_is_go(Die *die) { return language_of(die) == DW_LANG_Go; }
 
 static const char *name_for_unnamed(Die *die) {
   if (die_tag(die) == DW_TAG_namespace) return "(anonymous namespace)";

@@ -54,6 +54,7 @@ Die die_parent(Die *die);
 bool die_is_c(Die *die);
 bool die_is_fortran(Die *die);
 bool die_is_rust(Die *die);
+bool die_is_go(Die *die);
 
 /* Its own name, with a class's template arguments even if the compiler left them out. */
 const char *die_name_with_arguments(Die *die);

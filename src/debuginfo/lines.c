@@ -41,6 +41,7 @@ static uint64_t read_field(LineTable *table, Cursor *header, uint64_t form, cons
     case DW_FORM_string: *string = cursor_string(header); return 0;
     case DW_FORM_line_strp: strings = debug->main.line_strings; break;
     case DW_FORM_strp: strings = debug->main.strings; break;
+    case DW_FORM_strp_sup:
     case DW_FORM_GNU_strp_alt: strings = debug->supplement.strings; break;
     case DW_FORM_udata: return cursor_uleb(header);
     case DW_FORM_data1: return cursor_uint(header, 1);

@@ -33,8 +33,11 @@ Absence expression_from_attribute(ModuleDebug *debug, Dwarf_Attribute *attribute
   Dwarf_Block block;
   if (dwarf_formblock(attribute, &block) != 0 && !require_location_list(debug, attribute))
     return ABSENT_CORRUPT;
+  /* Go writes a block where DWARF 4 wants an expression. A short one has the same bytes. */
+  Dwarf_Attribute standard = *attribute;
+  if (standard.form == DW_FORM_block1 && *standard.valp < 0x80) standard.form = DW_FORM_exprloc;
   Dwarf_Op *ops = NULL;
-  int found = dwarf_getlocation_addr(attribute, file_address, &ops, &expression->count, 1);
+  int found = dwarf_getlocation_addr(&standard, file_address, &ops, &expression->count, 1);
   expression->ops = ops;
   if (found < 0) return ABSENT_UNSUPPORTED;
   return found && expression->count ? PRESENT : ABSENT_OPTIMIZED_OUT;

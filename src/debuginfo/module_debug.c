@@ -55,9 +55,12 @@ void module_debug_clear(ModuleDebug *debug) {
   g_clear_pointer(&debug->unit_ranges, g_array_unref);
   g_clear_pointer(&debug->types, g_hash_table_unref);
   g_clear_pointer(&debug->functions, g_hash_table_unref);
+  g_clear_pointer(&debug->described, g_hash_table_unref);
   g_clear_pointer(&debug->names, name_index_destroy);
   g_clear_pointer(&debug->strings, g_string_chunk_free);
   g_clear_pointer(&debug->allocations, g_ptr_array_unref);
+  if (debug->tables) debug->reader->close(debug->tables);
+  g_clear_error(&debug->table_refusal);
   dwarf_cfi_end(debug->eh_frame);
   dwarf_file_clear(&debug->main);
   dwarf_file_clear(&debug->supplement);

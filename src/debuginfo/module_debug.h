@@ -5,6 +5,7 @@
 #pragma once
 
 #include "coreinspect/debuginfo/names.h"
+#include "coreinspect/debuginfo/own_tables.h"
 #include "dwarf_file.h"
 
 typedef struct {
@@ -15,6 +16,11 @@ typedef struct {
   char *problem;
   Range code; /* from the file and never the core, since cached indexes depend on it */
 
+  bool tables_sought;
+  const TableReader *reader;
+  void *tables;
+  GError *table_refusal;
+
   bool eh_frame_sought, eh_frame_checked;
   Dwarf_CFI *eh_frame;
 
@@ -24,6 +30,7 @@ typedef struct {
 
   GHashTable *types;     /* Type, by the address of its DIE */
   GHashTable *functions; /* with their call sites, by the same */
+  GHashTable *described; /* the Die of a type, by its descriptor */
   struct NameIndex *names;
   unsigned naming_depth; /* of the template arguments that are being spelled */
 
@@ -38,6 +45,7 @@ struct DebugInfo {
   SearchReach reach;
   bool names_by_symbols;
   GHashTable *sites; /* Site, by address */
+  GSList *readers;   /* TableReader */
 };
 
 static inline ModuleDebug *module_debug(DebugInfo *info, const Module *module) {

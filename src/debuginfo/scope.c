@@ -99,12 +99,13 @@ void site_describe(ModuleDebug *debug, Site *site) {
     describe_calls(unit, &function, file_address, frames);
     site->function_entry = die_entry(&function) + site->module->bias;
   }
+  if (site->reader) site_describe_by_entry(site, frames);
   /* With line tables only, C++ functions have no more than their last name in DWARF. */
   SourceFrame *outermost = &g_array_index(frames, SourceFrame, frames->len - 1);
-  if (!outermost->function ||
-      (!strstr(outermost->function, "::") && !die_linkage_name(&function) && !die_is_c(&function)))
+  if (!outermost->function || (!site->reader && !strstr(outermost->function, "::") &&
+                               !die_linkage_name(&function) && !die_is_c(&function)))
     name_from_symbol(debug, site, outermost, &function);
   site->frame_count = frames->len;
   site->frames = module_debug_keep(debug, g_array_steal(frames, NULL));
-  find_twins(debug, site);
+  if (!site->reader) find_twins(debug, site);
 }

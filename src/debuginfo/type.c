@@ -64,8 +64,11 @@ static void read_kind(Type *type) {
     case DW_TAG_class_type:
     case DW_TAG_structure_type: type->kind = TYPE_STRUCT; break;
     case DW_TAG_union_type: type->kind = TYPE_UNION; break;
-    case DW_TAG_subprogram:
-    case DW_TAG_subroutine_type: type->kind = TYPE_FUNCTION; break;
+    case DW_TAG_subprogram: type->kind = TYPE_FUNCTION; break;
+    /* A value of a function type is a pointer in Go. */
+    case DW_TAG_subroutine_type:
+      type->kind = die_is_go(&type->die) ? TYPE_POINTER : TYPE_FUNCTION;
+      break;
     case DW_TAG_array_type:
       type->kind = TYPE_ARRAY;
       read_dimension(type, die_first_child(&type->die));

@@ -119,8 +119,8 @@ static void read_address_table(ModuleDebug *debug, Bytes table) {
   }
 }
 
-/* gcc and the assembler list every unit in .debug_aranges; clang lists none. Knowing that the table
- * is complete spares inflating every unit for code that has none, such as _start. */
+/* gcc and the assembler list every unit in .debug_aranges; clang and Go list none. Knowing that the
+ * table is complete spares inflating every unit for code that has none, such as _start. */
 static bool is_built_by_gcc_alone(ElfFile *elf) {
   Cursor comments = cursor_over(section_whole(elf_file_section(elf, ".comment")));
   bool has_gcc = false;
@@ -131,7 +131,8 @@ static bool is_built_by_gcc_alone(ElfFile *elf) {
     else if (*tool && !g_str_has_prefix(tool, "Linker:") && !g_str_has_prefix(tool, "mold "))
       return false;
   }
-  return has_gcc;
+  return has_gcc && !elf_file_section(elf, ".note.go.buildid") &&
+         !elf_file_section(elf, ".go.buildinfo");
 }
 
 bool unit_listed_at(ModuleDebug *debug, uint64_t file_address, uint64_t *offset) {

@@ -25,6 +25,8 @@ const Variable *variable_from_die(Die *die, uint64_t file_address) {
   Variable *variable = module_debug_keep(die->debug, g_new0(Variable, 1));
   variable->die = *die;
   variable->name = die_name(die);
+  variable->is_indirect = variable->name && *variable->name == '&';
+  if (variable->is_indirect) variable->name++;
   Die enumeration = die_tag(die) == DW_TAG_enumerator ? die_parent(die) : (Die){0};
   variable->type = enumeration.debug ? type_from_die(die->debug, &enumeration) : type_of_die(die);
   if (die_tag(die) == DW_TAG_variable) variable->declared_at = die_number(die, DW_AT_decl_line, 0);
@@ -39,6 +41,7 @@ const Variable *variable_from_die(Die *die, uint64_t file_address) {
 }
 
 const char *variable_name(const Variable *variable) { return variable->name; }
+bool variable_is_indirect(const Variable *variable) { return variable->is_indirect; }
 
 int variable_register(const Variable *variable) {
   unsigned atom =
@@ -135,6 +138,10 @@ bool variable_is_unset(const Variable *variable, Scope *scope, unsigned line) {
 static void collect(Die *parent, int tag, GArray *dies) {
   FOR_EACH_CHILD (child, parent) {
     int own = die_tag(&child);
+    /* Go lists a function's results among its parameters. */
+    if (own == DW_TAG_formal_parameter && die_flag(&child, DW_AT_variable_parameter) &&
+        die_is_go(&child))
+      own = DW_TAG_variable;
     if (own == tag && !die_has(&child, DW_AT_declaration)) g_array_append_val(dies, child);
     if (own != DW_TAG_GNU_formal_parameter_pack || tag != DW_TAG_formal_parameter) continue;
     FOR_EACH_CHILD (packed, &child) g_array_append_val(dies, packed);
@@ -143,7 +150,8 @@ static void collect(Die *parent, int tag, GArray *dies) {
 
 static bool is_of_interest(Die *die) {
   const char *name = die_name(die);
-  if (!name || strcmp(name, "__PRETTY_FUNCTION__") == 0 || strcmp(name, "__func__") == 0)
+  if (!name || *name == '~' || *name == '.' || strcmp(name, "__PRETTY_FUNCTION__") == 0 ||
+      strcmp(name, "__func__") == 0)
     return false;
   return !die_flag(die, DW_AT_artificial) || !g_str_has_prefix(name, "__") ||
          strcmp(name, "__closure") == 0;

@@ -7,6 +7,7 @@ struct Variable {
   Die die;
   const char *name;
   Type *type;
+  bool is_indirect;
   unsigned declared_at; /* the line of a local; 0 for an argument */
   int8_t is_ahead;      /* 1 or -1 once it is known whether its scope has yet to reach that line */
   Absence absence;      /* if there is neither an expression nor a constant */

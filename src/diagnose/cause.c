@@ -186,14 +186,16 @@ Cause *cause_diagnose(const Facts *facts) {
   g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
   CodeReader *code = inspector_code(facts->inspector);
   Diagnosis diag = {facts, facts->inspector, cause->stack->process, cause, texts, .code = code};
-  find_origin(&diag);
+  RuntimeVerdict verdict = read_runtime_ending(&diag);
+  if (verdict == RUNTIME_GAVE_CAUSE) return cause;
+  if (verdict == RUNTIME_SILENT) find_origin(&diag);
   g_autofree char *signal = signal_name(cause->signal);
   g_string_assign(cause->detail, signal);
   find_kind(&diag);
   if (code_lacks_decoder(code))
     add_evidence(&diag,
                  "instructions are not decoded: this CPU needs capstone, which coreinspect lacks");
-  note_handler(&diag);
+  if (verdict == RUNTIME_SILENT) note_handler(&diag);
   note_exit(&diag);
   rule_deadlock(&diag);
   find_served_thread(&diag);

@@ -257,3 +257,18 @@ void find_origin(Diagnosis *diag) {
   if (!is_found && !other) take_last_signal(diag, first);
   blame_thread(diag, other);
 }
+
+void take_origin(Diagnosis *diag, guint thread, const Frame *frame, const SignalInfo *signal) {
+  Cause *cause = diag->cause;
+  cause->stack = g_array_index(diag->facts->threads, LogicalThread, thread).list.stack;
+  cause->final_signal = diag->process->core->signal.number;
+  cause->signal = signal->number ? signal->number : cause->final_signal;
+  look_at(diag, frame);
+  diag->signal = *signal;
+  if (frame->found_by == FOUND_BY_SIGNAL) diag->handler_stub = frame - 1;
+  if (signal_is_fault(signal->number) && signal->code > 0) {
+    decode(diag);
+    find_operand(diag, signal_info_has_address(signal));
+  }
+  blame_thread(diag, thread);
+}

@@ -54,9 +54,14 @@ bool is_in_allocator(const Diagnosis *diag);
 
 /* origin.c: sets the thread, frame, registers, signal and instruction. */
 void find_origin(Diagnosis *diag);
+/* The same for one that a runtime names. */
+void take_origin(Diagnosis *diag, guint thread, const Frame *frame, const SignalInfo *signal);
 void note_handler(Diagnosis *diag);
 bool thread_is_sending_signal(const Process *process, const CpuState *cpu);
 bool is_accessible(const Process *process, uint64_t address, unsigned size, bool is_write);
+
+typedef enum { RUNTIME_SILENT, RUNTIME_GAVE_ORIGIN, RUNTIME_GAVE_CAUSE } RuntimeVerdict;
+RuntimeVerdict read_runtime_ending(Diagnosis *diag);
 
 /* What a program said as it ended itself outranks the rules. The readers are asked in this order.
  */

@@ -40,6 +40,7 @@ static char *plain_name(const char *function) {
 char *signature_frame_name(LogicalFrame frame) {
   const SourceFrame *source = frame.position.source;
   if (frame.runtime) return source_frame_text(source);
+  if (source->language) return g_strdup(source->function);
   if (source->function) return plain_name(source->function);
   const Module *module = frame.position.frame->site->module;
   return module && !module->is_generated
@@ -166,7 +167,8 @@ static void add_public_function(const Cause *cause, GPtrArray *names) {
   for (const Frame *frame = first; frame <= last; frame++) {
     Symbol symbol;
     Module *module = frame->site->module;
-    if (!module || !module_symbol_at(module, frame->site->address, SYMBOL_CODE, &symbol) ||
+    if (!module || frame->site->reader ||
+        !module_symbol_at(module, frame->site->address, SYMBOL_CODE, &symbol) ||
         (!symbol.is_exported && core_auxv(cause->stack->process->core, AT_BASE)) ||
         g_regex_match_simple("clone|start|raise|kill", symbol.name, G_REGEX_RAW, 0))
       continue;

@@ -11,7 +11,7 @@ static Value call_size(const Call *call) {
   g_auto(Container) container;
   container_open(&container, call->inspector, call->first);
   if (container.kind == CONTAINER_POINTER || container.kind == CONTAINER_WRAPPER ||
-      (call->first.type && type_kind(call->first.type) == TYPE_POINTER))
+      (!container.kind && call->first.type && type_kind(call->first.type) == TYPE_POINTER))
     container_open(&container, call->inspector, value_dereference(call->inspector, call->first));
   if (container.kind == CONTAINER_NONE)
     return call->first.form == VALUE_TEXT

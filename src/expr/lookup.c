@@ -1,4 +1,5 @@
 /* What a name means where it is asked. */
+#include "coreinspect/base/text.h"
 #include "coreinspect/debuginfo/demangle.h"
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/value/container.h"
@@ -169,6 +170,17 @@ static void leave_scope(char **scope) {
   *scope = name_scope(inner);
 }
 
+/* The functions and variables of a package start with its path and a dot. */
+static bool find_in_package(const Evaluation *evaluation, const char *name, Value *value) {
+  const SourceFrame *source = evaluation->position.source;
+  if (!source || !source->language) return false;
+  const char *last = path_basename(source->function);
+  g_autofree char *qualified = g_strdup_printf(
+      "%.*s.%s", (int)(last + strcspn(last, ".") - source->function), source->function, name);
+  NameContext context = context_of(evaluation);
+  return find_global(evaluation, qualified, &context, value);
+}
+
 static bool find_value(const Evaluation *evaluation, const char *name, const char *file,
                        bool is_quick, Value *value) {
   NameContext context = context_of(evaluation);
@@ -178,6 +190,7 @@ static bool find_value(const Evaluation *evaluation, const char *name, const cha
   } else if (!file) {
     if (find_in_frame(evaluation, name, value)) return true;
     context.is_quick = true;
+    if (find_in_package(evaluation, name, value)) return true;
     for (g_autofree char *scope = enclosing_scope(evaluation); scope; leave_scope(&scope)) {
       g_autofree char *qualified = g_strconcat(scope, "::", name, NULL);
       if (find_global(evaluation, qualified, &context, value)) return true;

@@ -65,6 +65,19 @@ static void take_layout(Module *module, Module *trial) {
   module_place(module, trial->bias);
 }
 
+/* Go's linker writes an id of its own, which a build system may have replaced with a word. */
+static bool has_same_go_id(const Module *module, const Core *core, ElfFile *file) {
+  enum { SHORTEST = 56 };
+  Bytes own = section_whole(elf_file_section(file, ".note.go.buildid"));
+  FOR_EACH_HEADER (header, module, PT_NOTE) {
+    Bytes notes = own.size >= SHORTEST
+                      ? core_view(core, module->bias + header->p_vaddr, header->p_filesz)
+                      : (Bytes){0};
+    if (notes.size && memmem(notes.data, notes.size, own.data, own.size)) return true;
+  }
+  return false;
+}
+
 void module_offer_file(Module *module, const Process *process, ElfFile *offered, bool is_namesake) {
   g_autoptr(ElfFile) file = offered;
   if (!file) return;
@@ -80,9 +93,10 @@ void module_offer_file(Module *module, const Process *process, ElfFile *offered,
   g_clear_pointer(&module->file, elf_file_close);
   g_free(module->refusal);
   module->refusal = g_steal_pointer(&refusal);
-  module->status = module->refusal         ? FILE_MISMATCH
-                   : module->build_id.size ? FILE_VERIFIED
-                                           : FILE_UNVERIFIED;
+  module->status = module->refusal ? FILE_MISMATCH
+                   : module->build_id.size || has_same_go_id(module, process->core, file)
+                       ? FILE_VERIFIED
+                       : FILE_UNVERIFIED;
   if (module->refusal) return;
   module->file = g_steal_pointer(&file);
   if (trial && !module->has_dumped_headers) take_layout(module, trial);

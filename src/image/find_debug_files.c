@@ -68,16 +68,23 @@ ElfFile *module_debug_file(Module *module) {
   return module->separate_debug_file ? module->separate_debug_file : module->file;
 }
 
+/* DWARF 5's form of the link, which the supplement has too: a version, a flag, a path and an id.
+ * Without `path`, the file must be a supplement. */
+static Bytes read_standard_link(ElfFile *file, const char **path) {
+  Cursor cursor = cursor_at(section_whole(elf_file_section(file, ".debug_sup")), 2);
+  bool is_supplement = cursor_uint(&cursor, 1);
+  const char *own = cursor_string(&cursor);
+  if (is_supplement != !path) return (Bytes){0};
+  if (path) *path = own;
+  return cursor_take(&cursor, cursor_uleb(&cursor));
+}
+
 ElfFile *module_open_supplement(Module *module, ElfFile *debug_file, GError **error) {
   ElfSection *link = elf_file_section(debug_file, ".gnu_debugaltlink");
-  if (!link) {
-    if (elf_file_section(debug_file, ".debug_sup"))
-      (void)fail(error, "its DWARF 5 supplementary file (dwz -5) is not supported");
-    return NULL;
-  }
+  if (!link && !elf_file_section(debug_file, ".debug_sup")) return NULL;
   Cursor cursor = cursor_over(section_whole(link));
   const char *path = cursor_string(&cursor);
-  Bytes id = cursor_take(&cursor, cursor.left);
+  Bytes id = link ? cursor_take(&cursor, cursor.left) : read_standard_link(debug_file, &path);
 
   const SearchPaths *search = module->search;
   g_autoptr(GArray) candidates = candidates_create();
@@ -98,7 +105,8 @@ ElfFile *module_open_supplement(Module *module, ElfFile *debug_file, GError **er
   g_autofree char *refusal = NULL;
   for (guint i = 0; i < candidates->len; i++) {
     g_autoptr(ElfFile) file = open_candidate(module, candidates, i);
-    if (file && id.size && bytes_equal(id, file->build_id)) {
+    if (file && id.size &&
+        bytes_equal(id, link ? file->build_id : read_standard_link(file, NULL))) {
       g_clear_pointer(&module->debug_damage, g_free);
       return g_steal_pointer(&file);
     }

@@ -12,7 +12,9 @@ static const char runtime_functions[] =
     "_start,abort,raise,gsignal,pthread_*,__pthread_*,__libc_*,__GI_*,start_thread,clone,clone3,"
     "__clone*,__restore_rt,__assert*,__stack_chk_fail*,__fortify_fail,__chk_fail,*_chk,"
     "malloc_printerr,_int_malloc,_int_free,_int_realloc,malloc,calloc,realloc,free,cfree,"
-    "__futex_*,__lll_*,__mem*,__str*,";
+    "__futex_*,__lll_*,__mem*,__str*,"
+    /* cgo */
+    "_cgo*,x_cgo_*,crosscall*,";
 static const char rust_functions[] = "__rust*,rust_panic*,rust_begin_unwind,__rg_oom,__rdl_oom,";
 static const char rust_crates[] =
     "core,std,alloc,panic_abort,panic_unwind,__rustc,compiler_builtins,hashbrown,";
@@ -31,6 +33,7 @@ static const char toolchain_sources[] =
     "*/usr/include/*,/usr/lib/llvm*,/usr/bin/../*,/rustc/*,/rust/deps/*,/usr/src/rustc*,"
     "/usr/*-linux-*/include/*,*include/c++/*,*/lib/gcc/*,*/lib/clang/*,"
     "*/compiler-rt/lib/*,*/libsanitizer/*,*/libstdc++-v3/*,*/rustlib/src/*,"
+    "*cgo-gcc-*,*_cgo_export.c,"
     "library/core/src/*.rs,library/std/src/*.rs,library/alloc/src/*.rs,library/panic_*/src/*.rs,";
 
 /* The pattern ends at a comma, and a star in it stands for any text. */
@@ -144,6 +147,10 @@ static CodeOwner native_owner(const Classifier *classifier, Position position) {
   const char *name = position.source->function;
   const Module *program = position.stack->process->executable;
   if (!module) return position.frame->site->is_executable ? CODE_LIBRARY : CODE_RUNTIME;
+  if (position.source->origin)
+    return position.source->origin <= ORIGIN_TOOLCHAIN    ? CODE_RUNTIME
+           : position.source->origin == ORIGIN_DEPENDENCY ? CODE_LIBRARY
+                                                          : CODE_USER;
   if (is_runtimes(classifier, position)) return CODE_RUNTIME;
   bool is_own = position.source->file && module == program && name &&
                 !strstr(name, "assert_fail") && !strstr(name, "::") && *name != '_';

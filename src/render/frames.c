@@ -16,12 +16,17 @@ char *source_place(const json_t *frame) {
   return *file && line ? g_strdup_printf("%s:%lld", file, line) : g_strdup(file);
 }
 
+/* NULL for a native frame, whatever it was compiled from. */
+static const char *runtime_of(const json_t *frame) {
+  return json_object_get(frame, "index") ? NULL : get_string(frame, "language");
+}
+
 static bool is_frame(const json_t *item) {
   return json_object_get(item, "index") || get_string(item, "language");
 }
 
 static char *module_place(const json_t *frame) {
-  const char *language = get_string(frame, "language");
+  const char *language = runtime_of(frame);
   if (language)
     return g_strdup_printf("%c%s", g_ascii_toupper(*language), language + (*language != 0));
   if (get_flag(frame, "inlined")) return g_strdup("inlined");
@@ -146,7 +151,7 @@ static void render_twins(Page *page, Columns columns, const json_t *frame) {
 
 static void render_frame(Page *page, Columns columns, const json_t *frame) {
   g_autofree char *function = function_text(frame, columns.source - GAP - columns.call);
-  const char *language = get_string(frame, "language");
+  const char *language = runtime_of(frame);
   if (get_string(frame, "label"))
     page_writef(page, STYLE_STRONG, "  %s", get_string(frame, "label"));
   else if (language)
@@ -164,7 +169,8 @@ static void render_frame(Page *page, Columns columns, const json_t *frame) {
   g_string_append_c(list, ')');
   bool fits =
       page->column + text_width(list->str) + strlen(remark_on(frame)) + GAP <= columns.source;
-  if (fits && json_object_get(frame, "arguments")) page_write(page, STYLE_PLAIN, list->str);
+  if (fits && json_object_get(frame, "arguments") && !get_flag(frame, "signal_handler_called"))
+    page_write(page, STYLE_PLAIN, list->str);
   page_write(page, STYLE_FAINT, remark_on(frame));
   render_places(page, columns, frame);
   if (!fits && arguments->len) render_arguments_below(page, columns, arguments);

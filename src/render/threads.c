@@ -51,6 +51,17 @@ static void append_names(GString *text, const GPtrArray *group) {
   if (named && group->len > MIN(named, MOST_NAMES)) g_string_append(text, " and others");
 }
 
+static void append_task(GString *text, const json_t *task) {
+  const json_t *creator = json_object_get(task, "started_by");
+  g_autofree char *others = text_count(get_integer(task, "count") - 1);
+  g_autofree char *place = source_place(creator);
+  if (get_integer(task, "count") > 1) g_string_append_printf(text, " and %s like it", others);
+  if (get_string(task, "state")) g_string_append_printf(text, " [%s]", get_string(task, "state"));
+  if (creator)
+    g_string_append_printf(text, ", started by %s (%s)", get_string_or(creator, "function", "??"),
+                           place);
+}
+
 static void render_group_heading(Page *page, const json_t *report, const GPtrArray *group,
                                  GPtrArray *sections) {
   const json_t *crash = json_object_get(report, "crash");
@@ -71,6 +82,7 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
   if (get_string(crash, "signal") && (has_crashed || is_signalled))
     g_string_append(text, has_crashed ? " (crashed)" : " (signalled)");
   if (group->len > 1) g_string_append(text, " (values of the first)");
+  append_task(text, group->pdata[0]);
   append_names(text, group);
   append_wait(text, group);
   for (guint i = 0; group->len == 1 && i < sections->len; i++) {

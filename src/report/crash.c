@@ -99,8 +99,9 @@ json_t *build_crash(Reporter *reporter) {
   json_t *crash = json_object();
   put(crash, "signal", build_signal(cause->signal));
   put(crash, "tid",
-      json_integer(cause_kind_traits(cause->kind) & SIGNED_BY_WAITERS ? threads[0].id
-                                                                      : cause->thread->id));
+      json_integer(cause_kind_traits(cause->kind) & SIGNED_BY_WAITERS || cause->thread->kind
+                       ? threads[0].id
+                       : cause->thread->id));
   if (cause->served) put(crash, "for_tid", json_integer(cause->served->id));
   put(crash, "kind", json_string(cause_kind_name(cause->kind)));
   put(crash, "address",

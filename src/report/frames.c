@@ -21,6 +21,7 @@ static json_t *build_native_frame(Reporter *reporter, Position position, bool wi
   put(entry, "offset", site->module ? json_hex(frame->pc - site->module->bias) : json_null());
   put_place(reporter, entry, source);
   put(entry, "column", json_count_or_null(source->column));
+  if (source->language) put(entry, "language", reporter_name(reporter, source->language));
   bool is_inlined = source != site_outermost(site);
   put(entry, "inlined", json_boolean(is_inlined));
   if (site->twin_count && !is_inlined)

@@ -45,7 +45,10 @@ json_t *build_thread(Reporter *reporter, const ListedThread *listed) {
   json_t *entry = json_object();
   put(entry, "tid", json_integer(thread->id));
   if (thread->kind) put(entry, "kind", reporter_name(reporter, thread->kind));
-  if (stack) put_name(reporter, entry, stack);
+  if (thread->count) put(entry, "count", json_integer((json_int_t)thread->count));
+  if (thread->state) put(entry, "state", reporter_text(reporter, thread->state));
+  if (thread->creator) put(entry, "started_by", build_runtime_place(reporter, thread->creator));
+  if (!thread->kind) put_name(reporter, entry, stack);
   put(entry, "group", json_integer(listed->group));
   put(entry, "end", json_string_nocheck(stack_end_name(end)));
   if (end == END_BAD_RETURN_ADDRESS)
@@ -53,7 +56,7 @@ json_t *build_thread(Reporter *reporter, const ListedThread *listed) {
   if (listed->wait) put(entry, "wait", build_wait(reporter, listed->wait));
   if (has_frames && stack) put(entry, "own_frame", json_integer(stack_blame(classifier, stack, 0)));
   put(entry, "frame_count", json_integer(frame_list_length(native_frames(stack))));
-  if (stack && reporter_may_show(reporter, PRIVATE_REGISTERS))
+  if (!thread->kind && reporter_may_show(reporter, PRIVATE_REGISTERS))
     put(entry, "registers", build_registers(reporter, &stack->thread->cpu.registers));
   if (has_frames) put_frames(reporter, entry, thread);
   return entry;

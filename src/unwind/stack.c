@@ -1,12 +1,19 @@
 #include "tail_calls.h"
 #include "walk.h"
 
-Stack *stack_walk_thread(Unwinder *unwinder, guint thread, guint limit) {
+Stack *stack_create(DebugInfo *info, const Thread *thread) {
   Stack *stack = g_new0(Stack, 1);
-  stack->process = debug_info_process(unwinder->info);
-  stack->thread = &g_array_index(stack->process->core->threads, Thread, thread);
+  stack->process = debug_info_process(info);
+  stack->info = info;
+  stack->thread = thread;
   stack->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
   stack->register_pool = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+  return stack;
+}
+
+Stack *stack_walk_thread(Unwinder *unwinder, guint thread, guint limit) {
+  const Core *core = debug_info_process(unwinder->info)->core;
+  Stack *stack = stack_create(unwinder->info, &g_array_index(core->threads, Thread, thread));
   stack_walk_from(stack, unwinder, &stack->thread->cpu.registers, FOUND_BY_CONTEXT, limit);
   return stack;
 }
@@ -17,7 +24,7 @@ void stack_destroy(Stack *stack) {
   g_free(stack);
 }
 
-static void number_frames(Stack *stack) {
+void stack_number_frames(Stack *stack) {
   uint32_t number = 0;
   for (guint i = 0; i < stack->frames->len; i++) {
     stack_frame(stack, i)->number = number;
@@ -36,7 +43,7 @@ static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, const 
   unwinder_clear(&unwinder);
   debug_info_describe_all(info, work);
   stacks_add_tail_calls(stacks, info);
-  for (guint i = 0; i < stacks->len; i++) number_frames(stacks->pdata[i]);
+  for (guint i = 0; i < stacks->len; i++) stack_number_frames(stacks->pdata[i]);
   return stacks;
 }
 
@@ -103,10 +110,11 @@ void frame_registers(const Stack *stack, const Frame *frame, Registers *register
 
 const char *found_by_name(FoundBy found_by) {
   static const char *const names[] = {
-      [FOUND_BY_CONTEXT] = "context", [FOUND_BY_CFI] = "cfi",
-      [FOUND_BY_SIGNAL] = "signal",   [FOUND_BY_FRAME_POINTER] = "frame-pointer",
-      [FOUND_BY_LINK] = "link",       [FOUND_BY_TAIL_CALL] = "tail-call",
-      [FOUND_BY_SCAN] = "scan",
+      [FOUND_BY_CONTEXT] = "context",     [FOUND_BY_CFI] = "cfi",
+      [FOUND_BY_SIGNAL] = "signal",       [FOUND_BY_FRAME_POINTER] = "frame-pointer",
+      [FOUND_BY_LINK] = "link",           [FOUND_BY_TAIL_CALL] = "tail-call",
+      [FOUND_BY_SCAN] = "scan",           [FOUND_BY_SWITCH] = "stack-switch",
+      [FOUND_BY_INTERRUPT] = "interrupt",
   };
   return names[found_by];
 }

@@ -1,6 +1,7 @@
 #include "walk.h"
 
 #include "coreinspect/debuginfo/cfi.h"
+#include "coreinspect/debuginfo/own_tables.h"
 #include "coreinspect/image/symbols.h"
 #include "without_cfi.h"
 
@@ -15,6 +16,7 @@ typedef struct {
   FoundBy found_by;
   unsigned switches;
   Range code; /* the last segment that a return address led to, as most of the next will */
+  TableStep step;
 } Walk;
 
 Decoder *unwinder_decoder(Unwinder *unwinder) {
@@ -84,8 +86,8 @@ static Frame make_frame(Walk *walk, bool *is_planted) {
   frame.is_signal_stub = (row && cfi_row_is_signal_frame(row)) ||
                          (!(row && arch->has_marked_signal_stubs) &&
                           arch->is_signal_return(process_memory(walk->process), frame.pc));
-  *is_planted = !row && !frame.is_signal_stub && !frame_was_interrupted(&frame) &&
-                is_planted_return_address(walk, frame.pc);
+  *is_planted = !row && !frame.site->reader && !frame.is_signal_stub &&
+                !frame_was_interrupted(&frame) && is_planted_return_address(walk, frame.pc);
   if (frame.is_signal_stub || *is_planted)
     frame.site = debug_info_site(walk->unwinder->info, frame.pc);
   return frame;
@@ -144,7 +146,20 @@ static bool end_without_caller(Walk *walk, const Frame *frame) {
   return end_walk(walk, END_NO_UNWIND_INFO);
 }
 
+static bool step_by_own_tables(Walk *walk, Frame *frame, Registers *caller) {
+  TableStep *step = &walk->step;
+  step->tid = walk->stack->thread->tid;
+  Absence absence = frame->site->reader->step(frame->site->entry, walk->registers, step, caller);
+  if (step->kind == STEP_OUTERMOST) return end_walk(walk, END_OUTERMOST);
+  frame->cfa = step->cfa;
+  walk->found_by = step->kind == STEP_SWITCH      ? FOUND_BY_SWITCH
+                   : step->kind == STEP_INTERRUPT ? FOUND_BY_INTERRUPT
+                                                  : FOUND_BY_CFI;
+  return !absence || end_walk(walk, end_for_absence(absence));
+}
+
 static bool find_caller(Walk *walk, Frame *frame, Registers *caller) {
+  if (frame->site->reader && !frame->is_signal_stub) return step_by_own_tables(walk, frame, caller);
   const Process *process = walk->process;
   /* The CFI of a signal stub restores too little on some CPUs. */
   const CfiRow *row =
@@ -203,8 +218,10 @@ static bool is_plausible_caller(Walk *walk, const Frame *frame, const Registers 
   /* Only an interrupted function can have put nothing on the stack. */
   if (sp > frame->sp || (sp == frame->sp && frame_was_interrupted(frame) && !frame->is_signal_stub))
     return true;
-  bool has_switched = frame->is_signal_stub || core_segment_at(process->core, sp) !=
-                                                   core_segment_at(process->core, frame->sp);
+  bool has_switched =
+      frame->is_signal_stub || walk->found_by == FOUND_BY_SWITCH ||
+      (frame->found_by == FOUND_BY_SWITCH && sp == frame->sp) ||
+      core_segment_at(process->core, sp) != core_segment_at(process->core, frame->sp);
   return (has_switched && ++walk->switches <= MAX_STACK_SWITCHES) ||
          end_walk(walk, END_NO_PROGRESS);
 }

@@ -15,7 +15,8 @@ void unwinder_clear(Unwinder *unwinder);
 
 /* The frames of the thread with this index, not yet described or numbered. */
 Stack *stack_walk_thread(Unwinder *unwinder, guint thread, guint limit);
-void stack_destroy(Stack *stack);
+Stack *stack_create(DebugInfo *info, const Thread *thread);
+void stack_number_frames(Stack *stack);
 
 /* Appends frames until the stack has `limit`, and sets the reason for the end. */
 void stack_walk_from(Stack *stack, Unwinder *unwinder, const Registers *registers, FoundBy found_by,

@@ -59,6 +59,16 @@ static const Family other_families[] = {
     {"alloc::vec::Vec<", CONTAINER_SEQUENCE, read_rust_vec},
     {"alloc::rc::Rc<", CONTAINER_POINTER, read_rust_counted},
     {"alloc::sync::Arc<", CONTAINER_POINTER, read_rust_counted},
+    {"std::collections::hash::map::HashMap<", CONTAINER_MAP, read_rust_hash_table},
+    {"std::collections::hash::set::HashSet<", CONTAINER_SEQUENCE, read_rust_hash_table},
+    {"alloc::collections::btree::map::BTreeMap<", CONTAINER_MAP, read_rust_tree},
+    {"alloc::collections::btree::set::BTreeSet<", CONTAINER_SEQUENCE, read_rust_tree},
+    {"&dyn ", CONTAINER_POINTER, read_rust_dyn},
+    {"&mut dyn ", CONTAINER_POINTER, read_rust_dyn},
+    {"&(dyn ", CONTAINER_POINTER, read_rust_dyn},
+    {"&mut (dyn ", CONTAINER_POINTER, read_rust_dyn},
+    {"alloc::boxed::Box<dyn ", CONTAINER_POINTER, read_rust_dyn},
+    {"alloc::boxed::Box<(dyn ", CONTAINER_POINTER, read_rust_dyn},
     {"__gnu_cxx::__normal_iterator<", CONTAINER_POINTER, read_plain_iterator},
     {"__gnu_debug::_Safe_iterator<__gnu_cxx::__normal_iterator<", CONTAINER_POINTER,
      read_plain_iterator},
@@ -69,6 +79,14 @@ static const Family other_families[] = {
     {"&mut [", CONTAINER_SEQUENCE, read_rust_slice},
     {"alloc::boxed::Box<[", CONTAINER_SEQUENCE, read_rust_slice},
     {NULL, CONTAINER_NONE, NULL},
+};
+
+static const Family go_families[] = {
+    [GO_CHANNEL] = {"", CONTAINER_SEQUENCE, read_go_channel},
+    [GO_INTERFACE] = {"", CONTAINER_WRAPPER, read_go_interface},
+    [GO_MAP] = {"", CONTAINER_MAP, read_go_map},
+    [GO_SLICE] = {"", CONTAINER_SEQUENCE, read_go_slice},
+    [GO_STRING] = {"", CONTAINER_STRING, read_go_slice},
 };
 
 static const Family *family_named(const Family *family, const char *name) {
@@ -83,10 +101,15 @@ static const Family *find_family(Type *type) {
   static const Family array = {"", CONTAINER_SEQUENCE, read_array};
   static const Family string = {"", CONTAINER_STRING, read_string};
   static const Family rust_enum = {"", CONTAINER_WRAPPER, read_rust_enum};
+  static const Family rust_box = {"", CONTAINER_POINTER, read_rust_box};
   static const char *const namespaces[] = {
       "std::__cxx11::", "std::__1::", "std::__debug::", "std::"};
   unsigned character_size = 0;
   if (type_kind(type) == TYPE_ARRAY) return &array;
+  GoKind go = type_go_kind(type);
+  if (go) return go < G_N_ELEMENTS(go_families) && go_families[go].read ? &go_families[go] : NULL;
+  if (type_kind(type) == TYPE_POINTER)
+    return g_str_has_prefix(type_name(type), "alloc::boxed::Box<") ? &rust_box : NULL;
   if (type_string_layout(type, &character_size)) return &string;
   const char *name = type_class_name(type);
   for (size_t i = 0; i < G_N_ELEMENTS(namespaces); i++) {
@@ -110,7 +133,7 @@ void container_open(Container *container, Inspector *inspector, Value value) {
     container->kind = CONTAINER_SEQUENCE;
   }
   TypeKind kind = value.type ? type_kind(value.type) : TYPE_VOID;
-  if (kind != TYPE_STRUCT && kind != TYPE_ARRAY) return;
+  if (kind != TYPE_STRUCT && kind != TYPE_ARRAY && kind != TYPE_POINTER) return;
   Value items;
   if (kind == TYPE_STRUCT && inspector->hooks.list_items &&
       inspector->hooks.list_items(inspector->hooks.data, value, &items) &&

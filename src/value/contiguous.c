@@ -6,7 +6,7 @@ static Value element_in_storage(Container *container, uint64_t index) {
   return value_part(container->inner, index * type_size(container->element), container->element);
 }
 
-static void hold(Container *container, Value storage, Type *element, uint64_t count) {
+void container_hold(Container *container, Value storage, Type *element, uint64_t count) {
   container_fail(container, storage.absence);
   uint64_t size = 0;
   container_check(container,
@@ -29,7 +29,7 @@ static void hold_pointee(Container *container, Value pointer, uint64_t count) {
   Value first = !pointer.type || type_kind(pointer.type) != TYPE_POINTER
                     ? pointer
                     : value_pointee(container->inspector, pointer, 0);
-  hold(container, first, first.type, count);
+  container_hold(container, first, first.type, count);
 }
 
 void read_array(Container *container, Value object) {
@@ -73,7 +73,7 @@ void read_string(Container *container, Value object) {
     capacity = (3 * word - 1) / width;
   }
   container_check(container, length <= capacity);
-  hold(container, storage, character, length);
+  container_hold(container, storage, character, length);
   WideWord terminator = 0;
   if (!container->absence &&
       !value_read_uint(container->inspector, storage, length * width, width, &terminator))
@@ -203,5 +203,6 @@ void read_rust_vec(Container *container, Value object) {
   uint64_t data = container_number(
       container, object, "buf.inner.ptr.pointer.pointer|buf.ptr.pointer.pointer|buf.ptr.pointer");
   Type *element = object.type ? type_template_type(object.type, 0) : NULL;
-  hold(container, value_at(element, data), element, container_number(container, object, "len"));
+  container_hold(container, value_at(element, data), element,
+                 container_number(container, object, "len"));
 }

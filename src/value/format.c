@@ -171,6 +171,21 @@ static Absence format_wrapper(Formatter *formatter, const Container *container, 
   return absence;
 }
 
+static Absence format_container(Formatter *formatter, Value value, Container *container,
+                                unsigned depth) {
+  if (container->is_nil) {
+    g_string_append(formatter->out, "nil");
+    return PRESENT;
+  }
+  if (container->label) g_string_append_c(g_string_append(formatter->out, container->label), ' ');
+  switch (container->kind) {
+    case CONTAINER_STRING: return format_text(formatter, value);
+    case CONTAINER_WRAPPER:
+    case CONTAINER_POINTER: return format_wrapper(formatter, container, depth);
+    default: return format_elements(formatter, value, container, depth);
+  }
+}
+
 static Absence format_aggregate(Formatter *formatter, Value value, unsigned depth, bool is_base) {
   Inspector *inspector = formatter->inspector;
   Absence absence =
@@ -183,13 +198,7 @@ static Absence format_aggregate(Formatter *formatter, Value value, unsigned dept
     return PRESENT;
   g_auto(Container) container;
   container_open(&container, inspector, whole);
-  switch (container.kind) {
-    case CONTAINER_STRING: return format_text(formatter, whole);
-    case CONTAINER_WRAPPER:
-    case CONTAINER_POINTER: return format_wrapper(formatter, &container, depth);
-    case CONTAINER_NONE: break;
-    default: return format_elements(formatter, whole, &container, depth);
-  }
+  if (container.kind) return format_container(formatter, whole, &container, depth);
   if (!is_base && type_is_dynamic(whole.type))
     g_string_append_printf(formatter->out, "%s ", value_class_name(inspector, whole));
   return format_members(formatter, whole, depth);
@@ -206,6 +215,10 @@ static Absence format_pointer(Formatter *formatter, Value pointer, unsigned dept
   Inspector *inspector = formatter->inspector;
   if (holds_text(pointer.type) && !format_text(formatter, pointer)) return PRESENT;
   if (inspector_summarize(inspector, pointer, formatter->options, formatter->out)) return PRESENT;
+  g_auto(Container) container;
+  container_open(&container, inspector, pointer);
+  if (container.kind && pointer.form != VALUE_POINTS_TO)
+    return format_container(formatter, pointer, &container, depth);
   Value target = value_pointee(inspector, pointer, 0);
   if (pointer.form == VALUE_POINTS_TO) {
     g_string_append_c(formatter->out, '&');

@@ -36,10 +36,33 @@ void read_atomic(Container *container, Value object);
 void read_unique_pointer(Container *container, Value object);
 void read_shared_pointer(Container *container, Value object);
 void read_plain_iterator(Container *container, Value object);
-void read_rust_counted(Container *container, Value object);
 void read_type_index(Container *container, Value object);
 void read_rust_enum(Container *container, Value object);
 
+/* go.c */
+void read_go_slice(Container *container, Value object);
+void read_go_map(Container *container, Value object);
+void read_go_channel(Container *container, Value object);
+void read_go_interface(Container *container, Value object);
+
+/* rust.c */
+void read_rust_hash_table(Container *container, Value object);
+void read_rust_tree(Container *container, Value object);
+void read_rust_box(Container *container, Value object);
+void read_rust_dyn(Container *container, Value object);
+void read_rust_counted(Container *container, Value object);
+
+/* gathered.c: a Gatherer adds the addresses of entries, in order, for as long as it may. */
+typedef struct Gathering Gathering;
+typedef void (*Gatherer)(Container *container, Value source);
+void container_gather(Container *container, Value source, uint64_t count, Gatherer gather);
+bool container_may_gather(Container *container);
+void container_add_entry(Container *container, uint64_t key, uint64_t mapped);
+/* Both take NULL, and give it if they fail. `offset` may be NULL. */
+Type *container_member(Container *container, Type *type, const char *path, uint64_t *offset);
+Type *container_target(Container *container, Type *type);
+
+void container_hold(Container *container, Value storage, Type *element, uint64_t count);
 void container_hold_list(Container *container, Value list);
 
 /* These keep the first failure in the container, and then give 0. */

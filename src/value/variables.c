@@ -87,6 +87,8 @@ static Value assemble(Inspector *inspector, Type *type, const Location *location
   }
   bool knows_any = size == 0;
   for (uint64_t i = 0; i < size; i++) knows_any |= whole.known[i];
+  /* Go leaves out the padding between some pieces, which would move those after it. */
+  if (start != whole.bit_count && type_go_kind(type)) knows_any = false;
   if (!knows_any) return value_absent(type, whole.gap);
   Value value = value_from_bytes(inspector, type, storage, 2 * size);
   value.size = size;
@@ -145,6 +147,8 @@ Value value_of_variable(Inspector *inspector, Position position, const Variable 
     reader.view.context = (FrameContext){.process = inspector->process};
   reader.view.context.thread_local_address = thread_local_address;
   Value value = read_variable(&reader, variable, 0);
+  if (variable_is_indirect(variable) && type_kind(value.type) == TYPE_POINTER)
+    value = value_pointee(inspector, value, 0);
   /* A frame that was found by scanning may be stale. */
   if (position.frame && position.frame->found_by == FOUND_BY_SCAN)
     return value_absent(value.type, ABSENT_NOT_SAVED);

@@ -118,19 +118,6 @@ void read_plain_iterator(Container *container, Value object) {
              value_path(container->inspector, object, "_M_current|_M_data|__i_|__i|__f_"));
 }
 
-void read_rust_counted(Container *container, Value object) {
-  Inspector *inspector = container->inspector;
-  Value pointer = value_path(inspector, object, "ptr.pointer");
-  if (!pointer.type || type_kind(pointer.type) != TYPE_POINTER)
-    container_fail(container, ABSENT_UNSUPPORTED);
-  if (container->absence) return;
-  Value content = value_path(inspector, value_pointee(inspector, pointer, 0), "value|data");
-  hold_inner(container,
-             content.absence
-                 ? content
-                 : value_from_integer(inspector, type_pointer_to(content.type), content.address));
-}
-
 void read_type_index(Container *container, Value object) {
   uint64_t type_info = container_word_in(container, object, 0);
   const char *name = NULL;

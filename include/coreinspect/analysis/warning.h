@@ -16,6 +16,7 @@
   X(DEBUG_INFO_UNUSABLE, "debug-info-unusable", false) \
   X(SOURCE_MISMATCH, "source-mismatch", false)         \
   X(PROFILE_UNRESOLVED, "profile-unresolved", false)   \
+  X(RUNTIME_NOT_READ, "runtime-not-read", false)       \
   X(STOP_ELSEWHERE, "stop-elsewhere", false)
 
 #define WARNING_CONSTANT(kind, code, is_incomplete) WARNING_##kind,

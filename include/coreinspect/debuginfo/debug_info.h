@@ -7,6 +7,15 @@
 typedef struct DebugInfo DebugInfo;
 typedef struct Scope Scope;
 typedef struct CfiRow CfiRow;
+typedef struct TableReader TableReader;
+
+typedef enum {
+  ORIGIN_UNKNOWN,
+  ORIGIN_RUNTIME,
+  ORIGIN_TOOLCHAIN, /* the standard library, or what the compiler wrote */
+  ORIGIN_DEPENDENCY,
+  ORIGIN_PROGRAM,
+} SourceOrigin;
 
 /* One call in the source. Any part may be unknown: NULL or 0. */
 typedef struct {
@@ -16,6 +25,8 @@ typedef struct {
   Scope *scope;
   struct Unit *unit;        /* whose line table names the file */
   const char *package_path; /* of a runtime's frame: the end of `file`, from its package on */
+  const char *language;     /* this and the origin are known only from a language's own tables */
+  SourceOrigin origin;
 } SourceFrame;
 
 enum { SITE_MOST_TWINS = 3 };
@@ -25,7 +36,9 @@ typedef struct {
   uint64_t address;
   Module *module; /* NULL outside all modules */
   bool is_executable;
-  const CfiRow *row; /* NULL without CFI */
+  const CfiRow *row;         /* NULL without CFI */
+  const TableReader *reader; /* of the language's own tables, if they cover it */
+  const void *entry;
 
   /* Set by debug_info_describe. */
   SourceFrame *frames; /* inlined calls first; the last is the function they are inlined into */

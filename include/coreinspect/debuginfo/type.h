@@ -85,6 +85,24 @@ bool type_is_dynamic(Type *type);
 Absence member_locate_virtual_base(const Member *member, const Process *process, uint64_t object,
                                    uint64_t *address);
 
+/* As Go's package reflect numbers them; 0 for a type of another language. */
+typedef enum {
+  GO_CHANNEL = 18,
+  GO_FUNCTION,
+  GO_INTERFACE,
+  GO_MAP,
+  GO_POINTER,
+  GO_SLICE,
+  GO_STRING
+} GoKind;
+GoKind type_go_kind(Type *type);
+/* Of a channel; NULL if it has none. */
+Type *type_go_element(Type *type);
+
+/* The type whose descriptor of Go, or vtable of Rust, is at this address; or NULL. `holder` is
+ * the type of the value that points there. */
+Type *type_described_at(Type *holder, uint64_t descriptor);
+
 /* Types that no DWARF describes. `name` is a C or <stdint.h> spelling; NULL if it is neither. */
 Type *type_builtin(DebugInfo *info, const char *name);
 bool type_is_builtin(const char *name);

@@ -18,6 +18,9 @@ const Variable *const *scope_variables(Scope *scope, VariableSet set);
 
 const char *variable_name(const Variable *variable);
 
+/* True if its type and location are those of a pointer to it, as when Go moves it to the heap. */
+bool variable_is_indirect(const Variable *variable);
+
 /* The declared type; `context` gives the length of a variable-length array. */
 Type *variable_type(const Variable *variable, const FrameContext *context);
 

@@ -33,6 +33,10 @@ typedef struct {
   FrameList list;
   bool is_woven; /* a runtime's frames are each in place; else any follow the native ones */
   Absence end;   /* why a runtime has no more frames for it */
+  /* Of one that stands for others that are like it: */
+  uint64_t count; /* with itself; else 0 */
+  const char *state;
+  const SourceFrame *creator; /* may be NULL */
 } LogicalThread;
 
 static inline FrameList native_frames(const Stack *stack) { return (FrameList){stack, NULL}; }

@@ -12,6 +12,20 @@ typedef struct {
   bool is_cut;
 } Local;
 
+/* Why a runtime ended the program. Whoever asked takes over the strings that are not const. */
+typedef struct {
+  guint thread;       /* its index */
+  const Frame *frame; /* where it went wrong */
+  SignalInfo signal;  /* that came there; its number is 0 if none did */
+  const char *kind;   /* as reports name it; NULL leaves the rest to the rules for that signal */
+  const char *headline, *detail;
+  char *message;
+  bool is_message_plain;      /* it adds nothing to the headline */
+  char *identity, *signed_as; /* these and the rank are as in a Cause */
+  unsigned rank;
+  GPtrArray *notes; /* evidence; it exists beforehand */
+} RuntimeEnding;
+
 typedef struct {
   /* In lower case. It names its frames, its sections and its key in `crash`; the first two letters
    * label its frames. */
@@ -35,6 +49,10 @@ typedef struct {
   void (*explain_waits)(void *state, const GPtrArray *stacks, Wait *waits);
   /* The address of its record of each interpreter that runs in the process. */
   const GArray *(*interpreters)(void *state);
+  /* For a compiled language, whose frames are native ones and which needs no `owner`. */
+  const TableReader *tables;
+  /* False unless the runtime was ending the program. `threads` are those of `add_frames`. */
+  bool (*find_ending)(void *state, const GArray *threads, RuntimeEnding *ending);
 } Language;
 
 /* A language as one process has it. */

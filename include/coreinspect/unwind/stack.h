@@ -13,6 +13,8 @@ typedef enum {
   FOUND_BY_LINK,
   FOUND_BY_TAIL_CALL,
   FOUND_BY_SCAN,
+  FOUND_BY_SWITCH,    /* a runtime saved its place, and left for another stack */
+  FOUND_BY_INTERRUPT, /* a runtime planted a call in it, or it has not begun */
 } FoundBy;
 
 typedef enum {
@@ -42,6 +44,7 @@ typedef struct {
 
 typedef struct {
   const Process *process;
+  DebugInfo *info;
   const Thread *thread;
   GArray *frames; /* Frame, innermost first; never empty */
   GArray *register_pool;
@@ -55,13 +58,19 @@ GPtrArray *stacks_unwind(DebugInfo *info, const ModuleWork *work);
 /* The same for only the thread with this index. */
 GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, const ModuleWork *work);
 
+/* The stack of a runtime's task that is on no thread, from the registers that were saved for it.
+ * The caller destroys it. */
+Stack *stack_of_task(DebugInfo *info, const Thread *task, FoundBy found_by);
+void stack_destroy(Stack *stack);
+
 static inline Frame *stack_frame(const Stack *stack, guint index) {
   return &g_array_index(stack->frames, Frame, index);
 }
 
 /* True if the pc is that of the next instruction to run, and not a return address. */
 static inline bool frame_was_interrupted(const Frame *frame) {
-  return frame->found_by == FOUND_BY_CONTEXT || frame->found_by == FOUND_BY_SIGNAL;
+  return frame->found_by == FOUND_BY_CONTEXT || frame->found_by == FOUND_BY_SIGNAL ||
+         frame->found_by == FOUND_BY_INTERRUPT;
 }
 
 /* The outermost frame that was not found by scanning. */

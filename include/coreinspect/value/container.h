@@ -27,6 +27,8 @@ struct Container {
   bool is_contiguous;
   bool is_transparent;      /* an atomic: it behaves as its content does */
   const char *variant_name; /* of a Rust enum */
+  const char *label;        /* what is written before its content, or NULL */
+  bool is_nil;
 
   /* The walk's own. */
   Inspector *inspector;

@@ -18,4 +18,4 @@ static const GArray *interpreters_of(void *python) { return ((Python *)python)->
 const Language language_python = {
     "python",       python_open,        python_close,         python_add_frames,
     owner_of,       python_locals,      find_source,          python_add_sections,
-    python_objects, python_thread_name, python_explain_waits, interpreters_of};
+    python_objects, python_thread_name, python_explain_waits, .interpreters = interpreters_of};

@@ -1,0 +1,3 @@
+module example.org/scenes
+
+go 1.19
