@@ -52,7 +52,7 @@ AC_DEFUN([OPTIONAL_LIBRARY], [OPTIONAL_FEATURE([$1], [$2], [$3], [$4],
   [PKG_CHECK_MODULES([$1], [$2], [has_$2=yes; DEPS_CFLAGS="$DEPS_CFLAGS $$1_CFLAGS"; $5], [:])])])
 OPTIONAL_LIBRARY([LIBEDIT], [libedit], [libedit-dev], [history and completion in the shell],
   [DEPS_LIBS="$DEPS_LIBS $LIBEDIT_LIBS"])
-OPTIONAL_LIBRARY([CAPSTONE], [capstone], [libcapstone-dev], [decoding aarch64 instructions], [:])
+OPTIONAL_LIBRARY([CAPSTONE], [capstone], [libcapstone-dev], [decoding Arm instructions], [:])
 OPTIONAL_LIBRARY([LIBDEBUGINFOD], [libdebuginfod], [libdebuginfod-dev], [--debuginfod], [:])
 OPTIONAL_FEATURE([OPENCL], [opencl], [opencl-c-headers], [the OpenCL layer],
   [AC_CHECK_HEADER([CL/cl_layer.h], [has_opencl=yes], [], [#define CL_TARGET_OPENCL_VERSION 300])])
