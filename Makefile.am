@@ -116,7 +116,7 @@ bench-report: all
 	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
 
 bench: bench-report
-	for name in commands pipelines scale python go opencl live bisect heap; do \
+	for name in commands pipelines scale python go opencl live bisect heap go; do \
 	  $(srcdir)/tests/bench/$$name ./coreinspect$(EXEEXT) || exit; \
 	done
 

@@ -10,21 +10,23 @@ work=$(realpath -m "${BENCH_DIR:-bench-cores}")
 cd "$work"
 unset DEBUGINFOD_URLS COREINSPECT_CACHE
 eu_stack=${EU_STACK:-eu-stack} gdb=${GDB:-gdb} lldb=${LLDB:-lldb-22} python=${DRGN_PYTHON:-/usr/bin/python3}
-limit=${BENCH_LIMIT:-30}
+limit=${BENCH_LIMIT:-30} pause=${BENCH_PAUSE:-3} runs=${BENCH_RUNS:-5}
 
 # Sets $milliseconds (the median) and $megabytes; both are empty if the command fails or overruns.
+# A crash comes once, so each run follows a pause: memory that was freed just before is quicker to get.
+# A command that takes over 2 s, or over $enough milliseconds, is run once.
 measure() {
   milliseconds='' megabytes=''
-  /usr/bin/time -o usage -f '%e %M' timeout "$limit" "$@" >output 2>errors </dev/null || return 0
-  local seconds kilobytes
-  read -r seconds kilobytes <usage
-  megabytes=$((kilobytes / 1024))
-  if [ "${seconds%.*}" -ge 2 ]; then
-    milliseconds=$(jq -n "$seconds * 1000")
-  else
-    hyperfine -N --style none --min-runs 5 --max-runs 30 --export-json times.json "${*@Q}" 2>errors
-    milliseconds=$(jq '.results[0].median * 1000' times.json)
-  fi
+  local times=()
+  while [ ${#times[@]} -lt "$runs" ]; do
+    sleep "$pause"
+    /usr/bin/time -o usage -f %M timeout "$limit" hyperfine -N --runs 1 --style none --output inherit \
+      --export-json times.json "${*@Q}" >output 2>errors </dev/null || return 0
+    times+=("$(jq '.results[0].mean * 1000' times.json)")
+    jq -en "${times[-1]} < ([2000, ${enough:-2000}] | min)" >/dev/null || break
+  done
+  megabytes=$(($(<usage) / 1024))
+  milliseconds=$(jq -s 'sort | .[(length - 1) / 2 | floor]' <<<"${times[*]}")
 }
 
 cell() {
@@ -43,7 +45,7 @@ start_row() {
 
 # Like peer, without a column of its own; fastest_cell then names the best of them.
 try_peer() {
-  measure "${@:2}"
+  enough=${fastest:+$fastest * 2} measure "${@:2}"
   if [ -n "$milliseconds" ] && jq -en "$milliseconds < ${fastest:-infinite}" >/dev/null; then
     fastest=$milliseconds fastest_name=$1 fastest_megabytes=$megabytes
   fi
