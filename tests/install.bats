@@ -6,7 +6,7 @@ load lib/docs
 
 SOURCE=$BATS_FILE_TMPDIR/source
 PREFIX="$BATS_FILE_TMPDIR/my home/.local"
-SCHEMAS=$(echo share/coreinspect/{batch,bisect,modules,print,report,score}.schema.json)
+SCHEMAS=$(echo share/coreinspect/{batch,bisect,heap,modules,print,report,score}.schema.json)
 unset MAKEFLAGS MFLAGS MAKELEVEL DESTDIR
 
 # Leaves pkg-config the required libraries alone, and has configure find no OpenCL header or lowdown.

@@ -53,6 +53,30 @@ with_sorted_choices() {
   man_section coreinspect.1 COMMANDS | sed -En 's/^ {7}coreinspect ([a-z]+).*/\1/p' | sort -u | diff expected -
 }
 
+@test "the commands that symptoms.md recommends have the options that it gives them" {
+  from_help >known
+  grep -oP '`coreinspect \K[^`]+' "$TOP/docs/symptoms.md" | sed 's/ -- .*//' | awk '{
+    for (i = 1; i <= NF; i++) if ($i ~ /^-./) print $1 ~ /^[a-z]+$/ ? $1 : "report", $i }' >used
+  contains "$(cat used)" "heap --leaks"
+  while read -r command option; do
+    grep -qE -- "^$command( .*)? $option( |$)" known || { echo "$command has no $option" && false; }
+  done <used
+}
+
+@test "each link in the manual leads to a file, and to a heading in it" {
+  cd "$TOP"
+  grep -oP '\]\(\K(?!https:)[^)]+' README.md docs/*.md >"$BATS_TEST_TMPDIR/links"
+  grep -E '^#+ ' README.md docs/*.md | sed -E 's/:#+ /#/; s/#.*/\L&/; :a; s/(#.*)[^a-z0-9 _-]/\1/; ta; y/ /-/' \
+    >"$BATS_TEST_TMPDIR/headings"
+  while IFS=: read -r page link; do
+    [[ $link != '#'* ]] || link=${page##*/}$link
+    target=${page%"${page##*/}"}$link
+    if [[ $link == *'#'* ]]; then grep -qxF "${target#docs/../}" "$BATS_TEST_TMPDIR/headings"; else [ -e "$target" ]; fi ||
+      echo "$page: $link"
+  done <"$BATS_TEST_TMPDIR/links" >"$BATS_TEST_TMPDIR/broken"
+  equal "$(cat "$BATS_TEST_TMPDIR/broken")" ""
+}
+
 @test "coreinspect(1) has each environment variable that the sources read" {
   grep -rhoP 'getenv\("\K\w+|"\KCOREINSPECT_\w+' "$TOP/src" | sort -u >names
   contains "$(xargs <names)" "COREINSPECT_OPENCL_FRAMES DEBUGINFOD_URLS"
