@@ -112,7 +112,7 @@ files_in() {
   contains "$output" "apt-get install libedit-dev libcapstone-dev libdebuginfod-dev opencl-c-headers lowdown"
 }
 
-@test "make deb gives a package with every feature, which depends on what it loads" {
+@test "make deb gives a package with every feature, which depends on what it loads and passes lintian" {
   block_under docs/install.md "A Debian package" >commands
   (cd "$SOURCE" && DEB_BUILD_OPTIONS=noopt DEB_CFLAGS_STRIP=-g DEB_CFLAGS_APPEND=-Werror bash -e) <commands
   package=$(echo "$SOURCE"/coreinspect_*.deb)
@@ -122,10 +122,16 @@ files_in() {
   dpkg-deb -x "$package" root
   equal "$(ls root) $(dpkg-deb --ctrl-tarfile "$package" | tar -t | sort | xargs)" "usr ./ ./control ./md5sums"
   contains "$(cat root/usr/share/doc/coreinspect/60-coreinspect.conf)" "|/usr/bin/coreinspect handle"
-  equal "$(files_in root/usr)" "bin/coreinspect lib/$(gcc -print-multiarch)/libcoreinspect-opencl.so\
- share/bash-completion/completions/coreinspect $SCHEMAS\
+  cmp root/usr/share/doc/coreinspect/CHANGELOG.md "$TOP/CHANGELOG.md"
+  lib=lib/$(gcc -print-multiarch) layer=libcoreinspect-opencl.so
+  [ "root/usr/$lib/$layer" -ef "root/usr/$lib/coreinspect/$layer" ]
+  equal "$(files_in root/usr)" "bin/coreinspect $lib/coreinspect/$layer $lib/$layer\
+ share/bash-completion/completions/coreinspect $SCHEMAS share/lintian/overrides/coreinspect\
  share/man/man1/coreinspect.1.gz share/man/man5/coreinspect-profile.5.gz share/zsh/vendor-completions/_coreinspect"
   equal "coreinspect $(dpkg-deb -f "$package" Version)" "$(coreinspect --version | sed -n 1p)"
   zstd -q "$BATS_FILE_TMPDIR/core" -o core.zst
   root/usr/bin/coreinspect core.zst | diff - <(coreinspect core.zst)
+  # This build is not optimized, so it is not fortified, and other machine code happens to look like words.
+  lintian --no-cfg --display-info --pedantic --fail-on error,warning,info,pedantic \
+    --suppress-tags hardening-no-fortify-functions,spelling-error-in-binary,unused-override "$package"
 }
