@@ -100,7 +100,7 @@ section: 1
 # TEXT
 
 Give **this** `-e 'a\n'` or `` `b` ``, as in [the `page`](other.md#part).
-.starts with a dot
+.starts with a dot; see [a.md](a.md#part)
 
 | Key | Value | Meaning |
 |---|---|---|
@@ -108,7 +108,7 @@ Give **this** `-e 'a\n'` or `` `b` ``, as in [the `page`](other.md#part).
 END
   "$TOP/man/to-roff" template >sample.1
   BUILD=$PWD man_section sample.1 TEXT | grep . | diff -b - <(cat <<'END'
- Give this -e 'a\n' or `b`, as in the page (other.md). .starts with a dot
+ Give this -e 'a\n' or `b`, as in the page (other.md). .starts with a dot; see a.md
  x|y Either *
  Value: words
 END
