@@ -52,6 +52,9 @@ start_waiting() {
     "50 chan receive main.receive $(line_of go/scenes.go 'start: receive')"
   expect '.sections[] | select(.name == "runtime") | .rows[0].fields.goroutines' "$(grep -c '^goroutine [1-9]' traceback)"
   contains "$(cat report.txt)" "and 49 like it [chan receive on 0x"
+  # Those that wait for work are given in brief, and those that wait for a lock in full.
+  contains "$(sed -n '/^50 waiting goroutines in brief/,$p' report.txt)" "      main.receive (scenes.go:"
+  grep -E '^  #[0-9]+ +main.lock\(mutex=0x' report.txt
 }
 
 @test "the stacks are those of Delve" {
@@ -196,7 +199,7 @@ start_waiting() {
   done
   cmp core.json small.json
   inspect 0
-  contains "$(cat report.txt)" "5,000 goroutines [chan receive"
+  contains "$(cat report.txt)" "and 4,999 like it [chan receive"
   [ "$(wc -l <report.txt)" -lt 80 ]
 }
 

@@ -108,9 +108,9 @@ sample() {
   cp core vmcore
   python3 "$TOP/tests/lib/edit_core.py" vmcore claim-kernel
   cp core foreign
-  python3 "$TOP/tests/lib/edit_core.py" foreign claim-riscv
+  python3 "$TOP/tests/lib/edit_core.py" foreign claim-mips
   for case in "absent:No such file" "empty:is empty" "text:no ELF header" "dump:minidump" "vmcore:kernel vmcore" ".:is a directory" \
-    "app:an executable or a library" "stub:truncated" "table:truncated" "foreign:RISC-V"; do
+    "app:an executable or a library" "stub:truncated" "table:truncated" "foreign:MIPS"; do
     run -1 --separate-stderr coreinspect "${case%%:*}"
     # shellcheck disable=SC2154
     contains "$stderr" "${case#*:}"

@@ -2,8 +2,8 @@
 
 #include "coreinspect/debuginfo/cfi.h"
 #include "coreinspect/debuginfo/demangle.h"
+#include "idle.h"
 #include "recursion.h"
-#include "state.h"
 
 enum { FEWEST_IN_THE_MIDDLE = 3 };
 
@@ -39,14 +39,6 @@ static bool is_foldable(const Analysis *analysis, Range explained, LogicalFrame 
          frame_is_plumbing(&analysis->facts.classifier, position);
 }
 
-/* A thread that is in a compiled language's scheduler, and runs nothing of the program. */
-static bool is_idle(const Analysis *analysis, const Stack *stack) {
-  FOR_EACH_ELEMENT (const Frame, frame, stack->frames)
-    if (site_outermost(frame->site)->origin > ORIGIN_RUNTIME) return false;
-  return stack != analysis->cause->stack && stack->end == END_OUTERMOST &&
-         site_outermost(stack_last_sure_frame(stack)->site)->origin;
-}
-
 static void add_runtime_folds(const Analysis *analysis, FrameList list, Range explained,
                               uint32_t start, uint32_t end, GArray *folds) {
   for (uint32_t first = start, count = 0; first < end; first += MAX(count, 1)) {
@@ -59,7 +51,7 @@ static void add_runtime_folds(const Analysis *analysis, FrameList list, Range ex
         break;
     }
     bool is_whole = count && count == stack_depth(list.stack);
-    if (!count || (is_whole && !is_idle(analysis, list.stack))) continue;
+    if (!count || (is_whole && !is_in_scheduler(analysis, list.stack))) continue;
     bool is_outermost = number + count == stack_depth(list.stack);
     Fold fold = {is_outermost && !is_whole && list.stack->end == END_OUTERMOST ? FOLD_START_UP
                                                                                : FOLD_RUNTIME,

@@ -59,6 +59,14 @@ static char *explained_headline(const Cause *cause) {
                      NULL);
 }
 
+/* Line one can spare the line in a system's library for the one in the user's script. */
+static bool has_room_for_place(const Analysis *analysis, const Site *site, size_t length) {
+  enum { LINE_WIDTH = 100 };
+  return !analysis->cause->caller.runtime || !site->module ||
+         !g_str_has_prefix(site->module->path, "/usr/lib/") ||
+         strlen(process_name(analysis->process)) + strlen(" crashed: ") + length <= LINE_WIDTH;
+}
+
 char *analysis_headline(Analysis *analysis) {
   const Cause *cause = analysis_cause(analysis);
   if (cause->explanation) return explained_headline(cause);
@@ -78,13 +86,17 @@ char *analysis_headline(Analysis *analysis) {
                            site->twin_count && source == site_outermost(site)
                                ? " or a function with the same code"
                                : "");
+  size_t place_start = text->len;
   if (source->file && cause->blamed_line)
     g_string_append_printf(text, " (%s:%u)", path_basename(source->file), cause->blamed_line);
   else if (source->file && source->line)
     g_string_append_printf(text, " (%s)", path_basename(source->file));
   else if (cause->file)
     g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
+  size_t place_length = text->len - place_start;
   g_autofree char *caller = cause->caller.runtime ? signature_frame_name(cause->caller) : NULL;
   if (caller) g_string_append_printf(text, ", called from %s", caller);
+  if (!has_room_for_place(analysis, site, text->len))
+    g_string_erase(text, (gssize)place_start, (gssize)place_length);
   return g_string_free(text, FALSE);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -140,12 +141,22 @@ bool output_write_core(const Options *options, const GString *core, GError **err
              : output_fill_core(options, fill_with_text, (void *)core, error);
 }
 
+RenderOptions output_render_options(const Options *options) {
+  RenderOptions render = options->render;
+  struct winsize window;
+  if (render.format == FORMAT_TEXT && (!options->output || strcmp(options->output, "-") == 0) &&
+      ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0)
+    render.terminal_width = window.ws_col;
+  return render;
+}
+
 bool output_deliver(const Options *options, Renderer render, const json_t *tree, GError **error) {
   g_autoptr(GString) text = g_string_new(NULL);
   if (options->json_output) {
     render(text, tree, &(RenderOptions){.format = FORMAT_JSON});
     if (!output_write(options, options->json_output, text, error)) return false;
   }
-  render(g_string_truncate(text, 0), tree, &options->render);
+  RenderOptions chosen = output_render_options(options);
+  render(g_string_truncate(text, 0), tree, &chosen);
   return output_write(options, options->output, text, error);
 }

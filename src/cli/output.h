@@ -16,3 +16,6 @@ bool output_write_core(const Options *options, const GString *core, GError **err
 /* The same for one that `fill` writes into an empty file. */
 bool output_fill_core(const Options *options, bool (*fill)(int fd, void *data, GError **error),
                       void *data, GError **error);
+
+/* The user's, with the width that the terminal has now if the text goes to one. */
+RenderOptions output_render_options(const Options *options);

@@ -55,6 +55,8 @@ ExitStatus command_render(const Options *options, GError **error) {
   g_autoptr(json_t) report = stored_report_load(options->operands[0], error);
   if (!report) return EXIT_NO_RESULT;
   stored_report_withhold(report, options->analysis.shown);
+  if (options->analysis.no_fold && json_object_get(report, "folded"))
+    json_object_set_new(report, "folded", json_false());
   return deliver(options, json_object_get(report, "groups") ? render_batch : render_report, report,
                  stored_report_is_complete(report), error);
 }

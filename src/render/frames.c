@@ -3,11 +3,7 @@
 #include "coreinspect/base/text.h"
 #include "layout.h"
 
-enum { GAP = 2, WIDEST_SOURCE = 28, WIDEST_MODULE = 30 };
-
-typedef struct {
-  size_t call, source, module;
-} Columns;
+enum { GAP = 2, WIDEST_SOURCE = 32, WIDEST_MODULE = 28, WIDEST_PLACES = 52 };
 
 char *source_place(const json_t *frame) {
   const char *file =
@@ -25,13 +21,36 @@ static bool is_frame(const json_t *item) {
   return json_object_get(item, "index") || get_string(item, "language");
 }
 
-static char *module_place(const json_t *frame) {
+char *module_offset(const json_t *frame) {
+  if (!get_string(frame, "module")) return g_strdup(get_string_or(frame, "pc", "address hidden"));
+  return g_strdup_printf("%s+%s", get_string(frame, "module"), get_string_or(frame, "offset", ""));
+}
+
+/* Of "libstd-a5a48102fbd58791.so", with the hash that Rust adds, the stem is "libstd". */
+static size_t stem_length(const char *name) {
+  enum { HASH_DIGITS = 16 };
+  size_t length = strstr(name, ".so") ? 0 : strlen(name);
+  while (name[length] && !(name[length] == '.' && g_ascii_isalpha(name[length + 1]))) length++;
+  const char *dash = g_strrstr_len(name, (gssize)length, "-");
+  return dash && strspn(dash + 1, G_CSET_DIGITS "abcdef") == HASH_DIGITS ? (size_t)(dash - name)
+                                                                         : length;
+}
+
+/* A long name loses its suffixes and then its end; the table of modules has all of it. */
+static char *module_place(const json_t *frame, size_t room) {
+  enum { SHORTEST_NAME = 8 };
   const char *language = runtime_of(frame);
   if (language)
     return g_strdup_printf("%c%s", g_ascii_toupper(*language), language + (*language != 0));
   if (get_flag(frame, "inlined")) return g_strdup("inlined");
-  if (!get_string(frame, "module")) return g_strdup(get_string_or(frame, "pc", "address hidden"));
-  return g_strdup_printf("%s+%s", get_string(frame, "module"), get_string_or(frame, "offset", ""));
+  g_autofree char *whole = module_offset(frame);
+  const char *name = get_string(frame, "module");
+  if (!name || text_width(whole) <= room) return g_steal_pointer(&whole);
+  const char *offset = whole + strlen(name);
+  glong most = MAX((glong)room - (glong)strlen(offset), SHORTEST_NAME);
+  glong stem = g_utf8_strlen(name, (gssize)stem_length(name));
+  g_autofree char *kept = g_utf8_substring(name, 0, stem <= most ? stem : most - 3);
+  return g_strconcat(kept, stem <= most ? "" : "...", offset, NULL);
 }
 
 static bool is_past(const json_t *fold, long long index) {
@@ -39,44 +58,29 @@ static bool is_past(const json_t *fold, long long index) {
   return first <= index && (uint64_t)index - first >= (uint64_t)get_integer(fold, "count");
 }
 
-static Columns measure(const GPtrArray *items) {
-  size_t number = 0;
-  size_t source = 0;
-  size_t module = 0;
-  FOR_EACH_POINTER (const json_t, frame, items) {
-    if (!is_frame(frame)) continue;
-    g_autofree char *source_text = source_place(frame);
-    g_autofree char *module_text = module_place(frame);
-    number = MAX(number, (size_t)snprintf(NULL, 0, "#%lld", get_integer(frame, "index")));
-    number = MAX(number, strlen(get_string_or(frame, "label", "")));
-    source = MAX(source, MIN(text_width(source_text), WIDEST_SOURCE));
-    module = MAX(module, MIN(text_width(module_text), WIDEST_MODULE));
+/* The frames and folds to display, in order. */
+static GPtrArray *displayed_items(const json_t *thread) {
+  GPtrArray *items = g_ptr_array_new();
+  FOR_EACH_ITEM (frame, thread, "woven") g_ptr_array_add(items, (void *)frame);
+  if (items->len) return items;
+  const json_t *folds = json_object_get(thread, "folds");
+  size_t next = 0;
+  json_t *fold = NULL;
+  FOR_EACH_ITEM (frame, thread, "frames") {
+    long long index = get_integer(frame, "index");
+    for (; (fold = json_array_get(folds, next)) && is_past(fold, index); next++)
+      g_ptr_array_add(items, fold);
+    if (!fold || get_integer(fold, "first") > index) g_ptr_array_add(items, (void *)frame);
   }
-  return (Columns){2 + number + GAP, PAGE_WIDTH - module - GAP - source, PAGE_WIDTH - module};
+  while ((fold = json_array_get(folds, next++))) g_ptr_array_add(items, fold);
+  return items;
 }
 
-/* Replaces what is nested deeper than `kept` in <> or () by an ellipsis. */
-static char *elide_nesting(const char *name, unsigned kept) {
-  GString *short_name = g_string_new(NULL);
-  unsigned depth = 0;
-  for (const char *at = name; *at;) {
-    size_t literal = g_str_has_prefix(at, "operator") ? 8 + strspn(at + 8, "<=>-")
-                     : g_str_has_prefix(at, "->")     ? 2
-                                                      : 0;
-    if (!literal && *at == '>' && depth && depth-- == kept + 1) g_string_append(short_name, "...");
-    if (depth <= kept) g_string_append_len(short_name, at, (gssize)MAX(literal, 1));
-    /* Rust writes a method of a trait as <Type as Trait>::method. */
-    if (!literal && *at == '<' && at > name) depth++;
-    at += MAX(literal, 1);
-  }
-  return g_string_free(short_name, FALSE);
-}
-
-static char *function_text(const json_t *frame, size_t room) {
+static char *function_text(const json_t *frame, const json_t *callee, size_t room) {
   if (get_flag(frame, "signal_handler_called")) return g_strdup("<signal handler called>");
   const char *name = get_string_or(frame, "function", "??");
-  return text_width(name) <= room || get_string(frame, "language") ? g_strdup(name)
-                                                                   : elide_nesting(name, 0);
+  return get_string(frame, "language") ? g_strdup(name)
+                                       : name_to_fit(name, get_string(callee, "function"), room);
 }
 
 static const char *remark_on(const json_t *frame) {
@@ -91,20 +95,24 @@ static const char *remark_on(const json_t *frame) {
   return "";
 }
 
-/* A long call pushes its places to the right, and then onto the next line. */
-static void render_places(Page *page, Columns columns, const json_t *frame) {
-  g_autofree char *source = source_place(frame);
-  g_autofree char *module = module_place(frame);
-  size_t source_width = *source ? text_width(source) + GAP : 0;
-  if (page->column + GAP + source_width + text_width(module) > PAGE_WIDTH) page_end_line(page);
-  size_t module_start = MIN(columns.module, PAGE_WIDTH - MIN(text_width(module), PAGE_WIDTH));
-  if (*source) {
-    page_move_to(page, MAX(MIN(columns.source, module_start - MIN(source_width, module_start)),
-                           page->column + GAP));
-    page_write(page, STYLE_PLACE, source);
+/* A long place starts further left. That of a runtime's frame first takes the module's column,
+ * which only repeats the frame's label. */
+static size_t source_start(const Page *page, Columns columns, const json_t *frame,
+                           const char *source) {
+  if (!*source) return columns.module;
+  size_t end = runtime_of(frame) ? page_width(page) : columns.module - GAP;
+  return MIN(columns.source, end - MIN(text_width(source), end));
+}
+
+static void render_places(Page *page, Columns columns, const json_t *frame, const char *source) {
+  g_autofree char *module = module_place(frame, page_width(page) - columns.module);
+  page_move_to(page, source_start(page, columns, frame, source));
+  page_write(page, STYLE_PLACE, source);
+  if (!runtime_of(frame) || page->column + GAP <= columns.module) {
+    page_move_to(page, MAX(columns.module, page->column + (*source ? GAP : 0)));
+    page_write(page, STYLE_FAINT, module);
   }
-  page_move_to(page, MAX(module_start, page->column + GAP));
-  page_line(page, STYLE_FAINT, module);
+  page_end_line(page);
 }
 
 /* "name=value" for each argument. So many are optimized out that this reads as "?". */
@@ -120,10 +128,58 @@ static GPtrArray *argument_texts(const json_t *frame) {
   return texts;
 }
 
+static bool are_all_unknown(const GPtrArray *texts) {
+  FOR_EACH_POINTER (const char, text, texts)
+    if (!g_str_has_suffix(text, "=?")) return false;
+  return true;
+}
+
+static char *argument_list(const GPtrArray *texts) {
+  GString *list = g_string_new(NULL);
+  for (guint i = 0; i < texts->len; i++)
+    g_string_append(g_string_append(list, i ? ", " : ""), texts->pdata[i]);
+  return g_string_free(list, FALSE);
+}
+
+typedef struct {
+  size_t number, call, source, module;
+} Widths;
+
+static void widen_for(Widths *widths, const json_t *frame, size_t widest_module) {
+  g_autofree char *source = source_place(frame);
+  g_autofree char *module = module_place(frame, widest_module);
+  g_autoptr(GPtrArray) arguments = argument_texts(frame);
+  g_autofree char *list = argument_list(arguments);
+  size_t number = MAX((size_t)snprintf(NULL, 0, "#%lld", get_integer(frame, "index")),
+                      strlen(get_string_or(frame, "label", "")));
+  size_t call = text_width(get_string_or(frame, "function", "")) + strlen("()") + text_width(list) +
+                strlen(remark_on(frame));
+  size_t source_width = text_width(source);
+  *widths = (Widths){MAX(widths->number, number), MAX(widths->call, call),
+                     MAX(widths->source, MIN(source_width, WIDEST_SOURCE)),
+                     MAX(widths->module, MIN(text_width(module), widest_module))};
+}
+
+Columns measure_frames(const Page *page, const GPtrArray *threads) {
+  size_t spare = page_width(page) - PAGE_WIDTH;
+  Widths widths = {0};
+  FOR_EACH_POINTER (const json_t, thread, threads) {
+    g_autoptr(GPtrArray) items = displayed_items(thread);
+    FOR_EACH_POINTER (const json_t, item, items)
+      if (is_frame(item)) widen_for(&widths, item, WIDEST_MODULE + spare / 3);
+  }
+  size_t call = MIN(2 + widths.number + GAP, WIDEST_SOURCE);
+  size_t places = MIN(widths.source + GAP + widths.module, WIDEST_PLACES + spare / 3);
+  /* On a wide terminal the places move right only as far as the calls need. */
+  size_t end = CLAMP(call + widths.call + GAP + places, PAGE_WIDTH, page_width(page));
+  return (Columns){call, end - places, end - widths.module};
+}
+
 static void render_arguments_below(Page *page, Columns columns, const GPtrArray *texts) {
   for (guint i = 0; i < texts->len; i++) {
     if (i) page_write(page, STYLE_PLAIN, ",");
-    if (i && page->column + 2 + text_width(texts->pdata[i]) > PAGE_WIDTH) page_end_line(page);
+    if (i && page->column + 2 + text_width(texts->pdata[i]) >= page_width(page))
+      page_end_line(page);
     page_move_to(page, MAX(columns.call + 2 * GAP, page->column + 1));
     page_write_wrapped(page, STYLE_PLAIN, columns.call + 3 * GAP, texts->pdata[i]);
   }
@@ -149,8 +205,7 @@ static void render_twins(Page *page, Columns columns, const json_t *frame) {
   }
 }
 
-static void render_frame(Page *page, Columns columns, const json_t *frame) {
-  g_autofree char *function = function_text(frame, columns.source - GAP - columns.call);
+static void render_number(Page *page, const json_t *frame) {
   const char *language = runtime_of(frame);
   if (get_string(frame, "label"))
     page_writef(page, STYLE_STRONG, "  %s", get_string(frame, "label"));
@@ -159,21 +214,34 @@ static void render_frame(Page *page, Columns columns, const json_t *frame) {
                 language);
   else
     page_writef(page, STYLE_PLAIN, "  #%lld", get_integer(frame, "index"));
+}
+
+/* The places keep their columns: what is too long for the space before them goes on a line below.
+ */
+static void render_frame(Page *page, Columns columns, const json_t *frame, const json_t *callee) {
+  g_autofree char *source = source_place(frame);
+  size_t end = MAX(source_start(page, columns, frame, source), columns.call + GAP) - GAP;
+  g_autofree char *function = function_text(frame, callee, end - columns.call);
+  g_autoptr(GPtrArray) arguments = argument_texts(frame);
+  g_autofree char *list = argument_list(arguments);
+  const char *remark = remark_on(frame);
+  render_number(page, frame);
   page_move_to(page, columns.call);
   page_write_wrapped(page, STYLE_NAME, columns.call + GAP, function);
-
-  g_autoptr(GPtrArray) arguments = argument_texts(frame);
-  g_autoptr(GString) list = g_string_new("(");
-  for (guint i = 0; i < arguments->len; i++)
-    g_string_append(g_string_append(list, i ? ", " : ""), arguments->pdata[i]);
-  g_string_append_c(list, ')');
-  bool fits =
-      page->column + text_width(list->str) + strlen(remark_on(frame)) + GAP <= columns.source;
+  bool fits = page->column + text_width(list) + strlen("()") + strlen(remark) <= end;
   if (fits && json_object_get(frame, "arguments") && !get_flag(frame, "signal_handler_called"))
-    page_write(page, STYLE_PLAIN, list->str);
-  page_write(page, STYLE_FAINT, remark_on(frame));
-  render_places(page, columns, frame);
-  if (!fits && arguments->len) render_arguments_below(page, columns, arguments);
+    page_writef(page, STYLE_PLAIN, "(%s)", list);
+  page_write_wrapped(page, STYLE_FAINT, columns.call + GAP, remark);
+  if (page->column > end) {
+    page_end_line(page);
+    page_move_to(page, columns.call + 2 * GAP);
+    fits = page->column + text_width(list) <= end;
+    if (fits) page_write(page, STYLE_PLAIN, list);
+  }
+  render_places(page, columns, frame, source);
+  bool is_terse = page->is_folded && !json_object_get(frame, "locals");
+  if (!fits && arguments->len && !(is_terse && are_all_unknown(arguments)))
+    render_arguments_below(page, columns, arguments);
   render_twins(page, columns, frame);
   render_source(page, columns.call + GAP, json_object_get(frame, "source"));
   render_variables(page, columns.call + 2 * GAP, frame, "locals");
@@ -184,7 +252,7 @@ static void render_fold(Page *page, Columns columns, const json_t *fold) {
   long long period = get_integer(fold, "period");
   g_autofree char *count = text_count(get_integer(fold, "count"));
   g_autoptr(GString) text = g_string_new(NULL);
-  g_autofree char *function = elide_nesting(get_string_or(fold, "function", ""), 0);
+  g_autofree char *function = name_to_fit(get_string_or(fold, "function", ""), NULL, 0);
   if (has_value(fold, "kind", "start-up"))
     g_string_printf(text, "%s start-up frame%s", count, plural(get_integer(fold, "count")));
   else if (has_value(fold, "kind", "runtime"))
@@ -200,7 +268,7 @@ static void render_fold(Page *page, Columns columns, const json_t *fold) {
                            period);
   FOR_EACH_ITEM (name, fold, "functions") {
     if (!json_is_string(name)) break;
-    g_autofree char *short_name = elide_nesting(json_string_value(name), 0);
+    g_autofree char *short_name = name_to_fit(json_string_value(name), NULL, 0);
     g_string_append_printf(text, "%s%s", name_index ? ", " : ", mostly ", short_name);
   }
   page_paragraph(page, STYLE_FAINT, columns.call, columns.call + GAP, text->str);
@@ -230,27 +298,11 @@ static void render_end(Page *page, Columns columns, const json_t *thread) {
   page_paragraph(page, STYLE_WARNING, columns.call, columns.call + GAP, text->str);
 }
 
-/* The frames and folds to display, in order. */
-static GPtrArray *displayed_items(const json_t *thread) {
-  GPtrArray *items = g_ptr_array_new();
-  FOR_EACH_ITEM (frame, thread, "woven") g_ptr_array_add(items, (void *)frame);
-  if (items->len) return items;
-  const json_t *folds = json_object_get(thread, "folds");
-  size_t next = 0;
-  json_t *fold = NULL;
-  FOR_EACH_ITEM (frame, thread, "frames") {
-    long long index = get_integer(frame, "index");
-    for (; (fold = json_array_get(folds, next)) && is_past(fold, index); next++)
-      g_ptr_array_add(items, fold);
-    if (!fold || get_integer(fold, "first") > index) g_ptr_array_add(items, (void *)frame);
-  }
-  while ((fold = json_array_get(folds, next++))) g_ptr_array_add(items, fold);
-  return items;
-}
-
 void render_frames(Page *page, const json_t *thread, const json_t *blame) {
   g_autoptr(GPtrArray) items = displayed_items(thread);
-  Columns columns = measure(items);
+  g_autoptr(GPtrArray) alone = g_ptr_array_new();
+  g_ptr_array_add(alone, (void *)thread);
+  Columns columns = page->columns.call ? page->columns : measure_frames(page, alone);
   bool has_ended = false;
   for (guint i = 0; i < items->len; i++) {
     if (!has_ended && has_value(items->pdata[i], "found_by", "scan")) {
@@ -258,7 +310,7 @@ void render_frames(Page *page, const json_t *thread, const json_t *blame) {
       has_ended = true;
     }
     if (is_frame(items->pdata[i]))
-      render_frame(page, columns, items->pdata[i]);
+      render_frame(page, columns, items->pdata[i], i ? items->pdata[i - 1] : NULL);
     else
       render_fold(page, columns, items->pdata[i]);
     if (get_integer(blame, "tid") == get_integer(thread, "tid") &&

@@ -4,6 +4,8 @@
 #include "coreinspect/render/tree.h"
 #include "page.h"
 
+#define ANONYMOUS_NAMESPACE "(anonymous namespace)::"
+
 typedef void (*Layout)(Page *page, const json_t *tree);
 
 /* The tree as JSON, or laid out as text or Markdown. */
@@ -14,6 +16,11 @@ void render_summary(Page *page, const json_t *report);
 void render_warnings(Page *page, const json_t *report);
 void render_hidden(Page *page, const json_t *report);
 void render_threads(Page *page, const json_t *report);
+void render_outlines(Page *page, const json_t *report);
+/* NULL for a thread that is given in full. */
+const json_t *outline_of(const json_t *report, const json_t *thread);
+/* Columns that suit the frames of all these threads. */
+Columns measure_frames(const Page *page, const GPtrArray *threads);
 /* `blame` may be NULL. */
 void render_frames(Page *page, const json_t *thread, const json_t *blame);
 void render_variables(Page *page, size_t indent, const json_t *frame, const char *key);
@@ -33,11 +40,25 @@ char *variable_text(const json_t *variable);
 
 /* "file:line", or "". The caller frees these. */
 char *source_place(const json_t *frame);
+char *module_offset(const json_t *frame);
 char *signature_text(const char *id, const char *kind, const json_t *with_frames);
 char *heap_block_text(const json_t *block);
 char *section_title(const json_t *section);
 
+/* A name that is wider than `room` loses its lists of arguments, but for the one that tells most.
+ * `callee` may be NULL. The caller frees these. */
+char *name_to_fit(const char *name, const char *callee, size_t room);
+/* Without its outer namespaces too. */
+char *name_in_brief(const char *name);
+
 /* The tids of threads or sections, as ranges. */
 void append_tids(GString *text, const GPtrArray *group);
+/* Who the threads are and what they wait for, with fewer ids and names if `room` is short. The
+ * caller frees it. */
+GString *heading_text(const GPtrArray *group, const char *remark, size_t room);
+/* A section whose place is the heading, such as "[holds the GIL]". */
+void append_tag(GString *text, const json_t *section);
+/* With those that each stands for. */
+long long count_threads(const GPtrArray *group);
 
 static inline const char *plural(long long count) { return count == 1 ? "" : "s"; }

@@ -63,7 +63,7 @@ static size_t fitting_length(const char *text, size_t room) {
 
 void page_write_wrapped(Page *page, Style style, size_t indent, const char *text) {
   for (;;) {
-    size_t length = fitting_length(text, PAGE_WIDTH - MIN(page->column, PAGE_WIDTH));
+    size_t length = fitting_length(text, page_width(page) - MIN(page->column, page_width(page)));
     g_autofree char *line = g_strndup(text, length);
     page_write(page, style, line);
     if (!text[length]) return;

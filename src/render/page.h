@@ -3,6 +3,7 @@
 
 #include "coreinspect/render/render.h"
 
+/* Of all text that goes to no wider terminal. */
 enum { PAGE_WIDTH = 100 };
 
 typedef enum {
@@ -18,11 +19,18 @@ typedef enum {
 /* How a part fares in Markdown: shown, collapsed and dropped if there is no room, or collapsed. */
 typedef enum { BLOCK_OPEN, BLOCK_COLLAPSED, BLOCK_ESSENTIAL } BlockRank;
 
+/* Where the parts of a frame start. */
+typedef struct {
+  size_t call, source, module;
+} Columns;
+
 typedef struct {
   GString *out;
   const RenderOptions *options;
   const char *source_style;
+  bool is_folded; /* what says nothing may be left out */
   size_t column;
+  Columns columns; /* of every stack on the page; if unset, each has its own */
 
   /* While a Markdown block is written to `out`. */
   GString *document;
@@ -30,6 +38,10 @@ typedef struct {
   BlockRank rank;
   size_t blocks_left_out, lines_left_out;
 } Page;
+
+static inline size_t page_width(const Page *page) {
+  return MAX(page->options->terminal_width, PAGE_WIDTH);
+}
 
 void page_title(Page *page, const char *text);
 void page_heading(Page *page, const char *text, BlockRank rank);

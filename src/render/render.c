@@ -23,6 +23,7 @@ void render_hidden(Page *page, const json_t *report) {
 static void lay_out_report(Page *page, const json_t *report) {
   render_summary(page, report);
   render_threads(page, report);
+  render_outlines(page, report);
   render_process_sections(page, report);
   if (count_items(report, "threads"))
     page_heading(page, "Modules on these stacks", BLOCK_ESSENTIAL);

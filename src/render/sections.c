@@ -10,8 +10,8 @@ static void render_row(Page *page, size_t indent, const json_t *row) {
   page_write_wrapped(page, STYLE_PLAIN, indent + 4, get_string_or(row, "text", ""));
   g_autofree char *place = source_place(row);
   if (*place) {
-    if (page->column + 2 + text_width(place) > PAGE_WIDTH) page_end_line(page);
-    page_move_to(page, PAGE_WIDTH - MIN(text_width(place), PAGE_WIDTH));
+    if (page->column + 2 + text_width(place) > page_width(page)) page_end_line(page);
+    page_move_to(page, page_width(page) - MIN(text_width(place), page_width(page)));
     page_write(page, STYLE_PLACE, place);
   }
   page_end_line(page);
@@ -76,14 +76,34 @@ void render_thread_sections(Page *page, GPtrArray *sections, guint thread_count)
     if (alike->len < thread_count)
       append_tids(g_string_append(text, alike->len > 1 ? ", threads " : ", thread "), alike);
     page_end_line(page);
-    page_paragraph(page, STYLE_STRONG, 2, 4, text->str);
+    page_move_to(page, 2);
+    page_write_wrapped(page, STYLE_STRONG, 4, text->str);
+    /* The reason why there are no rows needs no line of its own. */
+    if (!count_items(section, "rows") && get_string(section, "absent"))
+      page_write(page, STYLE_PLAIN, ": ");
+    else
+      page_end_line(page);
     render_rows(page, section);
   }
 }
 
+/* True for the list of a runtime's threads, such as "goroutines", if they are among the threads. */
+static bool repeats_threads(const json_t *report, const json_t *section) {
+  FOR_EACH_ITEM (thread, report, "threads") {
+    if (!get_string(thread, "kind")) continue;
+    g_autofree char *name = g_strconcat(get_string(thread, "kind"), "s", NULL);
+    return has_value(section, "name", name) && !get_string(section, "absent");
+  }
+  return false;
+}
+
 void render_process_sections(Page *page, const json_t *report) {
   FOR_EACH_ITEM (section, report, "sections") {
-    if (get_integer(section, "tid") || has_value(section, "place", "summary")) continue;
+    if (get_integer(section, "tid") || has_value(section, "place", "summary") ||
+        (page->is_folded && repeats_threads(report, section)))
+      continue;
+    if (page->is_folded && !count_items(section, "rows") && has_value(section, "absent", "empty"))
+      continue;
     g_autofree char *title = section_title(section);
     page_heading(page, title, BLOCK_COLLAPSED);
     render_rows(page, section);

@@ -58,7 +58,8 @@ static void render_process(Page *page, const json_t *report) {
                            get_integer(process, "outer_pid"));
   g_string_append_printf(text, ", %s, %s thread%s", get_string_or(process, "arch", "?"), count,
                          plural(threads));
-  if (threads > 1 && (size_t)threads == count_items(report, "threads"))
+  if (threads > 1 && (size_t)threads == count_items(report, "threads") &&
+      !count_items(report, "outlines"))
     g_string_append_printf(text, " in %lld distinct stacks", stacks);
   page_field(page, "Process", STYLE_PLAIN, text->str);
   render_live_facts(page, process);

@@ -10,15 +10,20 @@ void put_place(Reporter *reporter, json_t *entry, const SourceFrame *source) {
   put(entry, "line", json_count_or_null(source->line));
 }
 
+void put_address(Reporter *reporter, json_t *entry, const Frame *frame) {
+  const Site *site = frame->site;
+  put(entry, "pc", reporter_address(reporter, frame->pc));
+  put(entry, "module", reporter_name(reporter, site->module ? site->module->name : NULL));
+  put(entry, "offset", site->module ? json_hex(frame->pc - site->module->bias) : json_null());
+}
+
 static json_t *build_native_frame(Reporter *reporter, Position position, bool with_locals) {
   const Frame *frame = position.frame;
   const Site *site = frame->site;
   const SourceFrame *source = position.source;
   json_t *entry = json_object();
   put(entry, "index", json_integer(position_number(position)));
-  put(entry, "pc", reporter_address(reporter, frame->pc));
-  put(entry, "module", reporter_name(reporter, site->module ? site->module->name : NULL));
-  put(entry, "offset", site->module ? json_hex(frame->pc - site->module->bias) : json_null());
+  put_address(reporter, entry, frame);
   put_place(reporter, entry, source);
   put(entry, "column", json_count_or_null(source->column));
   if (source->language) put(entry, "language", reporter_name(reporter, source->language));
@@ -28,7 +33,7 @@ static json_t *build_native_frame(Reporter *reporter, Position position, bool wi
     put(entry, "same_code_as", reporter_texts(reporter, site->twins, site->twin_count));
   put(entry, "found_by", reporter_name(reporter, found_by_name(frame->found_by)));
   if (frame->is_signal_stub) put(entry, "signal_handler_called", json_true());
-  if (frame->found_by == FOUND_BY_SCAN || !source->scope) return entry;
+  if (frame->found_by == FOUND_BY_SCAN || !source->scope || reporter->omits_arguments) return entry;
   put(entry, "arguments", build_variables(reporter, position, VARIABLES_ARGUMENTS));
   if (with_locals) put(entry, "locals", build_variables(reporter, position, VARIABLES_LOCALS));
   return entry;

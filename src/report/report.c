@@ -55,7 +55,7 @@ json_t *reporter_report(Reporter *reporter) {
   json_t *report = start_report(reporter, true);
   put(report, "folded", json_boolean(!reporter->options->no_fold));
   put(report, "source_style", json_string(styles[reporter->style.source]));
-  put(report, "threads", build_threads(reporter));
+  put_threads(reporter, report);
   put(report, "sections", build_sections(reporter));
   put(report, "modules", build_modules(reporter, true));
   put(report, "warnings", build_warnings(reporter));

@@ -8,7 +8,7 @@ struct Reporter {
   Analysis *analysis;
   const AnalysisOptions *options;
   ReportStyle style;
-  bool labels_frames;
+  bool labels_frames, omits_arguments;
   Inspector *inspector;
   const Process *process;
   GString *scratch;
@@ -64,11 +64,14 @@ json_t *build_crash(Reporter *reporter);
 void summary_append_message(GString *summary, const char *program, const char *message);
 
 json_t *build_thread(Reporter *reporter, const ListedThread *listed);
-json_t *build_threads(Reporter *reporter);
+/* Sets "threads" and "outlines". */
+void put_threads(Reporter *reporter, json_t *report);
 json_t *build_registers(Reporter *reporter, const Registers *registers);
 /* Sets a thread's "folds" and "frames", which are what a native debugger shows, and its "woven". */
 void put_frames(Reporter *reporter, json_t *entry, const LogicalThread *thread);
 json_t *build_frame(Reporter *reporter, FrameList list, uint32_t index, bool with_locals);
+/* Sets "pc", "module" and "offset". */
+void put_address(Reporter *reporter, json_t *entry, const Frame *frame);
 /* Sets "function", "file" and "line". */
 void put_place(Reporter *reporter, json_t *entry, const SourceFrame *source);
 json_t *build_runtime_place(Reporter *reporter, const SourceFrame *source);

@@ -84,6 +84,7 @@ void stored_report_withhold(json_t *report, unsigned shown) {
   rules.hides_keys = rules.hides_text || (is_old && !(shown & PRIVATE_STRINGS));
   if (rules.hides_keys) screen_addresses(json_object_get(report, "crash"), rules.hides_text);
   if (rules.hides_keys) screen_addresses(json_object_get(report, "threads"), rules.hides_text);
+  if (rules.hides_keys) screen_addresses(json_object_get(report, "outlines"), rules.hides_text);
   tree_withhold(report, shown, &rules);
   put_hidden(report, shown);
 }

@@ -1,3 +1,4 @@
+#include "coreinspect/analysis/outlines.h"
 #include "reporter.h"
 
 json_t *build_registers(Reporter *reporter, const Registers *registers) {
@@ -35,12 +36,10 @@ static void put_name(Reporter *reporter, json_t *entry, const Stack *stack) {
   }
 }
 
-json_t *build_thread(Reporter *reporter, const ListedThread *listed) {
+static json_t *describe_thread(Reporter *reporter, const ListedThread *listed, bool has_frames) {
   const LogicalThread *thread = listed->thread;
   const Stack *stack = thread->list.stack;
   const Classifier *classifier = &analysis_facts(reporter->analysis)->classifier;
-  bool has_frames =
-      listed->leads_group || reporter->options->no_fold || !reporter->style.only_what_is_displayed;
   StackEnd end = stack ? stack->end : thread->end ? END_NOT_DUMPED : END_OUTERMOST;
   json_t *entry = json_object();
   put(entry, "tid", json_integer(thread->id));
@@ -62,11 +61,47 @@ json_t *build_thread(Reporter *reporter, const ListedThread *listed) {
   return entry;
 }
 
-json_t *build_threads(Reporter *reporter) {
+json_t *build_thread(Reporter *reporter, const ListedThread *listed) {
+  return describe_thread(reporter, listed, true);
+}
+
+static json_t *build_outline(Reporter *reporter, const Outline *outline) {
+  json_t *frames = json_array();
+  FOR_EACH_ELEMENT (const OutlineFrame, each, outline->frames) {
+    Position position = each->frame.position;
+    const Runtime *runtime = each->frame.runtime;
+    const char *language = runtime ? runtime->language->name : position.source->language;
+    json_t *entry = build_runtime_place(reporter, position.source);
+    json_object_del(entry, "column");
+    if (language) put(entry, "language", reporter_name(reporter, language));
+    if (!runtime && !position.source->function) put_address(reporter, entry, position.frame);
+    put(entry, "own", json_boolean(each->is_own));
+    json_array_append_new(frames, entry);
+  }
+  return json_pack("{so sb}", "frames", frames, "depth_varies", outline->depth_varies);
+}
+
+void put_threads(Reporter *reporter, json_t *report) {
   const GArray *threads = analysis_threads(reporter->analysis);
+  g_autoptr(Outlines) outlines = analysis_outlines(reporter->analysis);
+  bool wants_all = reporter->options->no_fold || !reporter->style.only_what_is_displayed;
+  g_autofree bool *is_displayed = g_new0(bool, threads->len);
   json_t *entries = json_array();
-  for (guint i = 0; i < threads->len; i++)
-    json_array_append_new(entries,
-                          build_thread(reporter, &g_array_index(threads, ListedThread, i)));
-  return entries;
+  for (guint i = 0; i < threads->len; i++) {
+    const ListedThread *listed = &g_array_index(threads, ListedThread, i);
+    int outline = outlines->of_thread[i];
+    /* Text has the frames of the first thread of each group that is not idle. */
+    bool is_first = outline == NO_OUTLINE && !is_displayed[listed->group];
+    is_displayed[listed->group] |= is_first;
+    reporter->omits_arguments = !wants_all && !is_first;
+    json_t *entry = describe_thread(reporter, listed, wants_all || is_first || listed->leads_group);
+    if (outline != NO_OUTLINE) put(entry, "outline", json_integer(outline));
+    json_array_append_new(entries, entry);
+  }
+  reporter->omits_arguments = false;
+  put(report, "threads", entries);
+  entries = json_array();
+  FOR_EACH_ELEMENT (const Outline, outline, outlines->all)
+    json_array_append_new(entries, build_outline(reporter, outline));
+  put(report, "outlines", entries);
 }

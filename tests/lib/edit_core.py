@@ -76,8 +76,8 @@ def claim_kernel(core):
     core[at : at + 5] = b"QEMU\0"
 
 
-def claim_riscv(core):
-    struct.pack_into("<H", core, 18, 243)
+def claim_mips(core):
+    struct.pack_into("<H", core, 18, 8)
 
 
 with open(sys.argv[1], "r+b") as file:

@@ -11,6 +11,7 @@ typedef struct {
   Format format;
   bool color;
   size_t max_characters; /* of Markdown; 0 for no limit */
+  size_t terminal_width; /* 0 unless the text goes to one */
 } RenderOptions;
 
 typedef void (*Renderer)(GString *out, const json_t *tree, const RenderOptions *options);

@@ -43,7 +43,9 @@ static CpuState find_interrupted_call(const Threads *threads, const Stack *stack
            g_strcmp0(arch->system_call_name(cpu.system_call), "futex") != 0)
       continue;
     arguments[TIME_LIMIT] = !name && wait_may_be_timed(stack, frame);
-  } else if (name && frame_is_of_libc(frame) && frame_is_named(frame, name)) {
+  } else if (name && frame_is_of_libc(frame) && frame_is_named(frame, name) &&
+             !frame_is_named(frame, "thread")) {
+    /* Not pthread_kill: it has "read" in its name, and returns the number of that call. */
     cpu.system_call = result;
   }
   cpu.is_blocked = cpu.system_call >= 0 || (result == -EINTR && frame_is_of_libc(frame));

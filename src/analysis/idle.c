@@ -1,0 +1,111 @@
+#include "idle.h"
+
+#include "coreinspect/lang/native/wait_callers.h"
+
+/* So deep a stack is worth a look. */
+enum { DEEPEST_IDLE = 10000 };
+
+bool is_in_scheduler(const Analysis *analysis, const Stack *stack) {
+  FOR_EACH_ELEMENT (const Frame, frame, stack->frames)
+    if (site_outermost(frame->site)->origin > ORIGIN_RUNTIME) return false;
+  return stack != analysis->cause->stack && stack->end == END_OUTERMOST &&
+         site_outermost(stack_last_sure_frame(stack)->site)->origin;
+}
+
+static bool has_any(const char *text, const char *const *words) {
+  for (; text && *words; words++)
+    if (strstr(text, *words)) return true;
+  return false;
+}
+
+/* A thread in any other system call, such as write or munmap, is at work. */
+static bool is_resting(const Wait *wait, bool is_hang) {
+  static const char *const calls[] = {
+      "futex", "sleep",  "poll",  "select",  "accept",    "read",     "recv",    "rcv",     "wait",
+      "pause", "sigsus", "semop", "semtime", "getevents", "io_uring", "receive", "restart", NULL};
+  if (wait->kind == WAIT_SYSTEM_CALL) return has_any(wait->system_call, calls);
+  if (wait->kind == WAIT_FUTURE || wait->kind == WAIT_BARRIER) return !is_hang;
+  return !wait_is_for_lock(wait);
+}
+
+/* A thread that has been woken is in no system call, but has done nothing yet. */
+static bool is_waking(const Stack *stack) {
+  static const char *const functions[] = {"sem_wait",  "sem_timedwait",  "sem_clockwait",
+                                          "cond_wait", "cond_timedwait", "cond_clockwait",
+                                          NULL};
+  for (guint i = 0, end = stack_examined_end(stack);
+       i < end && frame_is_of_libc(stack_frame(stack, i)); i++)
+    if (has_any(site_outermost(stack_frame(stack, i)->site)->function, functions)) return true;
+  return false;
+}
+
+/* A thread that sleeps in a signal handler may have crashed too. */
+static bool is_in_handler(const Stack *stack) {
+  FOR_EACH_ELEMENT (const Frame, frame, stack->frames)
+    if (frame->is_signal_stub) return true;
+  return false;
+}
+
+static bool only_waits(const Analysis *analysis, const LogicalThread *thread, guint index) {
+  static const char *const busy_states[] = {"runn",  "preempted",  "copystack",
+                                            "Mutex", "semacquire", NULL};
+  const Cause *cause = analysis->cause;
+  const Stack *stack = thread->list.stack;
+  if (!stack || frame_list_length(thread->list) > DEEPEST_IDLE) return false;
+  if (thread->kind) return thread->state && !has_any(thread->state, busy_states);
+  if (!index || thread == cause->thread || thread == cause->served) return false;
+  const Wait *wait = &cause->waits[index];
+  bool is_hang = cause_kind_traits(cause->kind) & SIGNED_BY_WAITERS;
+  return (wait->kind ? is_resting(wait, is_hang) : is_waking(stack)) &&
+         (!is_in_handler(stack) || is_in_scheduler(analysis, stack)) &&
+         stack->end != END_NO_PROGRESS && stack->end != END_BAD_STACK_POINTER;
+}
+
+static bool mentions(const char *text, const char *name) {
+  for (; (text = strstr(text, name)); text++)
+    if (!g_ascii_isdigit(text[strlen(name)])) return true;
+  return false;
+}
+
+static bool is_named_by_cause(const Cause *cause, const LogicalThread *thread) {
+  g_autofree char *name =
+      g_strdup_printf("%s %d", thread->kind ? thread->kind : "thread", thread->id);
+  FOR_EACH_ELEMENT (const Evidence, evidence, cause->evidence)
+    if (mentions(evidence->text, name)) return true;
+  return thread == cause->thread || mentions(cause->detail->str, name);
+}
+
+/* Whoever holds what another wants matters, and so does one that such a thread joins. */
+static void keep_holders(const Wait *waits, guint count, bool *is_idle) {
+  for (guint i = 0; i < count; i++) {
+    if (!waits[i].kind || (waits[i].kind == WAIT_JOIN && is_idle[i])) continue;
+    for (int at = waits[i].owner_index; at >= 0 && is_idle[at];
+         at = waits[at].kind ? waits[at].owner_index : -1)
+      is_idle[at] = false;
+  }
+}
+
+/* A section says what the thread was doing for a framework, or what its frames could not. */
+static GHashTable *stacks_with_sections(Analysis *analysis) {
+  GHashTable *stacks = g_hash_table_new(NULL, NULL);
+  FOR_EACH_POINTER (const ReportSection, section, analysis_sections(analysis))
+    if (section->place == PLACE_SECTION) g_hash_table_add(stacks, (void *)section->stack);
+  return stacks;
+}
+
+bool *find_idle_threads(Analysis *analysis) {
+  const Facts *facts = analysis_facts(analysis);
+  const Cause *cause = analysis_cause(analysis);
+  g_autoptr(GHashTable) described = stacks_with_sections(analysis);
+  bool *is_idle = g_new0(bool, facts->threads->len);
+  for (guint i = 0; i < facts->threads->len; i++) {
+    const LogicalThread *thread = &g_array_index(facts->threads, LogicalThread, i);
+    is_idle[i] = only_waits(analysis, thread, i) && !is_named_by_cause(cause, thread) &&
+                 !g_hash_table_contains(described, thread->list.stack);
+  }
+  FOR_EACH_ELEMENT (const int, index, cause->stuck) is_idle[*index] = false;
+  FOR_EACH_POINTER (const GArray, cycle, cause->cycles)
+    FOR_EACH_ELEMENT (const int, index, cycle) is_idle[*index] = false;
+  keep_holders(cause->waits, facts->stacks->len, is_idle);
+  return is_idle;
+}
