@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The layout of a report: who is given in full and who in brief, the columns, and long names.
+# shellcheck disable=SC2016
 load lib/common
 
 setup_file() {
@@ -12,8 +13,8 @@ setup_file() {
 setup() { cd "$BATS_FILE_TMPDIR" || return; }
 
 tid() { awk -v role="$1" '$1 == role { print $2 }' printed | sed -n "${2:-1}p"; }
-in_full() { sed '/ in brief /,$d' "${1:-report.txt}"; }
-in_brief() { sed -n '/ in brief /,/^$/p' "${1:-report.txt}"; }
+in_full() { sed '/ in brief /,$d' report.txt; }
+in_brief() { sed -n '/ in brief /,/^$/p' report.txt; }
 # The two lines about the threads of which this one is the first.
 entry() { in_brief | grep -A 1 -E "^  (Thread|[0-9]+ threads:) $1\b"; }
 fits() { [ "$(wc -l <"$1")" -le "$2" ] && [ "$(wc -L <"$1")" -le "$3" ]; }
