@@ -43,6 +43,14 @@ on_terminal() {
   done
 }
 
+@test "running threads that differ only in their innermost frame share their callers" {
+  in_full | sed -n "/^Thread $(tid spinner 2)$/,/^\$/p" >second
+  grep -E '^  #0 +spin_again' second
+  contains "$(cat second)" "The callers are the same as in thread $(tid spinner 1)"
+  equal "$(grep -c 'The callers are the same' report.txt)" 1
+  equal "$(coreinspect core --no-fold | grep -c ' run_team(')" 2
+}
+
 @test "threads that differ only in depth are merged, but not if they recurse in other ways" {
   contains "$(entry "$(tid left)")" "4 threads: "
   contains "$(entry "$(tid left)")" "[depth varies]"

@@ -5,52 +5,8 @@
 
 enum { GAP = 2, WIDEST_SOURCE = 32, WIDEST_MODULE = 28, WIDEST_PLACES = 52 };
 
-char *source_place(const json_t *frame) {
-  const char *file =
-      get_string_or(frame, "package_path", path_basename(get_string_or(frame, "file", "")));
-  long long line = get_integer(frame, "line");
-  return *file && line ? g_strdup_printf("%s:%lld", file, line) : g_strdup(file);
-}
-
-/* NULL for a native frame, whatever it was compiled from. */
-static const char *runtime_of(const json_t *frame) {
-  return json_object_get(frame, "index") ? NULL : get_string(frame, "language");
-}
-
 static bool is_frame(const json_t *item) {
   return json_object_get(item, "index") || get_string(item, "language");
-}
-
-char *module_offset(const json_t *frame) {
-  if (!get_string(frame, "module")) return g_strdup(get_string_or(frame, "pc", "address hidden"));
-  return g_strdup_printf("%s+%s", get_string(frame, "module"), get_string_or(frame, "offset", ""));
-}
-
-/* Of "libstd-a5a48102fbd58791.so", with the hash that Rust adds, the stem is "libstd". */
-static size_t stem_length(const char *name) {
-  enum { HASH_DIGITS = 16 };
-  size_t length = strstr(name, ".so") ? 0 : strlen(name);
-  while (name[length] && !(name[length] == '.' && g_ascii_isalpha(name[length + 1]))) length++;
-  const char *dash = g_strrstr_len(name, (gssize)length, "-");
-  return dash && strspn(dash + 1, G_CSET_DIGITS "abcdef") == HASH_DIGITS ? (size_t)(dash - name)
-                                                                         : length;
-}
-
-/* A long name loses its suffixes and then its end; the table of modules has all of it. */
-static char *module_place(const json_t *frame, size_t room) {
-  enum { SHORTEST_NAME = 8 };
-  const char *language = runtime_of(frame);
-  if (language)
-    return g_strdup_printf("%c%s", g_ascii_toupper(*language), language + (*language != 0));
-  if (get_flag(frame, "inlined")) return g_strdup("inlined");
-  g_autofree char *whole = module_offset(frame);
-  const char *name = get_string(frame, "module");
-  if (!name || text_width(whole) <= room) return g_steal_pointer(&whole);
-  const char *offset = whole + strlen(name);
-  glong most = MAX((glong)room - (glong)strlen(offset), SHORTEST_NAME);
-  glong stem = g_utf8_strlen(name, (gssize)stem_length(name));
-  g_autofree char *kept = g_utf8_substring(name, 0, stem <= most ? stem : most - 3);
-  return g_strconcat(kept, stem <= most ? "" : "...", offset, NULL);
 }
 
 static bool is_past(const json_t *fold, long long index) {
@@ -105,7 +61,7 @@ static size_t source_start(const Page *page, Columns columns, const json_t *fram
 }
 
 static void render_places(Page *page, Columns columns, const json_t *frame, const char *source) {
-  g_autofree char *module = module_place(frame, page_width(page) - columns.module);
+  g_autofree char *module = module_text(frame, page_width(page) - columns.module);
   page_move_to(page, source_start(page, columns, frame, source));
   page_write(page, STYLE_PLACE, source);
   if (!runtime_of(frame) || page->column + GAP <= columns.module) {
@@ -115,6 +71,19 @@ static void render_places(Page *page, Columns columns, const json_t *frame, cons
   page_end_line(page);
 }
 
+/* A pointer to a function, "0x1130 <name>", may have a name of several lines. */
+static char *argument_value(const json_t *argument) {
+  enum { WIDEST_NAME = 72 };
+  g_autofree char *value = variable_text(argument);
+  const char *open = value + strspn(value, G_CSET_DIGITS "xabcdef");
+  if (!g_str_has_prefix(value, "0x") || !g_str_has_prefix(open, " <") ||
+      !g_str_has_suffix(open, ">") || !strstr(open, "::"))
+    return g_steal_pointer(&value);
+  g_autofree char *name = g_strndup(open + strlen(" <"), strlen(open) - strlen(" <>"));
+  g_autofree char *fitted = name_to_fit(name, NULL, WIDEST_NAME);
+  return g_strdup_printf("%.*s <%s>", (int)(open - value), value, fitted);
+}
+
 /* "name=value" for each argument. So many are optimized out that this reads as "?". */
 static GPtrArray *argument_texts(const json_t *frame) {
   GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
@@ -122,7 +91,7 @@ static GPtrArray *argument_texts(const json_t *frame) {
     g_autofree char *value =
         has_value(argument, "absent", "optimized-out") || has_value(argument, "absent", "not-saved")
             ? g_strdup("?")
-            : variable_text(argument);
+            : argument_value(argument);
     g_ptr_array_add(texts, g_strconcat(get_string_or(argument, "name", ""), "=", value, NULL));
   }
   return texts;
@@ -145,19 +114,24 @@ typedef struct {
   size_t number, call, source, module;
 } Widths;
 
-static void widen_for(Widths *widths, const json_t *frame, size_t widest_module) {
-  g_autofree char *source = source_place(frame);
-  g_autofree char *module = module_place(frame, widest_module);
+static size_t call_width(const json_t *frame) {
   g_autoptr(GPtrArray) arguments = argument_texts(frame);
   g_autofree char *list = argument_list(arguments);
-  size_t number = MAX((size_t)snprintf(NULL, 0, "#%lld", get_integer(frame, "index")),
-                      strlen(get_string_or(frame, "label", "")));
-  size_t call = text_width(get_string_or(frame, "function", "")) + strlen("()") + text_width(list) +
-                strlen(remark_on(frame));
-  size_t source_width = text_width(source);
-  *widths = (Widths){MAX(widths->number, number), MAX(widths->call, call),
-                     MAX(widths->source, MIN(source_width, WIDEST_SOURCE)),
-                     MAX(widths->module, MIN(text_width(module), widest_module))};
+  return text_width(get_string_or(frame, "function", "")) + strlen("()") + text_width(list) +
+         strlen(remark_on(frame));
+}
+
+/* `spare` is what a terminal has beyond the usual width. */
+static void widen_for(Widths *widths, const json_t *frame, size_t spare) {
+  size_t widest_module = WIDEST_MODULE + spare / 3;
+  g_autofree char *source = source_place(frame);
+  g_autofree char *module = module_text(frame, widest_module);
+  Widths own = {MAX((size_t)snprintf(NULL, 0, "#%lld", get_integer(frame, "index")),
+                    strlen(get_string_or(frame, "label", ""))),
+                spare ? call_width(frame) : 0, text_width(source), text_width(module)};
+  *widths = (Widths){MAX(widths->number, own.number), MAX(widths->call, own.call),
+                     MAX(widths->source, MIN(own.source, WIDEST_SOURCE)),
+                     MAX(widths->module, MIN(own.module, widest_module))};
 }
 
 Columns measure_frames(const Page *page, const GPtrArray *threads) {
@@ -166,7 +140,7 @@ Columns measure_frames(const Page *page, const GPtrArray *threads) {
   FOR_EACH_POINTER (const json_t, thread, threads) {
     g_autoptr(GPtrArray) items = displayed_items(thread);
     FOR_EACH_POINTER (const json_t, item, items)
-      if (is_frame(item)) widen_for(&widths, item, WIDEST_MODULE + spare / 3);
+      if (is_frame(item)) widen_for(&widths, item, spare);
   }
   size_t call = MIN(2 + widths.number + GAP, WIDEST_SOURCE);
   size_t places = MIN(widths.source + GAP + widths.module, WIDEST_PLACES + spare / 3);
@@ -199,8 +173,9 @@ void render_variables(Page *page, size_t indent, const json_t *frame, const char
 static void render_twins(Page *page, Columns columns, const json_t *frame) {
   FOR_EACH_ITEM (name, frame, "same_code_as") {
     if (!json_is_string(name)) break;
-    g_autofree char *text =
-        g_strconcat("or ", json_string_value(name), ", which has the same code", NULL);
+    g_autofree char *twin =
+        name_to_fit(json_string_value(name), NULL, columns.module - columns.call);
+    g_autofree char *text = g_strconcat("or ", twin, ", which has the same code", NULL);
     page_paragraph(page, STYLE_WARNING, columns.call + 2 * GAP, columns.call + 3 * GAP, text);
   }
 }
@@ -298,6 +273,13 @@ static void render_end(Page *page, Columns columns, const json_t *thread) {
   page_paragraph(page, STYLE_WARNING, columns.call, columns.call + GAP, text->str);
 }
 
+static void render_item(Page *page, Columns columns, const GPtrArray *items, guint index) {
+  if (is_frame(items->pdata[index]))
+    render_frame(page, columns, items->pdata[index], index ? items->pdata[index - 1] : NULL);
+  else
+    render_fold(page, columns, items->pdata[index]);
+}
+
 void render_frames(Page *page, const json_t *thread, const json_t *blame) {
   g_autoptr(GPtrArray) items = displayed_items(thread);
   g_autoptr(GPtrArray) alone = g_ptr_array_new();
@@ -309,13 +291,25 @@ void render_frames(Page *page, const json_t *thread, const json_t *blame) {
       render_end(page, columns, thread);
       has_ended = true;
     }
-    if (is_frame(items->pdata[i]))
-      render_frame(page, columns, items->pdata[i], i ? items->pdata[i - 1] : NULL);
-    else
-      render_fold(page, columns, items->pdata[i]);
+    render_item(page, columns, items, i);
     if (get_integer(blame, "tid") == get_integer(thread, "tid") &&
         json_equal(json_object_get(blame, "frame"), json_object_get(items->pdata[i], "index")))
       render_source(page, columns.call + GAP, json_object_get(blame, "source"));
   }
   if (!has_ended) render_end(page, columns, thread);
+}
+
+bool render_frames_like(Page *page, const json_t *thread, const json_t *other) {
+  enum { FEWEST_SHARED = 4 };
+  g_autoptr(GPtrArray) items = displayed_items(thread);
+  g_autoptr(GPtrArray) others = displayed_items(other);
+  if (items->len != others->len || !has_value(thread, "end", "outermost")) return false;
+  guint own = items->len;
+  while (own > 1 && json_equal(items->pdata[own - 1], others->pdata[own - 1])) own--;
+  if (items->len - own < FEWEST_SHARED) return false;
+  for (guint i = 0; i < own; i++) render_item(page, page->columns, items, i);
+  page_move_to(page, page->columns.call);
+  page_linef(page, STYLE_FAINT, "The callers are the same as in thread %lld",
+             get_integer(other, "tid"));
+  return true;
 }

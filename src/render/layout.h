@@ -21,6 +21,11 @@ void render_outlines(Page *page, const json_t *report);
 const json_t *outline_of(const json_t *report, const json_t *thread);
 /* Columns that suit the frames of all these threads. */
 Columns measure_frames(const Page *page, const GPtrArray *threads);
+/* NULL for a native frame, whatever it was compiled from. */
+const char *runtime_of(const json_t *frame);
+/* Gives the frames that differ from `other`'s, and refers to it for the callers. It writes nothing
+ * and returns false if that would save little. */
+bool render_frames_like(Page *page, const json_t *thread, const json_t *other);
 /* `blame` may be NULL. */
 void render_frames(Page *page, const json_t *thread, const json_t *blame);
 void render_variables(Page *page, size_t indent, const json_t *frame, const char *key);
@@ -41,6 +46,7 @@ char *variable_text(const json_t *variable);
 /* "file:line", or "". The caller frees these. */
 char *source_place(const json_t *frame);
 char *module_offset(const json_t *frame);
+char *module_text(const json_t *frame, size_t room);
 char *signature_text(const char *id, const char *kind, const json_t *with_frames);
 char *heap_block_text(const json_t *block);
 char *section_title(const json_t *section);

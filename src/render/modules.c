@@ -15,11 +15,14 @@ static void render_module(Page *page, const json_t *module, size_t name_end, boo
   page_move_to(page, only_on_stacks ? 2 : 0);
   page_writef(page, STYLE_PLAIN, "%s  ", get_string_or(module, "name", ""));
   page_move_to(page, name_end + 2);
+  bool lacks_id =
+      only_on_stacks && !get_string(module, "build_id") && has_value(module, "file", "unverified");
   page_writef(page, STYLE_FAINT, "%-*s  ", BUILD_ID_WIDTH,
-              get_string_or(module, "build_id", "no build-id"));
+              lacks_id ? "no build-id, so the file is unverified"
+                       : get_string_or(module, "build_id", "no build-id"));
   if (only_on_stacks) {
     page_write(page, STYLE_PLAIN, describe_debug_info(module));
-    if (!is_verified)
+    if (!is_verified && !lacks_id)
       page_writef(page, STYLE_WARNING, "%sfile %s", *describe_debug_info(module) ? ", " : "",
                   status);
   } else {

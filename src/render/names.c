@@ -22,6 +22,7 @@ typedef struct {
 
 /* The length of text in which brackets open and close nothing, or 0. */
 static size_t literal_length(const char *at) {
+  if (*at != 'o' && *at != '-') return 0;
   if (g_str_has_prefix(at, "operator()")) return strlen("operator()");
   if (g_str_has_prefix(at, "operator")) return strlen("operator") + strspn(at + 8, "<=>-");
   return g_str_has_prefix(at, "->") ? 2 : 0;

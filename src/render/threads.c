@@ -80,17 +80,32 @@ static GPtrArray *group_threads(const json_t *report) {
   return groups;
 }
 
+/* The workers of a parallel loop differ only in how far each has got. */
+static bool render_as_teammate(Page *page, const json_t *thread, const GPtrArray *models) {
+  if (!page->is_folded || json_object_get(thread, "wait") || get_string(thread, "kind"))
+    return false;
+  FOR_EACH_POINTER (const json_t, model, models)
+    if (render_frames_like(page, thread, model)) return true;
+  return false;
+}
+
 void render_threads(Page *page, const json_t *report) {
+  enum { MOST_MODELS = 8 };
   g_autoptr(GPtrArray) groups = group_threads(report);
   g_autoptr(GPtrArray) firsts = g_ptr_array_new();
   FOR_EACH_POINTER (const Group, group, groups) g_ptr_array_add(firsts, group->threads->pdata[0]);
   page->is_folded = get_flag(report, "folded");
   page->columns = measure_frames(page, firsts);
+  g_autoptr(GPtrArray) models = g_ptr_array_new();
   FOR_EACH_POINTER (const Group, group, groups) {
     render_group_heading(page, report, group->threads, group->sections);
-    render_frames(page, group->threads->pdata[0],
-                  json_object_get(json_object_get(report, "crash"), "blame"));
-    render_registers(page, group->threads->pdata[0]);
+    const json_t *thread = group->threads->pdata[0];
+    if (!render_as_teammate(page, thread, models)) {
+      render_frames(page, thread, json_object_get(json_object_get(report, "crash"), "blame"));
+      if (models->len < MOST_MODELS && !get_string(thread, "kind"))
+        g_ptr_array_add(models, (void *)thread);
+    }
+    render_registers(page, thread);
     render_thread_sections(page, group->sections, group->threads->len);
   }
 }

@@ -16,6 +16,7 @@ pthread_mutex_t queues = PTHREAD_MUTEX_INITIALIZER, ledger = PTHREAD_MUTEX_INITI
 pthread_cond_t has_mail, has_jobs, lanes[2];
 int input[2], output[2];
 std::atomic<int> started;
+volatile int spinning;
 
 void await(pthread_cond_t *condition) {
   pthread_mutex_lock(&queues);
@@ -51,22 +52,33 @@ void write_output() {
   write(output[1], text, sizeof text);
 }
 void spin() {
-  for (volatile int turns = 0;; turns = turns + 1) continue;
+  for (spinning = 1;;) continue;
+}
+void spin_again() {
+  for (spinning = 1;;) continue;
+}
+void (*task)();
+void run_task() { task(); }
+void run_share() { run_task(); }
+void run_loop() { run_share(); }
+void run_team() {
+  started = syscall(SYS_gettid);
+  run_loop();
 }
 void sleep_in_handler(int) {
   for (;;) pause();
 }
 
-// Returns once the thread is blocked, unless it is one that never is.
+// Returns once the thread is blocked.
 template <class Work>
-void start(const char *role, Work work, bool blocks = true) {
+void start(const char *role, Work work) {
   started = 0;
   std::thread([work] {
     started = syscall(SYS_gettid);
     work();
   }).detach();
   while (!started) usleep(100);
-  for (std::string state; blocks && state != "S"; usleep(100))
+  for (std::string state; state != "S"; usleep(100))
     std::ifstream("/proc/self/task/" + std::to_string(started) + "/stat") >> state >> state >>
         state;
   printf("%s %d\n", role, started.load());
@@ -109,7 +121,13 @@ int main() {
   start("writer", write_output);
   signal(SIGUSR1, sleep_in_handler);
   start("handler", [] { raise(SIGUSR1); });
-  start("spinner", spin, false);
+  for (auto *work : {spin, spin_again}) {
+    task = work;
+    spinning = 0;
+    std::thread(run_team).detach();
+    while (!spinning) usleep(100);
+    printf("spinner %d\n", started.load());
+  }
   fflush(stdout);
   struct sigaction action = {};
   action.sa_handler = raise_again;

@@ -1,0 +1,46 @@
+/* Where a frame is, as text: in the source, and in a module. */
+#include "coreinspect/base/text.h"
+#include "layout.h"
+
+char *source_place(const json_t *frame) {
+  const char *file =
+      get_string_or(frame, "package_path", path_basename(get_string_or(frame, "file", "")));
+  long long line = get_integer(frame, "line");
+  return *file && line ? g_strdup_printf("%s:%lld", file, line) : g_strdup(file);
+}
+
+const char *runtime_of(const json_t *frame) {
+  return json_object_get(frame, "index") ? NULL : get_string(frame, "language");
+}
+
+char *module_offset(const json_t *frame) {
+  if (!get_string(frame, "module")) return g_strdup(get_string_or(frame, "pc", "address hidden"));
+  return g_strdup_printf("%s+%s", get_string(frame, "module"), get_string_or(frame, "offset", ""));
+}
+
+/* Of "libstd-a5a48102fbd58791.so", with the hash that Rust adds, the stem is "libstd". */
+static size_t stem_length(const char *name) {
+  enum { HASH_DIGITS = 16 };
+  size_t length = strstr(name, ".so") ? 0 : strlen(name);
+  while (name[length] && !(name[length] == '.' && g_ascii_isalpha(name[length + 1]))) length++;
+  const char *dash = g_strrstr_len(name, (gssize)length, "-");
+  return dash && strspn(dash + 1, G_CSET_DIGITS "abcdef") == HASH_DIGITS ? (size_t)(dash - name)
+                                                                         : length;
+}
+
+/* A long name loses its suffixes and then its end; the table of modules has all of it. */
+char *module_text(const json_t *frame, size_t room) {
+  enum { SHORTEST_NAME = 8 };
+  const char *language = runtime_of(frame);
+  if (language)
+    return g_strdup_printf("%c%s", g_ascii_toupper(*language), language + (*language != 0));
+  if (get_flag(frame, "inlined")) return g_strdup("inlined");
+  g_autofree char *whole = module_offset(frame);
+  const char *name = get_string(frame, "module");
+  if (!name || text_width(whole) <= room) return g_steal_pointer(&whole);
+  const char *offset = whole + strlen(name);
+  glong most = MAX((glong)room - (glong)strlen(offset), SHORTEST_NAME);
+  glong stem = g_utf8_strlen(name, (gssize)stem_length(name));
+  g_autofree char *kept = g_utf8_substring(name, 0, stem <= most ? stem : most - 3);
+  return g_strconcat(kept, stem <= most ? "" : "...", offset, NULL);
+}
