@@ -31,6 +31,9 @@ is_near() { (($1 >= $2 - $3 && $1 <= $2 + $3)) || equal "$1" "$2"; }
   objects
   counts_are_right
   contains "$(coreinspect heap core)" "glibc and pymalloc"
+  # The frames of 3.8 are not read, and so neither are its globals.
+  python_has 'sys.version_info < (3, 9)' ||
+    expect ".holders[0] | [.name, .count >= $(printed Order)]" '["__main__.orders",true]'
   # Python does not count what it and libc have straight from malloc, which is the same in each run.
   local uncounted=$(($(query .used.count) - $(printed blocks)))
   is_near $uncounted 1500 1500

@@ -102,6 +102,7 @@ damaged() {
   build gcc heap/damage.c -O0 -w
   for bug in one_zero longer top_large overflow; do damaged $bug header; done
   heap 3
+  says "; the heap is damaged"
   says "$victim: its header is overwritten"
   says "Before it  $before, 40 bytes, in use"
   expect '.types[] | select(.size == 40) | .count' 39
@@ -177,11 +178,32 @@ knows_types() {
   heap 0 --leaks
   expect .leaked.count "$lost"
   says "Leaked: 21.5 KiB in 102 blocks"
+  says "; 21.5 KiB has leaked"
   expect '.holders[0] | [.name, .kind]' '["shop","global"]'
   expect '.holders[] | select(.name == "tickets") | [.kind, .count]' '["thread-local",700]'
   expect '.holders[] | select(.name == "serve") | [.kind, .count]' '["frame",300]'
   expect '[.holders[] | select(.name == "inside" or .name == "tagged") | .bytes]' '[4008,3000]'
   expect '[.holders[] | select(.kind == "other") | .bytes] | index(5000) != null' true
+}
+
+@test "a fiber's callers and locked memory keep blocks alive, and no copy of malloc is overlooked" {
+  build gcc heap/hidden.cc -O0
+  for way in fiber locked; do
+    crash $way
+    heap 0 --leaks
+    counts "4,008-byte block" '$truth.count'
+    expect .leaked.count 0
+  done
+  crash plain
+  heap 0 --leaks
+  holds '.holders[0] | .name == "main" and .bytes >= $truth.count * $truth.size'
+  counts "216-byte block" '$truth.count'
+  crash second_libc
+  heap 3
+  says "a second malloc, in libc.so.6"
+  MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0 crash plain
+  heap 0
+  counts "4,024-byte block" '$truth.count'
 }
 
 @test "--address gives the block, its neighbours and a shortest chain" {

@@ -37,7 +37,9 @@ freed() {
   dies freed_later bad-address
   dies freed_by_callee bad-address
   dies long_block null-dereference
-  dies unmapped bad-address
+  dies unmapped bad-address "@1 was a block so large"
+  dies own_unmapped bad-address
+  lacks "$(query .crash)" "a block"
 }
 
 @test "any value from a freed block, and none from a live one: gcc -O0" { freed gcc -O0 -g; }
@@ -55,11 +57,23 @@ freed() {
   dies "overflow_of_top 100008" heap-corruption "is overwritten" "right before it, was overrun"
   dies link heap-corruption "a list of free blocks"
   dies "link 2008" heap-corruption "the link of the free block of 4,024 bytes at @1 is overwritten"
-  dies neighbour heap-corruption "pointer read from an overrun block" "at @1, right before it, was overrun"
+  for blocks in 0 10000; do
+    dies "neighbour $blocks" heap-corruption "pointer read from an overrun block" "at @1, right before it, was overrun"
+  done
+  dies run_off heap-corruption "to the end of the heap" "at @1, right before it, was overrun"
+  dies own_mapping bad-address
+
+  # These are no damage: the pointer is at fault.
+  dies local heap-corruption "free of a pointer to the stack"
+  dies global heap-corruption "free of a pointer to a global"
+  for bug in inner text; do
+    dies $bug heap-corruption "into the middle of a block" "16 bytes into the block of 312 bytes at @1"
+  done
 }
 
 @test "a double free has one signature, and an overflow at the same place another" {
   build gcc causes/heap.cc -w -O2 -g
+  dies "twice_by_tail_call 2008" heap-corruption "by a double free"
   dies twice heap-corruption "by a double free"
   local twice
   twice=$(query .signature.id)

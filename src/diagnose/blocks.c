@@ -28,6 +28,14 @@ bool glance_at(Diagnosis *diag, uint64_t address, Neighbourhood *found) {
   return may_be_in_heap(diag, address) && heap_glance(heap_of(diag), address, found);
 }
 
+bool may_have_unmapped(Diagnosis *diag, uint64_t pointer) {
+  return heap_may_have_unmapped(heap_of(diag), pointer);
+}
+
+bool starts_at_entry(Diagnosis *diag, const Frame *frame, const Trace *trace) {
+  return trace->steps[trace->count - 1]->address == routine_of(diag->code, frame->site)->entry;
+}
+
 Heap *heap_to_walk(Diagnosis *diag) {
   const Core *core = diag->process->core;
   if (!diag->facts->wants_details || core->is_shrunk || core_is_recording(core)) return NULL;

@@ -38,11 +38,11 @@ static bool leads_to(uint64_t word, uint64_t address, uint64_t reach) {
   return address - word <= reach || (reach && word >= NULL_PAGE && word - address <= SLACK);
 }
 
-/* Old headers inside a long block look overwritten too, so the walk must have begun at a sure one.
- */
-static bool is_overrun(const Neighbourhood *place) {
-  return place->is_damaged && place->damage == DAMAGE_HEADER && !place->is_inferred &&
-         place->block.state != BLOCK_FREE;
+/* Old headers inside a long block look overwritten too. So the walk must have begun at a sure one,
+ * or have come to the very place where the program takes its object to start. */
+static bool is_overrun(const Neighbourhood *place, uint64_t base) {
+  return place->is_damaged && place->damage == DAMAGE_HEADER && place->block.state != BLOCK_FREE &&
+         (!place->is_inferred || place->block.range.start == base);
 }
 
 /* An index that runs past a live block into a free one is another bug, so the base must agree. */
@@ -50,11 +50,7 @@ static bool is_at_fault(Search *search, uint64_t address, uint64_t base) {
   if (!glance(search, address) || !range_contains(search->place.block.range, base)) return false;
   search->address = address;
   search->is_of_live_block |= search->place.block.state == BLOCK_USED;
-  return search->place.block.state == BLOCK_FREE || is_overrun(&search->place);
-}
-
-static bool starts_at_entry(Diagnosis *diag, const Frame *frame, const Trace *trace) {
-  return trace->steps[trace->count - 1]->address == routine_of(diag->code, frame->site)->entry;
+  return search->place.block.state == BLOCK_FREE || is_overrun(&search->place, base);
 }
 
 /* A load often overwrites its own base. If that was an argument, the caller may still have it. */
@@ -182,6 +178,30 @@ static bool find_link(Search *search) {
   return false;
 }
 
+/* The load has overwritten its base, but another register may lead to the block. The bad word lies
+ * in one whose header is overwritten, which chance does not bring about. */
+static bool find_overrun(Search *search) {
+  enum { WORDS_SEARCHED = 32 };
+  Diagnosis *diag = search->diag;
+  const Process *process = diag->process;
+  search->glances = 0;
+  for (unsigned i = 0; i < process->arch->register_count; i++) {
+    uint64_t block = diag->registers.value[i];
+    if (!registers_has(&diag->registers, i) || !may_be_in_heap(diag, block)) continue;
+    for (uint64_t at = block; at < block + WORDS_SEARCHED * process->word_size;
+         at += process->word_size) {
+      uint64_t word = process_word_or_zero(process, at);
+      if (word < NULL_PAGE || !leads_to(word, search->bad, search->reach)) continue;
+      search->address = at;
+      if (glance(search, block) && search->place.block.range.start == block &&
+          range_contains(search->place.block.range, at) && is_overrun(&search->place, block))
+        return true;
+      break;
+    }
+  }
+  return false;
+}
+
 /* A virtual call that has already jumped leaves only its object, whose link it took for a vtable.
  */
 static bool find_callee_object(Search *search) {
@@ -236,9 +256,11 @@ bool rule_freed_object(Diagnosis *diag) {
   bool is_call = g_strcmp0(diag->cause->access, "execute") == 0;
   Search search = {diag, diag->frame, diag->cause->address,
                    .reach = is_call ? 0 : LARGEST_OFFSET - 1};
-  return (find_read(&search) || (is_call && find_callee_object(&search)) ||
-          (search.bad >= NULL_PAGE && !search.is_of_live_block && find_link(&search))) &&
-         conclude_found(&search, "pointer");
+  if (find_read(&search) || (is_call && find_callee_object(&search)) ||
+      (search.bad >= NULL_PAGE && !search.is_of_live_block &&
+       (find_link(&search) || find_overrun(&search))))
+    return conclude_found(&search, "pointer");
+  return !is_call && rule_beyond_heap(diag);
 }
 
 bool rule_freed_argument(Diagnosis *diag, uint64_t pointer) {

@@ -46,15 +46,23 @@ static uint64_t stack_pointer(const Process *process, const Thread *thread) {
   return thread->cpu.registers.value[process->arch->sp];
 }
 
-/* A thread that is on another stack may come back to any part of this one. A signal's stack may be
- * an array in one of its frames. */
+/* makecontext gives a fiber's first frame a return address that follows no call. */
+static bool is_in_fiber(const Stack *stack) {
+  const Frame *last = stack_last_sure_frame(stack);
+  return last->site->address == last->pc && !frame_was_interrupted(last) && !last->is_signal_stub;
+}
+
+/* A thread that is on another stack may come back to any part of this one. A signal's or a fiber's
+ * stack may be an array in one of its frames. */
 static uint64_t lowest_in_use(const Heap *heap, const Thread *thread, Range range) {
   uint64_t lowest = stack_pointer(heap->process, thread);
   if (!range_contains(range, lowest)) return range.start;
-  FOR_EACH_POINTER (const Stack, stack, heap->inputs.stacks)
-    if (stack->thread == thread)
-      FOR_EACH_ELEMENT (const Frame, frame, stack->frames)
-        if (range_contains(range, frame->sp)) lowest = MIN(lowest, frame->sp);
+  FOR_EACH_POINTER (const Stack, stack, heap->inputs.stacks) {
+    if (stack->thread != thread) continue;
+    if (is_in_fiber(stack)) return range.start;
+    FOR_EACH_ELEMENT (const Frame, frame, stack->frames)
+      if (range_contains(range, frame->sp)) lowest = MIN(lowest, frame->sp);
+  }
   return MAX(range.start, lowest - heap->process->arch->red_zone);
 }
 

@@ -56,6 +56,7 @@ HOT_INLINE Key key_of(const Heap *heap, const Region *region, Range block) {
     }
   }
   key.shapes = region->shapes ? region->shapes[region_place(region, block.start)] : 0;
+  if (key.shapes & 1 << SHAPE_OPEN_LIST) key.shapes &= (1 << SHAPE_LIST_NODE) - 1;
   uint64_t word = 0;
   if (!key.shapes && region_read_word(region, block.start, &word) && word % 4 == 0 &&
       ranges_find(heap->process->module_ranges, word))

@@ -96,22 +96,44 @@ static void close_glibc(void *state) {
   g_free(glibc);
 }
 
-static Module *find_libc(const Process *process) {
+/* The modules that may have a malloc. dlmopen, or dlopen in a static program, loads another libc,
+ * and libc_malloc_debug does the work itself if it is told to check. */
+static GPtrArray *list_copies(const Process *process) {
+  GPtrArray *copies = g_ptr_array_new();
+  Module *program = process->executable;
   FOR_EACH_POINTER (Module, module, process->modules)
     if (g_str_has_prefix(module->name, "libc.so.") || g_str_has_prefix(module->name, "libc-2."))
-      return module;
-  return process->executable;
+      g_ptr_array_add(copies, module);
+  if (program && (!copies->len || !module_header(program, PT_INTERP)))
+    g_ptr_array_insert(copies, 0, program);
+  FOR_EACH_POINTER (Module, module, process->modules)
+    if (g_str_has_prefix(module->name, "libc_malloc_debug.")) g_ptr_array_insert(copies, 0, module);
+  return copies;
+}
+
+static Module *choose_copy(const Glibc *glibc) {
+  g_autoptr(GPtrArray) copies = list_copies(glibc->process);
+  for (guint i = 0; i < copies->len; i++)
+    if (i + 1 == copies->len || glibc_copy_is_used(glibc, copies->pdata[i]))
+      return copies->pdata[i];
+  return NULL;
+}
+
+static void check_other_copies(const Glibc *glibc) {
+  g_autoptr(GPtrArray) copies = list_copies(glibc->process);
+  FOR_EACH_POINTER (const Module, module, copies)
+    if (module != glibc->libc && glibc_copy_is_used(glibc, module))
+      heap_add_doubt(glibc->heap,
+                     "a second malloc, in %s, has a heap that counts as other mappings",
+                     module->name);
 }
 
 static void *open_glibc(Heap *heap, const HeapInputs *inputs) {
   const Process *process = inspector_process(inputs->inspector);
   Glibc *glibc = g_new(Glibc, 1);
-  *glibc = (Glibc){heap,
-                   inputs,
-                   process,
-                   find_libc(process),
-                   process->word_size,
+  *glibc = (Glibc){heap, inputs, process, .word = process->word_size,
                    .arenas = g_array_new(FALSE, TRUE, sizeof(Arena))};
+  glibc->libc = choose_copy(glibc);
   uint64_t missing = 0;
   if (glibc->libc && !process->is_minimised && glibc_find_arenas(glibc, &missing)) return glibc;
   guint regions = heap->regions->len;
@@ -130,6 +152,7 @@ static void *open_glibc(Heap *heap, const HeapInputs *inputs) {
 static void survey(void *state) {
   Glibc *glibc = state;
   check_threads(glibc);
+  check_other_copies(glibc);
   glibc_find_mappings(glibc);
   if (!glibc->is_salvaged) heap_add_records(glibc->heap, glibc_arena(glibc, 0)->record);
 }
@@ -139,6 +162,7 @@ const Allocator allocator_glibc = {
     .open = open_glibc,
     .close = close_glibc,
     .glance = glibc_glance,
+    .may_have_unmapped = glibc_may_have_unmapped,
     .survey = survey,
     .read_region = glibc_read_region,
     .finish = glibc_mark_listed,

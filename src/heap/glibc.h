@@ -6,7 +6,7 @@
 #include "coreinspect/heap/allocator.h"
 
 enum { PREVIOUS_IN_USE = 1, IS_MAPPED = 2, IS_OF_THREAD = 4, CHUNK_FLAGS = 7 };
-enum { BIN_COUNT = 127, SMALLEST_PAGE = 4096 };
+enum { BIN_COUNT = 127, SMALLEST_PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 /* Region.data is the index of an arena, or this. */
 #define NO_ARENA UINT64_MAX
@@ -38,7 +38,8 @@ typedef struct {
   bool has_counters;
   uint64_t break_start;
   Amount mapped;
-  GArray *lists; /* FreeList; NULL until they are needed */
+  uint64_t most_mapped; /* bytes, at any time */
+  GArray *lists;        /* FreeList; NULL until they are needed */
   bool masks_links;
   bool lacks_lists; /* so a chunk that starts with a link may be free */
   bool is_salvaged; /* without its main arena */
@@ -66,6 +67,8 @@ void glibc_report(const Glibc *glibc, const Arena *arena, DamageKind kind, uint6
 
 /* False if there is no main arena; then `*missing` is where the core lacks libc's data, or 0. */
 bool glibc_find_arenas(Glibc *glibc, uint64_t *missing);
+/* True if the module has a malloc, and that has taken memory. */
+bool glibc_copy_is_used(const Glibc *glibc, const Module *module);
 bool glibc_add_arena_region(Glibc *glibc, guint arena, Range range, uint64_t first_chunk);
 
 /* Where the arena at this address ends, or 0. */
@@ -80,6 +83,7 @@ void glibc_salvage_heaps(Glibc *glibc);
 /* The block of a mapping that starts at this page. */
 bool glibc_read_mapping(const Glibc *glibc, uint64_t page, Region *region);
 void glibc_find_mappings(Glibc *glibc);
+bool glibc_may_have_unmapped(void *state, uint64_t pointer);
 
 /* glibc_chunks.c */
 

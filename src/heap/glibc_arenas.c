@@ -84,6 +84,7 @@ static bool read_counters(Glibc *glibc, Bytes data, size_t offset) {
       bytes > 2 * peak_bytes || !(fits_top || is_usual))
     return false;
   glibc->mapped = (Amount){count, bytes};
+  glibc->most_mapped = peak_bytes;
   glibc->break_start = start;
   return true;
 }
@@ -168,23 +169,29 @@ static void add_other_arenas(Glibc *glibc, uint64_t next) {
   }
 }
 
-static bool open_main_arena(Glibc *glibc, Bytes data, uint64_t address, uint64_t bins_offset) {
+typedef struct {
+  uint64_t address, bins_offset;
+  Bytes data; /* of the module, around it */
+} MainArena;
+
+static bool open_main_arena(Glibc *glibc, MainArena found) {
+  uint64_t bins_offset = found.bins_offset;
   Arena main;
   uint64_t next = 0;
-  if (!read_arena(glibc, address, bins_offset, &main, &next)) return false;
+  if (!read_arena(glibc, found.address, bins_offset, &main, &next)) return false;
   g_array_append_val(glibc->arenas, main);
   /* Where 32-bit blocks are aligned to 16 bytes, there is one fast bin more. */
   bool is_wide = glibc->word == 4 && bins_offset == furthest_bins(glibc);
   glibc->alignment = is_wide ? 16 : 2 * glibc->word;
   glibc->smallest = 4 * glibc->word;
   glibc->fast_bin_count = bins_offset == 8 + 2 * glibc->word ? 0 : FAST_BINS + is_wide;
-  glibc->has_counters = find_counters(glibc, data);
+  glibc->has_counters = find_counters(glibc, found.data);
   add_main_heap(glibc);
   add_other_arenas(glibc, next);
   return true;
 }
 
-static bool search_data(Glibc *glibc, uint64_t start, Bytes data, uint64_t *missing) {
+static MainArena search_data(const Glibc *glibc, uint64_t start, Bytes data, uint64_t *missing) {
   uint64_t word = glibc->word;
   for (size_t at = 0; at + word <= data.size; at += word) {
     uint64_t distance = start + at - word_at(data, at);
@@ -193,27 +200,41 @@ static bool search_data(Glibc *glibc, uint64_t start, Bytes data, uint64_t *miss
       /* The arenas form a ring, so the next is this one, or another with the same layout. */
       uint64_t next = process_word_or_zero(glibc->process, bins + bins_to_next(glibc));
       uint64_t offset = find_bins_offset(glibc, next);
-      if (offset) return open_main_arena(glibc, data, bins - offset, offset);
+      if (offset) return (MainArena){bins - offset, offset, data};
       if (!core_view(glibc->process->core, next, word).size) *missing = next;
     }
     if (is_unused_arena(glibc, data, at, distance))
-      return open_main_arena(glibc, data, start + at - distance, distance - bins_to_next(glibc));
+      return (MainArena){start + at - distance, distance - bins_to_next(glibc), data};
   }
-  return false;
+  return (MainArena){0};
 }
 
-bool glibc_find_arenas(Glibc *glibc, uint64_t *missing) {
+static MainArena find_main_arena(const Glibc *glibc, const Module *module, uint64_t *missing) {
   const Core *core = glibc->process->core;
-  if (!glibc->libc->headers->len) *missing = glibc->libc->range.end - 1;
-  FOR_EACH_HEADER (header, glibc->libc, PT_LOAD) {
-    uint64_t start = glibc->libc->bias + header->p_vaddr;
+  if (!module->headers->len) *missing = module->range.end - 1;
+  FOR_EACH_HEADER (header, module, PT_LOAD) {
+    uint64_t start = module->bias + header->p_vaddr;
     uint64_t end = start + header->p_filesz;
     const Segment *segment = header->p_flags & PF_W ? core_segment_at(core, end - 1) : NULL;
     if (!segment) continue;
     start = MAX(start, segment->range.start) & -glibc->word;
     Bytes data = core_view(core, start, end - start);
-    if (search_data(glibc, start, data, missing)) return true;
+    MainArena found = search_data(glibc, start, data, missing);
+    if (found.address) return found;
     if (data.size < end - start) *missing = start + data.size;
   }
-  return false;
+  return (MainArena){0};
+}
+
+bool glibc_find_arenas(Glibc *glibc, uint64_t *missing) {
+  MainArena found = find_main_arena(glibc, glibc->libc, missing);
+  return found.address && open_main_arena(glibc, found);
+}
+
+bool glibc_copy_is_used(const Glibc *glibc, const Module *module) {
+  MainArena found = find_main_arena(glibc, module, &(uint64_t){0});
+  Arena main;
+  uint64_t next = 0;
+  return found.address && read_arena(glibc, found.address, found.bins_offset, &main, &next) &&
+         (main.size || next != found.address);
 }

@@ -176,3 +176,13 @@ void glibc_find_mappings(Glibc *glibc) {
   else
     heap_add_doubt(glibc->heap, "malloc's count of mapped blocks was not found");
 }
+
+bool glibc_may_have_unmapped(void *state, uint64_t pointer) {
+  const Glibc *glibc = state;
+  uint64_t page = pointer & -(uint64_t)SMALLEST_PAGE;
+  /* The kernel places each new mapping next to the others. */
+  const Segment *above = core_segment_from(glibc->process->core, page);
+  return pointer == glibc_align(glibc, page) + 2 * glibc->word && above &&
+         above->range.start > page && glibc->most_mapped > glibc->mapped.bytes &&
+         above->range.start - page <= 2 * glibc->most_mapped + HUGE_PAGE;
+}

@@ -25,6 +25,7 @@ typedef struct {
   size_t length, room;
   const OpenAllocator *collector; /* while weak pointers are put off */
   GArray *weak;                   /* uint64_t */
+  GHashTable *inner; /* while pointers into blocks are put off: an origin, by the block's start */
   GPtrArray *doubts;
   uint64_t left_out;
 } Search;
@@ -65,6 +66,20 @@ static bool put_off(Search *search, uint64_t pointer) {
   return g_array_append_val(search->weak, pointer);
 }
 
+/* An old word in a block that is partly unwritten seldom leads to the start of another. One of
+ * glibc's old links leads to a block's last word. */
+static bool put_off_inner(Search *search, uint64_t pointer, guint from) {
+  enum { MOST_PUT_OFF = 1 << 18 };
+  Range block = region_block(search->finder.region, search->finder.place).range;
+  if (g_hash_table_size(search->inner) == MOST_PUT_OFF ||
+      (pointer - block.start <= MOST_WEAK_BYTES &&
+       pointer + search->heap->process->word_size < block.end))
+    return false;
+  if (!g_hash_table_contains(search->inner, (void *)block.start))
+    g_hash_table_insert(search->inner, (void *)block.start, GUINT_TO_POINTER(from));
+  return true;
+}
+
 /* True if the word leads to a block that was not reached before. */
 HOT_INLINE bool reach(Search *search, uint64_t word, guint from) {
   Finder *finder = &search->finder;
@@ -72,6 +87,10 @@ HOT_INLINE bool reach(Search *search, uint64_t word, guint from) {
   Cell *cell = region_cell(finder->region, finder->place);
   uint64_t bit = (uint64_t)1 << finder->place % 64;
   if (cell->reached & bit || (search->collector && put_off(search, word & search->tag_mask)))
+    return false;
+  if (search->inner && from < search->origins->len &&
+      (word & search->tag_mask) != region_address(finder->region, finder->place) &&
+      put_off_inner(search, word & search->tag_mask, from))
     return false;
   cell->reached |= bit;
   if (search->length == search->room)
@@ -132,6 +151,7 @@ static void scan_root(Search *search, const RootSource *source) {
     for (size_t at = 0; (at = skip_to_pointer(search, bytes, at)) < bytes.size; at += word)
       reach_from_root(search, source, rest.start - bytes.size + at, word_at(bytes, at));
   }
+  if (source->global.name) reach_from_root(search, source, 0, source->global.object);
   if (source->range.end || !source->thread) return;
   const Registers *registers = &source->thread->cpu.registers;
   for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
@@ -193,6 +213,17 @@ static void credit_origins(Search *search) {
   search->length = 0;
 }
 
+static void credit_inner_pointers(Search *search) {
+  g_autoptr(GHashTable) inner = g_steal_pointer(&search->inner);
+  const OpenAllocator *collector = g_steal_pointer(&search->collector);
+  GHashTableIter blocks;
+  g_hash_table_iter_init(&blocks, inner);
+  for (void *start, *from; g_hash_table_iter_next(&blocks, &start, &from);)
+    reach(search, (uint64_t)start, GPOINTER_TO_UINT(from));
+  search->collector = collector;
+  credit_origins(search);
+}
+
 /* Garbage has not leaked, so it counts as reached. What a lost reference keeps does not. */
 static void reach_garbage(Search *search) {
   g_autoptr(GArray) lost = heap_find_lost(search->heap, search->collector);
@@ -246,11 +277,15 @@ static GArray *list_holders(const Search *search) {
 Leaks heap_find_leaks(Heap *heap) {
   g_auto(Search) search = search_start(heap);
   /* A kind at a time, or a stale word on a stack would take half of a global's tree. */
-  for (RootKind kind = ROOT_GLOBAL; kind <= ROOT_OTHER; kind++) {
-    FOR_EACH_ELEMENT (const RootSource, source, search.sources)
-      if (source->kind == kind) scan_root(&search, source);
-    credit_origins(&search);
+  unsigned turn = 0;
+  search.inner = g_hash_table_new(NULL, NULL);
+  FOR_EACH_ELEMENT (const RootSource, source, search.sources) {
+    if (root_turn(source) != turn) credit_origins(&search);
+    turn = root_turn(source);
+    scan_root(&search, source);
   }
+  credit_origins(&search);
+  credit_inner_pointers(&search);
   if (search.collector) reach_garbage(&search);
   g_autofree char *size = text_size(search.left_out);
   if (search.left_out)

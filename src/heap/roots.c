@@ -31,13 +31,48 @@ static void add_unread(const Region *region, GArray *sources) {
   }
 }
 
-static int compare_kinds(const void *a, const void *b) {
-  return (int)((const RootSource *)a)->kind - (int)((const RootSource *)b)->kind;
+/* A program may have taken all rights from memory that it will use again. An arena's room to grow
+ * has none either, but is empty. */
+static void add_locked(const Heap *heap, GArray *sources) {
+  const Core *core = heap->process->core;
+  for (const Segment *segment = core_segment_from(core, 0); segment;
+       segment = segment->range.end ? core_segment_from(core, segment->range.end) : NULL) {
+    uint64_t start = segment->range.start;
+    if (segment->flags & PF_R || !core_holds(core, start) || ranges_find(core->mappings, start))
+      continue;
+    const Region *before = heap_region_at(heap, start - 1);
+    if (!heap_region_at(heap, start) && !(before && before->alignment))
+      g_array_append_vals(sources,
+                          &(RootSource){segment->range, ROOT_OTHER, .may_be_untouched = true}, 1);
+  }
 }
+
+static void add_runtime_globals(const Heap *heap, GArray *sources) {
+  g_autoptr(GArray) globals = g_array_new(FALSE, FALSE, sizeof(RuntimeGlobal));
+  for (guint i = 0; heap->inputs.runtimes && i < heap->inputs.runtimes->len; i++) {
+    const Runtime *runtime = heap->inputs.runtimes->pdata[i];
+    if (runtime->language->add_globals) runtime->language->add_globals(runtime->state, globals);
+  }
+  FOR_EACH_ELEMENT (const RuntimeGlobal, global, globals)
+    g_array_append_vals(sources, &(RootSource){.kind = ROOT_GLOBAL, .global = *global}, 1);
+}
+
+/* libc's blocks are often partly unwritten, and old pointers there lead into the program's. */
+unsigned root_turn(const RootSource *source) {
+  return source->is_of_runtime ? 2 * ROOT_FRAME + 1 : 2 * source->kind;
+}
+
+static int compare_turns(const void *a, const void *b) {
+  return (int)root_turn(a) - (int)root_turn(b);
+}
+
+static void source_clear(void *source) { g_free(((RootSource *)source)->global.name); }
 
 GArray *roots_list(Heap *heap) {
   const Core *core = heap->process->core;
   GArray *sources = g_array_new(FALSE, FALSE, sizeof(RootSource));
+  g_array_set_clear_func(sources, source_clear);
+  add_runtime_globals(heap, sources);
   const GArray *areas = heap_areas(heap);
   FOR_EACH_ELEMENT (const Area, area, areas) {
     bool is_writable = core_writable_segment_at(core, area->range.start);
@@ -47,13 +82,17 @@ GArray *roots_list(Heap *heap) {
     /* Of anonymous memory, the program may have asked that it be left out. */
     RootSource source = {area->range, ROOT_OTHER, area->thread,
                          .may_be_untouched = area->kind != AREA_ANONYMOUS || !is_writable};
-    if (area->kind == AREA_GLOBALS) source.kind = ROOT_GLOBAL;
+    if (area->kind == AREA_GLOBALS) {
+      source.kind = ROOT_GLOBAL;
+      source.is_of_runtime = module_is_runtime(process_module_at(heap->process, area->range.start));
+    }
     if (area->kind == AREA_STACK) source.kind = ROOT_FRAME;
     g_array_append_val(sources, source);
   }
   FOR_EACH_ELEMENT (const Thread, thread, core->threads) add_thread(heap, thread, sources);
   FOR_EACH_POINTER (const Region, region, heap->regions) add_unread(region, sources);
-  g_array_sort(sources, compare_kinds);
+  add_locked(heap, sources);
+  g_array_sort(sources, compare_turns);
   return sources;
 }
 
@@ -117,7 +156,10 @@ HeapRoot root_describe(const Heap *heap, const RootSource *source, uint64_t addr
   /* A thread-local is summed over all threads. */
   if (source->thread && (is_exact || source->kind == ROOT_FRAME)) root.tid = source->thread->tid;
   switch (source->kind) {
-    case ROOT_GLOBAL: root.name = name_global(heap, address, is_exact); break;
+    case ROOT_GLOBAL:
+      root.name = source->global.name ? g_strdup(source->global.name)
+                                      : name_global(heap, address, is_exact);
+      break;
     case ROOT_THREAD_LOCAL: root.name = name_thread_local(source, address); break;
     case ROOT_FRAME: root.name = name_frame(heap, source->thread, address); break;
     case ROOT_OTHER:

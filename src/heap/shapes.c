@@ -179,6 +179,15 @@ static bool is_list_node(const Scanner *scanner, const Region *region, uint64_t 
          follow(scanner, region, previous, 0) == node && follow(scanner, region, next, 1) == node;
 }
 
+/* From a node with none before it. Each step has a link back, so no node comes twice. */
+static void mark_open_list(Scanner *scanner, const Region *region, uint64_t node, Bytes bytes) {
+  if (bytes.size <= 2 * scanner->word || word_at(bytes, scanner->word)) return;
+  for (uint64_t next = word_at(bytes, 0);
+       starts_block(scanner, next) && follow(scanner, scanner->finder.region, next, 1) == node;
+       node = next, next = follow(scanner, region, node, 0))
+    mark(region = scanner->finder.region, next, SHAPE_OPEN_LIST);
+}
+
 static void scan_block(void *worker, Region *region, Range block) {
   Scanner *scanner = worker;
   Bytes bytes = region_view(region, block.start, block.end - block.start);
@@ -186,6 +195,8 @@ static void scan_block(void *worker, Region *region, Range block) {
     mark(region, block.start, SHAPE_TREE_NODE);
   else if (is_list_node(scanner, region, block.start, bytes))
     mark(region, block.start, SHAPE_LIST_NODE);
+  else
+    mark_open_list(scanner, region, block.start, bytes);
   scan_owners(scanner, bytes, true);
 }
 

@@ -62,6 +62,7 @@ typedef enum {
   SHAPE_STRING,
   SHAPE_VECTOR,
   SHAPE_LIST_NODE,
+  SHAPE_OPEN_LIST, /* which ends in null, so its nodes are no std::list's */
 } Shape;
 
 void heap_find_shapes(Heap *heap);

@@ -148,3 +148,11 @@ bool heap_glance(Heap *heap, uint64_t address, Neighbourhood *found) {
       return true;
   return false;
 }
+
+bool heap_may_have_unmapped(Heap *heap, uint64_t pointer) {
+  FOR_EACH_ELEMENT (const OpenAllocator, opened, heap->allocators)
+    if (!heap->refusal && opened->allocator->may_have_unmapped &&
+        opened->allocator->may_have_unmapped(opened->state, pointer))
+      return true;
+  return false;
+}

@@ -189,6 +189,26 @@ static void render_address(Page *page, const json_t *tree, const json_t *at) {
   if (json_object_get(at, "chain")) render_chain(page, json_object_get(at, "chain"));
 }
 
+/* What a reader of line one alone would miss. */
+static void append_findings(GString *title, const json_t *tree) {
+  enum { WORTH_SAYING = 4 << 20 };
+  long long used = MAX(get_integer(json_object_get(tree, "used"), "bytes"), WORTH_SAYING);
+  const struct {
+    long long bytes, least;
+    const char *words;
+  } findings[] = {
+      {get_integer(json_object_get(tree, "leaked"), "bytes"), 0, "has leaked"},
+      {get_integer(json_object_get(tree, "free"), "bytes"), used, "more is free"},
+      {get_integer(json_object_get(tree, "memory"), "other"), used, "more is in other mappings"},
+  };
+  if (get_integer(tree, "damage_count")) g_string_append(title, "; the heap is damaged");
+  for (size_t i = 0; i < G_N_ELEMENTS(findings); i++) {
+    g_autofree char *size = text_size(findings[i].bytes);
+    if (findings[i].bytes > findings[i].least)
+      g_string_append_printf(title, "; %s %s", size, findings[i].words);
+  }
+}
+
 static void render_totals(Page *page, const json_t *tree) {
   const json_t *used = json_object_get(tree, "used");
   const json_t *largest = json_array_get(json_object_get(tree, "types"), 0);
@@ -210,6 +230,7 @@ static void render_totals(Page *page, const json_t *tree) {
     g_string_append_printf(
         title, "; the largest type is %s, with %.0f%%", get_string_or(largest, "name", ""),
         100.0 * get_integer(largest, "bytes") / MAX(get_integer(used, "bytes"), 1));
+  if (used) append_findings(title, tree);
   page_title(page, title->str);
   g_autoptr(GString) names = g_string_new(get_string_or(tree, "allocator", "unknown"));
   FOR_EACH_ITEM (name, tree, "other_allocators")

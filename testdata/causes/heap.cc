@@ -1,5 +1,6 @@
 // Misuses of the heap, and their near misses. It prints the blocks that a report should name.
 #include <malloc.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <cstdio>
@@ -126,6 +127,23 @@ APART void corrupt(const std::string &bug, size_t size) {
   sink = 1;
 }
 
+APART void give_back(void *pointer) { free(pointer), kept[1] = pointer; }
+APART void give_back_last(void *pointer) { free(pointer); }
+static void (*volatile releaser)(void *) = give_back_last;
+
+APART void free_foreign(const std::string &bug) {
+  alignas(16) char local[64] = {};
+  alignas(16) static char global[64];
+  char *block = take(300);
+  say(block);
+  if (bug == "text") memset(block, 'l', 300);
+  give_back(opaque((bug == "local" ? local : bug == "global" ? global : block) + 16));
+}
+
+APART void run_off(volatile char *block) {
+  for (;;) *block++ = 'x';
+}
+
 APART void fill_up() {
   Order *orders = nullptr;
   for (int i = 0; i < 1000; i++) kept[2] = new Invoice;
@@ -165,7 +183,26 @@ int main(int argc, char **argv) {
   if (bug == "again") first_port(handed_out_again());
   if (bug == "freed_later") read_then_free(live(wild));
   if (bug == "freed_by_callee") hand_over(live(wild));
+  if (bug == "local" || bug == "global" || bug == "inner" || bug == "text") free_foreign(bug);
+  if (bug == "twice_by_tail_call") {
+    char *block = take(size);
+    kept[0] = take(size);
+    releaser(block), releaser(block);
+  }
+  if (bug == "run_off" || bug == "own_mapping") {
+    char *block = take(200);
+    say(block);
+    char *own = (char *)mmap(nullptr, 8192, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    munmap(own + 4096, 4096);
+    run_off(bug == "run_off" ? block : own);
+  }
+  if (bug == "own_unmapped") {
+    char *own = (char *)mmap(nullptr, 1 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    munmap(own, 1 << 20);
+    deep_port(opaque(reinterpret_cast<Session *>(own + 16)));
+  }
   if (bug == "neighbour") {
+    for (size_t i = 0; i < size; i++) kept[0] = take(100);
     char *before = take(24);
     Session *session = live(nullptr);
     kept[0] = take(24);

@@ -16,6 +16,7 @@ struct Allocator {
   void (*close)(void *state);
   /* Without it, a glance reads the whole of a region that `open` has added. */
   bool (*glance)(void *state, uint64_t address, Neighbourhood *found);
+  bool (*may_have_unmapped)(void *state, uint64_t pointer);
 
   /* The steps of a walk: add the other regions, add each one's blocks, and check the whole.
    * Regions are read by several threads at once, which may use the process but no inspector. */

@@ -62,6 +62,9 @@ typedef struct {
  * may miss one that is very large, or that is mapped by itself. */
 bool heap_glance(Heap *heap, uint64_t address, Neighbourhood *found);
 
+/* True if the pointer looks like one to a block that was mapped by itself, and is so no more. */
+bool heap_may_have_unmapped(Heap *heap, uint64_t pointer);
+
 /* All that follows walks the whole heap, once. */
 
 /* The same as a glance, but sure. */

@@ -12,6 +12,11 @@ typedef struct {
   bool is_cut;
 } Local;
 
+typedef struct {
+  char *name; /* with its module's; whoever asked frees it */
+  uint64_t object;
+} RuntimeGlobal;
+
 /* Why a runtime ended the program. Whoever asked takes over the strings that are not const. */
 typedef struct {
   guint thread;       /* its index */
@@ -53,6 +58,8 @@ typedef struct {
   const TableReader *tables;
   /* False unless the runtime was ending the program. `threads` are those of `add_frames`. */
   bool (*find_ending)(void *state, const GArray *threads, RuntimeEnding *ending);
+  /* Appends a RuntimeGlobal for each of the program's global variables. */
+  void (*add_globals)(void *state, GArray *globals);
 } Language;
 
 /* A language as one process has it. */

@@ -15,7 +15,16 @@ static bool find_source(void *python, const void *frame, SourceTree *sources, So
 
 static const GArray *interpreters_of(void *python) { return ((Python *)python)->interpreters; }
 
-const Language language_python = {
-    "python",       python_open,        python_close,         python_add_frames,
-    owner_of,       python_locals,      find_source,          python_add_sections,
-    python_objects, python_thread_name, python_explain_waits, .interpreters = interpreters_of};
+const Language language_python = {"python",
+                                  python_open,
+                                  python_close,
+                                  python_add_frames,
+                                  owner_of,
+                                  python_locals,
+                                  find_source,
+                                  python_add_sections,
+                                  python_objects,
+                                  python_thread_name,
+                                  python_explain_waits,
+                                  .interpreters = interpreters_of,
+                                  .add_globals = python_add_globals};

@@ -34,6 +34,34 @@ uint64_t python_module(Reader *reader, const char *name) {
   return dict_find(reader, modules, name);
 }
 
+static void add_globals_of(const Python *python, uint64_t key, uint64_t module, GArray *globals) {
+  Reader reader = reader_of(python);
+  g_autofree char *prefix = string_as_name(&reader, key);
+  Items variables = object_attributes(&reader, module);
+  for (uint64_t object; prefix && items_next(&reader, &variables, &key, &object);) {
+    Reader own = reader_of(python);
+    g_autofree char *name = string_as_name(&own, key);
+    if (name && !own.absence)
+      g_array_append_vals(globals, &(RuntimeGlobal){g_strconcat(prefix, ".", name, NULL), object},
+                          1);
+  }
+}
+
+/* The script comes first, so that an object with several names goes by the one it has there. */
+void python_add_globals(void *state, GArray *globals) {
+  const Python *python = state;
+  if (python->runtime.state != PYTHON_RUNNING) return;
+  for (int is_script = true; is_script >= false; is_script--)
+    FOR_EACH_ELEMENT (const uint64_t, interpreter, python->interpreters) {
+      Reader reader = reader_of(python);
+      uint64_t dict = find_modules(python, *interpreter);
+      Items modules = dict ? items_of_dict(&reader, dict) : (Items){0};
+      for (uint64_t key, module; items_next(&reader, &modules, &key, &module);)
+        if (string_equals(&reader, key, "__main__") == is_script)
+          add_globals_of(python, key, module, globals);
+    }
+}
+
 /* threading keeps a Thread for each id. One that it made up for a foreign thread may outlive it. */
 static GHashTable *read_thread_names(const Python *python, Reader *reader) {
   GHashTable *names = g_hash_table_new(NULL, NULL);

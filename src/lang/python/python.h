@@ -75,6 +75,7 @@ void python_add_frames(const Runtime *runtime, GArray *threads);
 GArray *python_locals(void *python, const void *record, const FormatOptions *options);
 const ObjectModel *python_objects(void *state, Inspector *inspector);
 char *python_thread_name(void *state, const Stack *stack);
+void python_add_globals(void *state, GArray *globals);
 void python_explain_waits(void *state, const GPtrArray *stacks, Wait *waits);
 void python_add_sections(void *state, const SectionRequest *request, GPtrArray *sections);
 
