@@ -74,6 +74,14 @@ plays() {
   MALLOC_MMAP_THRESHOLD_=100000 plays 22 2 decoy
 }
 
+@test "nor is much of it, among many such blocks" {
+  build gcc heap/hidden.cc -O0
+  crash decoys
+  heap 0 --leaks
+  counts "163,824-byte block" '$truth.count'
+  expect .leaked.count 0
+}
+
 @test "gdb's core gives the same" {
   build gcc heap/random.c -O1 -w
   TAKE_CORE=gdb plays 20 3

@@ -148,10 +148,6 @@ static void divide_segment(const Heap *heap, const Segment *segment, GArray *cla
   }
 }
 
-static const Segment *next_segment(const Core *core, const Segment *last) {
-  return core_segment_from(core, last ? last->range.end : 0);
-}
-
 const GArray *heap_areas(Heap *heap) {
   if (heap->areas) return heap->areas;
   const Core *core = heap->process->core;
@@ -161,12 +157,12 @@ const GArray *heap_areas(Heap *heap) {
   FOR_EACH_ELEMENT (const Range, range, heap->records)
     g_array_append_vals(claims, &(Area){*range, .kind = AREA_RECORDS}, 1);
   claim_live_stacks(heap, claims);
-  for (const Segment *segment = NULL; (segment = next_segment(core, segment));)
+  for (const Segment *segment = NULL; (segment = segment_after(core, segment));)
     if (segment->flags & PF_W && !ranges_find(core->mappings, segment->range.start))
       claim_dead_stacks(heap, segment->range, claims);
   ranges_sort(claims);
   /* Address space that is only reserved has no rights. */
-  for (const Segment *segment = NULL; (segment = next_segment(core, segment));)
+  for (const Segment *segment = NULL; (segment = segment_after(core, segment));)
     if (segment->flags & PF_R) divide_segment(heap, segment, claims);
   return heap->areas;
 }

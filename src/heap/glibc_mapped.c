@@ -1,6 +1,7 @@
 /* Memory that no record leads to: blocks that are mapped by themselves, and the pieces of a main
  * arena that could not move the break. Counters say how much of each there is to find. */
 #include "glibc.h"
+#include "state.h"
 
 /* The first word of a mapped chunk is its distance from the mapping's start. Returns its end, or 0.
  * From 2.43 that leaves room for a header, as with any other chunk. */
@@ -122,35 +123,94 @@ static bool search_segments(Search *search, Thoroughness thoroughness) {
   return true;
 }
 
-/* Other data may look like a header by chance. Keeps those from `first` on that make `sum` what the
- * counters say, and do not overlap. */
-static bool choose(Search *search, guint first, Amount sum, uint64_t end, unsigned *tries_left) {
+static bool overlap(Range first, Range second) {
+  return first.start < second.end && second.start < first.end;
+}
+
+/* The set of those starts of blocks that a word of writable memory has. The caller frees it. */
+static GHashTable *find_held(const Search *search) {
+  const Core *core = search->glibc->process->core;
+  GHashTable *held = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
+  bool offsets[SMALLEST_PAGE] = {0};
+  FOR_EACH_ELEMENT (const Region, region, search->found) {
+    g_hash_table_add(starts, (void *)region->blocks.start);
+    offsets[region->blocks.start % SMALLEST_PAGE] = true;
+  }
+  for (const Segment *segment = NULL; (segment = segment_after(core, segment));) {
+    Bytes bytes = core_view(core, segment->range.start, segment->range.end - segment->range.start);
+    uint64_t size = search->glibc->word;
+    for (size_t at = 0; segment->flags & PF_W && at + size <= bytes.size; at += size) {
+      uint64_t word = word_at(bytes, at);
+      if (word && offsets[word % SMALLEST_PAGE] && g_hash_table_contains(starts, (void *)word))
+        g_hash_table_add(held, (void *)word);
+    }
+  }
+  return held;
+}
+
+/* Puts first the blocks that something points to, and returns their number. Of the others, only
+ * those stay that overlap none of these. */
+static guint put_held_first(Search *search) {
+  g_autoptr(GHashTable) held = find_held(search);
+  g_autoptr(GArray) all = g_array_copy(search->found);
+  g_array_set_size(search->found, 0);
+  FOR_EACH_ELEMENT (const Region, region, all)
+    if (g_hash_table_contains(held, (void *)region->blocks.start))
+      g_array_append_val(search->found, *region);
+  guint count = search->found->len;
+  guint next = 0;
+  FOR_EACH_ELEMENT (const Region, region, all) {
+    const Region *sure = (const void *)search->found->data;
+    while (next < count && sure[next].range.end <= region->range.start) next++;
+    if (next == count || !overlap(sure[next].range, region->range))
+      g_array_append_val(search->found, *region);
+  }
+  return count;
+}
+
+/* Keeps those from `first` on that make `sum` what the counters say, and do not overlap. */
+static bool choose(Search *search, guint first, Amount sum, Range last, unsigned *tries_left) {
   const Glibc *glibc = search->glibc;
   if (is_all(glibc, sum)) return g_array_set_size(search->found, first);
-  if (first == search->found->len || sum.bytes > glibc->mapped.bytes || !*tries_left ||
+  if (sum.count >= glibc->mapped.count || sum.bytes > glibc->mapped.bytes || !*tries_left ||
       sum.count + search->found->len - first < glibc->mapped.count)
     return false;
   --*tries_left;
   Region region = g_array_index(search->found, Region, first);
-  if (region.range.start >= end &&
-      choose(search, first + 1, add_mapping(sum, &region), region.range.end, tries_left))
+  if (!overlap(region.range, last) &&
+      choose(search, first + 1, add_mapping(sum, &region), region.range, tries_left))
     return true;
-  return choose(search, first + 1, sum, end, tries_left) &&
+  return choose(search, first + 1, sum, last, tries_left) &&
          g_array_remove_index(search->found, first);
 }
 
-static void find_all(Search *search) {
+/* All before `first` are kept. */
+static bool choose_from(Search *search, guint first) {
   enum { MOST_CHOSEN_FROM = 4096, MOST_TRIES = 1 << 22 };
+  Amount sum = {0};
+  for (guint i = 0; i < first; i++)
+    sum = add_mapping(sum, &g_array_index(search->found, Region, i));
+  return search->found->len - first <= MOST_CHOSEN_FROM &&
+         choose(search, first, sum, (Range){0}, &(unsigned){MOST_TRIES});
+}
+
+/* Other data may look like a header by chance, but then nothing points to its block. */
+static void find_all(Search *search) {
   const Glibc *glibc = search->glibc;
   if (search_segments(search, TRY_SEGMENT_STARTS) || glibc->is_salvaged ||
       search_segments(search, TRY_OTHER_PAGES) || !glibc->has_counters)
     return;
   bool is_too_much =
       search->mapped.count > glibc->mapped.count || search->mapped.bytes > glibc->mapped.bytes;
-  if (search_segments(search, TRY_INSIDE_BLOCKS) ||
-      (search->found->len <= MOST_CHOSEN_FROM &&
-       choose(search, 0, (Amount){0}, 0, &(unsigned){MOST_TRIES})))
-    return;
+  if (search_segments(search, TRY_INSIDE_BLOCKS)) return;
+  /* Too few are the usual sign of a cut core, or of a thread in malloc. */
+  if (search->found->len >= glibc->mapped.count) {
+    guint held = put_held_first(search);
+    if (choose_from(search, held) || choose_from(search, 0)) return;
+    g_array_set_size(search->found, held);
+    if (is_too_much) return;
+  }
   search_segments(search, is_too_much ? TRY_SEGMENT_STARTS : TRY_OTHER_PAGES);
 }
 

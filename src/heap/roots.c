@@ -35,8 +35,7 @@ static void add_unread(const Region *region, GArray *sources) {
  * has none either, but is empty. */
 static void add_locked(const Heap *heap, GArray *sources) {
   const Core *core = heap->process->core;
-  for (const Segment *segment = core_segment_from(core, 0); segment;
-       segment = segment->range.end ? core_segment_from(core, segment->range.end) : NULL) {
+  for (const Segment *segment = NULL; (segment = segment_after(core, segment));) {
     uint64_t start = segment->range.start;
     if (segment->flags & PF_R || !core_holds(core, start) || ranges_find(core->mappings, start))
       continue;

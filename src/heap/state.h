@@ -38,6 +38,11 @@ struct Heap {
 
 void heap_walk(Heap *heap);
 
+/* The first for NULL, and NULL after the last. */
+static inline const Segment *segment_after(const Core *core, const Segment *last) {
+  return core_segment_from(core, last ? last->range.end : 0);
+}
+
 static inline unsigned heap_worker_count(const Heap *heap) { return MAX(heap->inputs.jobs, 1); }
 
 /* Visits the blocks in use, on several threads. Each has one of `workers`, of `size` bytes. */

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <string>
 
-enum { COUNT = 100, SIZE = 4008 };
+enum { COUNT = 100, SIZE = 4008, MAPPED_SIZE = 40 * 4096 - 64 };
 
 struct Link {
   Link *next, *previous;
@@ -49,6 +49,14 @@ int main(int, char **argv) {
   }
   if (way == "second_libc")
     fill(own, (void *(*)(size_t))dlsym(dlmopen(LM_ID_NEWLM, "libc.so.6", RTLD_NOW), "malloc"));
+  if (way == "decoys") {
+    for (int i = 0; i < COUNT; i++) {
+      own[i] = malloc(MAPPED_SIZE);
+      // Its start looks like that of such a block.
+      void *decoy = mmap(nullptr, 2 * MAPPED_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      static_cast<size_t *>(decoy)[1] = (i % 3 + 1) * (MAPPED_SIZE + 64) | 2;
+    }
+  }
   if (way == "plain") {
     fill(own);
     old_words = new char *[COUNT];
