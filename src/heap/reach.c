@@ -66,14 +66,14 @@ static bool put_off(Search *search, uint64_t pointer) {
   return g_array_append_val(search->weak, pointer);
 }
 
-/* An old word in a block that is partly unwritten seldom leads to the start of another. One of
- * glibc's old links leads to a block's last word. */
+/* An old word, or a number, seldom leads to the start of a block. It hits the inside of a large
+ * one, or the last word of any if it was a link of glibc's. */
 static bool put_off_inner(Search *search, uint64_t pointer, guint from) {
-  enum { MOST_PUT_OFF = 1 << 18 };
+  enum { MOST_PUT_OFF = 1 << 18, LARGE = 2048 };
   Range block = region_block(search->finder.region, search->finder.place).range;
+  bool is_deep = pointer - block.start > MOST_WEAK_BYTES && block.end - block.start >= LARGE;
   if (g_hash_table_size(search->inner) == MOST_PUT_OFF ||
-      (pointer - block.start <= MOST_WEAK_BYTES &&
-       pointer + search->heap->process->word_size < block.end))
+      (!is_deep && pointer + search->heap->process->word_size != block.end))
     return false;
   if (!g_hash_table_contains(search->inner, (void *)block.start))
     g_hash_table_insert(search->inner, (void *)block.start, GUINT_TO_POINTER(from));
@@ -88,8 +88,7 @@ HOT_INLINE bool reach(Search *search, uint64_t word, guint from) {
   uint64_t bit = (uint64_t)1 << finder->place % 64;
   if (cell->reached & bit || (search->collector && put_off(search, word & search->tag_mask)))
     return false;
-  if (search->inner && from < search->origins->len &&
-      (word & search->tag_mask) != region_address(finder->region, finder->place) &&
+  if (search->inner && (word & search->tag_mask) != region_address(finder->region, finder->place) &&
       put_off_inner(search, word & search->tag_mask, from))
     return false;
   cell->reached |= bit;
@@ -137,9 +136,14 @@ HOT_INLINE size_t skip_to_pointer(const Search *search, Bytes bytes, size_t at) 
   return at;
 }
 
+static guint count_inner(const Search *search) {
+  return search->inner ? g_hash_table_size(search->inner) : 0;
+}
+
 static void reach_from_root(Search *search, const RootSource *source, uint64_t address,
                             uint64_t word) {
-  if (reach(search, word, search->origins->len))
+  guint waiting = count_inner(search);
+  if (reach(search, word, search->origins->len) || count_inner(search) > waiting)
     g_array_append_vals(search->origins, &(Origin){source, .address = address}, 1);
 }
 
@@ -255,6 +259,7 @@ static GArray *list_holders(const Search *search) {
   const RootSource *last_source = NULL;
   void *place = NULL;
   FOR_EACH_ELEMENT (const Origin, origin, search->origins) {
+    if (!origin->amount.count) continue;
     if (!last_source || origin->source != last_source || origin->source->kind != ROOT_OTHER) {
       HeapRoot root = root_describe(search->heap, origin->source, origin->address, false);
       char *key = g_strdup_printf("%d %d %s", root.kind, root.tid, root.name);

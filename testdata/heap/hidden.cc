@@ -53,7 +53,8 @@ int main(int, char **argv) {
     for (int i = 0; i < COUNT; i++) {
       own[i] = malloc(MAPPED_SIZE);
       // Its start looks like that of such a block.
-      void *decoy = mmap(nullptr, 2 * MAPPED_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      void *decoy = mmap(nullptr, 2 * MAPPED_SIZE, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
       static_cast<size_t *>(decoy)[1] = (i % 3 + 1) * (MAPPED_SIZE + 64) | 2;
     }
   }
