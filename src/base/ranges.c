@@ -9,9 +9,17 @@ static Range *range_at(const char *elements, size_t stride, size_t index) {
   return (Range *)(void *)(elements + index * stride);
 }
 
+/* Most elements are three words, which is too little for a call of memcpy. */
+static void copy_element(Range *to, const Range *from, size_t stride) {
+  if (stride == sizeof(Range) + sizeof(uint64_t))
+    memcpy(to, from, sizeof(Range) + sizeof(uint64_t));
+  else
+    memcpy(to, from, stride);
+}
+
 /* A radix sort: with comparisons, sorting symbols costs more than all the lookups that follow. */
 void ranges_sort(GArray *table) {
-  enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+  enum { FEWEST_DIGIT_BITS = 4, MOST_DIGIT_BITS = 12 };
   size_t stride = g_array_get_element_size(table);
   uint64_t varying_bits = 0;
   bool is_sorted = true;
@@ -22,17 +30,20 @@ void ranges_sort(GArray *table) {
     is_sorted &= previous <= start;
   }
   if (is_sorted) return;
+  unsigned digit_bits = CLAMP(g_bit_storage(table->len), FEWEST_DIGIT_BITS, MOST_DIGIT_BITS);
+  guint mask = (1U << digit_bits) - 1;
+  guint places[(1 << MOST_DIGIT_BITS) + 1];
   g_autofree char *spare = g_malloc_n(table->len, stride);
   char *from = table->data;
-  for (unsigned shift = 0; shift < 64 && varying_bits >> shift; shift += DIGIT_BITS) {
+  for (unsigned shift = 0; shift < 64 && varying_bits >> shift; shift += digit_bits) {
     char *to = from == spare ? table->data : spare;
-    guint places[DIGITS + 1] = {0};
+    memset(places, 0, (mask + 2) * sizeof *places);
     for (guint i = 0; i < table->len; i++)
-      places[(range_at(from, stride, i)->start >> shift) % DIGITS + 1]++;
-    for (guint digit = 1; digit < DIGITS; digit++) places[digit] += places[digit - 1];
+      places[(range_at(from, stride, i)->start >> shift & mask) + 1]++;
+    for (guint digit = 1; digit <= mask; digit++) places[digit] += places[digit - 1];
     for (guint i = 0; i < table->len; i++) {
       const Range *range = range_at(from, stride, i);
-      memcpy(range_at(to, stride, places[(range->start >> shift) % DIGITS]++), range, stride);
+      copy_element(range_at(to, stride, places[range->start >> shift & mask]++), range, stride);
     }
     from = to;
   }

@@ -76,7 +76,7 @@ static void list_registered_code(Process *process) {
   process->registered_code = g_array_new(FALSE, FALSE, sizeof(RegisteredCode));
   FOR_EACH_POINTER (Module, module, process->modules)
     if (!module_is_runtime(module))
-      module_visit_definitions(module, "__jit_debug_descriptor", list_descriptor, &listing);
+      module_visit_variables_named(module, "__jit_debug_descriptor", list_descriptor, &listing);
   ranges_sort(process->registered_code);
 }
 

@@ -315,6 +315,10 @@ bool module_find_symbol(Module *module, const char *name, Symbol *symbol) {
           find_in_table(module, table_of(module, EXPORTS), name, symbol));
 }
 
+bool module_exports(Module *module, const char *name) {
+  return find_in_table(module, table_of(module, EXPORTS), name, &(Symbol){0});
+}
+
 bool process_find_export(const Process *process, const char *name, Symbol *symbol) {
   FOR_EACH_POINTER (Module, module, process->modules)
     if (find_in_table(module, table_of(module, EXPORTS), name, symbol)) return true;
@@ -351,12 +355,36 @@ void module_scan_symbol_names(Module *module, NamesVisitor visit, void *data) {
   if (module->embedded_symbols) scan_names(table_of(module, EXPORTS), visit, data);
 }
 
+/* Where a name may start that contains `fragment`. Names share their ends, so each is a range. */
+static GArray *starts_of_names_with(const SymbolTable *table, const char *fragment) {
+  GArray *starts = g_array_new(FALSE, FALSE, sizeof(Range));
+  const uint8_t *names = table->names.data;
+  size_t size = table->count ? table->names.size : 0;
+  size_t length = strlen(fragment);
+  if (size && !length) return g_array_append_vals(starts, &(Range){0, size}, 1);
+  for (size_t next = 0; next < size;) {
+    const uint8_t *found = memmem(names + next, size - next, fragment, length);
+    if (!found) break;
+    const uint8_t *before = memrchr(names + next, 0, found - (names + next));
+    Range range = {before ? (size_t)(before + 1 - names) : next, found + 1 - names};
+    g_array_append_val(starts, range);
+    next = range.end;
+  }
+  return starts;
+}
+
 static bool search_table(Module *module, SymbolTable *table, const char *fragment,
                          SymbolVisitor visit, void *data) {
-  if (!may_contain(table, fragment)) return false;
+  g_autoptr(GArray) starts = starts_of_names_with(table, fragment);
+  if (!starts->len) return false;
+  Range all = {g_array_index(starts, Range, 0).start,
+               g_array_index(starts, Range, starts->len - 1).end};
   for (size_t i = table->count; i-- > 0;) {
     const GElf_Sym *entry = &table->entries[i];
-    if (!is_definition(table, entry) || !strstr(name_of(table, entry), fragment)) continue;
+    if (!range_contains(all, entry->st_name) || !is_definition(table, entry)) continue;
+    if (entry->st_name >=
+        g_array_index(starts, Range, ranges_after(starts, entry->st_name) - 1).end)
+      continue;
     Symbol symbol = describe(module, table, entry);
     if (visit(&symbol, data)) return true;
   }
@@ -384,21 +412,19 @@ void module_search_variables(Module *module, SymbolKind kind, const char *fragme
   }
 }
 
-void module_visit_definitions(Module *module, const char *name, SymbolVisitor visit, void *data) {
+void module_visit_variables_named(Module *module, const char *name, SymbolVisitor visit,
+                                  void *data) {
   /* To look for its debug file now would settle that none is fetched. */
   bool may_yet_fetch = module->search->may_fetch && !module->is_worth_fetching && module->file &&
                        !elf_file_section(module->file, ".symtab");
   SymbolTable *table = table_of(module, may_yet_fetch ? EXPORTS : FULL);
-  const char *end = (const char *)table->names.data + table->names.size;
-  for (const char *at = (const char *)table->names.data;
-       at && (at = memmem(at, end - at, name, strlen(name))); at++) {
-    size_t count = is_same_name(at, name) ? table->count : 0;
-    for (size_t i = 0; i < count; i++) {
-      const GElf_Sym *entry = &table->entries[i];
-      if (!is_definition(table, entry) || name_of(table, entry) != at) continue;
-      Symbol symbol = describe(module, table, entry);
-      if (visit(&symbol, data)) return;
-    }
+  for (const GElf_Sym *entry = table->entries; entry != table->entries + table->count; entry++) {
+    if (kind_of(entry) != SYMBOL_DATA || !is_definition(table, entry) ||
+        strncmp(name_of(table, entry), name, strlen(name)) != 0 ||
+        !is_same_name(name_of(table, entry), name))
+      continue;
+    Symbol symbol = describe(module, table, entry);
+    if (visit(&symbol, data)) return;
   }
 }
 

@@ -6,15 +6,30 @@ static bool is_known_implementation(const Module *module) {
          g_str_has_prefix(module->name, OPENCL_LAYER_NAME);
 }
 
-/* By names alone, because every report asks. */
-bool process_uses_opencl(const Process *process) {
-  for (guint i = 0; i < process->modules->len; i++)
-    if (is_known_implementation(process->modules->pdata[i])) return true;
-  return false;
-}
-
 static bool mentions(Bytes names, const char *name) {
   return names.size && memmem(names.data, names.size, name, strlen(name));
+}
+
+static bool is_loader(const Module *module) {
+  return g_str_has_prefix(module->name, "libOpenCL") && module->file &&
+         mentions(section_whole(elf_file_section(module->file, ".rodata")), "OpenCL/vendors");
+}
+
+static bool may_be_driver(Module *module) {
+  return is_known_implementation(module) || (!module->file && !module_is_runtime(module)) ||
+         module_exports(module, "clGetExtensionFunctionAddress");
+}
+
+/* Many programs have the loader only because a library links to it. It loads the drivers at its
+ * first call, so without one there can be no buffer. */
+bool process_uses_opencl(const Process *process) {
+  bool is_linked = false;
+  FOR_EACH_POINTER (const Module, module, process->modules)
+    is_linked |= is_known_implementation(module);
+  if (!is_linked) return false;
+  FOR_EACH_POINTER (Module, module, process->modules)
+    if (may_be_driver(module) && !is_loader(module)) return true;
+  return false;
 }
 
 static Role role_of(const Module *module) {

@@ -33,6 +33,8 @@ bool module_function_is_named(Module *module, uint64_t address, const char *name
 /* The definition with this mangled name. A global one wins over a local one. */
 bool module_find_symbol(Module *module, const char *name, Symbol *symbol);
 
+bool module_exports(Module *module, const char *name);
+
 /* The definition that the dynamic linker would bind `name` to: the first exported one. */
 bool process_find_export(const Process *process, const char *name, Symbol *symbol);
 
@@ -46,8 +48,9 @@ bool module_search_symbols(Module *module, const char *fragment, SymbolVisitor v
 void module_search_variables(Module *module, SymbolKind kind, const char *fragment,
                              SymbolVisitor visit, void *data);
 
-/* The same for each with just this name; every source file may have a local one. */
-void module_visit_definitions(Module *module, const char *name, SymbolVisitor visit, void *data);
+/* The same for each variable with just this name; every source file may have a local one. */
+void module_visit_variables_named(Module *module, const char *name, SymbolVisitor visit,
+                                  void *data);
 
 /* The address of the GOT slot through which the module refers to the variable `name`, or 0. */
 uint64_t module_find_got_slot(const Module *module, const char *name);
