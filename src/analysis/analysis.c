@@ -130,7 +130,7 @@ const Facts *analysis_facts(Analysis *analysis) {
                                         !cause_may_be_in_other_thread(analysis->process->core) &&
                                         !core_may_be_of_hang(facts->inspector, options->jobs));
   g_autoptr(Detection) detection = detection_create(options->profiles, analysis->process);
-  ModuleWork work = {options->jobs, detection_examine, detection};
+  ModuleWork work = {options->jobs, detection_examine, detection, options->is_brief};
   facts->stacks = is_one ? stacks_unwind_one(analysis->info, analysis->chosen, &work)
                          : stacks_unwind(analysis->info, &work);
   analysis->frameworks = frameworks_create(facts->inspector, options->profiles, detection);

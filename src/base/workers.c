@@ -10,12 +10,14 @@
 typedef struct {
   void (*run)(void *data);
   void *data;
+  bool is_spare;
 } Job;
 
 struct Workers {
   pthread_mutex_t lock;
   pthread_cond_t changed;
   GQueue jobs;
+  unsigned needed;  /* jobs not yet done, without the spare ones */
   unsigned pending; /* jobs not yet done, and one more until workers_finish */
   unsigned thread_count;
   pthread_t threads[];
@@ -34,6 +36,7 @@ static void *work(void *data) {
     job->run(job->data);
     pthread_mutex_lock(&workers->lock);
     workers->pending--;
+    workers->needed -= !job->is_spare;
   }
   pthread_cond_broadcast(&workers->changed);
   pthread_mutex_unlock(&workers->lock);
@@ -55,16 +58,28 @@ static void add(Workers *workers, void (*push)(GQueue *, void *), Job job) {
   pthread_mutex_lock(&workers->lock);
   push(&workers->jobs, g_memdup2(&job, sizeof job));
   workers->pending++;
+  workers->needed += !job.is_spare;
   pthread_mutex_unlock(&workers->lock);
   pthread_cond_signal(&workers->changed);
 }
 
 void workers_add(Workers *workers, void (*run)(void *data), void *data) {
-  add(workers, g_queue_push_tail, (Job){run, data});
+  add(workers, g_queue_push_tail, (Job){run, data, false});
 }
 
 void workers_add_first(Workers *workers, void (*run)(void *data), void *data) {
-  add(workers, g_queue_push_head, (Job){run, data});
+  add(workers, g_queue_push_head, (Job){run, data, false});
+}
+
+void workers_add_spare(Workers *workers, void (*run)(void *data), void *data) {
+  add(workers, g_queue_push_tail, (Job){run, data, true});
+}
+
+bool workers_are_busy(Workers *workers) {
+  pthread_mutex_lock(&workers->lock);
+  bool are_busy = workers->needed;
+  pthread_mutex_unlock(&workers->lock);
+  return are_busy;
 }
 
 void workers_finish(Workers *workers) {

@@ -72,7 +72,7 @@ void debug_info_name_by_symbols(DebugInfo *info) { info->names_by_symbols = true
 const Site *debug_info_describe(DebugInfo *info, Site *site) {
   if (site->frames) return site;
   if (site->module) {
-    site_describe(module_debug(info, site->module), site);
+    site_describe(module_debug(info, site->module), site, !info->names_by_symbols);
   } else {
     site->frames = g_new0(SourceFrame, 1);
     site->frame_count = 1;
@@ -80,14 +80,26 @@ const Site *debug_info_describe(DebugInfo *info, Site *site) {
   return site;
 }
 
+void debug_info_describe_by_symbol(DebugInfo *info, Site *site) {
+  if (!site->frames) site_describe(module_debug(info, site->module), site, false);
+}
+
 typedef struct {
   ElfSection *section;
   uint64_t end;
+  Workers *workers;
 } Prefetch;
 
 static void prefetch(void *data) {
   g_autofree Prefetch *job = data;
   section_approach(job->section, job->end);
+}
+
+static void prefetch_while_idle(void *data) {
+  enum { STEP = 128 << 10 };
+  g_autofree Prefetch *job = data;
+  for (uint64_t end = 0; end < job->end && workers_are_busy(job->workers); end += STEP)
+    section_approach(job->section, MIN(end + STEP, job->end));
 }
 
 typedef struct {
@@ -99,8 +111,13 @@ typedef struct {
 
 static void add_prefetch(const ModuleJob *job, const char *name, double share) {
   ElfSection *section = elf_file_section(job->debug->main.elf, name);
-  Prefetch request = {section, (uint64_t)(share * (double)section_bytes(section).size)};
-  if (section_needs_inflating(section))
+  Prefetch request = {section, (uint64_t)(share * (double)section_bytes(section).size),
+                      job->workers};
+  if (!section_needs_inflating(section)) return;
+  /* The places of variables are needed only for the frames that are shown. */
+  if (job->work->is_brief && g_str_has_prefix(name, ".debug_loc"))
+    workers_add_spare(job->workers, prefetch_while_idle, g_memdup2(&request, sizeof request));
+  else
     workers_add_first(job->workers, prefetch, g_memdup2(&request, sizeof request));
 }
 
@@ -134,9 +151,9 @@ static void describe_module(const ModuleJob *job) {
   prefetch_sections(job);
   for (guint i = 0; i < job->sites->len; i++) {
     const Site *site = debug_info_describe(job->debug->all, job->sites->pdata[i]);
-    /* Every report goes on to ask for these, and here it is done in parallel. */
+    /* The report goes on to ask for these, and here it is done in parallel. */
     call_site_at(site, 0, false);
-    for (unsigned j = 0; j < site->frame_count; j++)
+    for (unsigned j = 0; j < site->frame_count && !job->work->is_brief; j++)
       FOR_EACH_VARIABLE (argument, site->frames[j].scope, VARIABLES_ARGUMENTS)
         type_name(argument->type);
   }

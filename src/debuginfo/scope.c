@@ -88,11 +88,11 @@ static void find_twins(ModuleDebug *debug, Site *site) {
   if (!search.has_own_name) site->twin_count = 0;
 }
 
-void site_describe(ModuleDebug *debug, Site *site) {
+void site_describe(ModuleDebug *debug, Site *site, bool uses_dwarf) {
   uint64_t file_address = site->address - site->module->bias;
   g_autoptr(GArray) frames = g_array_new(FALSE, TRUE, sizeof(SourceFrame));
   g_array_set_size(frames, 1);
-  Unit *unit = debug->all->names_by_symbols ? NULL : unit_at(debug, file_address);
+  Unit *unit = uses_dwarf ? unit_at(debug, file_address) : NULL;
   Die function = unit ? unit_function_at(unit, file_address) : (Die){0};
   if (unit) unit_locate(unit, file_address, &g_array_index(frames, SourceFrame, 0));
   if (function.debug) {

@@ -14,7 +14,7 @@ struct Scope {
 };
 
 /* Fills in the frames and the function entry of a site that lies in this module. */
-void site_describe(ModuleDebug *debug, Site *site);
+void site_describe(ModuleDebug *debug, Site *site, bool uses_dwarf);
 
 /* own_tables.c. The second replaces the frames that DWARF gave. */
 bool site_find_entry(ModuleDebug *debug, Site *site);

@@ -1,3 +1,4 @@
+#include "coreinspect/debuginfo/cfi.h"
 #include "tail_calls.h"
 #include "walk.h"
 
@@ -32,12 +33,28 @@ void stack_number_frames(Stack *stack) {
   }
 }
 
+/* A thread begins in the C library's assembly, which has no inlined calls. Its line alone can double
+ * what is inflated of that library's debug info. */
+static void name_first_call(const Stack *stack) {
+  Site *site = stack_frame(stack, stack->frames->len - 1)->site;
+  if (stack->end != END_OUTERMOST || !site->module || !site->row ||
+      !cfi_row_is_outermost(site->row) || !module_is_runtime(site->module))
+    return;
+  for (guint i = stack->frames->len; i-- > 0;) {
+    const Module *module = stack_frame(stack, i)->site->module;
+    if (!module || module_is_runtime(module)) continue;
+    debug_info_describe_by_symbol(stack->info, site);
+    return;
+  }
+}
+
 static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, const ModuleWork *work) {
   GPtrArray *stacks = g_ptr_array_new_full(end - first, (GDestroyNotify)stack_destroy);
   Unwinder unwinder = {.info = info};
   for (guint i = first; i < end; i++) {
     Stack *stack = stack_walk_thread(&unwinder, i, STACK_MAX_FRAMES);
     stack_scan(stack, &unwinder);
+    if (work->is_brief) name_first_call(stack);
     g_ptr_array_add(stacks, stack);
   }
   unwinder_clear(&unwinder);

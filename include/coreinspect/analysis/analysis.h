@@ -22,6 +22,7 @@ typedef struct {
   char **source_dirs;
   unsigned shown; /* PrivateData */
   bool no_fold, locals;
+  bool is_brief;       /* all that is wanted is a folded report in text or Markdown */
   int32_t only_thread; /* 0 for all */
   unsigned jobs;
   const char *earlier_failure; /* what became of a first try with debug info, or NULL */

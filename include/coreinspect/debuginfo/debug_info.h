@@ -84,7 +84,11 @@ typedef struct {
    * threads would spend waiting for one to inflate a section. May be NULL. */
   void (*visit_module)(Module *module, void *data);
   void *data;
+  bool is_brief; /* few frames will be shown, and none that only starts a thread */
 } ModuleWork;
+
+/* Gives a site that is not yet described the name of its symbol, and no line. */
+void debug_info_describe_by_symbol(DebugInfo *info, Site *site);
 
 /* Describes all sites made so far, one module to a thread. */
 void debug_info_describe_all(DebugInfo *info, const ModuleWork *work);
