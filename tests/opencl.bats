@@ -237,9 +237,10 @@ C
   contains "$(head -n 1 report.txt)" 'in the OpenCL kernel scale_rows'
 }
 
-@test "a program without OpenCL has no such sections" {
-  build gcc workloads/tiny.c -g
+@test "a program that links to OpenCL's loader but never calls it has no such sections" {
+  build gcc workloads/tiny.c -g -Wl,--no-as-needed -lOpenCL
   crash
   inspect 0
+  contains "$(query '[.modules[].name]')" libOpenCL
   expect .sections '[]'
 }

@@ -15,7 +15,7 @@ static const Language *const *languages_of(const Analysis *analysis) {
 
 Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOptions *options,
                         GError **error) {
-  g_autoptr(Process) process = process_from_core(core, search, error);
+  g_autoptr(Process) process = process_from_core(core, search, options->jobs, error);
   int chosen = !process               ? -1
                : options->only_thread ? core_find_thread(core, options->only_thread, error)
                                       : 0;

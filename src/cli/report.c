@@ -11,7 +11,8 @@ static ExitStatus deliver(const Options *options, Renderer render, const json_t 
 
 ExitStatus command_report(Session *session, GError **error) {
   AnalysisOptions *analysis = &session->analysis_options;
-  analysis->is_brief = session->options->style.only_what_is_displayed && !analysis->no_fold && !analysis->locals;
+  analysis->is_brief =
+      session->options->style.only_what_is_displayed && !analysis->no_fold && !analysis->locals;
   session->result = reporter_report(session->reporter);
   return deliver(session->options, render_report, session->result,
                  analysis_is_complete(session->analysis), error);

@@ -109,28 +109,35 @@ typedef struct {
   const ModuleWork *work;
 } ModuleJob;
 
-static void add_prefetch(const ModuleJob *job, const char *name, double share) {
+typedef enum { IS_NEEDED, MAY_BE_NEEDED } Need;
+
+static void add_prefetch(const ModuleJob *job, const char *name, double share, Need need) {
   ElfSection *section = elf_file_section(job->debug->main.elf, name);
   Prefetch request = {section, (uint64_t)(share * (double)section_bytes(section).size),
                       job->workers};
   if (!section_needs_inflating(section)) return;
-  /* The places of variables are needed only for the frames that are shown. */
-  if (job->work->is_brief && g_str_has_prefix(name, ".debug_loc"))
-    workers_add_spare(job->workers, prefetch_while_idle, g_memdup2(&request, sizeof request));
-  else
+  if (need == IS_NEEDED)
     workers_add_first(job->workers, prefetch, g_memdup2(&request, sizeof request));
+  else
+    workers_add_spare(job->workers, prefetch_while_idle, g_memdup2(&request, sizeof request));
+}
+
+/* With LTO, gcc puts the units of the code first, and the names and types that they refer to last.
+ */
+static bool refers_to_later_units(ModuleDebug *debug, uint64_t offset) {
+  Unit *unit = unit_next(debug, &debug->main, &offset);
+  return unit && g_strcmp0(die_name(&unit->root), "<artificial>") == 0;
 }
 
 /* Sections are in link order, so the last unit that is needed tells about how much of the others
  * will be. An idle thread inflates those while this one is busy with the units. */
 static void prefetch_sections(const ModuleJob *job) {
-  static const char *const in_link_order[] = {".debug_str", ".debug_line", ".debug_loclists",
-                                              ".debug_loc"};
   ModuleDebug *debug = job->debug;
   ElfFile *elf = module_debug_source(debug);
   ElfSection *info = elf ? elf_file_section(elf, ".debug_info") : NULL;
   if (!section_needs_inflating(info)) return;
-  for (const char *const *name = sections_read_whole; *name; name++) add_prefetch(job, *name, 1);
+  for (const char *const *name = sections_read_whole; *name; name++)
+    add_prefetch(job, *name, 1, IS_NEEDED);
   g_autoptr(GArray) units = g_array_new(FALSE, FALSE, sizeof(Range));
   FOR_EACH_POINTER (const Site, site, job->sites) {
     Range unit = {0};
@@ -140,11 +147,19 @@ static void prefetch_sections(const ModuleJob *job) {
   ranges_sort(units);
   uint64_t last = units->len ? g_array_index(units, Range, units->len - 1).start : 0;
   double share = debug->unit_ranges_complete ? (double)last / (double)section_bytes(info).size : 1;
-  for (size_t i = 0; i < G_N_ELEMENTS(in_link_order); i++)
-    add_prefetch(job, in_link_order[i], MIN(share, 1));
+  share = MIN(share, 1);
+  Need of_variables = job->work->is_brief ? MAY_BE_NEEDED : IS_NEEDED;
+  add_prefetch(job, ".debug_str", share, IS_NEEDED);
+  add_prefetch(job, ".debug_line", share, IS_NEEDED);
+  add_prefetch(job, ".debug_loclists", share, of_variables);
+  add_prefetch(job, ".debug_loc", share, of_variables);
+  if (!module_debug_open(debug)) return;
   /* In their order, one pass through the stream meets them all. */
-  if (module_debug_open(debug))
-    FOR_EACH_ELEMENT (const Range, unit, units) dwarf_file_require_unit(&debug->main, unit->start);
+  FOR_EACH_ELEMENT (const Range, unit, units) dwarf_file_require_unit(&debug->main, unit->start);
+  if (units->len && !section_is_sparse(info) && refers_to_later_units(debug, last)) {
+    add_prefetch(job, ".debug_str", 1, IS_NEEDED);
+    add_prefetch(job, ".debug_info", 1, IS_NEEDED);
+  }
 }
 
 static void describe_module(const ModuleJob *job) {

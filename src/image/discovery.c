@@ -140,14 +140,14 @@ static int compare_search_order(const void *a, const void *b, void *executable) 
   return (ranks[0] > ranks[1]) - (ranks[0] < ranks[1]);
 }
 
-bool process_discover_modules(Process *process, GError **error) {
+bool process_discover_modules(Process *process, unsigned jobs, GError **error) {
   const SearchPaths *search = process->search;
   /* What ran a script is its interpreter, which the core names. */
   bool is_named = search->executable && !file_is_script(search->executable);
   ElfFile *named = is_named ? elf_file_open(NULL, search->executable, error) : NULL;
   if (is_named && !named) return false;
 
-  process_add_mapped_modules(process);
+  process_add_mapped_modules(process, jobs);
   add_vdso(process);
   process->executable = process_module_at(process, core_auxv(process->core, AT_ENTRY));
   if (!process->executable) process->executable = add_unmapped_executable(process, named);

@@ -1,5 +1,6 @@
 /* Finds the modules among the mappings of NT_FILE. */
 #include "core_private.h"
+#include "coreinspect/base/workers.h"
 #include "discovery.h"
 #include "elf_records.h"
 #include "file_fit.h"
@@ -38,12 +39,17 @@ static bool is_loaded(const Module *module, const Core *core, const Mapping *fir
          module_is_mapped_as_laid_out(module, core);
 }
 
+/* Its file is known by the build-id alone, so nothing is read from the core to find it. */
+static bool finds_file_later(const Module *module) {
+  return module->has_dumped_headers && module->build_id.size && !module->search->may_fetch;
+}
+
 static bool add_by_header(Process *process, const Mapping *mapping) {
   g_autoptr(Module) module = module_create(mapping->path, process->search);
   module->archive_offset = mapping->file_offset;
   if (!module_read_from_core(module, process->core, mapping->range.start)) return false;
   if (is_loaded(module, process->core, mapping)) {
-    module_find_file(module, process);
+    if (!finds_file_later(module)) module_find_file(module, process);
     process_add_module(process, g_steal_pointer(&module));
   }
   return true;
@@ -107,9 +113,30 @@ static void add_run(Process *process, const Run *run, bool from_start) {
   }
 }
 
+typedef struct {
+  Module *module;
+  const Process *process;
+} FileSearch;
+
+static void find_file(void *data) {
+  g_autofree FileSearch *search = data;
+  module_find_file(search->module, search->process);
+}
+
+static void find_remaining_files(const Process *process, unsigned jobs) {
+  enum { MODULES_WORTH_A_THREAD = 24 };
+  Workers *workers =
+      workers_create(CLAMP(process->modules->len / MODULES_WORTH_A_THREAD, 1, MAX(jobs, 1)));
+  FOR_EACH_POINTER (Module, module, process->modules)
+    if (finds_file_later(module))
+      workers_add(workers, find_file,
+                  g_memdup2(&(FileSearch){module, process}, sizeof(FileSearch)));
+  workers_finish(workers);
+}
+
 /* The second pass finds libraries inside archives, and files whose first mapping is not listed. It
  * leaves out those that the first found, since a JIT may map a copy of a module's code. */
-void process_add_mapped_modules(Process *process) {
+void process_add_mapped_modules(Process *process, unsigned jobs) {
   const GArray *mappings = process->core->mappings;
   g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
   for (int pass = 0; pass < 2; pass++) {
@@ -122,4 +149,5 @@ void process_add_mapped_modules(Process *process) {
       i += run.end - run.first;
     }
   }
+  find_remaining_files(process, jobs);
 }

@@ -15,9 +15,9 @@ static Process *process_create(Core *core, const SearchPaths *search) {
   return process;
 }
 
-Process *process_from_core(Core *core, const SearchPaths *search, GError **error) {
+Process *process_from_core(Core *core, const SearchPaths *search, unsigned jobs, GError **error) {
   g_autoptr(Process) process = process_create(core, search);
-  if (!process_discover_modules(process, error)) return NULL;
+  if (!process_discover_modules(process, jobs, error)) return NULL;
   process_complete_threads(process);
   return g_steal_pointer(&process);
 }
@@ -28,12 +28,12 @@ void process_refuse_file(Process *process, const ElfFile *file, const char *reas
   g_array_set_size(process->module_ranges, 0);
   g_ptr_array_set_size(process->modules, 0);
   process->executable = NULL;
-  process_discover_modules(process, NULL);
+  process_discover_modules(process, 1, NULL);
 }
 
 Process *process_open(const char *core_path, const SearchPaths *search, GError **error) {
   Core *core = core_open(core_path, NULL, error);
-  return core ? process_from_core(core, search, error) : NULL;
+  return core ? process_from_core(core, search, 1, error) : NULL;
 }
 
 bool file_is_script(const char *path) {

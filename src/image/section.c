@@ -188,6 +188,7 @@ bool section_needs_inflating(const ElfSection *section) {
   return section_is_compressed(section) && !section->cached;
 }
 
+bool section_is_sparse(const ElfSection *section) { return section && section->is_sparse; }
 bool section_is_compressed(const ElfSection *section) { return section && section->buffer; }
 bool section_is_damaged(const ElfSection *section) { return section && section->damaged; }
 

@@ -6,7 +6,7 @@
 typedef enum { STORED_PLAIN, STORED_ELF_COMPRESSED, STORED_GNU_COMPRESSED } SectionStorage;
 
 /* A compressed section of this size keeps only the pages that are required. */
-enum { SECTION_LEAST_SPARSE = 8 << 20 };
+enum { SECTION_LEAST_SPARSE = 16 << 20 };
 
 ElfSection *section_create(Bytes stored, SectionStorage storage, bool is_in_mapped_file);
 void section_destroy(ElfSection *section);

@@ -33,8 +33,8 @@ void stack_number_frames(Stack *stack) {
   }
 }
 
-/* A thread begins in the C library's assembly, which has no inlined calls. Its line alone can double
- * what is inflated of that library's debug info. */
+/* A thread begins in the C library's assembly, which has no inlined calls. Its line alone can
+ * double what is inflated of that library's debug info. */
 static void name_first_call(const Stack *stack) {
   Site *site = stack_frame(stack, stack->frames->len - 1)->site;
   if (stack->end != END_OUTERMOST || !site->module || !site->row ||

@@ -120,7 +120,7 @@ static Process *process_with(const Arch *arch, void *memory) {
                             RECORDED_PAGE_SIZE};
     g_array_append_val(core->memory->segments, stored);
   }
-  return process_from_core(core, &search, NULL);
+  return process_from_core(core, &search, 1, NULL);
 }
 
 static void typed_reads_follow_the_process(GRand *random) {

@@ -17,7 +17,7 @@ static Process *open_text(GString *text) {
   g_autoptr(GError) error = NULL;
   Core *core = core_from_source("core", (CoreSource){fetch, free_text, text, text->len}, &error);
   g_assert_no_error(error);
-  return process_from_core(core, &search, NULL);
+  return process_from_core(core, &search, 1, NULL);
 }
 
 /* Segments touch or not, and are dumped in whole, in part or not at all. Gives the last address. */

@@ -22,7 +22,7 @@ typedef struct {
 /* `search` must outlive the process. */
 Process *process_open(const char *core_path, const SearchPaths *search, GError **error);
 /* The same for a core that is open, which it takes over. */
-Process *process_from_core(Core *core, const SearchPaths *search, GError **error);
+Process *process_from_core(Core *core, const SearchPaths *search, unsigned jobs, GError **error);
 
 /* A binary by itself, as a process without threads or writable memory: for names and types. */
 Process *process_open_binary(const char *path, const SearchPaths *search, GError **error);

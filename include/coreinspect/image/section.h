@@ -32,4 +32,6 @@ const char *section_string(ElfSection *section, uint64_t offset);
 bool section_is_compressed(const ElfSection *section);
 /* True if it is compressed, and does not come from the cache. */
 bool section_needs_inflating(const ElfSection *section);
+/* Of such a section, only the pages that are required are kept. */
+bool section_is_sparse(const ElfSection *section);
 bool section_is_damaged(const ElfSection *section);
