@@ -214,7 +214,10 @@ PYTHON
 int hold(int depth);
 int descend(int depth) { return depth == 300 ? hold(depth) : depth ? descend(depth - 1) : *(volatile int *)0; }
 int hold(int depth) { cl_mem kept = NULL; return descend(depth - 1) + clReleaseMemObject(kept); }
-int main(int count, char **arguments) { return descend(atoi(arguments[count - 1])); }
+int main(int count, char **arguments) {
+  clGetPlatformIDs(0, NULL, &(cl_uint){0});
+  return descend(atoi(arguments[count - 1]));
+}
 C
   gcc -g deep.c -o app -lOpenCL
   crash 400

@@ -65,6 +65,8 @@ static bool has_thread_in(const Core *core, Range range) {
 
 /* The mappings from `first` on have no ELF header in the core. */
 static bool is_module_without_header(const Core *core, const Run *run, const Mapping *first) {
+  /* The kernel's own objects, such as the rings of io_uring, are listed like files. */
+  if (g_str_has_prefix(first->path, "anon_inode:")) return false;
   Bytes start = core_view(core, first->range.start, elf_header_size(core->arch->platform));
   if (!bytes_are_zero(start) || (start.size && first->file_offset)) return false;
   if (run->has_sure_code && first + 1 < run->end) return true;
