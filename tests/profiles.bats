@@ -153,7 +153,7 @@ PROFILE
   contains "$(ask threads)" "jq::Worker::handle  jobqueue.cc:"
   contains "$(ask 'frame 3' locals)" "job = job 7 (jq::Resize)"
   contains "$(ask context)" "thumbnails, from jobs.txt:2"
-  contains "$(ask registers)" "rip 0x"
+  contains "$(ask registers)" "rip  "
   contains "$(ask 'frame 4' 'dispatch down')" "jq::Retry handles job 7"
   contains "$(ask 'dispatch up' 'print typename(*this)' | tail -n 1)" "jq::Retry"
   run -0 ask 'holders job'
@@ -171,5 +171,5 @@ PROFILE
   # libedit keeps its history until exit.
   echo leak:wcsdup >leaks
   LSAN_OPTIONS=suppressions=$PWD/leaks:print_suppressions=0 run -0 python3 "$TOP/tests/lib/type_into.py" '> ' $'pri\t jo\t.id_ * 6\n' $'\033[A\n' $'quit\n' -- "$COREINSPECT" shell core
-  equal "$(grep -c '^42' <<<"$output")" 2
+  equal "$(grep -c '^$[12] = 42' <<<"$output")" 2
 }

@@ -86,7 +86,7 @@ check_keys() { python3 "$TOP/tests/lib/check_keys.py" "$1"; }
   cp -r "$TOP"/{src,include,docs} .
   cp "$TOP/tests/lib/shell.schema.json" tests/lib
   sed -i 's/"executable"/"in_call"/' src/render/batch.c
-  sed -i 's/"locals"/"by_helper"/' src/render/shell.c
+  sed -i 's/"locals"/"by_helper"/' src/render/frames.c
   sed -i 's/find_item(before, "variables", "name"/find_item(before, "variables", "second_key"/' src/render/bisection.c
   sed -i 's/keys\[\] = {/&"in_table", /' src/render/sections.c src/report/stored_privacy.c
   sed -i 's/"sections"/"in_loop"/' src/report/withhold.c
@@ -96,9 +96,9 @@ check_keys() { python3 "$TOP/tests/lib/check_keys.py" "$1"; }
   diff - <(echo "$output") <<'END'
 batch.c: no schema has the key "in_call"
 bisection.c: no schema has the key "second_key"
+frames.c: no schema has the key "by_helper"
 new.c: cannot tell which key f gives get_flag
 sections.c: no schema has the key "in_table"
-shell.c: no schema has the key "by_helper"
 stored.c: no schema has the key "in_stored"
 stored_privacy.c: no schema has the key "in_table"
 withhold.c: no schema has the key "in_loop"
@@ -108,5 +108,5 @@ END
 @test "the shell's own schema has only keys that its trees are given" {
   jq -r '.. | .properties? // empty | keys[]' "$TOP/tests/lib/shell.schema.json" >keys
   contains "$(cat keys)" holders
-  while read -r key; do contains "$(cat "$TOP"/src/report/{answers,frames}.c)" "\"$key\""; done <keys
+  while read -r key; do contains "$(cat "$TOP"/src/report/{answers,frames,stacks,table}.c)" "\"$key\""; done <keys
 }

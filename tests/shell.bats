@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The shell's containment, limits and exit status.
+# shellcheck disable=SC2016
 load lib/common
 
 setup() {
@@ -45,9 +46,10 @@ goes_on_after() {
   local fate=$1 frame
   shift
   frame=$(coreinspect core --format json | jq '.threads[1].frames[] | select(.function == "idle").index')
-  run -3 sabotaged "$@" < <(printf '%s\n' "thread $(cat printed)" "frame $frame" sabotage 'print mine')
-  equal "${lines[-2]}" "coreinspect: \`sabotage\` $fate"
-  equal "${lines[-1]}" 42
+  run -3 sabotaged "$@" < <(printf '%s\n' "thread $(cat printed)" "frame $frame" 'print 1' sabotage 'print $1' 'print mine' 'print $2')
+  equal "${lines[-6]}" "coreinspect: \`sabotage\` $fate"
+  contains "${lines[-5]}" "this value was lost"
+  equal "${lines[*]: -2}" "42 42"
 }
 
 @test "after a command crashes or overruns, the session goes on in the same thread and frame" {

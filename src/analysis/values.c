@@ -37,6 +37,16 @@ bool analysis_focus(Analysis *analysis, int32_t id, const char *label, Focus *fo
   return true;
 }
 
+bool analysis_numbers_threads(Analysis *analysis) {
+  guint count = analysis->process->core->threads->len;
+  const GArray *threads = analysis_facts(analysis)->threads;
+  FOR_EACH_ELEMENT (const LogicalThread, thread, threads)
+    if (thread->id > 0 && (guint)thread->id <= count &&
+        (thread->kind || thread->list.stack->thread->number != (guint)thread->id))
+      return false;
+  return true;
+}
+
 GPtrArray *focus_variable_names(Focus focus) {
   LogicalFrame frame = focus_frame(focus);
   const Runtime *runtime = frame.runtime;
@@ -64,34 +74,81 @@ static void suggest_frame(Analysis *analysis, const LogicalThread *thread, const
                   label, place);
 }
 
-Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression) {
-  g_auto(SearchScope) scope G_GNUC_UNUSED = search_everywhere(analysis->info);
-  FormatOptions options = {.limits = LIMITS_FOR_PRINT};
-  Inspector *inspector = analysis->facts.inspector;
-  Answer answer = {.expression = g_strdup(expression)};
-  Evaluation evaluation = {inspector, .format = &options, .suggests_names = true};
-  evaluation_enter(&evaluation, focus_frame(focus));
-  frameworks_lend(analysis->frameworks, &evaluation);
-  SyntaxError mistake = {0};
+/* Returns the length of a format such as "/x" at the start, or of as much as is right of it. */
+static size_t read_format(const char *text, FormatOptions *options, bool *is_wrong) {
+  size_t length = *text == '/';
+  for (; length && text[length] && strchr("xzotducafsr", text[length]); length++) {
+    if (text[length] == 'r')
+      options->is_raw = true;
+    else
+      options->letter = text[length] == 's' ? '\0' : text[length];
+  }
+  *is_wrong = length == 1 || (length && g_ascii_isalnum(text[length]));
+  return length;
+}
+
+static Value evaluate_text(const Evaluation *evaluation, Notebook *notebook, AnswerKind kind,
+                           const char *text, bool *is_type) {
   /* A runtime's variable may have a name that means something else in C, or nothing. */
   Value value;
-  bool is_variable = evaluation_find_in_runtime(&evaluation, expression, &value);
-  g_autoptr(Expr) expr = is_variable ? NULL : expr_parse(expression, &evaluation, &mistake);
+  if (evaluation_find_in_runtime(evaluation, text + strspn(text, " "), &value)) return value;
+  SyntaxError mistake = {0};
+  Expr *expr = kind == ANSWER_TYPE ? expr_parse_type(text, evaluation) : NULL;
+  *is_type = expr;
+  if (!expr) expr = expr_parse(text, evaluation, &mistake);
   g_autofree char *message = mistake.message;
-  if (!is_variable)
-    value = expr ? expr_evaluate(expr, &evaluation)
-                 : (Value){.absence = ABSENT_INVALID, .text = message, .column = mistake.column};
+  if (expr) g_ptr_array_add(notebook->expressions, expr);
+  if (expr) return expr_evaluate(expr, evaluation);
+  value = value_invalid(evaluation->inspector, "%s", message);
+  value.column = mistake.column;
+  return value;
+}
+
+Answer analysis_evaluate(Analysis *analysis, Focus focus, Notebook *notebook, AnswerKind kind,
+                         const char *expression) {
+  g_auto(SearchScope) scope G_GNUC_UNUSED = search_everywhere(analysis->info);
+  FormatOptions plain = {.limits = notebook->limits};
+  FormatOptions options = plain;
+  Inspector *inspector = analysis->facts.inspector;
+  Evaluation evaluation = {inspector, .bindings = notebook->variables, .history = notebook->history,
+                           .format = &plain, .suggests_names = true};
+  evaluation_enter(&evaluation, focus_frame(focus));
+  frameworks_lend(analysis->frameworks, &evaluation);
+  bool is_wrong = false;
+  bool is_type = false;
+  size_t start = kind == ANSWER_TEXT ? read_format(expression, &options, &is_wrong) : 0;
+  Value value = is_wrong ? value_invalid(inspector,
+                                         "a format is one of x z o t d u c a f s r; counts, sizes "
+                                         "and i are for the shell's x")
+                         : evaluate_text(&evaluation, notebook, kind, expression + start, &is_type);
+  if (value.absence == ABSENT_INVALID) value.column = MAX(value.column, 1) + start;
+  if (is_type && !value.absence) value.type = type_behind_name(value.type);
+  Answer answer = {g_strdup(expression), value,
+                   .result = {value.absence, value.absence != PRESENT}};
   GString *text = g_string_new(value.absence == ABSENT_INVALID ? value.text : NULL);
   if (value.absence == ABSENT_INVALID) suggest_frame(analysis, focus.thread, expression, text);
-  answer.result = value_format(inspector, value, &options, text);
+  if (kind == ANSWER_TEXT) answer.result = value_format(inspector, value, &options, text);
   answer.type = g_strdup(value_is_object(value) ? value_class_name(inspector, value)
                          : value.type           ? type_name(value.type)
                                                 : NULL);
   answer.text = g_string_free(text, FALSE);
-  /* A literal lives in the expression, which ends here. */
-  answer.value =
-      value.form == VALUE_TEXT ? value_from_text(inspector, value.text, value.size) : value;
   return answer;
+}
+
+Absence analysis_locate(Analysis *analysis, Value value, uint64_t *address) {
+  Inspector *inspector = analysis->facts.inspector;
+  value = value_referent(inspector, value);
+  *address = value.address;
+  if (value.absence || value_is_object(value)) return value.absence;
+  /* A variable without debug info may be a pointer or an array, but a function is its address. */
+  if (!value.type && value.form == VALUE_IN_MEMORY &&
+      process_is_executable(analysis->process, value.address))
+    return PRESENT;
+  Absence absence = value_integer(inspector, value, address);
+  if (absence == ABSENT_INVALID && value.type && type_kind(value.type) != TYPE_FLOAT)
+    absence = (*address = analysis_address_of(analysis, value)) ? PRESENT : ABSENT_INVALID;
+  *address &= UINT64_MAX >> (64 - 8 * analysis->process->word_size);
+  return absence;
 }
 
 void answer_clear(Answer *answer) {

@@ -58,7 +58,7 @@ static const Command commands[] = {
     {"render",
      {.run = command_render},
      {"REPORT.json", "Prints a stored report as text or Markdown.", NULL,
-      TAKES_OUTPUT | TAKES_HIDE}},
+      TAKES_OUTPUT | TAKES_HIDE | TAKES_FOLDING}},
     {"profile",
      {.run = command_profile},
      {"list | show NAME | check FILE [[EXE] CORE | BINARY]",

@@ -104,7 +104,8 @@ static const struct Option {
     {TAKES_CORE | TAKES_SEARCH, "debuginfod", 0, FLAG, AT(debuginfod), NULL,
      "Fetch missing files from the servers in DEBUGINFOD_URLS"},
     {TAKES_THREAD, "thread", 0, INT, AT(thread), "TID", "Only this thread"},
-    {TAKES_REPORT, "no-fold", 0, FLAG, AT(no_fold), NULL, "List every thread and every frame"},
+    {TAKES_REPORT | TAKES_FOLDING, "no-fold", 0, FLAG, AT(no_fold), NULL,
+     "List every thread and every frame"},
     {TAKES_REPORT | TAKES_HIDE | TAKES_SCORE | TAKES_BISECT, "show", 0, WORDS, AT(show), "LIST",
      "Include private data: args, env, strings, registers or all"},
     {TAKES_CORE | TAKES_SEARCH, "sysroot", 0, PATH, AT(sysroot), "DIR",
@@ -267,6 +268,33 @@ static bool open_cache(Options *options, GError **error) {
   return options->search.cache;
 }
 
+/* The option of this command that `word` starts with, if it takes a value. */
+static const struct Option *find_valued(const char *word, unsigned sets) {
+  for (const struct Option *option = all_options; option->name && *word == '-'; option++)
+    if (option->sets & sets && option->value &&
+        (word[1] == '-' ? strcmp(word + 2, option->name) == 0
+                        : word[1] && word[1] == option->letter))
+      return option;
+  return NULL;
+}
+
+/* GLib takes "-j1" for two options. The caller frees the result. */
+static char **detach_values(char **arguments, unsigned sets) {
+  GPtrArray *words = g_ptr_array_new();
+  bool is_value = true; /* or the program's name */
+  bool has_ended = false;
+  for (char **word = arguments; *word; word++) {
+    has_ended |= !is_value && strcmp(*word, "--") == 0;
+    bool takes_value = !is_value && !has_ended && find_valued(*word, sets);
+    bool is_attached = takes_value && (*word)[1] != '-' && (*word)[2];
+    if (is_attached) g_ptr_array_add(words, g_strndup(*word, 2));
+    g_ptr_array_add(words, g_strdup(*word + (is_attached ? 2 : 0)));
+    is_value = takes_value && !is_attached;
+  }
+  g_ptr_array_add(words, NULL);
+  return (char **)g_ptr_array_free(words, FALSE);
+}
+
 bool options_parse(Options *options, const Usage *usage, char **arguments, GError **error) {
   options->thread = NOT_GIVEN;
   options->timeout = usage->sets & TAKES_HANDLE ? HANDLER_TIMEOUT : DEFAULT_TIMEOUT;
@@ -285,7 +313,7 @@ bool options_parse(Options *options, const Usage *usage, char **arguments, GErro
     if (option->sets & usage->sets)
       g_option_context_add_main_entries(context, (GOptionEntry[]){entry, {0}}, NULL);
   }
-  g_auto(GStrv) remaining = g_strdupv(arguments);
+  g_auto(GStrv) remaining = detach_values(arguments, usage->sets);
   g_autoptr(GError) mistake = NULL;
   if (!g_option_context_parse_strv(context, &remaining, &mistake))
     return fail_usage(error, "%s", mistake->message);

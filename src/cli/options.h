@@ -9,6 +9,7 @@ typedef enum {
   TAKES_SHRINK = 1 << 14,
   TAKES_CAPTURE = 1 << 15,
   TAKES_HANDLE = 1 << 16,
+  TAKES_FOLDING = 1 << 17,
   TAKES_CORE = 1 << 0,
   TAKES_OUTPUT = 1 << 1,
   TAKES_REPORT = 1 << 2,

@@ -36,8 +36,10 @@ ExitStatus command_print(Session *session, GError **error) {
   g_array_set_clear_func(answers, (GDestroyNotify)answer_clear);
   bool is_complete = !inspector_process(analysis_inspector(analysis))->core->is_unchecked;
   bool has_result = false;
+  g_auto(Notebook) notebook = notebook_create();
   for (char **expression = options->expressions; *expression; expression++) {
-    Answer answer = analysis_evaluate(analysis, focus, *expression);
+    Answer answer = analysis_evaluate(analysis, focus, &notebook, ANSWER_TEXT, *expression);
+    g_array_append_val(notebook.history, answer.value);
     is_complete &= !answer.result.is_incomplete;
     has_result |= answer.value.absence != ABSENT_INVALID;
     g_array_append_val(answers, answer);
@@ -48,7 +50,10 @@ ExitStatus command_print(Session *session, GError **error) {
   if (!is_complete) render_mistakes(mistakes, session->result);
   fputs(mistakes->str, stderr);
   if (!has_result && options->render.format != FORMAT_JSON) return EXIT_NO_RESULT;
-  ExitStatus status = deliver(options, render_values, session->result, is_complete, error);
+  /* A script gets one value to a line. */
+  Renderer render =
+      output_render_options(options).terminal_width ? render_fitted_values : render_values;
+  ExitStatus status = deliver(options, render, session->result, is_complete, error);
   return has_result ? status : EXIT_NO_RESULT;
 }
 

@@ -16,7 +16,8 @@
 typedef struct {
   char frame[16]; /* its label */
   int32_t tid;
-  bool wants_words, is_incomplete;
+  bool wants_words;
+  ShellState shell;
 } Header;
 
 typedef struct {
@@ -39,25 +40,33 @@ static GString *take_header(GString *message, Header *header) {
   return g_string_erase(message, 0, sizeof *header);
 }
 
-static void answer(Shell *shell, const Header *request, char *line) {
-  g_autoptr(GError) mistake = NULL;
+/* The values that an earlier worker had are gone, and their numbers must not go to others. */
+static void take_up(Shell *shell, const Header *request) {
+  Inspector *inspector = analysis_inspector(shell->analysis);
   analysis_focus(shell->analysis, request->tid, request->frame, &shell->focus, NULL);
-  shell->is_incomplete = request->is_incomplete;
-  if (request->wants_words) {
-    g_autoptr(GPtrArray) words = shell_complete(shell, line);
-    for (guint i = 0; i < words->len; i++)
-      g_string_append_printf(shell->out, "%s\n", (char *)words->pdata[i]);
-  } else if (!shell_run(shell, line, &mistake)) {
-    mistake->code = ERROR_INPUT;
-    complain(mistake);
-    shell->is_incomplete = true;
+  shell->state = request->shell;
+  while (shell->notebook.history->len < shell->state.value_count) {
+    Value lost = value_invalid(inspector, "this value was lost when a command crashed or overran");
+    g_array_append_val(shell->notebook.history, lost);
   }
 }
 
+static void answer(Shell *shell, const Header *request, const char *line) {
+  take_up(shell, request);
+  if (request->wants_words) {
+    g_autoptr(GPtrArray) words = shell_complete(shell, line);
+    FOR_EACH_POINTER (const char, word, words) g_string_append_printf(shell->out, "%s\n", word);
+    return;
+  }
+  shell_run(shell, line);
+  fputs(shell->mistakes->str, stderr);
+  g_string_truncate(shell->mistakes, 0);
+}
+
 static void greet(Shell *shell) {
-  if (isatty(STDIN_FILENO)) {
+  if (shell->is_interactive) {
     render_report_summary(shell->out, shell->report, shell->render);
-  } else if (shell->is_incomplete) {
+  } else if (shell->state.is_incomplete) {
     g_autoptr(GString) warnings = g_string_new(NULL);
     render_mistakes(warnings, shell->report);
     fputs(warnings->str, stderr);
@@ -73,25 +82,33 @@ static int serve(int socket, void *data) {
   session.analysis_options.shown = PRIVATE_ALL & ~(PRIVATE_ENV | PRIVATE_REGISTERS);
   session.result = reporter_report(session.reporter);
   g_autoptr(GString) out = g_string_new(NULL);
-  Shell shell = {&supervisor->options.render,
+  g_autoptr(GString) mistakes = g_string_new(NULL);
+  RenderOptions render = output_render_options(&supervisor->options);
+  Shell shell = {&render,
                  session.analysis,
                  session.reporter,
                  session.result,
                  .out = out,
-                 .is_incomplete = !analysis_is_complete(session.analysis)};
+                 .mistakes = mistakes,
+                 .state = {VALUES_FITTED, .list_size = 10, .memory = {.letter = 'x', .unit = 4},
+                           .is_incomplete = !analysis_is_complete(session.analysis)},
+                 .notebook = notebook_create(),
+                 .is_interactive = isatty(STDIN_FILENO)};
   analysis_focus(session.analysis, 0, NULL, &shell.focus, NULL);
   if (!supervisor->has_greeted) greet(&shell);
   for (Header header = {0};;) {
     g_autofree char *label = frame_list_label(shell.focus.thread->list, shell.focus.index);
     g_strlcpy(header.frame, label, sizeof header.frame);
     header.tid = shell.focus.thread->id;
-    header.is_incomplete = shell.is_incomplete;
+    header.shell = shell.state;
     send_text(socket, &header, out->str);
     g_autoptr(GString) line = take_header(message_receive(socket), &header);
     if (!line) break;
     g_string_truncate(out, 0);
+    render = output_render_options(&supervisor->options); /* the window may have been resized */
     answer(&shell, &header, line->str);
   }
+  notebook_clear(&shell.notebook);
   session_fill_cache(&session);
   return EXIT_COMPLETE;
 }
@@ -150,14 +167,14 @@ static bool converse(Supervisor *supervisor, GError **error) {
     g_autofree char *prompt = g_strdup_printf("%d #%s> ", state->tid, state->frame);
     g_autofree char *read = line_reader_next(reader, prompt);
     char *line = read ? g_strstrip(read + text_mark_length(read, strlen(read))) : NULL;
-    if (!line || g_strv_contains((const char *[]){"quit", "exit", "q", NULL}, line)) return true;
+    if (!line || is_any_of(line, "quit exit q")) return true;
     if (!*line || *line == '#') continue;
     g_autoptr(GError) failure = NULL;
     g_autoptr(GString) text = ask(supervisor, line, false, &failure);
     if (text && !output_write(&supervisor->options, NULL, text, error)) return false;
     if (text) continue;
     complain(failure);
-    state->is_incomplete = true;
+    state->shell.is_incomplete = true;
   }
 }
 
@@ -174,7 +191,7 @@ static ExitStatus supervise(Supervisor *supervisor, GError **error) {
     status = await_end(&supervisor->worker, options, status);
   }
   if (!is_written) return EXIT_NO_RESULT;
-  bool is_incomplete = supervisor->state.is_incomplete && !isatty(STDIN_FILENO);
+  bool is_incomplete = supervisor->state.shell.is_incomplete && !isatty(STDIN_FILENO);
   return status == EXIT_COMPLETE && is_incomplete ? EXIT_INCOMPLETE : status;
 }
 

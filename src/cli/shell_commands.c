@@ -1,236 +1,142 @@
+/* From a line to the command that it names. */
 #include "shell_commands.h"
 
-#include "coreinspect/base/error.h"
 #include "coreinspect/base/text.h"
 
-static bool parse_number(const char *text, int64_t otherwise, int64_t *number, GError **error) {
-  *number = otherwise;
-  return !*text ||
-         g_ascii_string_to_signed(text + (*text == '#'), 10, 0, INT32_MAX, number, NULL) ||
-         fail(error, "\"%s\" is not a number", text);
+bool is_any_of(const char *word, const char *list) {
+  g_auto(GStrv) words = g_strsplit(list, " ", 0);
+  return g_strv_contains((const char *const *)words, word);
 }
 
-static void show_frame(Shell *shell, FrameParts parts) {
-  g_autoptr(json_t) frame = reporter_frame(shell->reporter, shell->focus);
-  render_one_frame(shell->out, frame, parts, shell->render);
+char *take_word(const char **text) {
+  char *word = g_strndup(*text, strcspn(*text, " \t"));
+  *text += strlen(word);
+  *text += strspn(*text, " \t");
+  return word;
 }
 
-static bool select_frame(Shell *shell, uint32_t index) {
-  shell->focus.index = index;
-  show_frame(shell, FRAME_CALL);
+bool expect_nothing(const char *argument, GError **error) {
+  return !*argument || fail(error, "this command takes no argument, so not \"%s\"", argument);
+}
+
+bool fail_for_absence(const char *expression, Absence absence, GError **error) {
+  g_autofree char *reason = absence_text(absence_code(absence));
+  return fail(error, "%s is unavailable: %s", expression, reason);
+}
+
+bool shell_show_table(Shell *shell, json_t *table) {
+  render_cells(shell->out, table, shell->render);
+  json_decref(table);
   return true;
 }
 
-static bool run_threads(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "threads takes no argument");
-  render_thread_list(shell->out, shell->report, shell->focus.thread->id, shell->render);
-  return true;
-}
-
-static bool run_thread(Shell *shell, const char *argument, GError **error) {
-  int64_t tid = 0;
-  if (*argument &&
-      (!parse_number(argument, 0, &tid, error) ||
-       !analysis_focus(shell->analysis, tid ? (int32_t)tid : -1, NULL, &shell->focus, error)))
-    return false;
-  g_string_append_printf(shell->out, "Thread %d\n", shell->focus.thread->id);
-  return select_frame(shell, shell->focus.index);
-}
-
-static bool run_backtrace(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "bt takes no argument; choose a thread with `thread TID`");
-  g_autoptr(json_t) thread = reporter_backtrace(shell->reporter, shell->focus.thread);
-  render_one_thread(shell->out, thread, shell->render);
-  return true;
-}
-
-static bool run_frame(Shell *shell, const char *argument, GError **error) {
-  uint32_t index = shell->focus.index;
-  return (!*argument || thread_find_frame(shell->focus.thread, argument, &index, error)) &&
-         select_frame(shell, index);
-}
-
-/* From a frame that `bt` shows, this passes over those that it leaves out. */
-static bool move(Shell *shell, const char *argument, int direction, GError **error) {
-  FrameList list = shell->focus.thread->list;
-  unsigned passed_over = ~focus_frame(shell->focus).roles & ROLE_REPLACED;
-  uint32_t index = shell->focus.index;
-  int64_t count = 0;
-  if (!parse_number(argument, 1, &count, error)) return false;
-  while (count) {
-    if ((index += direction) >= frame_list_length(list))
-      return fail(error, direction < 0 ? "there is no frame below 0"
-                                       : "the stack has no frame that far up");
-    count -= !(frame_list_at(list, index).roles & passed_over);
+const Command *command_find(const Command *table, const char *word, bool may_abbreviate) {
+  const Command *abbreviated = NULL;
+  unsigned count = 0;
+  for (const Command *command = table; command->name; command++) {
+    if (g_ascii_strcasecmp(word, command->name) == 0 || is_any_of(word, command->aliases))
+      return command;
+    if (!g_str_has_prefix(command->name, word)) continue;
+    abbreviated = command;
+    count++;
   }
-  return select_frame(shell, index);
-}
-
-static bool run_up(Shell *shell, const char *argument, GError **error) {
-  return move(shell, argument, 1, error);
-}
-static bool run_down(Shell *shell, const char *argument, GError **error) {
-  return move(shell, argument, -1, error);
-}
-
-static bool run_locals(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "locals takes no argument");
-  show_frame(shell, FRAME_VARIABLES);
-  return true;
-}
-
-static bool run_registers(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "registers takes no argument; try `print $%s`", argument);
-  show_frame(shell, FRAME_REGISTERS);
-  return true;
-}
-
-/* Shows the value unless `is_quiet`, or else the mistake; false for a mistake. */
-static bool show_answer(Shell *shell, const Answer *answer, bool is_quiet) {
-  g_autoptr(json_t) result = reporter_values(shell->reporter, shell->focus, answer, 1);
-  shell->is_incomplete |= answer->result.is_incomplete;
-  if (answer->value.absence != ABSENT_INVALID) {
-    if (!is_quiet) render_values(shell->out, result, shell->render);
-    return true;
-  }
-  g_autoptr(GString) text = g_string_new(NULL);
-  json_object_del(result, "warnings");
-  render_mistakes(text, result);
-  fputs(text->str, stderr);
-  return false;
-}
-
-static bool run_print(Shell *shell, const char *argument, GError **error) {
-  if (!*argument) return fail(error, "write print EXPR");
-  g_auto(Answer) answer = analysis_evaluate(shell->analysis, shell->focus, argument);
-  show_answer(shell, &answer, false);
-  return true;
-}
-
-static bool run_holders(Shell *shell, const char *argument, GError **error) {
-  if (!*argument) return fail(error, "write holders EXPR");
-  g_auto(Answer) answer = analysis_evaluate(shell->analysis, shell->focus, argument);
-  if (!show_answer(shell, &answer, true)) return true;
-  if (value_is_object(answer.value))
-    return fail(error, "holders takes the value of a C expression");
-  bool is_complete = false;
-  g_autoptr(GArray) holders = analysis_find_holders(shell->analysis, answer.value, &is_complete);
-  g_autoptr(json_t) result = reporter_holders(shell->reporter, holders, is_complete);
-  render_holders(shell->out, result, shell->render);
-  shell->is_incomplete |= !is_complete;
-  return true;
-}
-
-static bool run_heap(Shell *shell, const char *argument, GError **error) {
-  HeapQuestion question = {.wants_leaks = strcmp(argument, "leaks") == 0};
-  question.has_address = *argument && !question.wants_leaks;
-  if (question.has_address) {
-    g_auto(Answer) answer = analysis_evaluate(shell->analysis, shell->focus, argument);
-    if (!show_answer(shell, &answer, true)) return true;
-    question.address = analysis_address_of(shell->analysis, answer.value);
-    if (!question.address) return fail(error, "%s has no address: it is %s", argument, answer.text);
-  }
-  bool is_exact = false;
-  g_autoptr(json_t) result = reporter_heap(shell->reporter, question, &is_exact);
-  render_heap(shell->out, result, shell->render);
-  shell->is_incomplete |= !is_exact;
-  return true;
+  return may_abbreviate && count == 1 ? abbreviated : NULL;
 }
 
 static bool run_report(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "report takes no argument");
+  if (!expect_nothing(argument, error)) return false;
   render_report(shell->out, shell->report, shell->render);
   return true;
 }
 
-static bool run_help(Shell *shell, const char *argument, GError **error);
+static bool run_echo(Shell *shell, const char *argument, GError **error G_GNUC_UNUSED) {
+  g_autofree char *padded =
+      g_strconcat(argument, g_str_has_suffix(argument, "\\") ? " " : "", NULL);
+  g_autofree char *text = g_strcompress(padded);
+  g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+  for (char **line = lines; *line; line++) {
+    text_append_escaped(shell->out, *line, strlen(*line), 0);
+    if (line[1]) g_string_append_c(shell->out, '\n');
+  }
+  return true;
+}
 
-static const struct Command {
-  const char *name, *alias, *usage, *help;
-  bool (*run)(Shell *shell, const char *argument, GError **error);
-} commands[] = {
-    {"threads", NULL, "threads", "list the threads", run_threads},
-    {"thread", "t", "thread [TID]", "select a thread", run_thread},
-    {"bt", "backtrace", "bt", "the selected thread's stack", run_backtrace},
+static CommandFunction run_help;
+
+static const Command commands[] = {
+    {"bt", "backtrace where py-bt", "bt [full] [N|-N]",
+     "the stack, with locals, or its first or last N frames", run_backtrace},
     {"frame", "f", "frame [N]", "select a frame, by its number or as py0, py1...", run_frame},
-    {"up", NULL, "up [N]", "go to the caller", run_up},
-    {"down", NULL, "down [N]", "go to the callee", run_down},
-    {"locals", NULL, "locals", "the frame's arguments and locals", run_locals},
-    {"print", "p", "print EXPR", "the value of a C expression", run_print},
-    {"registers", NULL, "registers", "the registers that are known in the frame", run_registers},
-    {"holders", NULL, "holders EXPR", "the frames, variables, rows and blocks that hold this value",
+    {"up", "", "up [N]", "go to the caller", run_up},
+    {"down", "do", "down [N]", "go to the callee", run_down},
+    {"threads", "", "threads", "list the threads, and what each waits for", run_threads},
+    {"thread", "t thr thre threa", "thread [ID]",
+     "select a thread; `thread apply all|IDS COMMAND` runs a command in each", run_thread},
+    {"print", "p inspect", "print[/F] EXPR",
+     "the value of an expression; F is one of x z o t d u c a f s r", run_print},
+    {"output", "", NULL, NULL, run_output},
+    {"locals", "py-locals", "locals", "the frame's arguments and locals", run_locals},
+    {"registers", "", "registers [NAME...]", "the frame's registers", run_registers},
+    {"whatis", "", "whatis EXPR|TYPE", "the name of a type", run_whatis},
+    {"ptype", "", "ptype[/o] EXPR|TYPE",
+     "the definition of a type; /o adds offsets, sizes and holes", run_ptype},
+    {"x", "", "x[/NFU] ADDRESS",
+     "N units of memory; F is as for print, or s or i; U is b, h, w or g", run_examine},
+    {"find", "", "find[/UN] FROM, TO, VALUE...", "search memory; TO may be +LENGTH", run_find},
+    {"disassemble", "", "disassemble[/rs] [FROM[, TO]]",
+     "a function or a range; /r adds bytes, and /s source lines", run_disassemble},
+    {"list", "l py-list", "list [LINE|FUNCTION|-]", "source lines, from under --source-dir",
+     run_list},
+    {"info", "i", "info TOPIC", "`info` alone lists the topics", run_info},
+    {"holders", "", "holders EXPR", "the frames, variables, rows and blocks that hold this value",
      run_holders},
-    {"heap", NULL, "heap [leaks|EXPR]", "what fills the heap; what leaked; the block at an address",
+    {"heap", "", "heap [leaks|EXPR]", "what fills the heap; what leaked; the block at an address",
      run_heap},
-    {"report", NULL, "report", "the whole report", run_report},
-    {"help", "?", "help", "this list", run_help},
+    {"section", "", "[section] NAME [up|down]",
+     "a profile's section, such as dispatch; go to its next frame", run_section},
+    {"report", "", "report", "the whole report", run_report},
+    {"set", "", "set $NAME = EXPR", "keep a value; also `set print pretty`, `set print elements N`",
+     run_set},
+    {"echo", "", NULL, NULL, run_echo},
+    {"help", "? h", "help [COMMAND]", "this list; `quit` leaves", run_help},
+    {0},
 };
 
 static bool run_help(Shell *shell, const char *argument, GError **error) {
-  if (*argument) return fail(error, "help takes no argument");
-  for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-    g_string_append_printf(shell->out, "%-18s%s\n", commands[i].usage, commands[i].help);
-  g_string_append(shell->out,
-                  "SECTION           a profile's section by its name, such as dispatch\n"
-                  "SECTION up|down   go to the next frame that has a row in that section\n"
-                  "quit              leave\n");
+  const Command *only = *argument ? command_find(commands, argument, true) : NULL;
+  if (*argument && !(only && only->usage))
+    return !explain_gdb_command(argument, error) &&
+           fail(error, "there is no help for \"%s\"; try `help`", argument);
+  for (const Command *command = commands; command->name; command++)
+    if (command->usage && (!only || only == command))
+      g_string_append_printf(shell->out, "%-31s%s\n", command->usage, command->help);
   return true;
 }
 
-static bool move_in_section(Shell *shell, const ReportSection *section, int direction,
-                            GError **error) {
-  FrameList list = shell->focus.thread->list;
-  const Row *nearest = NULL;
-  int64_t least = INT64_MAX;
-  FOR_EACH_POINTER (const Row, row, section->rows) {
-    int64_t distance =
-        row->frame < 0
-            ? 0
-            : direction * ((int64_t)frame_list_index_of(list, row->frame) - shell->focus.index);
-    if (distance <= 0 || distance >= least) continue;
-    nearest = row;
-    least = distance;
+static bool dispatch(Shell *shell, const char *line, GError **error) {
+  /* As in "p/x", "p*list" and "p$rax", no space need follow the name. */
+  g_autofree char *name = g_strndup(line, strcspn(line, " \t/*$(&"));
+  const char *argument = line + strlen(name) + strspn(line + strlen(name), " \t");
+  const Command *command = command_find(commands, name, false);
+  if (!command && shell_has_section(shell, name)) return run_section(shell, line, error);
+  if (!command && explain_gdb_command(name, error)) return false;
+  if (!command) command = command_find(commands, name, true);
+  if (command) return command->run(shell, argument, error);
+  if (is_any_of(name, "taas faas")) {
+    g_autofree char *applied = g_strconcat("apply all -s ", argument, NULL);
+    return (*name == 't' ? run_thread : run_frame)(shell, applied, error);
   }
-  if (!nearest)
-    return fail(error, "there is no %s frame further %s", section->name,
-                direction > 0 ? "up" : "down");
-  select_frame(shell, shell->focus.index + direction * least);
-  g_autoptr(json_t) only =
-      json_pack("{s[o]}", "rows", reporter_row(shell->reporter, section, nearest));
-  render_one_section(shell->out, only, shell->render);
-  return true;
+  return fail(error, "there is no command or section \"%s\"; try `help`", *name ? name : line);
 }
 
-static bool run_section(Shell *shell, const char *name, const char *argument, GError **error) {
-  int direction = (strcmp(argument, "up") == 0) - (strcmp(argument, "down") == 0);
-  bool is_known = strcmp(name, "dispatch") == 0;
-  size_t start = shell->out->len;
-  const GPtrArray *sections = analysis_sections(shell->analysis);
-  FOR_EACH_POINTER (const ReportSection, section, sections) {
-    if (strcmp(section->name, name) != 0 && strcmp(section->profile, name) != 0) continue;
-    is_known = true;
-    if (*argument && !direction) return fail(error, "write %s, %s up or %s down", name, name, name);
-    if (section->stack && section->stack != shell->focus.thread->list.stack) continue;
-    if (direction) return move_in_section(shell, section, direction, error);
-    g_autoptr(json_t) tree = reporter_section(shell->reporter, section);
-    render_one_section(shell->out, tree, shell->render);
-  }
-  if (!is_known) return fail(error, "there is no command or section \"%s\"; try `help`", name);
-  if (shell->out->len == start)
-    g_string_append_printf(shell->out, "Thread %d has no %s rows.\n", shell->focus.thread->id,
-                           name);
-  return true;
-}
-
-bool shell_run(Shell *shell, char *line, GError **error) {
-  char *argument = line + strcspn(line, " \t");
-  if (*argument) *argument++ = '\0';
-  g_strchug(argument);
-  for (const struct Command *command = commands; command < commands + G_N_ELEMENTS(commands);
-       command++)
-    if (g_ascii_strcasecmp(line, command->name) == 0 || g_strcmp0(line, command->alias) == 0)
-      return command->run(shell, argument, error);
-  return run_section(shell, line, argument, error);
+void shell_run(Shell *shell, const char *line) {
+  g_autoptr(GError) error = NULL;
+  shell->notebook.limits.elements =
+      shell->state.elements ? shell->state.elements : LIMITS_FOR_PRINT.elements;
+  if (dispatch(shell, line, &error)) return;
+  shell->state.is_incomplete = true;
+  g_autofree char *message = error ? text_escape(error->message) : NULL;
+  if (message) g_string_append_printf(shell->mistakes, "coreinspect: %s\n", message);
 }
 
 static void add_word(GPtrArray *words, const char *word) {
@@ -238,22 +144,30 @@ static void add_word(GPtrArray *words, const char *word) {
     g_ptr_array_add(words, text_escape(word));
 }
 
+static void add_names(GPtrArray *words, const Command *table) {
+  for (; table->name; table++) add_word(words, table->name);
+}
+
 GPtrArray *shell_complete(Shell *shell, const char *line) {
   GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+  const char *rest = line;
+  g_autofree char *first = take_word(&rest);
+  const Command *command = command_find(commands, first, true);
   if (!strchr(line, ' ')) {
     const GPtrArray *sections = analysis_sections(shell->analysis);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) add_word(words, commands[i].name);
+    add_names(words, commands);
     add_word(words, "quit");
-    for (guint i = 0; i < sections->len; i++)
-      add_word(words, ((ReportSection *)sections->pdata[i])->name);
-  } else if (g_str_has_prefix(line, "thread ")) {
+    FOR_EACH_POINTER (const ReportSection, section, sections) add_word(words, section->name);
+  } else if (command && command->run == run_info && !strchr(rest, ' ')) {
+    add_names(words, info_commands);
+  } else if (command && command->run == run_thread) {
     const GArray *threads = analysis_threads(shell->analysis);
-    for (guint i = 0; i < threads->len; i++)
-      g_ptr_array_add(words,
-                      g_strdup_printf("%d", g_array_index(threads, ListedThread, i).thread->id));
+    add_word(words, "apply");
+    FOR_EACH_ELEMENT (const ListedThread, listed, threads)
+      g_ptr_array_add(words, g_strdup_printf("%d", listed->thread->id));
   } else {
     g_autoptr(GPtrArray) names = focus_variable_names(shell->focus);
-    for (guint i = 0; i < names->len; i++) add_word(words, names->pdata[i]);
+    FOR_EACH_POINTER (const char, name, names) add_word(words, name);
   }
   return words;
 }

@@ -67,6 +67,10 @@ bool code_decode(CodeReader *code, uint64_t address, Instruction *instruction) {
 
 bool code_lacks_decoder(const CodeReader *code) { return code->lacks_decoder; }
 
+bool code_is_data(const CodeReader *code, uint64_t address) {
+  return code->constants && g_hash_table_lookup(code->constants, (void *)address);
+}
+
 char *code_spell(CodeReader *code, uint64_t address) {
   return decoder_spell(code->decoder, process_memory(code->process), address);
 }

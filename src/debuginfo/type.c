@@ -127,7 +127,7 @@ uint64_t type_array_length(Type *type) { return type_strip(type)->length; }
 
 bool type_is_signed(Type *type) {
   type = type_strip(type);
-  if (type->kind != TYPE_ENUM) return type->is_signed;
+  if (type->kind != TYPE_ENUM || type_is_flags(type)) return type->is_signed;
   return !die_has(&type->die, DW_AT_type) || type_strip(type_next(type))->is_signed;
 }
 

@@ -58,9 +58,23 @@ Type *type_builtin(DebugInfo *info, const char *name) {
   return type;
 }
 
+Type *type_integer(DebugInfo *info, unsigned size, bool is_signed) {
+  g_autofree char *name = size == sizeof(WideWord)
+                              ? g_strconcat(is_signed ? "" : "unsigned ", "__int128", NULL)
+                              : g_strdup_printf("%sint%u_t", is_signed ? "" : "u", 8 * size);
+  return type_builtin(info, name);
+}
+
+Type *type_real(DebugInfo *info, uint64_t size) {
+  return type_builtin(info, size == sizeof(float)    ? "float"
+                            : size == sizeof(double) ? "double"
+                                                     : "long double");
+}
+
 Type *type_declare_struct(DebugInfo *info, const char *name, Type *argument) {
   Type *type = type_create(&info->built, TYPE_STRUCT, SIZE_UNKNOWN);
-  type->name = type->class_name = module_debug_intern(&info->built, name);
+  type->class_name = module_debug_intern(&info->built, name);
+  type->name = *name ? type->class_name : NULL;
   type->argument = argument;
   type->parts_listed = true;
   return type;
@@ -72,6 +86,28 @@ void type_define_struct(Type *type, const GArray *members, uint64_t size) {
   type->part_count = members->len;
   type->size = size;
 }
+
+Type *type_declare_union(DebugInfo *info, const char *name) {
+  Type *type = type_declare_struct(info, name, NULL);
+  type->kind = TYPE_UNION;
+  return type;
+}
+
+Type *type_declare_flags(DebugInfo *info, const char *name, unsigned size, const char *bits) {
+  Type *type = type_declare_struct(info, name, NULL);
+  g_auto(GStrv) names = g_strsplit(bits, " ", 0);
+  Enumerator *flags = module_debug_keep(type->owner, g_new(Enumerator, g_strv_length(names)));
+  for (unsigned bit = 0; names[bit]; bit++)
+    if (*names[bit] != '-')
+      flags[type->part_count++] =
+          (Enumerator){module_debug_intern(type->owner, names[bit]), (uint64_t)1 << bit};
+  type->kind = TYPE_ENUM;
+  type->size = size;
+  type->parts = flags;
+  return type;
+}
+
+bool type_is_flags(Type *type) { return type->kind == TYPE_ENUM && !type->die.debug; }
 
 Type *type_declare_string(DebugInfo *info, StringLayout layout) {
   Type *type = type_declare_struct(info, "std::string", NULL);
@@ -93,4 +129,17 @@ Type *type_array_of(Type *element, uint64_t length) {
   array->target = element;
   array->length = length;
   return array;
+}
+
+Type *type_reference_to(Type *type) {
+  Type *reference = type_create(type->owner, TYPE_REFERENCE, type_word_size(type));
+  reference->target = type;
+  return reference;
+}
+
+Type *type_function_of(Type *result, const char *parameters) {
+  Type *function = type_create(result->owner, TYPE_FUNCTION, SIZE_UNKNOWN);
+  function->target = result;
+  function->parameters = module_debug_intern(result->owner, parameters);
+  return function;
 }

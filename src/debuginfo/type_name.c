@@ -22,7 +22,8 @@ static const char *qualifier_of(Type *type) {
 
 /* The name of a type that has one, or NULL for one that is made from another. */
 static char *own_name(Type *type) {
-  if (!type->die.debug && type->name) return g_strdup(type->name);
+  if (!type->die.debug && type->name && (!type->target || type->target == type))
+    return g_strdup(type->name);
   if (type->kind == TYPE_STRUCT || type->kind == TYPE_UNION || type->kind == TYPE_ENUM) {
     const char *keyword = type->kind == TYPE_ENUM    ? "enum"
                           : type->kind == TYPE_UNION ? "union"
@@ -36,17 +37,21 @@ static char *own_name(Type *type) {
   return g_strdup(name || type->kind != TYPE_VOID ? name : "void");
 }
 
-static void spell(Type *type, GString *declarator, unsigned *steps);
+static void spell(Type *type, GString *declarator, Type **class, unsigned *steps);
 
 static void append_parameters(Type *function, GString *declarator, unsigned *steps) {
   const char *separator = "";
+  if (function->parameters) {
+    g_string_append(declarator, function->parameters);
+    return;
+  }
   g_string_append_c(declarator, '(');
   FOR_EACH_CHILD (child, &function->die) {
     g_autoptr(GString) parameter = g_string_new(NULL);
     if (die_tag(&child) == DW_TAG_unspecified_parameters)
       g_string_assign(parameter, "...");
     else if (die_tag(&child) == DW_TAG_formal_parameter && !die_flag(&child, DW_AT_artificial))
-      spell(type_of_die(&child), parameter, steps);
+      spell(type_of_die(&child), parameter, NULL, steps);
     else
       continue;
     g_string_append_printf(declarator, "%s%s", separator, parameter->str);
@@ -60,7 +65,18 @@ static void prepend_word(GString *declarator, const char *word) {
   g_string_prepend(declarator, word);
 }
 
-static void spell(Type *type, GString *declarator, unsigned *steps) {
+Type *type_behind_name(Type *type) {
+  return die_tag(&type->die) == DW_TAG_typedef ? type_next(type) : type;
+}
+
+static void spell(Type *type, GString *declarator, Type **class, unsigned *steps) {
+  while (class && type_behind_name(type) != type && ++*steps < TYPE_MAX_DEPTH)
+    type = type_next(type);
+  if (class && (type->kind == TYPE_STRUCT || type->kind == TYPE_UNION || type->kind == TYPE_ENUM)) {
+    *class = type;
+    prepend_word(declarator, CLASS_MARK);
+    return;
+  }
   g_autofree char *name = ++*steps > TYPE_MAX_DEPTH ? g_strdup("...") : own_name(type);
   if (name) {
     prepend_word(declarator, name);
@@ -73,7 +89,7 @@ static void spell(Type *type, GString *declarator, unsigned *steps) {
   if (type->kind == TYPE_POINTER || type->kind == TYPE_MEMBER_POINTER)
     g_string_prepend(declarator, type->kind == TYPE_POINTER ? "*" : "::*");
   if (type->kind == TYPE_REFERENCE)
-    g_string_prepend(declarator, die_tag(&type->die) == DW_TAG_reference_type ? "&" : "&&");
+    g_string_prepend(declarator, die_tag(&type->die) == DW_TAG_rvalue_reference_type ? "&&" : "&");
   if (type->kind == TYPE_ARRAY || type->kind == TYPE_FUNCTION) {
     if (declarator->len && strchr("*&:", declarator->str[0]))
       g_string_append_c(g_string_prepend_c(declarator, '('), ')');
@@ -84,16 +100,21 @@ static void spell(Type *type, GString *declarator, unsigned *steps) {
     else
       g_string_append_printf(declarator, "[%" G_GUINT64_FORMAT "]", type->length);
   }
-  spell(next, declarator, steps);
+  spell(next, declarator, class, steps);
   if (qualifier && !qualifies_pointer && !g_str_has_prefix(declarator->str, qualifier))
     prepend_word(declarator, qualifier);
 }
 
+char *type_spell_declaration(Type *type, const char *name, Type **class) {
+  GString *declarator = g_string_new(name);
+  unsigned steps = 0;
+  spell(type, declarator, class, &steps);
+  return g_string_free(declarator, FALSE);
+}
+
 const char *type_name(Type *type) {
   if (type->name) return type->name;
-  g_autoptr(GString) name = g_string_new(NULL);
-  unsigned steps = 0;
-  spell(type, name, &steps);
-  type->name = module_debug_intern(type->owner, name->str);
+  g_autofree char *name = type_spell_declaration(type, "", NULL);
+  type->name = module_debug_intern(type->owner, name);
   return type->name;
 }

@@ -18,6 +18,7 @@ struct Type {
   bool definition_sought, parts_listed, is_being_measured;
   StringLayout string_layout; /* of a built string */
   Type *argument;             /* of a built template */
+  const char *parameters;     /* of a built function */
   uint64_t alignment;
   int8_t is_dynamic; /* 1 or -1 once known */
   void *parts;       /* Member or Enumerator */
@@ -41,3 +42,9 @@ Type *type_next(Type *type);
 
 /* An attribute that is a constant, and not an expression or a reference. */
 bool die_constant(Die *die, unsigned name, uint64_t *value);
+
+#define CLASS_MARK "\1"
+
+/* Declares `name` as a `type`. With `class`, typedefs are spelled out, and CLASS_MARK stands for
+ * the struct, union or enum that the type is made from, if any. The caller frees it. */
+char *type_spell_declaration(Type *type, const char *name, Type **class);

@@ -1,7 +1,5 @@
-/* C's operators and conversions. */
-#include "coreinspect/debuginfo/spelling.h"
+/* C's operators. */
 #include "coreinspect/value/container.h"
-#include "coreinspect/value/dynamic.h"
 #include "tree.h"
 
 enum { LONGEST_COMPARED = 1 << 20 };
@@ -10,11 +8,7 @@ static Type *builtin(Inspector *inspector, const char *name) {
   return type_builtin(inspector_debug_info(inspector), name);
 }
 
-static bool has_kind(Value value, TypeKind kind) {
-  return value.type && type_kind(value.type) == kind;
-}
-
-static Value address_of(Inspector *inspector, Value value) {
+Value value_address(Inspector *inspector, Value value) {
   if (value.absence) return value;
   if (value.form != VALUE_IN_MEMORY && value.form != VALUE_OBJECT)
     return value_invalid(inspector, "this has no address: it is not in memory");
@@ -23,12 +17,11 @@ static Value address_of(Inspector *inspector, Value value) {
                             value.address);
 }
 
-/* The plain number or pointer that an operand stands for. */
-static Value decay(Inspector *inspector, Value value) {
+Value value_decay(Inspector *inspector, Value value) {
   value = value_as_number(inspector, value);
-  if (has_kind(value, TYPE_FUNCTION)) return address_of(inspector, value);
+  if (has_kind(value, TYPE_FUNCTION)) return value_address(inspector, value);
   if (has_kind(value, TYPE_ARRAY))
-    return address_of(inspector, value_dereference(inspector, value));
+    return value_address(inspector, value_dereference(inspector, value));
   g_auto(Container) container;
   container_open(&container, inspector, value);
   return container.kind == CONTAINER_POINTER || container.kind == CONTAINER_WRAPPER
@@ -167,7 +160,7 @@ Value apply_binary(Inspector *inspector, const char *operation, Value left, Valu
   if (is_string(inspector, left) || is_string(inspector, right))
     return text_binary(inspector, operation, value_referent(inspector, left),
                        value_referent(inspector, right));
-  Value operands[] = {decay(inspector, left), decay(inspector, right)};
+  Value operands[] = {value_decay(inspector, left), value_decay(inspector, right)};
   long double reals[2];
   for (size_t i = 0; i < 2; i++) {
     Absence absence = value_real(inspector, operands[i], &reals[i]);
@@ -197,7 +190,7 @@ Value apply_unary(Inspector *inspector, char operation, Value value) {
   Absence absence = PRESENT;
   switch (operation) {
     case '*': return value_dereference(inspector, value);
-    case '&': return address_of(inspector, value);
+    case '&': return value_address(inspector, value);
     case '~':
       return apply_binary(inspector, "^", value, value_from_integer(inspector, integer, -1));
     case '!':
@@ -208,76 +201,4 @@ Value apply_unary(Inspector *inspector, char operation, Value value) {
       return apply_binary(inspector, "*", value,
                           value_from_integer(inspector, integer, operation == '-' ? -1 : 1));
   }
-}
-
-static bool is_same_class(Type *type, const void *other) {
-  const char *name = type_class_name((Type *)other);
-  return *name && names_are_equal(type_class_name(type), name);
-}
-
-/* The part of `object`, or the whole around it, that is a `class`. */
-static bool convert_object(Inspector *inspector, Value object, Type *class, Value *converted) {
-  if (type_kind(class) != TYPE_STRUCT || !has_kind(object, TYPE_STRUCT)) return false;
-  if (value_find_base(inspector, object, is_same_class, class, converted) ||
-      value_find_base(inspector, value_most_derived(inspector, object), is_same_class, class,
-                      converted))
-    return true;
-  Value base;
-  Value probe = value_at(class, object.address);
-  if (object.form != VALUE_IN_MEMORY ||
-      !value_find_base(inspector, probe, is_same_class, object.type, &base) || base.absence)
-    return false;
-  *converted = value_at(class, object.address - (base.address - object.address));
-  return true;
-}
-
-static Value cast_to_pointer(Inspector *inspector, Type *type, Value value) {
-  if (value.form == VALUE_POINTS_TO) return value_part(value, 0, type);
-  uint64_t address = 0;
-  Absence absence = value_integer(inspector, value, &address);
-  if (absence) return value_unusable(inspector, value, absence, "a pointer or an integer");
-  Value converted;
-  if (address && has_kind(value, TYPE_POINTER) &&
-      convert_object(inspector, value_pointee(inspector, value, 0), type_target(type),
-                     &converted)) {
-    if (converted.absence) return value_absent(type, converted.absence);
-    address = converted.address;
-  }
-  return value_from_integer(inspector, type, address);
-}
-
-Value apply_cast(Inspector *inspector, Type *type, Value value) {
-  value = value_referent(inspector, value);
-  if (value.absence == ABSENT_INVALID) return value;
-  /* A symbol without DWARF has no type until a cast gives it one. */
-  if (value.absence || (!value.type && value.form == VALUE_IN_MEMORY))
-    return value_part(value, 0, type);
-  TypeKind kind = type_kind(type);
-  Value converted;
-  if (kind == TYPE_STRUCT || kind == TYPE_UNION)
-    return convert_object(inspector, value, type, &converted)
-               ? converted
-               : value_invalid(inspector, "this is no %s; cast its address to read it as one",
-                               type_name(type));
-  if (kind == TYPE_POINTER && value_is_object(value))
-    return value_from_integer(inspector, type, value.address);
-  value = decay(inspector, value);
-  if (kind == TYPE_POINTER) return cast_to_pointer(inspector, type, value);
-  if (kind != TYPE_FLOAT && kind != TYPE_BOOL && kind != TYPE_INTEGER && kind != TYPE_CHARACTER &&
-      kind != TYPE_ENUM)
-    return value_invalid(inspector, "nothing can be cast to %s", type_name(type));
-  long double real = 0;
-  Absence absence = value_real(inspector, value, &real);
-  if (absence) return value_unusable(inspector, value, absence, "a number");
-  if (kind == TYPE_FLOAT) return value_from_real(inspector, type, real);
-  WideWord integer = 0;
-  if (kind == TYPE_BOOL)
-    integer = real != 0;
-  else if (!has_kind(value, TYPE_FLOAT))
-    value_wide_integer(inspector, value, &integer);
-  else if (real > -0x1p126 && real < 0x1p126)
-    integer = (__int128)real;
-  else
-    return value_invalid(inspector, "this number does not fit an integer");
-  return value_from_integer(inspector, type, integer);
 }

@@ -92,9 +92,20 @@ static Value value_element(Inspector *inspector, Value sequence, Value key) {
 
 static Value evaluate_type(const Expr *expr, const Evaluation *evaluation) {
   Type *type = lookup_type(expr->text, evaluation);
-  if (!type) return value_invalid(evaluation->inspector, "there is no type %s", expr->text);
-  for (uint64_t i = 0; i < expr->number; i++) type = type_pointer_to(type);
-  return value_at(type, 0);
+  return type ? value_at(type, 0)
+              : value_invalid(evaluation->inspector, "there is no type %s", expr->text);
+}
+
+static Value derive_type(const Expr *expr, const Evaluation *evaluation) {
+  Value base = expr_evaluate(operand(expr, 0), evaluation);
+  if (base.absence) return base;
+  switch (*expr->text) {
+    case '*': return value_at(type_pointer_to(base.type), 0);
+    case '&':
+      return value_at(has_kind(base, TYPE_REFERENCE) ? base.type : type_reference_to(base.type), 0);
+    case '[': return value_at(type_array_of(base.type, expr->number), 0);
+    default: return value_at(type_function_of(base.type, expr->text), 0);
+  }
 }
 
 /* A definition sees only its parameters and the definitions before it, so none can recur. */
@@ -141,23 +152,8 @@ static Value evaluate_binding(const Expr *expr, const Evaluation *evaluation) {
     if (strcmp(binding->name, expr->text) == 0)
       return binding->body ? evaluate_definition(expr, binding, evaluation) : binding->value;
   Value fact;
-  if (lookup_frame_fact(expr, evaluation, &fact)) return fact;
-  const Position *position = &evaluation->position;
-  const Arch *arch = inspector_process(inspector)->arch;
-  for (unsigned i = 0; i < arch->register_count && (position->frame || evaluation->is_checking);
-       i++) {
-    bool is_named = is_operator(expr, arch->register_names[i]) ||
-                    (i == arch->pc && is_operator(expr, "pc")) ||
-                    (i == arch->sp && is_operator(expr, "sp"));
-    if (!is_named) continue;
-    Registers registers = {0};
-    if (position->frame) frame_registers(position->stack, position->frame, &registers);
-    Type *type = type_builtin(inspector_debug_info(inspector),
-                              i == arch->pc || i == arch->sp ? "void" : "long");
-    if (type_kind(type) == TYPE_VOID) type = type_pointer_to(type);
-    return registers_has(&registers, i) ? value_from_integer(inspector, type, registers.value[i])
-                                        : value_absent(type, ABSENT_NOT_SAVED);
-  }
+  if (lookup_frame_fact(expr, evaluation, &fact) || lookup_dollar(expr->text, evaluation, &fact))
+    return fact;
   for (const Binding *binding = evaluation->bindings; binding; binding = binding->outer)
     suggestions_offer(&suggestions, binding->name);
   g_autofree char *hint = suggestions_finish(&suggestions);
@@ -204,6 +200,7 @@ static Value evaluate_binary(const Expr *expr, const Evaluation *evaluation) {
       (left.absence == ABSENT_OVER_BUDGET || !is_absent(evaluation->inspector, left)))
     return left;
   Value right = expr_evaluate(operand(expr, 1), evaluation);
+  if (is_operator(expr, "@")) return apply_repeat(evaluation->inspector, left, right);
   if (!is_fallback) return apply_binary(evaluation->inspector, expr->text, left, right);
   /* "This thread never used it" says more than "there is no such name" does. */
   return right.absence == ABSENT_INVALID && left.absence != ABSENT_INVALID ? left : right;
@@ -248,12 +245,13 @@ static Value evaluate_node(const Expr *expr, const Evaluation *evaluation) {
                                : expr_evaluate(operand(expr, truth ? 1 : 2), evaluation);
     }
     case EXPR_TYPE: return evaluate_type(expr, evaluation);
+    case EXPR_DERIVED_TYPE: return derive_type(expr, evaluation);
     case EXPR_CAST: break;
   }
   Value type = expr_evaluate(operand(expr, 0), evaluation);
-  return type.absence
-             ? type
-             : apply_cast(inspector, type.type, expr_evaluate(operand(expr, 1), evaluation));
+  return type.absence ? type
+                      : apply_spelled_cast(inspector, expr->text, type.type,
+                                           expr_evaluate(operand(expr, 1), evaluation));
 }
 
 Value expr_evaluate(const Expr *expr, const Evaluation *evaluation) {

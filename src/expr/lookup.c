@@ -75,11 +75,6 @@ static bool find_class_static(const Evaluation *evaluation, Type *class, const c
                          &(StaticSearch){evaluation, name, value}, &base);
 }
 
-static bool is_undefined(Type *type, const void *unused) {
-  (void)unused;
-  return !type_definition(type);
-}
-
 Value lookup_member(const Evaluation *evaluation, Value object, const char *name) {
   Inspector *inspector = evaluation->inspector;
   if (value_is_object(object)) return object.model->attribute(object, name);
@@ -101,7 +96,7 @@ Value lookup_member(const Evaluation *evaluation, Value object, const char *name
                           object.form == VALUE_IN_MEMORY ? ABSENT_NO_DEBUG_INFO : ABSENT_INVALID,
                           "a struct");
   Value undefined;
-  if (value_find_base(inspector, value_most_derived(inspector, object), is_undefined, NULL,
+  if (value_find_base(inspector, value_most_derived(inspector, object), type_is_undefined, NULL,
                       &undefined))
     return value_absent(NULL, ABSENT_NO_DEBUG_INFO);
 

@@ -1,14 +1,7 @@
 /* A recursive-descent parser that reads characters directly: C++ names have no token boundaries. */
 #include <errno.h>
 
-#include "tree.h"
-
-typedef struct {
-  const char *start, *at;
-  const Evaluation *context;
-  unsigned depth;
-  SyntaxError *error;
-} Parser;
+#include "parser.h"
 
 static Expr *parse_expression(Parser *parser);
 static Expr *parse_unary(Parser *parser);
@@ -33,8 +26,7 @@ static void complain(Parser *parser, const char *at, const char *format, ...) {
 
 static bool has_failed(const Parser *parser) { return parser->error->message; }
 
-/* Takes over `text`. After a mistake nodes are still made, so that callers need no checks. */
-static Expr *node(const Parser *parser, ExprKind kind, const char *at, char *text) {
+Expr *parser_node(const Parser *parser, ExprKind kind, const char *at, char *text) {
   Expr *expr = g_new0(Expr, 1);
   expr->kind = kind;
   expr->column = at - parser->start + 1;
@@ -43,7 +35,7 @@ static Expr *node(const Parser *parser, ExprKind kind, const char *at, char *tex
   return expr;
 }
 
-static Expr *with(Parser *parser, Expr *expr, Expr *child) {
+Expr *parser_attach(Parser *parser, Expr *expr, Expr *child) {
   g_ptr_array_add(expr->operands, child);
   expr->height = MAX(expr->height, child->height + 1);
   if (expr->height > EXPR_MAX_NESTING)
@@ -51,19 +43,14 @@ static Expr *with(Parser *parser, Expr *expr, Expr *child) {
   return expr;
 }
 
-static const char *skip_spaces(Parser *parser) {
-  while (g_ascii_isspace(*parser->at)) parser->at++;
-  return parser->at;
-}
-
-static bool accept(Parser *parser, const char *token) {
+bool parser_accept(Parser *parser, const char *token) {
   if (has_failed(parser) || !g_str_has_prefix(skip_spaces(parser), token)) return false;
   parser->at += strlen(token);
   return true;
 }
 
 static void expect(Parser *parser, const char *token) {
-  if (!accept(parser, token)) complain(parser, parser->at, "expected \"%s\"", token);
+  if (!parser_accept(parser, token)) complain(parser, parser->at, "expected \"%s\"", token);
 }
 
 static size_t identifier_length(const char *at) {
@@ -81,8 +68,7 @@ static size_t template_arguments_length(const char *at) {
   return 0;
 }
 
-/* Template arguments belong to a name only before "::", or at the end of a type. */
-static size_t name_length(const char *start, bool is_type) {
+size_t qualified_name_length(const char *start, bool is_type) {
   static const char anonymous[] = "(anonymous namespace)";
   const char *at = start + (g_str_has_prefix(start, "::") ? 2 : 0);
   for (const char *end = start;; at += 2) {
@@ -119,7 +105,7 @@ static Expr *parse_number(Parser *parser) {
   Expr *expr = NULL;
   if (real_end > end && strchr(".eEpP", *end)) {
     bool is_single = g_ascii_tolower(*real_end) == 'f';
-    expr = node(parser, EXPR_REAL, start, g_strdup(is_single ? "float" : "double"));
+    expr = parser_node(parser, EXPR_REAL, start, g_strdup(is_single ? "float" : "double"));
     end = real_end + is_single;
   } else {
     if (errno) complain(parser, start, "this number does not fit 64 bits");
@@ -128,8 +114,8 @@ static Expr *parse_number(Parser *parser) {
     bool may_be_unsigned = is_unsigned || *start == '0';
     bool is_long = strcspn(end, "lL") < suffix || number > (may_be_unsigned ? UINT_MAX : INT_MAX);
     is_unsigned |= number > (is_long ? (uint64_t)LONG_MAX : INT_MAX);
-    expr = node(parser, EXPR_NUMBER, start,
-                g_strconcat(is_unsigned ? "unsigned " : "", is_long ? "long" : "int", NULL));
+    expr = parser_node(parser, EXPR_NUMBER, start,
+                       g_strconcat(is_unsigned ? "unsigned " : "", is_long ? "long" : "int", NULL));
     end += suffix;
   }
   expr->number = number;
@@ -140,9 +126,9 @@ static Expr *parse_number(Parser *parser) {
 }
 
 static Expr *parse_operands(Parser *parser, Expr *call) {
-  if (accept(parser, ")")) return call;
-  do with(parser, call, parse_expression(parser));
-  while (accept(parser, ","));
+  if (parser_accept(parser, ")")) return call;
+  do parser_attach(parser, call, parse_expression(parser));
+  while (parser_accept(parser, ","));
   expect(parser, ")");
   return call;
 }
@@ -161,23 +147,24 @@ static Expr *parse_name(Parser *parser) {
     const char *word, *type;
   } keywords[] = {{"false", "bool"}, {"true", "bool"}, {"NULL", "long"}, {"nullptr", "long"}};
   const char *start = parser->at;
-  parser->at += name_length(start, false);
+  parser->at += qualified_name_length(start, false);
   g_autofree char *name = g_strndup(start, parser->at - start);
   for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
     if (strcmp(name, keywords[i].word) != 0) continue;
-    Expr *constant = node(parser, EXPR_NUMBER, start, g_strdup(keywords[i].type));
+    Expr *constant = parser_node(parser, EXPR_NUMBER, start, g_strdup(keywords[i].type));
     constant->number = strcmp(name, "true") == 0;
     return constant;
   }
-  Expr *expr = node(parser, accept(parser, "(") ? EXPR_CALL : EXPR_NAME, start, g_strdup(name));
+  Expr *expr = parser_node(parser, parser_accept(parser, "(") ? EXPR_CALL : EXPR_NAME, start,
+                           g_strdup(name));
   return expr->kind == EXPR_CALL ? parse_arguments(parser, expr) : expr;
 }
 
 /* 'c' is a character, 'file.c'::name a static, and anything else in single quotes a name. */
 static Expr *parse_single_quoted(Parser *parser) {
   const char *start = parser->at;
-  Expr *expr = node(parser, EXPR_NAME, start, parse_quoted(parser));
-  size_t length = g_str_has_prefix(parser->at, "::") ? name_length(parser->at, false) : 0;
+  Expr *expr = parser_node(parser, EXPR_NAME, start, parse_quoted(parser));
+  size_t length = g_str_has_prefix(parser->at, "::") ? qualified_name_length(parser->at, false) : 0;
   expr->is_quoted = !length;
   if (length) {
     g_autofree char *scope = expr->text;
@@ -194,21 +181,53 @@ static Expr *parse_single_quoted(Parser *parser) {
   return expr;
 }
 
+static Expr *expect_type(Parser *parser, const char *closer) {
+  Expr *type = parse_type(parser, closer, true);
+  if (!type) complain(parser, parser->at, "expected a type and \"%s\"", closer);
+  return type ? type : parser_node(parser, EXPR_TYPE, parser->at, NULL);
+}
+
+/* NULL unless one of C++'s casts comes next. */
+static Expr *try_named_cast(Parser *parser) {
+  static const char *const keywords[] = {"static_cast", "dynamic_cast", "reinterpret_cast",
+                                         "const_cast", NULL};
+  const char *start = parser->at;
+  g_autofree char *word = g_strndup(start, identifier_length(start));
+  if (!g_strv_contains(keywords, word)) return NULL;
+  parser->at += strlen(word);
+  Expr *cast = parser_node(parser, EXPR_CAST, start, g_steal_pointer(&word));
+  expect(parser, "<");
+  parser_attach(parser, cast, expect_type(parser, ">"));
+  expect(parser, "(");
+  parser_attach(parser, cast, parse_expression(parser));
+  expect(parser, ")");
+  return cast;
+}
+
+/* $name, or an earlier value: $, $$, $$2 or $2. */
+static Expr *parse_dollar(Parser *parser) {
+  const char *start = parser->at++;
+  size_t length = identifier_length(parser->at);
+  if (!length) parser->at += *parser->at == '$';
+  parser->at += length ? length : strspn(parser->at, G_CSET_DIGITS);
+  Expr *use =
+      parser_node(parser, EXPR_BINDING, start, g_strndup(start + 1, parser->at - start - 1));
+  return length && parser_accept(parser, "(") ? parse_operands(parser, use) : use;
+}
+
 static Expr *parse_primary(Parser *parser) {
   const char *start = skip_spaces(parser);
+  Expr *cast = try_named_cast(parser);
+  if (cast) return cast;
   if (g_ascii_isdigit(*start)) return parse_number(parser);
-  if (name_length(start, false)) return parse_name(parser);
-  if (*start == '"') return node(parser, EXPR_TEXT, start, parse_quoted(parser));
+  if (qualified_name_length(start, false)) return parse_name(parser);
+  if (*start == '"') return parser_node(parser, EXPR_TEXT, start, parse_quoted(parser));
   if (*start == '\'') return parse_single_quoted(parser);
-  if (accept(parser, "`")) return parse_template(parser, '`');
-  if (*start == '$' && identifier_length(start + 1)) {
-    parser->at += 1 + identifier_length(start + 1);
-    Expr *use = node(parser, EXPR_BINDING, start, g_strndup(start + 1, parser->at - start - 1));
-    return accept(parser, "(") ? parse_operands(parser, use) : use;
-  }
-  if (!accept(parser, "(")) {
+  if (parser_accept(parser, "`")) return parse_template(parser, '`');
+  if (*start == '$') return parse_dollar(parser);
+  if (!parser_accept(parser, "(")) {
     complain(parser, start, *start ? "expected a value here" : "a value is missing at the end");
-    return node(parser, EXPR_TEXT, start, NULL);
+    return parser_node(parser, EXPR_TEXT, start, NULL);
   }
   Expr *inner = parse_expression(parser);
   expect(parser, ")");
@@ -222,8 +241,8 @@ static Expr *parse_member(Parser *parser, Expr *object) {
   parser->at += digits ? digits : identifier_length(start);
   if (parser->at == start) complain(parser, start, "expected the name of a member");
   char *name = g_strdup_printf("%s%.*s", digits ? "__" : "", (int)(parser->at - start), start);
-  Expr *expr = with(parser, node(parser, EXPR_MEMBER, start, name), object);
-  if (!accept(parser, "(")) return expr;
+  Expr *expr = parser_attach(parser, parser_node(parser, EXPR_MEMBER, start, name), object);
+  if (!parser_accept(parser, "(")) return expr;
   expr->kind = EXPR_CALL;
   return parse_arguments(parser, expr);
 }
@@ -231,11 +250,11 @@ static Expr *parse_member(Parser *parser, Expr *object) {
 static Expr *parse_postfix(Parser *parser) {
   for (Expr *expr = parse_primary(parser);;) {
     const char *at = skip_spaces(parser);
-    if (accept(parser, ".") || accept(parser, "->")) {
+    if (parser_accept(parser, ".") || parser_accept(parser, "->")) {
       expr = parse_member(parser, expr);
-    } else if (accept(parser, "[")) {
-      expr = with(parser, node(parser, EXPR_INDEX, at, NULL), expr);
-      with(parser, expr, parse_expression(parser));
+    } else if (parser_accept(parser, "[")) {
+      expr = parser_attach(parser, parser_node(parser, EXPR_INDEX, at, NULL), expr);
+      parser_attach(parser, expr, parse_expression(parser));
       expect(parser, "]");
     } else {
       return expr;
@@ -243,77 +262,41 @@ static Expr *parse_postfix(Parser *parser) {
   }
 }
 
-static bool is_one_of(const char *word, size_t length, const char *list) {
-  g_autofree char *pattern = g_strdup_printf(" %.*s ", (int)length, word);
-  return strstr(list, pattern);
-}
-
 /* Reads "(type)" if that is what comes next, and otherwise nothing. */
 static Expr *try_type(Parser *parser) {
-  const char *open = skip_spaces(parser);
-  if (*open != '(' || name_length(open, false)) return NULL;
   Parser ahead = *parser;
-  ahead.at++;
-  const char *start = skip_spaces(&ahead);
-  g_autoptr(GString) name = g_string_new(NULL);
-  bool is_certain = false;
-  uint64_t stars = 0;
-  for (;;) {
-    const char *word = skip_spaces(&ahead);
-    size_t length = name_length(word, true);
-    if (accept(&ahead, "*")) {
-      stars++;
-    } else if (*word == '\'' && !name->len && strchr(word + 1, '\'')) {
-      ahead.at = strchr(word + 1, '\'') + 1;
-      g_string_append_len(name, word + 1, ahead.at - word - 2);
-    } else if (is_one_of(word, length, " const volatile struct class union enum ")) {
-      is_certain = true;
-      ahead.at += length;
-    } else if (length && !stars) {
-      is_certain |=
-          is_one_of(word, length, " void bool char short int long signed unsigned float double ");
-      g_string_append_printf(name, "%s%.*s", name->len ? " " : "", (int)length, word);
-      ahead.at += length;
-    } else {
-      break;
-    }
-  }
-  if (!name->len || !accept(&ahead, ")")) return NULL;
-  const char *next = skip_spaces(&ahead);
-  is_certain |= stars || name_length(next, false) || g_ascii_isdigit(*next) ||
-                (*next && strchr("($'~", *next));
-  if (!is_certain && !(parser->context ? name_is_type(name->str, parser->context)
-                                       : g_str_has_suffix(name->str, "_t")))
-    return NULL;
-  parser->at = ahead.at;
-  Expr *type = node(parser, EXPR_TYPE, start, g_strdup(name->str));
-  type->number = stars;
+  if (qualified_name_length(skip_spaces(&ahead), false) || !parser_accept(&ahead, "(")) return NULL;
+  Expr *type = parse_type(&ahead, ")", false);
+  if (type) parser->at = ahead.at;
   return type;
 }
 
 static Expr *parse_prefixed(Parser *parser) {
   const char *start = skip_spaces(parser);
-  if (identifier_length(start) == strlen("sizeof") && accept(parser, "sizeof")) {
+  if (identifier_length(start) == strlen("sizeof") && parser_accept(parser, "sizeof")) {
     Expr *type = try_type(parser);
-    return with(parser, node(parser, EXPR_UNARY, start, g_strdup("sizeof")),
-                type ? type : parse_unary(parser));
+    return parser_attach(parser, parser_node(parser, EXPR_UNARY, start, g_strdup("sizeof")),
+                         type ? type : parse_unary(parser));
   }
   if (g_str_has_prefix(start, "++") || g_str_has_prefix(start, "--"))
     complain(parser, start, "a core cannot be changed");
   if (*start && strchr("-+!~*&", *start)) {
     parser->at++;
-    return with(parser, node(parser, EXPR_UNARY, start, g_strndup(start, 1)), parse_unary(parser));
+    return parser_attach(parser, parser_node(parser, EXPR_UNARY, start, g_strndup(start, 1)),
+                         parse_unary(parser));
   }
-  Expr *type = try_type(parser);
+  bool is_at_address = parser_accept(parser, "{");
+  Expr *type = is_at_address ? expect_type(parser, "}") : try_type(parser);
   if (!type) return parse_postfix(parser);
-  Expr *cast = with(parser, node(parser, EXPR_CAST, start, NULL), type);
-  return with(parser, cast, parse_unary(parser));
+  Expr *cast = parser_attach(
+      parser, parser_node(parser, EXPR_CAST, start, g_strdup(is_at_address ? "{" : "")), type);
+  return parser_attach(parser, cast, parse_unary(parser));
 }
 
 static Expr *parse_nested(Parser *parser, Expr *(*parse)(Parser *)) {
   if (parser->depth > 2 * EXPR_MAX_NESTING)
     complain(parser, parser->at, "this nests deeper than %d levels", EXPR_MAX_NESTING);
-  if (has_failed(parser)) return node(parser, EXPR_TEXT, parser->at, NULL);
+  if (has_failed(parser)) return parser_node(parser, EXPR_TEXT, parser->at, NULL);
   parser->depth++;
   Expr *expr = parse(parser);
   parser->depth--;
@@ -329,7 +312,7 @@ static Expr *parse_binary(Parser *parser, int lowest) {
     int precedence;
   } operators[] = {{"??", 1}, {"||", 2}, {"&&", 3}, {"==", 7}, {"!=", 7}, {"<<", 9}, {">>", 9},
                    {"<=", 8}, {">=", 8}, {"|", 4},  {"^", 5},  {"&", 6},  {"<", 8},  {">", 8},
-                   {"+", 10}, {"-", 10}, {"*", 11}, {"/", 11}, {"%", 11}};
+                   {"@", 10}, {"+", 11}, {"-", 11}, {"*", 12}, {"/", 12}, {"%", 12}};
   Expr *left = parse_unary(parser);
   while (!has_failed(parser)) {
     const char *at = skip_spaces(parser);
@@ -340,8 +323,9 @@ static Expr *parse_binary(Parser *parser, int lowest) {
       complain(parser, at, "a core cannot be changed; compare with \"==\"");
     if (i == G_N_ELEMENTS(operators) || operators[i].precedence < lowest) break;
     parser->at = after;
-    left = with(parser, node(parser, EXPR_BINARY, at, g_strdup(operators[i].spelling)), left);
-    with(parser, left, parse_binary(parser, operators[i].precedence + 1));
+    left = parser_attach(
+        parser, parser_node(parser, EXPR_BINARY, at, g_strdup(operators[i].spelling)), left);
+    parser_attach(parser, left, parse_binary(parser, operators[i].precedence + 1));
   }
   return left;
 }
@@ -349,29 +333,30 @@ static Expr *parse_binary(Parser *parser, int lowest) {
 static Expr *parse_conditional(Parser *parser) {
   Expr *condition = parse_binary(parser, 1);
   const char *at = skip_spaces(parser);
-  if (!accept(parser, "?")) return condition;
-  Expr *expr = with(parser, node(parser, EXPR_CONDITIONAL, at, NULL), condition);
-  with(parser, expr, parse_expression(parser));
+  if (!parser_accept(parser, "?")) return condition;
+  Expr *expr = parser_attach(parser, parser_node(parser, EXPR_CONDITIONAL, at, NULL), condition);
+  parser_attach(parser, expr, parse_expression(parser));
   expect(parser, ":");
-  return with(parser, expr, parse_expression(parser));
+  return parser_attach(parser, expr, parse_expression(parser));
 }
 
 static Expr *parse_expression(Parser *parser) { return parse_nested(parser, parse_conditional); }
 
 static Expr *parse_template(Parser *parser, char closer) {
   const char *start = parser->at;
-  Expr *template = node(parser, EXPR_TEMPLATE, start, NULL);
+  Expr *template = parser_node(parser, EXPR_TEMPLATE, start, NULL);
   while (*parser->at && *parser->at != closer && !has_failed(parser)) {
     const char *at = parser->at;
     size_t length = strcspn(at, closer ? "{}`" : "{}");
     if (length || at[0] == at[1]) {
-      with(parser, template, node(parser, EXPR_TEXT, at, g_strndup(at, MAX(length, 1))));
+      parser_attach(parser, template,
+                    parser_node(parser, EXPR_TEXT, at, g_strndup(at, MAX(length, 1))));
       parser->at += length ? length : 2;
     } else if (*at == '}') {
       complain(parser, at, "this \"}\" closes nothing; write \"}}\" for a brace");
     } else {
       parser->at++;
-      with(parser, template, parse_expression(parser));
+      parser_attach(parser, template, parse_expression(parser));
       expect(parser, "}");
     }
   }
@@ -391,6 +376,13 @@ Expr *expr_parse(const char *text, const Evaluation *context, SyntaxError *error
   *error = (SyntaxError){0};
   Parser parser = {text, text, context, .error = error};
   return finish(&parser, parse_expression(&parser));
+}
+
+Expr *expr_parse_type(const char *text, const Evaluation *context) {
+  SyntaxError error = {0};
+  Expr *type = parse_type(&(Parser){text, text, context, .error = &error}, "", false);
+  g_free(error.message);
+  return type;
 }
 
 Expr *template_parse(const char *text, SyntaxError *error) {

@@ -15,8 +15,9 @@ typedef enum {
   EXPR_UNARY,
   EXPR_BINARY,
   EXPR_CONDITIONAL,
-  EXPR_TYPE, /* `text` with `number` stars */
-  EXPR_CAST, /* of a type and a value */
+  EXPR_TYPE,
+  EXPR_DERIVED_TYPE, /* from its operand, by "*", "&", "[" with `number` elements, or parameters */
+  EXPR_CAST, /* of a type and a value; `text` is C++'s keyword, "{" for {type}address, or empty */
 } ExprKind;
 
 struct Expr {
@@ -66,7 +67,28 @@ bool lookup_frame_fact(const Expr *name, const Evaluation *evaluation, Value *fa
 /* arithmetic.c */
 Value apply_unary(Inspector *inspector, char operation, Value value);
 Value apply_binary(Inspector *inspector, const char *operation, Value left, Value right);
+/* The plain number or pointer that an operand stands for. */
+Value value_decay(Inspector *inspector, Value value);
+Value value_address(Inspector *inspector, Value value);
+
+static inline bool has_kind(Value value, TypeKind kind) {
+  return value.type && type_kind(value.type) == kind;
+}
+
+/* For value_find_base. */
+static inline bool type_is_undefined(Type *type, const void *unused G_GNUC_UNUSED) {
+  return !type_definition(type);
+}
+
+/* casts.c */
 Value apply_cast(Inspector *inspector, Type *type, Value value);
+/* `how` is the text of an EXPR_CAST. */
+Value apply_spelled_cast(Inspector *inspector, const char *how, Type *type, Value value);
+/* first@count */
+Value apply_repeat(Inspector *inspector, Value first, Value count);
+
+/* dollars.c: false if the name, which lacks its $, is none of them. */
+bool lookup_dollar(const char *name, const Evaluation *evaluation, Value *value);
 
 /* objects.c: false unless this is == or != and they are not two numbers or two texts. */
 bool compare_identity(Inspector *inspector, const char *operation, Value left, Value right,

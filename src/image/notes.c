@@ -37,14 +37,15 @@ Bytes notes_find_build_id(Bytes notes, uint64_t alignment) {
 }
 
 /* The kernel's elf_prstatus: the signal, two masks, four ids and four two-word times. */
-static void read_thread(Core *core, Bytes status) {
+static void read_thread(Core *core, Bytes status, Cursor rest) {
   enum { SIGNAL = 12, MASKS = 16, IDS_SIZE = 16 };
   uint64_t word = status.platform.word_size;
   uint64_t ids = MASKS + 2 * word;
   Thread thread = {.tid = (int32_t)bytes_uint(status, ids, 4), .cpu.system_call = -1};
-  if (!core->arch->read_status(bytes_slice(status, ids + IDS_SIZE + 8 * word, status.size),
-                               &thread.cpu))
-    return;
+  thread.number = core->threads->len + 1;
+  thread.status = bytes_slice(status, ids + IDS_SIZE + 8 * word, status.size);
+  thread.notes = cursor_take(&rest, rest.left);
+  if (!core->arch->read_status(thread.status, &thread.cpu)) return;
   if (core->threads->len == 0) core->signal.number = (int)bytes_uint(status, SIGNAL, 2);
   g_array_append_val(core->threads, thread);
 }
@@ -60,6 +61,16 @@ static void add_to_thread(const Arch *arch, const Note *note, Thread *thread) {
     thread->vector_registers =
         bytes_slice(note->data, arch->vector_area_offset,
                     (uint64_t)arch->vector_register_count * ARCH_VECTOR_SIZE);
+}
+
+Bytes thread_find_note(const Thread *thread, uint32_t type) {
+  Cursor cursor = cursor_over(thread->notes);
+  for (Note note; note_next(&cursor, 4, &note);) {
+    if (!note_is_from(&note, "CORE") && !note_is_from(&note, "LINUX")) continue;
+    if (note.type == NT_PRSTATUS) break;
+    if (note.type == type) return note.data;
+  }
+  return (Bytes){0};
 }
 
 /* The start of elf_prpsinfo differs between CPUs, but it ends with four ids and two strings. */
@@ -131,7 +142,7 @@ void core_add_notes(Core *core, GBytes *notes) {
       core_read_live_facts(core, note.data);
     if (!note_is_from(&note, "CORE")) continue;
     switch (note.type) {
-      case NT_PRSTATUS: read_thread(core, note.data); break;
+      case NT_PRSTATUS: read_thread(core, note.data, cursor); break;
       case NT_PRPSINFO: read_process_info(core, note.data); break;
       case NT_AUXV: core->auxv = note.data; break;
       case NT_FILE: read_mappings(core, note.data); break;

@@ -160,7 +160,7 @@ static void render_arguments_below(Page *page, Columns columns, const GPtrArray 
   page_end_line(page);
 }
 
-void render_variables(Page *page, size_t indent, const json_t *frame, const char *key) {
+static void render_variables(Page *page, size_t indent, const json_t *frame, const char *key) {
   FOR_EACH_ITEM (variable, frame, key) {
     g_autofree char *value = variable_text(variable);
     page_move_to(page, indent);

@@ -28,7 +28,6 @@ const char *runtime_of(const json_t *frame);
 bool render_frames_like(Page *page, const json_t *thread, const json_t *other);
 /* `blame` may be NULL. */
 void render_frames(Page *page, const json_t *thread, const json_t *blame);
-void render_variables(Page *page, size_t indent, const json_t *frame, const char *key);
 void render_registers(Page *page, const json_t *owner);
 void render_source(Page *page, size_t indent, const json_t *source);
 void render_rows(Page *page, const json_t *section);

@@ -8,47 +8,28 @@ void render_report_summary(GString *out, const json_t *report, const RenderOptio
   page_note(&page, "Type `help` for the commands.");
 }
 
-static const json_t *own_frame_of(const json_t *thread) {
-  FOR_EACH_ITEM (frame, thread, "frames")
-    if (get_integer(frame, "index") >= get_integer(thread, "own_frame")) return frame;
-  return json_array_get(json_object_get(thread, "woven"), 0);
-}
-
-void render_thread_list(GString *out, const json_t *report, long long selected,
-                        const RenderOptions *options) {
-  Page page = {.out = out, .options = options};
-  g_autoptr(GPtrArray) leaders = g_ptr_array_new();
-  FOR_EACH_ITEM (thread, report, "threads") {
-    if (get_integer(thread, "group") >= leaders->len) g_ptr_array_add(leaders, (void *)thread);
-    const json_t *leader = leaders->pdata[MIN(get_integer(thread, "group"), leaders->len - 1)];
-    const json_t *frame = own_frame_of(leader);
-    g_autofree char *place = source_place(frame);
-    long long tid = get_integer(thread, "tid");
-    page_writef(&page, STYLE_STRONG, "%c %-8lld", tid == selected ? '*' : ' ', tid);
-    page_writef(&page, STYLE_NAME, "%s  ", get_string_or(frame, "function", "??"));
-    page_line(&page, STYLE_PLACE, *place ? place : get_string_or(frame, "module", ""));
-  }
-}
-
 void render_one_thread(GString *out, const json_t *thread, const RenderOptions *options) {
-  render_frames(&(Page){.out = out, .options = options}, thread, NULL);
+  Page page = {.out = out, .options = options};
+  render_frames(&page, thread, NULL);
+  long long more = get_integer(thread, "more_frames");
+  g_autofree char *count = text_count(more);
+  if (more) page_linef(&page, STYLE_FAINT, "  ... and %s more frame%s", count, plural(more));
 }
 
-void render_one_frame(GString *out, const json_t *frame, FrameParts parts,
-                      const RenderOptions *options) {
+void render_one_frame(GString *out, const json_t *frame, const RenderOptions *options) {
+  json_t *thread = json_pack("{s[O] ss}", "frames", frame, "end", "outermost");
+  render_one_thread(out, thread, options);
+  json_decref(thread);
+}
+
+void render_listing(GString *out, const json_t *source, const RenderOptions *options) {
   Page page = {.out = out, .options = options};
-  if (parts == FRAME_REGISTERS) {
-    render_registers(&page, frame);
-  } else if (parts == FRAME_VARIABLES) {
-    render_variables(&page, 0, frame, "arguments");
-    render_variables(&page, 0, frame, "locals");
-    if (!json_object_get(frame, "locals")) g_string_append(out, "This frame has no debug info.\n");
-  } else {
-    json_t *call = json_copy((json_t *)frame);
-    json_object_del(call, "locals");
-    json_t *thread = json_pack("{s[o] ss}", "frames", call, "end", "outermost");
-    render_frames(&page, thread, NULL);
-    json_decref(thread);
+  FOR_EACH_ITEM (line, source, "lines") {
+    bool is_marked = get_integer(line, "number") == get_integer(source, "line");
+    const char *text = get_string_or(line, "text", "");
+    page_writef(&page, STYLE_FAINT, "%s%5lld |%s", is_marked ? "=>" : "  ",
+                get_integer(line, "number"), *text ? " " : "");
+    page_line(&page, is_marked ? STYLE_STRONG : STYLE_PLAIN, text);
   }
 }
 

@@ -1,7 +1,7 @@
 /* What `print` and the shell are told. */
 #include "reporter.h"
 
-static json_t *build_answer(Reporter *reporter, const Answer *answer) {
+json_t *reporter_answer(Reporter *reporter, const Answer *answer) {
   json_t *entry = json_pack("{so}", "expression", reporter_text(reporter, answer->expression));
   put_reading(reporter, entry, reporter_text(reporter, answer->type), answer->result.absence,
               answer->text);
@@ -17,7 +17,7 @@ static json_t *build_answer(Reporter *reporter, const Answer *answer) {
 json_t *reporter_values(Reporter *reporter, Focus focus, const Answer *answers, size_t count) {
   json_t *values = json_array();
   for (size_t i = 0; i < count; i++)
-    json_array_append_new(values, build_answer(reporter, &answers[i]));
+    json_array_append_new(values, reporter_answer(reporter, &answers[i]));
   LogicalFrame frame = focus_frame(focus);
   g_autofree char *label = frame.runtime ? frame_list_label(focus.thread->list, focus.index) : NULL;
   return json_pack("{si si so so so}", "format", REPORT_FORMAT, "tid", focus.thread->id, "frame",
@@ -47,22 +47,11 @@ json_t *reporter_holders(Reporter *reporter, const GArray *holders, bool is_comp
   return json_pack("{so sb}", "holders", entries, "complete", is_complete);
 }
 
-json_t *reporter_backtrace(Reporter *reporter, const LogicalThread *thread) {
-  reporter->labels_frames = true;
-  json_t *entry = build_thread(reporter, &(ListedThread){thread, .leads_group = true});
-  reporter->labels_frames = false;
-  return entry;
-}
-
 json_t *reporter_frame(Reporter *reporter, Focus focus) {
-  LogicalFrame frame = focus_frame(focus);
   g_auto(SearchScope) scope G_GNUC_UNUSED =
       search_everywhere(inspector_debug_info(reporter->inspector));
   reporter->labels_frames = true;
-  json_t *entry = build_frame(reporter, focus.thread->list, focus.index, true);
+  json_t *entry = build_frame(reporter, focus.thread->list, focus.index, false);
   reporter->labels_frames = false;
-  Registers registers = {0};
-  if (frame.position.frame) frame_registers(frame.position.stack, frame.position.frame, &registers);
-  put(entry, "registers", build_registers(reporter, &registers));
   return entry;
 }

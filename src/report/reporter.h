@@ -66,6 +66,8 @@ void summary_append_message(GString *summary, const char *program, const char *m
 json_t *build_thread(Reporter *reporter, const ListedThread *listed);
 /* Sets "threads" and "outlines". */
 void put_threads(Reporter *reporter, json_t *report);
+void put_thread_name(Reporter *reporter, json_t *entry, const Stack *stack);
+void put_stack_end(Reporter *reporter, json_t *entry, const LogicalThread *thread);
 json_t *build_registers(Reporter *reporter, const Registers *registers);
 /* Sets a thread's "folds" and "frames", which are what a native debugger shows, and its "woven". */
 void put_frames(Reporter *reporter, json_t *entry, const LogicalThread *thread);

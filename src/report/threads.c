@@ -23,7 +23,7 @@ static json_t *build_wait(Reporter *reporter, const Wait *wait) {
   return entry;
 }
 
-static void put_name(Reporter *reporter, json_t *entry, const Stack *stack) {
+void put_thread_name(Reporter *reporter, json_t *entry, const Stack *stack) {
   /* A thread that was given no name has the program's. */
   const char *given = stack->thread->name;
   if (given && *given && g_strcmp0(given, reporter->process->core->command) != 0)
@@ -36,22 +36,27 @@ static void put_name(Reporter *reporter, json_t *entry, const Stack *stack) {
   }
 }
 
+void put_stack_end(Reporter *reporter, json_t *entry, const LogicalThread *thread) {
+  const Stack *stack = thread->list.stack;
+  StackEnd end = stack ? stack->end : thread->end ? END_NOT_DUMPED : END_OUTERMOST;
+  put(entry, "end", json_string_nocheck(stack_end_name(end)));
+  if (end == END_BAD_RETURN_ADDRESS)
+    put(entry, "bad_return_address", reporter_address(reporter, stack->bad_return_address));
+}
+
 static json_t *describe_thread(Reporter *reporter, const ListedThread *listed, bool has_frames) {
   const LogicalThread *thread = listed->thread;
   const Stack *stack = thread->list.stack;
   const Classifier *classifier = &analysis_facts(reporter->analysis)->classifier;
-  StackEnd end = stack ? stack->end : thread->end ? END_NOT_DUMPED : END_OUTERMOST;
   json_t *entry = json_object();
   put(entry, "tid", json_integer(thread->id));
   if (thread->kind) put(entry, "kind", reporter_name(reporter, thread->kind));
   if (thread->count) put(entry, "count", json_integer((json_int_t)thread->count));
   if (thread->state) put(entry, "state", reporter_text(reporter, thread->state));
   if (thread->creator) put(entry, "started_by", build_runtime_place(reporter, thread->creator));
-  if (!thread->kind) put_name(reporter, entry, stack);
+  if (!thread->kind) put_thread_name(reporter, entry, stack);
   put(entry, "group", json_integer(listed->group));
-  put(entry, "end", json_string_nocheck(stack_end_name(end)));
-  if (end == END_BAD_RETURN_ADDRESS)
-    put(entry, "bad_return_address", reporter_address(reporter, stack->bad_return_address));
+  put_stack_end(reporter, entry, thread);
   if (listed->wait) put(entry, "wait", build_wait(reporter, listed->wait));
   if (has_frames && stack) put(entry, "own_frame", json_integer(stack_blame(classifier, stack, 0)));
   put(entry, "frame_count", json_integer(frame_list_length(native_frames(stack))));

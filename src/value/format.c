@@ -194,8 +194,12 @@ static Absence format_aggregate(Formatter *formatter, Value value, unsigned dept
           : PRESENT;
   if (absence) return absence;
   Value whole = is_base ? value : value_most_derived(inspector, value);
-  if (!is_base && inspector_summarize(inspector, whole, formatter->options, formatter->out))
+  const FormatOptions *options = formatter->options;
+  if (!is_base && !options->letter && !options->is_raw &&
+      inspector_summarize(inspector, whole, options, formatter->out))
     return PRESENT;
+  if (options->is_raw && type_kind(whole.type) != TYPE_ARRAY)
+    return format_members(formatter, whole, depth);
   g_auto(Container) container;
   container_open(&container, inspector, whole);
   if (container.kind) return format_container(formatter, whole, &container, depth);
@@ -214,6 +218,7 @@ static bool holds_text(Type *type) {
 static Absence format_pointer(Formatter *formatter, Value pointer, unsigned depth) {
   Inspector *inspector = formatter->inspector;
   if (holds_text(pointer.type) && !format_text(formatter, pointer)) return PRESENT;
+  if (formatter->options->is_raw) return format_scalar(formatter, pointer);
   if (inspector_summarize(inspector, pointer, formatter->options, formatter->out)) return PRESENT;
   g_auto(Container) container;
   container_open(&container, inspector, pointer);
@@ -252,21 +257,29 @@ static Absence format_reference(Formatter *formatter, Value reference, unsigned 
 }
 
 static Absence format_typed(Formatter *formatter, Value value, unsigned depth, bool is_base) {
+  bool has_letter = formatter->options->letter;
   switch (type_kind(value.type)) {
     case TYPE_REFERENCE: return format_reference(formatter, value, depth);
-    case TYPE_POINTER: return format_pointer(formatter, value, depth);
+    case TYPE_POINTER:
+      return has_letter ? format_by_letter(formatter, value)
+                        : format_pointer(formatter, value, depth);
     case TYPE_ARRAY:
-      if (holds_text(value.type)) return format_text(formatter, value);
+      if (holds_text(value.type) && !has_letter) return format_text(formatter, value);
       return format_aggregate(formatter, value, depth, is_base);
     case TYPE_STRUCT:
     case TYPE_UNION: return format_aggregate(formatter, value, depth, is_base);
-    default: return format_scalar(formatter, value);
+    default:
+      return has_letter ? format_by_letter(formatter, value) : format_scalar(formatter, value);
   }
 }
 
 static Absence format_value(Formatter *formatter, Value value, unsigned depth) {
   bool is_base = formatter->is_base;
   formatter->is_base = false;
+  if (formatter->options->letter && value_is_object(value)) {
+    value = value_as_number(formatter->inspector, value);
+    if (value_is_object(value)) return ABSENT_UNSUPPORTED;
+  }
   if (value.absence) return value.absence;
   if (value.form == VALUE_TEXT) {
     text_append_escaped(formatter->out, value.text, value.size, 0);

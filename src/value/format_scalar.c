@@ -63,17 +63,6 @@ static bool must_hide(Formatter *formatter, Value value, WideWord bits) {
   return true;
 }
 
-static void append_integer(GString *out, WideWord number, bool is_signed) {
-  bool is_negative = is_signed && (__int128)number < 0;
-  char digits[48];
-  char *first = digits + sizeof digits;
-  for (WideWord left = is_negative ? -number : number; first == digits + sizeof digits || left;
-       left /= 10)
-    *--first = (char)('0' + left % 10);
-  if (is_negative) *--first = '-';
-  g_string_append_len(out, first, digits + sizeof digits - first);
-}
-
 static void append_character(GString *out, uint32_t code, uint64_t size) {
   char text[8] = {(char)code};
   if (code == 0 || (size == 1 ? code >= 0x7f : !g_unichar_validate(code))) return;
@@ -104,7 +93,17 @@ static bool append_enumerators(GString *out, Type *type, uint64_t number) {
   return true;
 }
 
+static void append_flags(GString *out, Type *type, uint64_t number) {
+  size_t count = 0;
+  const Enumerator *flags = type_enumerators(type, &count);
+  g_string_append(out, "[ ");
+  for (size_t i = 0; i < count; i++)
+    if (number & flags[i].value) g_string_append_printf(out, "%s ", flags[i].name);
+  g_string_append_c(out, ']');
+}
+
 static void append_function_name(Formatter *formatter, uint64_t address) {
+  address = arch_instruction_address(formatter->inspector->process->arch, address);
   Module *module = process_module_at(formatter->inspector->process, address);
   Symbol symbol;
   if (!module || !module_symbol_at(module, address, SYMBOL_CODE, &symbol) ||
@@ -145,9 +144,7 @@ static Absence format_real(Formatter *formatter, Value value) {
 
 static Absence format_complex(Formatter *formatter, Value value) {
   uint64_t half = type_size(value.type) / 2;
-  Type *part = type_builtin(formatter->inspector->info, half == sizeof(float)    ? "float"
-                                                        : half == sizeof(double) ? "double"
-                                                                                 : "long double");
+  Type *part = type_real(formatter->inspector->info, half);
   if (type_size(part) != half) return ABSENT_UNSUPPORTED;
   Absence absence = format_real(formatter, value_part(value, 0, part));
   if (absence) return absence;
@@ -173,6 +170,10 @@ Absence format_scalar(Formatter *formatter, Value value) {
   WideWord number = 0;
   Absence absence = value_wide_integer(formatter->inspector, value, &number);
   if (absence) return absence == ABSENT_INVALID ? ABSENT_UNSUPPORTED : absence;
+  if (type_is_flags(value.type)) {
+    append_flags(out, value.type, (uint64_t)number);
+    return PRESENT;
+  }
   if (kind == TYPE_ENUM && append_enumerators(out, value.type, (uint64_t)number)) return PRESENT;
   if (must_hide(formatter, value, number)) return PRESENT;
   if (kind == TYPE_MEMBER_POINTER &&

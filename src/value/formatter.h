@@ -15,3 +15,7 @@ typedef struct {
 /* Each appends the value, or appends nothing and returns why. */
 Absence format_scalar(Formatter *formatter, Value value);
 Absence format_text(Formatter *formatter, Value value);
+Absence format_by_letter(Formatter *formatter, Value value);
+
+void append_digits(GString *out, WideWord number, unsigned base, unsigned fewest);
+void append_integer(GString *out, WideWord number, bool is_signed);

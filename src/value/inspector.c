@@ -28,6 +28,8 @@ void inspector_destroy(Inspector *inspector) {
   g_hash_table_unref(inspector->types);
   g_ptr_array_unref(inspector->models);
   g_free(inspector->tls);
+  g_clear_pointer(&inspector->registers, g_array_unref);
+  g_free(inspector->register_types);
   g_hash_table_unref(inspector->patterns);
   code_reader_destroy(inspector->code);
   g_free(inspector);

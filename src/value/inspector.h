@@ -13,6 +13,8 @@ struct Inspector {
   GHashTable *globals, *types; /* by name and context */
   GHashTable *patterns;        /* GRegex, by its text */
   CodeReader *code;
+  GArray *registers; /* NamedRegister; these three are made on first use */
+  Type **register_types, *siginfo;
   struct TlsLayout *tls;
   uint64_t tls_lookups, gaps;
   TypeHooks hooks;

@@ -70,3 +70,21 @@ bool address_append_name(Inspector *inspector, uint64_t address, uint64_t size, 
   if (part) *part = type;
   return true;
 }
+
+bool address_find_symbol(Inspector *inspector, uint64_t address, Symbol *symbol) {
+  Module *module = process_module_at(inspector->process, address);
+  return module && (module_symbol_at(module, address, SYMBOL_CODE, symbol) ||
+                    module_symbol_at(module, address, SYMBOL_DATA, symbol));
+}
+
+void address_append_symbol(Inspector *inspector, uint64_t address, GString *out) {
+  Symbol symbol;
+  if (!address_find_symbol(inspector, address, &symbol)) return;
+  if (symbol.kind == SYMBOL_CODE)
+    address = arch_instruction_address(inspector->process->arch, address);
+  g_autofree char *name = demangle_symbol(symbol.name);
+  g_string_append_printf(out, " <%s%s", name, strstr(symbol.name, ".cold") ? ".cold" : "");
+  if (address != symbol.address)
+    g_string_append_printf(out, "+%" G_GUINT64_FORMAT, address - symbol.address);
+  g_string_append_c(out, '>');
+}

@@ -30,7 +30,10 @@ static void report_on(Analysis *analysis, const char *expression) {
   g_autoptr(Reporter) reporter = reporter_create(analysis, (ReportStyle){0});
   Focus focus;
   analysis_focus(analysis, 0, "0", &focus, NULL);
-  g_auto(Answer) answer = expression ? analysis_evaluate(analysis, focus, expression) : (Answer){0};
+  g_auto(Notebook) notebook = notebook_create();
+  g_auto(Answer) answer =
+      expression ? analysis_evaluate(analysis, focus, &notebook, ANSWER_TEXT, expression)
+                 : (Answer){0};
   g_autoptr(json_t) tree =
       expression ? reporter_values(reporter, focus, &answer, 1) : reporter_report(reporter);
   render_both_ways(expression ? render_values : render_report, tree);

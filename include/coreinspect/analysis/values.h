@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coreinspect/analysis/heap.h"
+#include "coreinspect/analysis/notebook.h"
 
 typedef struct {
   const LogicalThread *thread;
@@ -17,6 +18,15 @@ static inline LogicalFrame focus_frame(Focus focus) {
 bool analysis_focus(Analysis *analysis, int32_t id, const char *label, Focus *focus,
                     GError **error);
 
+/* True if gdb's small numbers for the threads cannot be taken for the id of another thread. */
+bool analysis_numbers_threads(Analysis *analysis);
+
+/* True if the source file is under --source-dir, and is the one that the code was made from.
+ * `callee` is as for source_tree_check. */
+bool analysis_check_source(Analysis *analysis, const SourceFrame *source, const char *callee,
+                           GError **error);
+bool analysis_check_frame_source(Analysis *analysis, Focus focus, GError **error);
+
 /* The caller frees the array. */
 GPtrArray *focus_variable_names(Focus focus);
 
@@ -28,9 +38,21 @@ typedef struct {
   FormatResult result;
 } Answer;
 
-Answer analysis_evaluate(Analysis *analysis, Focus focus, const char *expression);
+typedef enum {
+  ANSWER_TEXT,  /* the expression may start with a format, as in "/x flags" */
+  ANSWER_VALUE, /* without its text */
+  ANSWER_TYPE,  /* likewise, and the expression may be a type */
+} AnswerKind;
+
+/* The value lives as long as the notebook. */
+Answer analysis_evaluate(Analysis *analysis, Focus focus, Notebook *notebook, AnswerKind kind,
+                         const char *expression);
 void answer_clear(Answer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)
+
+/* The address that a pointer or a number is, or else where the value itself lies. ABSENT_INVALID if
+ * it is neither. */
+Absence analysis_locate(Analysis *analysis, Value value, uint64_t *address);
 
 typedef struct {
   const Stack *stack;           /* NULL for a row of the whole process */

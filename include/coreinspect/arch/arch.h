@@ -150,6 +150,11 @@ typedef struct {
   const char *(*system_call_name)(int64_t number);
 } Arch;
 
+/* Where a pointer to code leads: one to Thumb code is odd. */
+static inline uint64_t arch_instruction_address(const Arch *arch, uint64_t pointer) {
+  return arch->mode_flag ? pointer & ~(uint64_t)1 : pointer;
+}
+
 /* NULL for a CPU without a table. */
 const Arch *arch_find(uint16_t machine, Platform platform);
 bool arch_has_platform(Platform platform);

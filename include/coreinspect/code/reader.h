@@ -13,6 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeReader, code_reader_destroy)
 bool code_decode(CodeReader *code, uint64_t address, Instruction *instruction);
 /* True once decoding has failed for want of this CPU's library. */
 bool code_lacks_decoder(const CodeReader *code);
+/* True if an instruction that was decoded loads a constant from here, among the code. */
+bool code_is_data(const CodeReader *code, uint64_t address);
 /* The assembly text of an instruction that was decoded. The caller frees it. */
 char *code_spell(CodeReader *code, uint64_t address);
 

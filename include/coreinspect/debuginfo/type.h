@@ -58,6 +58,9 @@ uint64_t type_alignment(Type *type);
 /* The type as the source spells it, typedefs and qualifiers included. */
 const char *type_name(Type *type);
 
+/* What a typedef stands for; any other type itself. */
+Type *type_behind_name(Type *type);
+
 /* The qualified name of the stripped class or enum; "" for other types. */
 const char *type_class_name(Type *type);
 
@@ -109,7 +112,18 @@ bool type_is_builtin(const char *name);
 /* A struct is declared first, so that its members can point to it. `argument` may be NULL. */
 Type *type_declare_struct(DebugInfo *info, const char *name, Type *argument);
 void type_define_struct(Type *type, const GArray *members, uint64_t size);
+Type *type_declare_union(DebugInfo *info, const char *name);
+/* Of 1, 2, 4, 8 or 16 bytes. */
+Type *type_integer(DebugInfo *info, unsigned size, bool is_signed);
+/* A float, a double, or else a long double. */
+Type *type_real(DebugInfo *info, uint64_t size);
+/* An enum of single bits, named from the lowest with "-" for none, as in "CF - PF". */
+Type *type_declare_flags(DebugInfo *info, const char *name, unsigned size, const char *bits);
+bool type_is_flags(Type *type);
 Type *type_pointer_to(Type *type);
+Type *type_reference_to(Type *type);
+/* `parameters` is text, with its parentheses. */
+Type *type_function_of(Type *result, const char *parameters);
 Type *type_array_of(Type *element, uint64_t length);
 
 /* The standard strings, whose layout the ABI fixes: compilers often leave them out of DWARF. */

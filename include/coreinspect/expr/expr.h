@@ -34,6 +34,7 @@ struct Evaluation {
   Position position;
   const Value *self; /* `this` in a profile's [type]; its members go by their own names */
   const Binding *bindings;
+  const GArray *history;       /* Value, for $1 and its like; may be NULL */
   Module *module;              /* the only one whose globals count, or NULL */
   const FormatOptions *format; /* for the values in a template */
   bool suggests_names;
@@ -60,6 +61,9 @@ typedef struct {
 /* `context` tells "(name) -x" as a cast from a subtraction. Without it, only built-in types, names
  * that end in _t and pointer types make such a cast. The caller frees the error's message. */
 Expr *expr_parse(const char *text, const Evaluation *context, SyntaxError *error);
+
+/* A type by itself, whose value is one of that type at address 0. NULL if the text is no type. */
+Expr *expr_parse_type(const char *text, const Evaluation *context);
 
 /* Text with {expressions} in it; {{ and }} are plain braces. */
 Expr *template_parse(const char *text, SyntaxError *error);

@@ -21,6 +21,9 @@ typedef struct {
 typedef struct {
   int32_t tid;
   CpuState cpu;
+  uint32_t number; /* its place in the core's notes, from 1, which is gdb's number for it */
+  Bytes status;    /* the registers of its NT_PRSTATUS */
+  Bytes notes;     /* from the one after that on */
   Bytes vector_registers;
   Bytes siginfo;     /* the kernel writes one for the first thread, and gcore for each */
   const char *name;  /* NULL unless the core has LiveFacts */
@@ -109,6 +112,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_close)
 
 /* The index of a thread, or -1 with an error that names the threads there are. */
 int core_find_thread(const Core *core, int32_t tid, GError **error);
+
+/* One of the thread's own notes; empty if it has none. */
+Bytes thread_find_note(const Thread *thread, uint32_t type);
 
 /* Where a return address leads, whether or not it is signed. */
 static inline uint64_t core_code_address(const Core *core, uint64_t address) {

@@ -28,13 +28,22 @@ void render_mistakes(GString *out, const json_t *report);
 
 /* The pieces that the shell shows. */
 
-typedef enum { FRAME_CALL, FRAME_VARIABLES, FRAME_REGISTERS } FrameParts;
+typedef enum {
+  VALUES_FITTED, /* a value that is too long for a line takes several */
+  VALUES_ON_ONE_LINE,
+  VALUES_OPEN, /* every struct does */
+} ValueLayout;
 
+/* `name` may be NULL. */
+void render_variable(GString *out, const char *name, const json_t *variable, ValueLayout layout,
+                     const RenderOptions *options);
+void render_variable_list(GString *out, const json_t *variables, ValueLayout layout,
+                          const RenderOptions *options);
+void render_fitted_values(GString *out, const json_t *report, const RenderOptions *options);
+void render_cells(GString *out, const json_t *tree, const RenderOptions *options);
+void render_listing(GString *out, const json_t *source, const RenderOptions *options);
 void render_report_summary(GString *out, const json_t *report, const RenderOptions *options);
-void render_thread_list(GString *out, const json_t *report, long long selected,
-                        const RenderOptions *options);
 void render_one_thread(GString *out, const json_t *thread, const RenderOptions *options);
-void render_one_frame(GString *out, const json_t *frame, FrameParts parts,
-                      const RenderOptions *options);
+void render_one_frame(GString *out, const json_t *frame, const RenderOptions *options);
 void render_one_section(GString *out, const json_t *section, const RenderOptions *options);
 void render_holders(GString *out, const json_t *result, const RenderOptions *options);

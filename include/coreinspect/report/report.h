@@ -43,9 +43,9 @@ json_t *reporter_heap(Reporter *reporter, HeapQuestion question, bool *is_exact)
 
 json_t *reporter_values(Reporter *reporter, Focus focus, const Answer *answers, size_t count);
 json_t *reporter_holders(Reporter *reporter, const GArray *holders, bool is_complete);
-/* In these two, a runtime's frames have their labels. */
-json_t *reporter_backtrace(Reporter *reporter, const LogicalThread *thread);
-/* With its locals and registers. */
+/* One of those values. */
+json_t *reporter_answer(Reporter *reporter, const Answer *answer);
+/* A runtime's frame has its label. */
 json_t *reporter_frame(Reporter *reporter, Focus focus);
 json_t *reporter_section(Reporter *reporter, const ReportSection *section);
 json_t *reporter_row(Reporter *reporter, const ReportSection *section, const Row *row);

@@ -18,6 +18,9 @@ typedef struct {
   FormatLimits limits;
   bool is_for_report;
   bool hides_text; /* strings, byte arrays, and numbers that read as text */
+  char letter;     /* one of gdb's "xzotducaf", for every scalar; or 0 */
+  bool pads_bits;  /* with 't', to the size of the type */
+  bool is_raw;     /* the members of a container, and no summary from a profile */
 } FormatOptions;
 
 /* True if the process had this address mapped, with or without a tag in its top byte. Without a

@@ -11,3 +11,9 @@ Type *type_append_path(Type *type, uint64_t offset, uint64_t size, GString *path
  * Returns false if there is none. `*part` (which may be NULL) is set to its type or NULL. */
 bool address_append_name(Inspector *inspector, uint64_t address, uint64_t size, GString *name,
                          Type **part);
+
+/* The function or variable whose symbol covers the address. */
+bool address_find_symbol(Inspector *inspector, uint64_t address, Symbol *symbol);
+
+/* Appends " <name+offset>" for that symbol, if there is one. */
+void address_append_symbol(Inspector *inspector, uint64_t address, GString *out);

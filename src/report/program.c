@@ -1,0 +1,127 @@
+/* What the shell tells of the program: its types, symbols, libraries and mappings. */
+#include "coreinspect/base/text.h"
+#include "coreinspect/debuginfo/demangle.h"
+#include "coreinspect/debuginfo/type_outline.h"
+#include "coreinspect/value/naming.h"
+#include "table.h"
+
+json_t *reporter_type(Reporter *reporter, Type *type, bool with_layout, bool *is_incomplete) {
+  g_auto(SearchScope) scope G_GNUC_UNUSED =
+      search_everywhere(inspector_debug_info(reporter->inspector));
+  g_autoptr(GArray) lines = type_outline(type, "type = ", with_layout);
+  json_t *table = table_create(with_layout);
+  if (with_layout) TABLE_ADD(reporter, table, "Offset", "Size", "");
+  FOR_EACH_ELEMENT (const OutlineLine, line, lines) {
+    g_autoptr(GString) offset = g_string_new(NULL);
+    if (line->bit_offset != SIZE_UNKNOWN)
+      g_string_printf(offset, "%" G_GUINT64_FORMAT, line->bit_offset / 8);
+    if (line->is_bit_field) g_string_append_printf(offset, ":%d", (int)(line->bit_offset % 8));
+    Digits size = line->size == SIZE_UNKNOWN ? (Digits){""} : decimal_digits((int64_t)line->size);
+    TABLE_ADD(reporter, table, with_layout ? offset->str : NULL, with_layout ? size.text : NULL,
+              line->text);
+  }
+  if (lines->len < OUTLINE_MOST_LINES) return table;
+  TABLE_ADD(reporter, table, "... some members are left out: this is over the limit");
+  *is_incomplete = true;
+  return table;
+}
+
+json_t *reporter_symbol(Reporter *reporter, uint64_t address) {
+  json_t *table = table_create(false);
+  const Module *module = process_module_at(reporter->process, address);
+  Symbol symbol;
+  if (address_find_symbol(reporter->inspector, address, &symbol)) {
+    g_autofree char *name = demangle_symbol(symbol.name);
+    bool is_inside = address != symbol.address;
+    table_add_line(reporter, table, "%s%s%s%s in %s", name,
+                   strstr(symbol.name, ".cold") ? ".cold" : "", is_inside ? " + " : "",
+                   is_inside ? decimal_digits((int64_t)(address - symbol.address)).text : "",
+                   module->path);
+  } else if (module) {
+    table_add_line(reporter, table, "No symbol covers %s, which is %s+%s.",
+                   hex_digits(address).text, module->name, hex_digits(address - module->bias).text);
+  } else {
+    table_add_line(reporter, table, "No symbol covers %s, which is %s.", hex_digits(address).text,
+                   process_is_mapped(reporter->process, address) ? "in no module" : "not mapped");
+  }
+  return table;
+}
+
+json_t *reporter_line(Reporter *reporter, uint64_t address) {
+  DebugInfo *info = inspector_debug_info(reporter->inspector);
+  const Site *site = debug_info_describe(info, debug_info_site(info, address));
+  json_t *table = table_create(false);
+  g_autofree char *label = address_label(reporter, address);
+  if (!site->frames->file)
+    table_add_line(reporter, table, "The debug info has no line for %s.", label);
+  for (const SourceFrame *source = site->frames; source <= site_outermost(site) && source->file;
+       source++)
+    table_add_line(reporter, table, "%s%s %s (%s:%u)", source == site->frames ? label : " ",
+                   source == site->frames ? " is in" : " inlined into",
+                   source->function ? source->function : "??", source->file, source->line);
+  return table;
+}
+
+json_t *reporter_library_table(Reporter *reporter, const GRegex *pattern) {
+  json_t *table = table_create(true);
+  TABLE_ADD(reporter, table, "From", "To", "File", "Debug info", "Library");
+  FOR_EACH_POINTER (Module, module, reporter->process->modules)
+    if (module != reporter->process->executable &&
+        (!pattern || g_regex_match(pattern, module->path, 0, NULL)))
+      TABLE_ADD(
+          reporter, table, hex_digits(module->range.start).text, hex_digits(module->range.end).text,
+          file_status_name(module->status),
+          module->file ? debug_info_tier(inspector_debug_info(reporter->inspector), module) : "",
+          module->path);
+  return table;
+}
+
+static void add_mapping(Reporter *reporter, json_t *table, Range range, const Segment *segment) {
+  const Core *core = reporter->process->core;
+  const Mapping *file = ranges_find(core->mappings, range.start);
+  const Module *module = process_module_at(reporter->process, range.start);
+  uint32_t flags = segment ? segment->flags : 0;
+  char rights[] = {flags & PF_R ? 'r' : '-', flags & PF_W ? 'w' : '-', flags & PF_X ? 'x' : '-',
+                   '\0'};
+  uint64_t last = range.end - 1;
+  const char *held = core_holds(core, last)                           ? "core"
+                     : !process_probe(reporter->process, last)        ? "file"
+                     : !process_probe(reporter->process, range.start) ? "in part"
+                                                                      : "missing";
+  TABLE_ADD(reporter, table, hex_digits(range.start).text, hex_digits(range.end).text,
+            hex_digits(range.end - range.start).text,
+            file ? hex_digits(file->file_offset + range.start - file->range.start).text : "",
+            segment ? rights : "?", core->is_shrunk ? NULL : held,
+            file     ? file->path
+            : module ? module->path
+                     : NULL);
+}
+
+json_t *reporter_mapping_table(Reporter *reporter) {
+  const Core *core = reporter->process->core;
+  json_t *table = table_create(true);
+  TABLE_ADD(reporter, table, "Start", "End", "Size", "Offset", "Perms",
+            core->is_shrunk ? NULL : "Contents", "File");
+  const Segment *segment = core_segment_from(core, 0);
+  /* gcore writes no segment for some mappings. */
+  for (guint next = 0; segment || next < core->mappings->len;) {
+    const Mapping *file =
+        next < core->mappings->len ? &g_array_index(core->mappings, Mapping, next) : NULL;
+    if (file && (!segment || file->range.start < segment->range.start)) {
+      if (!core_segment_at(core, file->range.start))
+        add_mapping(reporter, table, file->range, NULL);
+      next++;
+    } else {
+      add_mapping(reporter, table, segment->range, segment);
+      segment = core_segment_from(core, segment->range.end);
+    }
+  }
+  return table;
+}
+
+json_t *reporter_listing(Reporter *reporter, const char *file, Range lines, uint64_t marked) {
+  SourceSpan span = {(char *)file, (int64_t)lines.start, .column = -1, .is_checked = true};
+  json_t *listing = build_source(reporter, &span, 0, (int64_t)(lines.end - lines.start) - 1);
+  put(listing, "line", json_integer((json_int_t)marked));
+  return listing;
+}

@@ -1,0 +1,211 @@
+#!/usr/bin/env bats
+# What gdb's users type, in the shell and in `print`, against gdb on the same core.
+# shellcheck disable=SC2016
+load lib/common
+
+setup_file() {
+  cd "$BATS_FILE_TMPDIR" || return
+  build gcc values/habits.cc -g
+  "$TOP/scripts/take-core" handled ./app handled
+  crash
+}
+
+setup() { cd "$BATS_FILE_TMPDIR" || return; }
+
+# beside GDB CORE [SYSROOT]
+beside() { python3 "$TOP/tests/lib/compare_commands.py" "$1" "$COREINSPECT" "${@:2}"; }
+
+# ask STATUS COMMAND...
+ask() { run "-$1" coreinspect shell app "${CORE:-core}" --source-dir "${SOURCES:-$TOP/testdata}" < <(printf '%s\n' "${@:2}"); }
+
+on_any_cpu() {
+  cat <<'END'
+frame 0 ~ -
+p packet
+p/x packet
+p $.length
+p $$2.window + $1.urgent
+p/x
+p/t byte
+p/d byte
+p/u numbers[1]
+p/c numbers[4] + 60
+p/o count
+p/z count
+p/a packet.check
+p/x reals
+p/f *(long long *)reals
+p/x words
+p/c words[0]@4
+p *cursor@3
+p/x *cursor@1 + 1
+p {int}cursor
+p *(int (*)[3])cursor
+p/x (char[4])numbers[11]
+p (int (*)(const char *, int))check
+p static_cast<Square *>(label)->edge
+p dynamic_cast<Circle *>(shape)
+p/x dynamic_cast<Label *>(shape)
+p/x reinterpret_cast<long *>(label)
+p ((Square &)*label).edge
+p sizeof(char *[3])
+p/x $sp
+p/a $pc
+set $own = numbers[3] ~ -
+p $own + 1
+x/6dw numbers
+x
+x/3gx numbers
+x/12xb numbers
+x/-2uh cursor
+x/2s words
+x/3fg reals
+x/2a &shape
+x/4c words
+x/2tb numbers
+x/2oh numbers + 3
+x/5i $pc ~ ^(?:=>|  ) 0x\w+
+x/-3i $pc ~ ^(?:=>|  ) 0x\w+
+disassemble check ~ \w{4} <\+\d+>:
+find numbers, +48, 3
+find /b /1 words, words + 20, 't' ~ ^0x.*
+find words, +20, 't', 'w'
+p/x $_
+whatis count
+whatis &packet
+whatis *cursor@3
+whatis packet.check
+ptype colour ~ {.*}
+ptype check
+ptype struct Packet ~ \w+(?: : \d+|\[\d\])?;
+info symbol cursor ~ ^\w+ \+ \d+
+info args
+info locals
+bt 2 ~ depth=\d
+bt full 3 ~ twice = \d
+up 2 ~ depth=\d
+p/x $sp
+p/x $pc
+info frame ~ (?:^F|\d, f)rame at +(0x\w+)
+END
+}
+
+@test "formats, casts, memory, types and frames have gdb's values" {
+  on_any_cpu | beside gdb core
+}
+
+@test "on a big-endian CPU and on a 32-bit one too" {
+  cd "$BATS_TEST_TMPDIR"
+  for case in 's390x r2 r15 pswm' 'arm r0 lr cpsr'; do
+    read -r cpu registers <<<"$case"
+    use_cpu "$cpu"
+    cross values/habits.cc -no-pie
+    emulate
+    { on_any_cpu && echo 'frame 0 ~ -' && for name in $registers; do echo "p/x \$$name"; done; } | beside gdb-multiarch core "$ROOT"
+  done
+}
+
+@test "registers, the signal, threads and mappings are gdb's" {
+  [ "$(uname -m)" = x86_64 ] || skip "these are the registers of x86"
+  beside gdb core <<'END'
+info registers ~ ^(r\w+|eflags|[c-gs]s) +(0x\w+)
+p $eflags
+p $mxcsr
+p/x $r9d
+p $r9w
+p $r9l
+p/x $ah
+p/x $fs_base
+p $st0
+p $xmm3.v4_int32
+p/x $xmm3.uint128
+p $_siginfo.si_code
+p $_siginfo._sifields._sigfault.si_addr
+ptype/o struct Packet ~ \d+-\w+ (?:hole|padding)
+info proc mappings ~ (0x\w+) +(0x\w+) .*/app$
+info sharedlibrary ~ libm\.so
+info threads ~ ^(\*?) +(\d) +(?:Thread \w+ \(LWP )?(\d+)
+thread apply all p/x $sp ~ (?:^|= )(0x\w+)$
+t 2 ~ -
+frame function wait_for_lock ~ -
+i lo
+END
+  beside gdb handled <<'END'
+frame function fall ~ depth=3
+p/x $r9
+p/x $eflags
+p/x $rbx
+END
+  grep -qw avx /proc/cpuinfo || return 0
+  # gdb cannot read these on every CPU, nor from a signal's frame. The program loaded `numbers`.
+  for CORE in core handled; do
+    ask 0 'frame function fall' 'p $xmm3.v4_int32' 'p $ymm4.v8_int32'
+    equal "${lines[*]: -2}" "{1, -2, 3, 400} {1, -2, 3, 400, 5, 3, 7, 8}"
+  done
+}
+
+@test "what a caller, another thread or a small core lacks is unavailable" {
+  ask 3 up 'p $r9' 'p $eflags' 'p $xmm3' 'x/2x $r9' 'thread 2' 'p $_siginfo' 'x/2x 0x100000'
+  equal "${lines[*]:1:4}" '<not saved> <not saved> <not saved> coreinspect: $r9 is unavailable: <not saved>'
+  equal "${lines[*]: -2}" '<not dumped> 0x100000:  <unmapped>'
+  coreinspect shrink app core --size 0 -o small
+  CORE=small ask 3 't 2' 'x/2x $sp - 0x100000' 'find $sp - 0x100000, +0x10000, 0'
+  contains "$output" "<left out>"
+  contains "$output" $'Pattern not found.\nNot searched, because the core lacks it: 64.0 KiB'
+}
+
+@test "reinterpret_cast moves no pointer, and a search may leave out a string's NUL" {
+  ask 0 'p (long)reinterpret_cast<Square *>(label) - (long)label' 'find words, +20, "two"' 'find words, +20, {char[3]}"two"'
+  [[ $output == $'0\nPattern not found.\n0x'*$' <words+4>\n1 pattern found.' ]]
+}
+
+@test "a large value takes several lines, and its text is unchanged" {
+  ask 0 'p settings'
+  [ "${#lines[@]}" -gt 20 ] && [ "$(wc -L <<<"$output")" -le 100 ]
+  contains "$output" $'\n  greeting = "hello, {world}",\n'
+  equal "$(tr -d ' \n' <<<"$output")" "$(coreinspect print core -e settings | tr -d ' \n')"
+  ask 0 'set pagination off' 'p *shape' 'set print pretty' 'p packet.to' 'set print pretty off' 'p settings'
+  equal "${#lines[@]}" 6
+}
+
+@test "threads say what they wait for, and text cannot drive the terminal" {
+  ask 0 threads 't a a -s p mine' 'x/3s words'
+  [[ ${lines[2]} == *" 2 "*"wait_for_lock  habits.cc:"*"mutex lock, held by thread "* ]]
+  equal "${#lines[@]}" 6
+  contains "${lines[5]}" '"\x1b[2J\""'
+}
+
+@test "list shows a file only from under --source-dir, and only if it fits" {
+  local crash
+  crash=$(line_of values/habits.cc 'the crash')
+  ask 0 l l 'list check' 'list habits.cc:2,3' 'disassemble /s $pc, +1'
+  equal "${lines[5]}" "=>   $crash | $(sed -n "${crash}p" "$TOP/testdata/values/habits.cc")"
+  contains "${lines[10]}" " $((crash + 5)) |"
+  contains "${lines[25]}" "| int check("
+  contains "${lines[31]}" "3 | #include <signal.h>"
+  contains "${lines[33]}" "habits.cc:$crash  return"
+  run -3 coreinspect shell core <<<list
+  contains "$output" "only from under --source-dir"
+  mkdir edited
+  { echo && cat "$TOP/testdata/values/habits.cc"; } >edited/habits.cc
+  SOURCES=edited ask 3 list 'list 1' 'list check' 'list /etc/passwd:1' 'disassemble /s'
+  equal "$(grep -c 'does not fit' <<<"$output")" 3
+  lacks "$output" return
+  lacks "$output" root
+}
+
+@test "what needs a live process, or is over a limit, says so" {
+  ask 3 run n 'b main' 'call check(0, 0)' 'set var count = 1' 'set $rip = 0' 'watch count' 'info breakpoints'
+  equal "$(grep -c 'needs a live process' <<<"$output")" 8
+  ask 3 'x/70000x numbers' 'p *cursor@0' 'p $9' 'p/q 1' 'find 2, 1, 0' 'p dynamic_cast<Circle &>(*shape)' 'thread 3'
+  for text in '65536 units at the most' 'must be from 1' 'there is no $9' 'a format is one of' 'range is empty' \
+    'this is no Circle' 'no thread 3'; do contains "$output" "$text"; done
+}
+
+@test "print takes formats, @, casts, history and the signal, also attached to -e and in JSON" {
+  run -3 coreinspect print -j1 core -e'/x *cursor@2' -e '-$1[1]' -e 'static_cast<Square *>(label)->edge' \
+    -e '$_siginfo.si_signo' -e '/x nosuch' --format json -oreport.json
+  expect '[.values[] | .value // .error.column]' '["{0x3, 0x190}","-400","9","11",4]'
+  expect '.values[0].type' 'int[2]'
+  validate print
+}
