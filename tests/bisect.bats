@@ -52,7 +52,7 @@ END
   contains "$signature" v2:
   expect .after.signature "$signature"
   run -0 coreinspect bisect -q -o out -- clang -O2 -g driver.c checked.c
-  contains "${lines[0]}" "$(query .pass.name) on measure in checked.c brings the crash"
+  contains "${lines[0]}" "$(query .pass.name) on measure in checked.c triggers the crash"
 }
 
 @test "a crash with another signature is not the one that is sought" {

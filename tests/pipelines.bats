@@ -51,7 +51,7 @@ counts() { query '[.groups[] | [.kind, .count]]'; }
 }
 
 @test "render refuses what is no report, and prints an edited one as text" {
-  for case in 'not json:line 1' '{"a":1}:no report of a crash' '{"format":2,"crash":{}}:needs a later coreinspect'; do
+  for case in 'not json:line 1' '{"a":1}:not a crash report' '{"format":2,"crash":{}}:needs a later coreinspect'; do
     echo "${case%:*}" >bad.json
     run -1 coreinspect render bad.json
     contains "$output" "${case##*:}"

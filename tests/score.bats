@@ -209,7 +209,7 @@ DexExpectProgramState({'frames': [{'location': {'line': 3}}]})|a location has no
 DexLabel('stop')|already names line
 END
   run -1 coreinspect score core --expect "$TOP/testdata/score/single.c"
-  contains "$output" "expects nothing"
+  contains "$output" "has no annotations"
   run -1 coreinspect score core --expect app
   contains "$output" "binary or UTF-16"
   run -1 coreinspect score core --expect .

@@ -119,10 +119,10 @@ static bool locate(Work *work, Boundary *boundary, GError **error) {
   advance(work, work->total);
   if (boundary->good + 1 == boundary->bad) return true;
   g_autofree char *ending = outcome_describe(bisection_outcome(bisection, boundary->good + 1));
-  return fail(
-      error,
-      "the pass is one of %u to %u, but the limits between cannot be judged: at %u, the program %s",
-      boundary->good + 1, boundary->bad, boundary->good + 1, ending);
+  return fail(error,
+              "the pass is one of %u to %u, but the limits between them cannot be tested: at %u, "
+              "the program %s",
+              boundary->good + 1, boundary->bad, boundary->good + 1, ending);
 }
 
 static bool find(Work *work, GError **error) {

@@ -210,7 +210,7 @@ static bool claim_folder(Trials *trials, GError **error) {
   if (!make_folder(directory, error) || !make_folder(work, error)) return false;
   trials->lock = open(work, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (flock(trials->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    return fail(error, "another bisection of %s is at work in %s", options->name,
+    return fail(error, "another bisection of %s is already running in %s", options->name,
                 options->directory);
   trials->work = g_steal_pointer(&work);
   return true;

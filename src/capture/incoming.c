@@ -121,7 +121,7 @@ void incoming_close(Incoming *incoming) {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 
 bool incoming_save_whole(const Incoming *incoming, int fd, uint64_t most, GError **error) {
-  if (!incoming->taken) return fail(error, "the start of the core is lost");
+  if (!incoming->taken) return fail(error, "the start of the core could not be buffered");
   g_autoptr(ZSTD_CCtx) packer = ZSTD_createCCtx();
   ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, true);

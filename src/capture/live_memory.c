@@ -63,7 +63,7 @@ static void *reserve(uint64_t size) {
 Core *live_core_open(const LiveProcess *live, GString *head, uint64_t size, GError **error) {
   void *copy = reserve(size + PAGE);
   if (copy == MAP_FAILED) {
-    (void)fail(error, "cannot make room for the memory of process %d: %s", live->pid,
+    (void)fail(error, "cannot allocate a buffer for the memory of process %d: %s", live->pid,
                g_strerror(errno));
     g_string_free(head, TRUE);
     return NULL;

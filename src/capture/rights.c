@@ -61,5 +61,5 @@ bool rights_take(const Rights *rights, GError **error) {
           setresuid(rights->user, rights->user, rights->user) == 0 &&
           prctl(PR_SET_DUMPABLE, 0) == 0 && syscall(SYS_capset, &version, kept) == 0 &&
           prctl(PR_SET_PDEATHSIG, on_parents_death) == 0) ||
-         fail(error, "cannot take the rights of user %u: %s", rights->user, g_strerror(errno));
+         fail(error, "cannot drop privileges to user %u: %s", rights->user, g_strerror(errno));
 }

@@ -45,7 +45,7 @@ static bool keep_private(int fd, const char *name, GError **error) {
   struct stat file;
   return fstat(fd, &file) != 0 || !S_ISREG(file.st_mode) || !(file.st_mode & (S_IRWXG | S_IRWXO)) ||
          fchmod(fd, file.st_mode & S_IRWXU) == 0 ||
-         fail(error, "cannot make %s private, as its contents require: %s", name,
+         fail(error, "cannot set mode 0600 on %s, which will hold private data: %s", name,
               g_strerror(errno));
 }
 
@@ -93,7 +93,7 @@ bool output_check_for_core(const Options *options, GError **error) {
   bool is_standard = strcmp(path, "-") == 0;
   struct stat target;
   if (is_standard && isatty(STDOUT_FILENO))
-    return fail(error, "standard output is a terminal, which cannot take a core");
+    return fail(error, "refusing to write a core to a terminal; use -o FILE");
   if (is_stream(path) && options->small.is_full)
     return fail(error, "--full needs a file, since a slow reader would keep the process stopped");
   if ((is_standard ? fstat(STDOUT_FILENO, &target) : stat(path, &target)) != 0 ||

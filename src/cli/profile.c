@@ -59,7 +59,7 @@ static ExitStatus run(const Options *options, const GPtrArray *profiles, GString
   if (!is_show && !(count >= 2 && count <= 4 && strcmp(words[0], "check") == 0)) {
     (void)fail_usage(
         error,
-        "write: profile list, profile show NAME, or profile check FILE [[EXE] CORE | BINARY]");
+        "usage: profile list, profile show NAME, or profile check FILE [[EXE] CORE | BINARY]");
     return EXIT_USAGE;
   }
   Profile *profile = g_file_test(words[1], G_FILE_TEST_IS_REGULAR) && !is_show

@@ -19,7 +19,8 @@ static ExitStatus write_small_core(Options *options, const SmallCoreJob *job, GE
   g_autofree char *size = text_size(made.core->len);
   if (made.core->len > options->small.size)
     fprintf(stderr,
-            "coreinspect: the stacks and what a report reads take %s, so --size is exceeded\n",
+            "coreinspect: the stacks and the memory that a report needs take %s, so --size is "
+            "exceeded\n",
             size);
   g_autoptr(json_t) report = made.report ? json_loads(made.report->str, 0, NULL) : NULL;
   if (!options->analysis.earlier_failure && stored_report_is_complete(report)) return EXIT_COMPLETE;
@@ -92,7 +93,7 @@ static GString *capture_small(Rehearsal *rehearsal, void *data, GError **error) 
       json_array_append_new(
           json_object_get(rehearsal->report, "warnings"),
           json_pack("{ss ss}", "code", warning_code(WARNING_LIMIT_REACHED), "message",
-                    "the process moved on between all stops; --full takes everything"));
+                    "the process kept changing while it was captured; use --full"));
       return g_steal_pointer(&small);
     }
     /* A busy process comes back to where it has been. */
@@ -114,7 +115,8 @@ static bool capture_whole(int fd, void *data, GError **error) {
 ExitStatus command_capture(Options *options, GError **error) {
   if (!output_check_for_core(options, error)) return EXIT_NO_RESULT;
   g_autoptr(LiveProcess) live = live_process_open(options->small.pid, error);
-  if (live && live->pid == getpid()) return fail(error, "process %d is this one", live->pid) + 1;
+  if (live && live->pid == getpid())
+    return fail(error, "process %d is coreinspect itself", live->pid) + 1;
   g_autoptr(Snapshot) snapshot = live ? snapshot_prepare(live, error) : NULL;
   if (!snapshot) return EXIT_NO_RESULT;
   Capture capture = {live, snapshot, .size = options->small.size};

@@ -52,4 +52,3 @@ bool is_spinning(Diagnosis *diag, const Stack *stack, bool is_alone);
 char *wait_object_name(const Facts *facts, const Wait *wait);
 /* That name, or else "mutex 0x1234". */
 char *wait_object_text(const Facts *facts, const Wait *wait);
-bool may_show_owner(const Facts *facts, const Wait *wait);

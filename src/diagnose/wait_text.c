@@ -69,7 +69,7 @@ char *wait_object_text(const Facts *facts, const Wait *wait) {
   return object_text(facts, wait, false);
 }
 
-bool may_show_owner(const Facts *facts, const Wait *wait) {
+static bool may_show_owner(const Facts *facts, const Wait *wait) {
   return wait->owner &&
          (wait->owner_index >= 0 || facts->shows_all_numbers ||
           !number_may_be_secret(inspector_process(facts->inspector), (uint32_t)wait->owner));

@@ -203,7 +203,7 @@ Core *core_from_file(const char *path, int fd, StreamEnd end, GError **error) {
   if (end == STREAM_BEFORE_JUNK && core->size < core->expected_size) {
     g_clear_error(error);
     is_read =
-        fail(error, "%s is damaged: in the middle of the core, it stops being compressed data",
+        fail(error, "%s is damaged: other data follows its compressed stream before the core ends",
              core->path);
   }
   return is_read ? g_steal_pointer(&core) : NULL;

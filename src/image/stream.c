@@ -135,6 +135,8 @@ bool stream_finish(const Stream *stream, const char *name, StreamEnd *end, uint6
   }
   if (problem) return fail(error, "%s %s", name, problem);
   if (*size) return true;
-  return fail(error, stream->source ? "%s is truncated, and nothing of it unpacks" : "%s is empty",
-              name);
+  return fail(
+      error,
+      stream->source ? "%s is truncated, and none of it could be decompressed" : "%s is empty",
+      name);
 }

@@ -15,7 +15,7 @@ Profile *profile_load(const char *path, GError **error) {
   if (reason)
     (void)fail(error, "cannot read the profile %s: %s", path, g_strerror(reason));
   else if (size > PROFILE_MAX_BYTES)
-    (void)fail(error, "%s is no profile: it is larger than 1 MiB", path);
+    (void)fail(error, "%s is too large for a profile, which may have 1 MiB", path);
   else
     return profile_parse(path, text, size, error);
   return NULL;

@@ -82,7 +82,7 @@ static void render_found(Page *page, const json_t *tree) {
       g_strdup_printf("%s in %s %s", name, get_string_or(pass, "file", ""),
                       !is_crash                                ? "lowers the score"
                       : has_value(before, "ending", "crashed") ? "changes the crash"
-                                                               : "brings the crash");
+                                                               : "triggers the crash");
   page_title(page, title);
   g_autofree char *number = g_strdup_printf(
       "%lld of %s, from -mllvm -opt-bisect-limit=%lld on; limit %lld of %lld in all",

@@ -146,7 +146,7 @@ json_t *reporter_score(Reporter *reporter, const ScoreRequest *request, double *
       !analysis_focus(reporter->analysis, tid, request->frame, &stop, error))
     return NULL;
   if (request->annotations && focus_frame(stop).runtime) {
-    (void)fail(error, "the stop must be a native frame");
+    (void)fail(error, "--frame must be a native frame");
     return NULL;
   }
   g_auto(SearchScope) scope G_GNUC_UNUSED =

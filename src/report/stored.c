@@ -31,7 +31,7 @@ json_t *stored_report_load(const char *path, GError **error) {
                mistake.column, mistake.text);
   else if (!json_is_integer(format) || (!json_is_object(json_object_get(report, "crash")) &&
                                         !json_is_array(json_object_get(report, "groups"))))
-    (void)fail(error, "%s is JSON, but no report of a crash", path);
+    (void)fail(error, "%s is JSON, but not a crash report", path);
   else if (json_integer_value(format) != REPORT_FORMAT)
     (void)fail(error, "%s has format %" JSON_INTEGER_FORMAT ", which needs a later coreinspect",
                path, json_integer_value(format));

@@ -250,7 +250,7 @@ static bool load_file(GPtrArray *annotations, const char *path, GError **error) 
     return fail(error, "%s is binary or UTF-16; annotations are read from UTF-8 source", path);
   return annotations_parse(annotations, path, text, error) &&
          (annotations->len > before ||
-          fail(error, "%s expects nothing; add a comment such as DexExpectWatchValue('n', '3')",
+          fail(error, "%s has no annotations; add a comment such as DexExpectWatchValue('n', '3')",
                path));
 }
 

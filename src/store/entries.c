@@ -27,7 +27,7 @@ Entry *entry_create(const Crash *crash, const char *signature) {
   return entry_with_stem(g_strdup_printf("%s-%s-%d-%s", time, program, crash->pid, id));
 }
 
-void entry_destroy(Entry *entry) {
+static void entry_destroy(Entry *entry) {
   g_free(entry->stem);
   g_free(entry);
 }

@@ -17,7 +17,6 @@ typedef struct {
 
 /* For a crash that has just come. */
 Entry *entry_create(const Crash *crash, const char *signature);
-void entry_destroy(Entry *entry);
 /* The caller frees it. */
 char *entry_file_name(const Entry *entry, FileKind kind);
 uint64_t size_on_disk(uint64_t size);
