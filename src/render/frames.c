@@ -64,8 +64,10 @@ static void render_places(Page *page, Columns columns, const json_t *frame, cons
   g_autofree char *module = module_text(frame, page_width(page) - columns.module);
   page_move_to(page, source_start(page, columns, frame, source));
   page_write(page, STYLE_PLACE, source);
-  if (!runtime_of(frame) || page->column + GAP <= columns.module) {
-    page_move_to(page, MAX(columns.module, page->column + (*source ? GAP : 0)));
+  bool has_room = !*source || page->column + GAP <= columns.module;
+  if (has_room || !runtime_of(frame)) {
+    if (!has_room) page_end_line(page);
+    page_move_to(page, columns.module);
     page_write(page, STYLE_FAINT, module);
   }
   page_end_line(page);
