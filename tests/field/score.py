@@ -6,6 +6,7 @@ import re
 import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
 import sections
 from truth import Case, Truth
@@ -35,7 +36,7 @@ class Result:
     wanted: str
     verdict: str
     reason: str = ""
-    lines: int = 0  # Of the text report, if the case limits them.
+    text: str = ""  # The text report, if the case promises something of it.
 
 
 def words(text):
@@ -82,15 +83,15 @@ def judge(case, folder, coreinspect):
     report = json.loads(inspect(coreinspect, folder, "--format=json", "--no-fold"))
     line = Line(report)
     wanted = f"{case.kinds.replace(' ', '|')}, {wanted}"
-    lines = len(inspect(coreinspect, folder).splitlines()) if case.most_lines else 0
+    text = inspect(coreinspect, folder) if case.most_lines or case.in_readme else ""
     wrong, missing = sections.compare(case.profile, truth, report) if case.profile else ([], [])
     if case.heap:
         heap = json.loads(inspect(coreinspect, folder, "heap", "--leaks", "--format=json"))
         wrong += case.heap(truth, heap)
     if reason := falsehood(case, truth, line) or "; ".join(wrong):
-        return Result(case, line, wanted, FALSE, reason, lines)
+        return Result(case, line, wanted, FALSE, reason, text)
     useful = line.kind in case.kinds.split() and is_useful(line) and not missing
-    return Result(case, line, wanted, USEFUL if useful else UNHELPFUL, "; ".join(missing), lines)
+    return Result(case, line, wanted, USEFUL if useful else UNHELPFUL, "; ".join(missing), text)
 
 
 def clashes(results, key, value):
@@ -116,10 +117,23 @@ def splits(results):
         result.case.bug, result.case.build.symbols or result.case.build.name), signature)
 
 
+def gist(line):
+    """What stays the same in another run or release."""
+    return re.sub(r"\(.*|\b[0-9a-fx]*[0-9][0-9a-f]*\b|\s", "", line)
+
+
+def readme_lines_missing(text):
+    example = (Path(__file__).parents[2] / "README.md").read_text().split("```text\n")[1].split("```")[0]
+    return [line for line in example.splitlines() if line != "..."
+            and not any(gist(printed).startswith(gist(line)) for printed in text.splitlines())]
+
+
 def broken_promises(results):
     """What fails the suite in a single case, whatever its verdict."""
     strict = [result for result in results if result.case.one_signature]
-    return [f"too long: {result.case.name}: {result.lines} lines, not {result.case.most_lines}"
-            for result in results if result.lines > result.case.most_lines] + [
+    return [f"too long: {result.case.name}: {count} lines, not {result.case.most_lines}"
+            for result in results if 0 < result.case.most_lines < (count := result.text.count("\n"))] + [
+        f"the README's example is out of date: {line}" for result in results
+        if result.case.in_readme == result.case.build.name for line in readme_lines_missing(result.text)] + [
         f"must have one signature: {' '.join(result.case.name for result in group)}"
         for group in clashes(strict, lambda result: (result.case.bug, result.case.build), signature)]

@@ -25,6 +25,7 @@ class Case:
     profile: str = ""  # Its sections must have the rows that the program printed.
     heap: Callable | None = None  # A check of heaps.py.
     most_lines: int = 0  # Of the text report.
+    in_readme: str = ""  # The build whose report the README shows.
     one_signature: bool = False  # The suite fails if the bug's runs on one build are split.
 
 

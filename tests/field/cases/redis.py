@@ -58,7 +58,7 @@ case("redis-oom", [DEBIAN, NEW], dies_of("DEBUG OOM"), "abort panic out-of-memor
      says(r"Guru Meditation: (Redis aborting for OUT OF MEMORY)")
      | names("debugCommand|redisOutOfMemoryHandler"))
 case("redis-module-null", [DEBIAN, NEW], dies_of("field.count", with_module), "null-dereference",
-     names("count_entries"), logged="crashed by signal: 11")
+     names("count_entries"), logged="crashed by signal: 11", in_readme=NEW.name)
 case("redis-module-hang", [DEBIAN, NEW], module_keeps_lock, "hang", names("fetch_under_lock"),
      vague="snapshot")
 case("redis-idle", DEBIAN, idle, "snapshot", kind("snapshot"), heap=declined("jemalloc"))
