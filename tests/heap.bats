@@ -212,6 +212,10 @@ knows_types() {
   MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0 crash plain
   heap 0
   counts "4,024-byte block" '$truth.count'
+  build gcc heap/hidden.cc -O0 -static
+  crash plugin
+  heap 0
+  counts "4,008-byte block" '$truth.count'
 }
 
 @test "--address gives the block, its neighbours and a shortest chain" {

@@ -49,6 +49,7 @@ int main(int, char **argv) {
   }
   if (way == "second_libc")
     fill(own, (void *(*)(size_t))dlsym(dlmopen(LM_ID_NEWLM, "libc.so.6", RTLD_NOW), "malloc"));
+  if (way == "plugin" && dlopen("libm.so.6", RTLD_NOW)) fill(own);
   if (way == "decoys") {
     for (int i = 0; i < COUNT; i++) {
       own[i] = malloc(MAPPED_SIZE);
