@@ -50,6 +50,9 @@ C
   contains "$output" "the core is truncated"
   run -0 coreinspect shell core <<<$'bt\nreport'
   [[ $output == *"py1 "*"load "*"py3 "*"<module>"*"Signature"*"py  "*"load "* ]]
+  lacks "$(coreinspect shell core <<<bt)" _PyEval_EvalFrameDefault
+  contains "$(coreinspect shell core <<<'bt no-filters')" _PyEval_EvalFrameDefault
+  [[ $(coreinspect shell core --source-dir . <<<$'frame py1\nlist\np/x size') == *"=>    3 | "*$'\n0x3' ]]
   run -3 coreinspect print core --frame py1 -e names
   contains "$output" "998, 999, ... 1000 more]"
   run -1 coreinspect print core --frame py1 -e path

@@ -149,6 +149,7 @@ PROFILE
   jobqueue
   ask() { printf '%s\n' "$@" | coreinspect shell core --profile jobqueue.profile; }
   equal "$(ask 'print job.id_' up down 'p 1 + 1' | sed -n '1p;$p')" $'7\n2'
+  equal "$(ask 'set $id = job.id_' up 'p $id')" "$(ask up)"$'\n7'
   contains "$(ask bt)" "jq::Scheduler::run"
   contains "$(ask threads)" "jq::Worker::handle  jobqueue.cc:"
   contains "$(ask 'frame 3' locals)" "job = job 7 (jq::Resize)"

@@ -110,10 +110,11 @@ Answer analysis_evaluate(Analysis *analysis, Focus focus, Notebook *notebook, An
   FormatOptions plain = {.limits = notebook->limits};
   FormatOptions options = plain;
   Inspector *inspector = analysis->facts.inspector;
-  Evaluation evaluation = {inspector, .bindings = notebook->variables, .history = notebook->history,
-                           .format = &plain, .suggests_names = true};
+  Evaluation evaluation = {inspector, .history = notebook->history, .format = &plain,
+                           .suggests_names = true};
   evaluation_enter(&evaluation, focus_frame(focus));
   frameworks_lend(analysis->frameworks, &evaluation);
+  evaluation.bindings = notebook_bindings(notebook, evaluation.bindings);
   bool is_wrong = false;
   bool is_type = false;
   size_t start = kind == ANSWER_TEXT ? read_format(expression, &options, &is_wrong) : 0;

@@ -22,7 +22,7 @@ static const Command commands[] = {
      {"[EXE] CORE", "Says why a program crashed and what each thread was doing, from its core.",
       "Other commands, each with its own --help:\n"
       "  coreinspect print [EXE] CORE -e EXPR...   the values of C expressions\n"
-      "  coreinspect shell [EXE] CORE              explore, a command at a time\n"
+      "  coreinspect shell [EXE] CORE              a prompt that takes gdb's commands\n"
       "  coreinspect heap [EXE] CORE               what fills the heap, and what leaked\n"
       "  coreinspect batch PATH...                 many cores or reports, grouped by signature\n"
       "  coreinspect render REPORT.json            a stored report as text or Markdown\n"
@@ -45,8 +45,8 @@ static const Command commands[] = {
           TAKES_PROFILES}},
     {"shell",
      {.run = command_shell},
-     {"[EXE] CORE", "Explores a core, with commands from a terminal or a pipe. Nothing is hidden.",
-      NULL, TAKES_CORE | TAKES_COLOR | TAKES_TIMEOUT | TAKES_PROFILES | TAKES_SOURCES}},
+     {"[EXE] CORE", "Takes gdb's commands, from a terminal or a pipe. Nothing is hidden.", NULL,
+      TAKES_CORE | TAKES_COLOR | TAKES_TIMEOUT | TAKES_PROFILES | TAKES_SOURCES}},
     {"heap",
      {.on_core = command_heap},
      {"[EXE] CORE", "Says what fills the heap, what leaked, and which block is damaged.", NULL,

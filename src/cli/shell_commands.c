@@ -64,7 +64,7 @@ static bool run_echo(Shell *shell, const char *argument, GError **error G_GNUC_U
 static CommandFunction run_help;
 
 static const Command commands[] = {
-    {"bt", "backtrace where py-bt", "bt [full] [N|-N]",
+    {"bt", "backtrace ba bac back where whe py-bt", "bt [full] [N|-N]",
      "the stack, with locals, or its first or last N frames", run_backtrace},
     {"frame", "f", "frame [N]", "select a frame, by its number or as py0, py1...", run_frame},
     {"up", "", "up [N]", "go to the caller", run_up},

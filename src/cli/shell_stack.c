@@ -19,8 +19,10 @@ bool run_backtrace(Shell *shell, const char *argument, GError **error) {
     g_autofree char *word = take_word(&argument);
     if (is_any_of(word, "f fu ful full -full"))
       question.with_locals = true;
+    else if (is_any_of(word, "no-filters -no-filters"))
+      question.is_native = true;
     else if (!parse_number(word, &question.count, NULL) || !question.count)
-      return fail(error, "write bt, bt N, bt -N or bt full");
+      return fail(error, "write bt, bt N, bt -N, bt full or bt no-filters");
   }
   g_autoptr(json_t) thread = reporter_frames(shell->reporter, shell->focus.thread, question);
   render_one_thread(shell->out, thread, shell->render);

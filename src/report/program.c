@@ -76,6 +76,17 @@ json_t *reporter_library_table(Reporter *reporter, const GRegex *pattern) {
   return table;
 }
 
+/* A binary's segment need not fill the pages at the ends of its mapping. */
+static const char *source_of(const Process *process, Range range) {
+  if (core_holds(process->core, range.end - 1)) return "core";
+  const uint64_t samples[] = {range.start, range.start + (range.end - range.start) / 2,
+                              range.end - 1};
+  for (size_t i = 0; i < G_N_ELEMENTS(samples); i++)
+    if (!core_holds(process->core, samples[i]) && !process_probe(process, samples[i]))
+      return "file";
+  return core_holds(process->core, range.start) ? "in part" : "missing";
+}
+
 static void add_mapping(Reporter *reporter, json_t *table, Range range, const Segment *segment) {
   const Core *core = reporter->process->core;
   const Mapping *file = ranges_find(core->mappings, range.start);
@@ -83,15 +94,10 @@ static void add_mapping(Reporter *reporter, json_t *table, Range range, const Se
   uint32_t flags = segment ? segment->flags : 0;
   char rights[] = {flags & PF_R ? 'r' : '-', flags & PF_W ? 'w' : '-', flags & PF_X ? 'x' : '-',
                    '\0'};
-  uint64_t last = range.end - 1;
-  const char *held = core_holds(core, last)                           ? "core"
-                     : !process_probe(reporter->process, last)        ? "file"
-                     : !process_probe(reporter->process, range.start) ? "in part"
-                                                                      : "missing";
   TABLE_ADD(reporter, table, hex_digits(range.start).text, hex_digits(range.end).text,
             hex_digits(range.end - range.start).text,
             file ? hex_digits(file->file_offset + range.start - file->range.start).text : "",
-            segment ? rights : "?", core->is_shrunk ? NULL : held,
+            segment ? rights : "?", core->is_shrunk ? NULL : source_of(reporter->process, range),
             file     ? file->path
             : module ? module->path
                      : NULL);

@@ -10,14 +10,15 @@ enum { LONGEST_PLAIN = 200, MOST_FRAMES = 100000 };
 
 json_t *reporter_frames(Reporter *reporter, const LogicalThread *thread,
                         BacktraceQuestion question) {
-  g_autoptr(GArray) displayed =
-      thread->is_woven ? analysis_displayed_frames(reporter->analysis, thread) : NULL;
+  g_autoptr(GArray) displayed = thread->is_woven && !question.is_native
+                                    ? analysis_displayed_frames(reporter->analysis, thread)
+                                    : NULL;
   FrameList list =
       displayed ? (FrameList){thread->list.stack, displayed} : native_frames(thread->list.stack);
   uint32_t length = frame_list_length(list);
   reporter->labels_frames = true;
   json_t *entry = NULL;
-  if (!question.count && !question.with_locals && length > LONGEST_PLAIN) {
+  if (!question.count && !question.with_locals && !question.is_native && length > LONGEST_PLAIN) {
     entry = build_thread(reporter, &(ListedThread){thread, .leads_group = true});
   } else {
     uint32_t count =
@@ -40,9 +41,12 @@ static char *place_of_thread(Reporter *reporter, const LogicalThread *thread) {
   FrameList list = thread->list;
   uint32_t index = list.frames ? runtime_blame(classifier, list) : UINT32_MAX;
   if (index == UINT32_MAX && !list.stack) return g_strdup("");
-  Position position = index == UINT32_MAX
-                          ? position_at(list.stack, stack_blame(classifier, list.stack, 0))
-                          : frame_list_at(list, index).position;
+  const Cause *cause = analysis_cause(reporter->analysis);
+  Position position = index != UINT32_MAX
+                          ? frame_list_at(list, index).position
+                          : position_at(list.stack, cause->thread == thread
+                                                        ? cause->blamed
+                                                        : stack_blame(classifier, list.stack, 0));
   const SourceFrame *source = position.source;
   const Module *module = position.frame ? position.frame->site->module : NULL;
   g_autofree char *function = !source->function ? g_strdup("??")

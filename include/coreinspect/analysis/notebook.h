@@ -4,9 +4,9 @@
 #include "coreinspect/expr/expr.h"
 
 typedef struct {
-  GArray *history;          /* Value */
-  const Binding *variables; /* the newest first */
-  GPtrArray *expressions;   /* Expr, whose literals the values may point into */
+  GArray *history;        /* Value */
+  GPtrArray *variables;   /* Binding, the newest last */
+  GPtrArray *expressions; /* Expr, whose literals the values may point into */
   FormatLimits limits;
 } Notebook;
 
@@ -16,3 +16,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Notebook, notebook_clear)
 
 /* `name` lacks its $. */
 void notebook_set(Notebook *notebook, const char *name, Value value);
+/* Its names, in front of `outer`. */
+const Binding *notebook_bindings(Notebook *notebook, const Binding *outer);

@@ -10,6 +10,7 @@
 typedef struct {
   int64_t count; /* the innermost frames, or if negative the outermost; 0 for all */
   bool with_locals;
+  bool is_native; /* an interpreter's own frames, in place of those that it runs */
 } BacktraceQuestion;
 
 json_t *reporter_frames(Reporter *reporter, const LogicalThread *thread,
