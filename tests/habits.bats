@@ -71,6 +71,7 @@ find numbers, +48, 3
 find /b /1 words, words + 20, 't' ~ ^0x.*
 find words, +20, 't', 'w'
 p/x $_
+ptype Settings ~ \w+(?:\[\d+\])?;
 whatis count
 whatis &packet
 whatis *cursor@3
@@ -133,9 +134,12 @@ END
   beside gdb handled <<'END'
 frame function fall ~ depth=3
 p/x $r9
-p/x $eflags
 p/x $rbx
 END
+  # Under a handler, gdb shows the innermost frame's flags. Only a fault sets RF.
+  CORE=handled ask 0 'frame 0' 'p $eflags' 'frame function fall' 'p $eflags'
+  lacks "$(head -n -1 <<<"$output")" RF
+  contains "${lines[-1]}" "IF RF ]"
   grep -qw avx /proc/cpuinfo || return 0
   # gdb cannot read these on every CPU, nor from a signal's frame. The program loaded `numbers`.
   for CORE in core handled; do
@@ -178,12 +182,13 @@ END
 @test "list shows a file only from under --source-dir, and only if it fits" {
   local crash
   crash=$(line_of values/habits.cc 'the crash')
-  ask 0 l l 'list check' 'list habits.cc:2,3' 'disassemble /s $pc, +1'
+  ask 0 l l
   equal "${lines[5]}" "=>   $crash | $(sed -n "${crash}p" "$TOP/testdata/values/habits.cc")"
   contains "${lines[10]}" " $((crash + 5)) |"
-  contains "${lines[25]}" "| int check("
-  contains "${lines[31]}" "3 | #include <signal.h>"
-  contains "${lines[33]}" "habits.cc:$crash  return"
+  ask 0 'list check' 'list habits.cc:2,3' 'disassemble /s $pc, +1'
+  contains "${lines[5]}" "| int check("
+  contains "${lines[11]}" "3 | #include <signal.h>"
+  contains "${lines[13]}" "habits.cc:$crash  return"
   run -3 coreinspect shell core <<<list
   contains "$output" "only from under --source-dir"
   mkdir edited

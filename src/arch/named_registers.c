@@ -14,10 +14,10 @@ typedef struct {
 #define EACH(names, stride) names, 0, 0, stride
 #define MODEL(...) .model = {"", __VA_ARGS__}
 #define PART(size, from, ...) \
-  MODEL(GROUP_PART, REGISTER_INTEGER, size, IN_GENERAL, .place = from, __VA_ARGS__)
+  MODEL(GROUP_PART, REGISTER_INTEGER, size, IN_GENERAL, .place = (from), __VA_ARGS__)
 #define STATUS(kind, size, at, ...) \
-  MODEL(GROUP_GENERAL, kind, size, IN_STATUS, .place = at, __VA_ARGS__)
-#define NOTE(group, kind, size, type, at) MODEL(group, kind, size, IN_NOTE, at, .note = type)
+  MODEL(GROUP_GENERAL, kind, size, IN_STATUS, .place = (at), __VA_ARGS__)
+#define NOTE(group, kind, size, type, at) MODEL(group, kind, size, IN_NOTE, at, .note = (type))
 #define XSAVE(group, kind, size, from) \
   MODEL(group, kind, size, IN_XSAVE, from, .note = NT_X86_XSTATE)
 #define EFLAGS "CF - PF - AF - ZF SF TF IF DF OF - - NT - RF VM AC VIF VIP ID"

@@ -12,7 +12,8 @@ typedef struct {
 static Absence read_piece(Area area, unsigned component, uint64_t offset, size_t size,
                           uint8_t *out) {
   Bytes piece = bytes_slice(area.bytes, offset, size);
-  if (!(area.features >> component & 1) || piece.size < size) return ABSENT_NOT_DUMPED;
+  if (!(area.features >> component & 1) || !piece.data || piece.size < size)
+    return ABSENT_NOT_DUMPED;
   /* A component that is all zeros need not be stored. */
   if (bytes_uint(area.bytes, HEADER, 8) >> component & 1)
     memcpy(out, piece.data, size);

@@ -89,26 +89,40 @@ static void add_declarations(Outline *outline, Type *class, unsigned depth) {
 static void add_definition(Outline *outline, Type *class, OutlineLine place, const char *prefix,
                            const char *suffix, unsigned depth);
 
+/* Declares `name` with the definition of the class that its type is made from; false if none is. */
+static bool add_defining(Outline *outline, Type *type, const char *name, OutlineLine place,
+                         const char *prefix, unsigned depth) {
+  Type *class = NULL;
+  g_autofree char *text = type_spell_declaration(type, name, &class);
+  const char *mark = class ? strchr(text, CLASS_MARK[0]) : NULL;
+  if (!mark) return false;
+  if (type_definition(class)) class = type_definition(class);
+  if (!depth) place.size = type_size(class);
+  g_autofree char *before = g_strdup_printf("%s%.*s", prefix, (int)(mark - text), text);
+  g_autofree char *after = g_strconcat(mark + 1, depth ? ";" : "", NULL);
+  add_definition(outline, class, place, before, after, depth);
+  return true;
+}
+
 static void add_member(Outline *outline, const Member *member, uint64_t start, unsigned depth) {
   Type *type = member->type;
   OutlineLine place = {start + member->bit_offset, member->bit_size != 0, type_size(type), NULL};
-  TypeKind kind = type_kind(type);
-  bool is_nameless = type->kind == kind && !*type_class_name(type);
-  const char *name = member->name ? member->name : "";
   if (member->is_base) {
     add_line(outline, member->is_virtual ? unplaced : place, depth,
              g_strdup_printf("/* base %s */", type_class_name(type)));
-  } else if (depth < DEEPEST && type_definition(type) &&
-             (kind == TYPE_STRUCT || kind == TYPE_UNION) &&
-             (is_nameless || (outline->with_layout && type->kind == kind))) {
-    g_autofree char *suffix = g_strconcat(*name ? " " : "", name, ";", NULL);
-    add_definition(outline, type_definition(type), place, "", suffix, depth);
-  } else {
-    g_autofree char *text = type_spell_declaration(type, name, NULL);
-    add_line(outline, place, depth,
-             member->bit_size ? g_strdup_printf("%s : %d;", text, (int)member->bit_size)
-                              : g_strconcat(text, ";", NULL));
+    return;
   }
+  const char *name = member->name ? member->name : "";
+  Type *element = type;
+  for (unsigned i = 0; i < DEEPEST && element->kind == TYPE_ARRAY; i++)
+    element = type_next(element);
+  bool is_open = (element->kind == TYPE_STRUCT || element->kind == TYPE_UNION) &&
+                 (!*type_class_name(element) || (outline->with_layout && element == type));
+  if (is_open && depth < DEEPEST && add_defining(outline, type, name, place, "", depth)) return;
+  g_autofree char *text = type_spell_declaration(type, name, NULL);
+  add_line(outline, place, depth,
+           member->bit_size ? g_strdup_printf("%s : %d;", text, (int)member->bit_size)
+                            : g_strconcat(text, ";", NULL));
 }
 
 static void add_definition(Outline *outline, Type *class, OutlineLine place, const char *prefix,
@@ -145,16 +159,8 @@ static void add_definition(Outline *outline, Type *class, OutlineLine place, con
 GArray *type_outline(Type *type, const char *prefix, bool with_layout) {
   Outline outline = {g_array_new(FALSE, FALSE, sizeof(OutlineLine)), with_layout};
   g_array_set_clear_func(outline.lines, line_clear);
-  Type *class = NULL;
-  g_autofree char *text = type_spell_declaration(type, "", &class);
-  const char *mark = class ? strchr(text, CLASS_MARK[0]) : NULL;
-  if (!mark) {
-    add_line(&outline, unplaced, 0, g_strconcat(prefix, text, NULL));
-    return outline.lines;
-  }
-  if (type_definition(class)) class = type_definition(class);
-  g_autofree char *before = g_strdup_printf("%s%.*s", prefix, (int)(mark - text), text);
-  add_definition(&outline, class, (OutlineLine){SIZE_UNKNOWN, .size = type_size(class)}, before,
-                 mark + 1, 0);
+  if (add_defining(&outline, type, "", unplaced, prefix, 0)) return outline.lines;
+  g_autofree char *text = type_spell_declaration(type, "", &(Type *){NULL});
+  add_line(&outline, unplaced, 0, g_strconcat(prefix, text, NULL));
   return outline.lines;
 }

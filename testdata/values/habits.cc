@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum Colour { RED, GREEN = 5, BLUE };
@@ -40,6 +41,9 @@ struct Settings {
   Packet first_packet_that_was_received, last_packet_that_was_sent;
   const char *greeting;
   int weights[60];
+  struct {
+    int low, high;
+  } ranges[2];
 };
 
 int check(const char *text, int limit) { return text[0] < limit; }
@@ -83,10 +87,7 @@ int fall(int depth, const char *why) {
   return *(volatile int *)0x28 * single; /* the crash */
 }
 
-void crash_again(int number) {
-  signal(number, SIG_DFL);
-  raise(number);
-}
+void give_up(int) { abort(); }
 
 int main(int argc, char **) {
   pthread_t thread;
@@ -94,6 +95,6 @@ int main(int argc, char **) {
   pthread_create(&thread, nullptr, wait_for_lock, nullptr);
   while (__atomic_load_n(&lock.__data.__lock, __ATOMIC_SEQ_CST) != 2) usleep(1000);
   usleep(50000);
-  if (argc > 1) signal(SIGSEGV, crash_again);
+  if (argc > 1) signal(SIGSEGV, give_up);
   return fall(0, "because");
 }
