@@ -70,6 +70,7 @@ on_terminal() {
   coreinspect core --no-fold | grep -E "$whole"
   coreinspect core --thread "$(tid lane)" | grep -E "$whole"
   coreinspect core --locals | grep -E "$whole"
+  coreinspect render report.json --no-fold | grep -E "$whole"
   expect ".threads[] | select(.tid == $(tid lane 2)) | .frames[] | select(.function == \"serve_lane\") | .arguments[0].value" 1
   jq 'del(.outlines, .threads[].outline)' report.json | coreinspect render - | grep -E "$whole"
 }
