@@ -1,5 +1,6 @@
 """Real programs, unpacked into a cache. Nothing is installed, so no service starts."""
 
+import fcntl
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -25,10 +26,19 @@ class Build:
 
     def root(self, cache):
         root, stamp = cache / self.name, cache / f"{self.name}.done"
-        if not stamp.exists() or stamp.read_text() != self.packages:
-            shutil.rmtree(root, ignore_errors=True)
-            self.fetch(root)
-            stamp.write_text(self.packages)
+
+        def is_there():
+            return stamp.exists() and stamp.read_text() == self.packages
+
+        if is_there():
+            return root
+        # Builds share the folders that their packages are downloaded to.
+        with open(cache / "lock", "w", encoding="utf-8") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not is_there():
+                shutil.rmtree(root, ignore_errors=True)
+                self.fetch(root)
+                stamp.write_text(self.packages)
         return root
 
     def environment(self, root):
