@@ -58,11 +58,20 @@ static bool code_lies_elsewhere(const Fit *fit) {
   return false;
 }
 
+/* Go's linker puts the table of sections in the first page. strip rewrites it, and so does libelf
+ * in its own copy, as it inflates them. */
+static bool is_in_section_table(const ElfFile *file, const uint8_t *byte) {
+  GElf_Ehdr header;
+  return gelf_getehdr(file->elf, &header) && (uint64_t)(byte - file->bytes.data) - header.e_shoff <
+                                                 (uint64_t)header.e_shnum * header.e_shentsize;
+}
+
 static bool bytes_differ(const Fit *fit, uint64_t address, Bytes stored) {
   Bytes dumped = core_view(fit->core, address, stored.size);
   if (bytes_equal(dumped, bytes_slice(stored, 0, dumped.size))) return false;
   for (size_t i = 0; i < MIN(dumped.size, stored.size); i++)
-    if (dumped.data[i] != stored.data[i] && (dumped.data[i] || !fit->module->is_minimised))
+    if (dumped.data[i] != stored.data[i] && (dumped.data[i] || !fit->module->is_minimised) &&
+        !is_in_section_table(fit->file, stored.data + i))
       return true;
   return false;
 }
