@@ -62,6 +62,16 @@ faults() {
   done
 }
 
+@test "in a static program without lines, start-up code that has them is not blamed" {
+  echo 'void work(void); int generic_start_main(void) { work(); return 0; }' >start.c
+  echo 'void work(void) { __builtin_trap(); } int main(void) { return generic_start_main(); }' >a.c
+  gcc -g -c start.c
+  gcc -w -static a.c start.o -o app
+  crash
+  inspect 0
+  expect .crash.blame.function work
+}
+
 @test "--hide messages leaves the message out everywhere" {
   build gcc causes/faults.c -w -g
   crash assertion

@@ -15,6 +15,7 @@ static const char runtime_functions[] =
     "__futex_*,__lll_*,__mem*,__str*,"
     /* cgo */
     "_cgo*,x_cgo_*,crosscall*,";
+static const char start_functions[] = "start_thread,__libc_start_*,generic_start_main,";
 static const char rust_functions[] = "__rust*,rust_panic*,rust_begin_unwind,__rg_oom,__rdl_oom,";
 static const char rust_crates[] =
     "core,std,alloc,panic_abort,panic_unwind,__rustc,compiler_builtins,hashbrown,";
@@ -173,12 +174,14 @@ CodeOwner frame_owner(const Classifier *classifier, LogicalFrame frame) {
              : frame.runtime->language->owner(frame.position.source);
 }
 
-/* In a static program, the C library's inner functions have any name, but no lines. */
+/* In a static program, the C library's inner functions have any name, but no lines. A libc that was
+ * built with lines is known by the functions that start a program or a thread. */
 static bool is_linked_in_library(Position position, uint32_t end) {
   const Module *module = position.frame->site->module;
   if (position.source->file || core_auxv(position.stack->process->core, AT_BASE)) return false;
   for (uint32_t number = position_number(position) + 1; number < end; number++) {
     Position outer = position_at(position.stack, number);
+    if (matches_any(outer.source->function, start_functions)) break;
     if (outer.frame->site->module == module && outer.source->file) return true;
   }
   return false;
