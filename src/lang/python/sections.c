@@ -148,6 +148,10 @@ static void add_interpreter(const Writer *writer, const PythonRuntime *runtime) 
   if (runtime->state == PYTHON_RUNNING) describe_gil(runtime, row, text);
   if (runtime->state == PYTHON_NOT_RUNNING)
     g_string_append(text, "; not started, or already shut down");
+  else if (runtime->state == PYTHON_UNKNOWN_VERSION &&
+           !platforms_equal(writer->python->process->arch->platform,
+                            (Platform){.word_size = sizeof(uint64_t)}))
+    g_string_append(text, "; no Python stacks: only those of 64-bit, little-endian CPUs are read");
   else if (runtime->state == PYTHON_UNKNOWN_VERSION)
     g_string_append(text, "; no Python stacks: only versions " PYTHON_KNOWN_VERSIONS " are known");
   else if (reason)
