@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The CPUs other than x86-64 and aarch64, under qemu-user. CPUS picks some.
+# The CPUs other than x86-64, under qemu-user; targets.bats has more of aarch64. CPUS picks some.
 # shellcheck disable=SC2153
 load lib/common
 load lib/cpus
@@ -37,13 +37,13 @@ stacks() {
   inspect 0 app core
   expect '[.process.arch, .crash.kind, .crash.access, ([.threads[].end] | unique)]' "[\"$CPU\",\"null-dereference\",\"write\",[\"outermost\"]]"
   contains "$(functions_in app)" "store store_twice give_up check realigned compare"
-  contains "$(query '.threads[1].wait.system_call')" "$([ "$CPU" = riscv64 ] && echo ppoll || echo pause)"
+  contains "$(query '.threads[1].wait.system_call')" "$([[ $CPU == @(riscv64|aarch64) ]] && echo ppoll || echo pause)"
   coreinspect --no-fold --show all --format json app core >report.json
   GDB_OUTPUT=gdb.json gdb-multiarch -q -nx -batch -x "$TOP/tests/lib/gdb_stacks.py" app core >gdb.log 2>&1
   python3 "$TOP/tests/lib/compare_stacks.py" report.json gdb.json main sleeper
 }
 
-@test "stacks are those of gdb" { on_each_cpu stacks; }
+@test "stacks are those of gdb" { CPUS="$CPUS aarch64" on_each_cpu stacks; }
 
 without_cfi() {
   cross stacks/calls.c -O1 "$@"
@@ -62,6 +62,36 @@ without_cfi() {
   CPUS=arm on_each_cpu without_cfi -funwind-tables -marm
   CPUS="arm riscv64" on_each_cpu without_cfi
   contains "$(query '[.threads[0].frames[] | select(.module == "app").found_by]')" '"link","link","link"'
+}
+
+behind_switch() {
+  cross stacks/switch.c -O2 -g0 -fno-asynchronous-unwind-tables
+  emulated
+  contains "$(functions_in app)" "fault dispatch main"
+  [ "$CPU" = arm ] || return 0
+  local frames='[.threads[0] | .end, .frames[].pc]' whole
+  whole=$(query "$frames")
+  "$TRIPLET-strip" app
+  coreinspect app core --sysroot "$ROOT" --format json >report.json
+  expect "$frames" "$whole"
+}
+
+@test "without unwind tables, a call behind a switch has its caller" {
+  CPUS="arm riscv64" on_each_cpu behind_switch
+}
+
+@test "i386: a call that has returned 0 is no wait" {
+  use_cpu i386
+  echo 'int main(void) { return kill(getpid(), 6); }' | "$TRIPLET-gcc" -w -xc - -o app
+  emulated
+  expect '[.crash.kind, .threads[0].wait]' '["abort",null]'
+}
+
+@test "aarch64: a pointer with another tag than its memory" {
+  use_cpu aarch64
+  cross causes/memory_tag.c -O1
+  kind_of wrong bad-address "write with the wrong memory tag"
+  kind_of "" abort
 }
 
 signal_frames() {
@@ -139,7 +169,7 @@ values() {
   on_each_cpu values frames.c -O2 optimized
 }
 
-@test "containers" { on_each_cpu values containers.cc; }
+@test "containers" { CPUS="$CPUS aarch64" on_each_cpu values containers.cc; }
 
 thread_locals() {
   # PowerPC's loader would give each library a static block.

@@ -19,6 +19,15 @@ static uint32_t pc_value(const Code *code) {
   return code->address + (code->mode == MODE_SECOND ? 4 : 8);
 }
 
+/* An instruction ends with any halfword that cannot begin a wide one; count on from there. */
+static bool is_second_half(const Code *code, uint64_t address) {
+  enum { MOST = 16 };
+  unsigned count = 0;
+  while (count < MOST && thumb_is_wide(uint_at(code->memory, address - 2UL * (count + 1), 2)))
+    count++;
+  return count % 2;
+}
+
 /* Capstone sees one instruction, so it misses the `it` that makes up to four conditional. */
 static bool follows_it(const Code *code) {
   enum { REACH = 14 };
@@ -26,7 +35,7 @@ static bool follows_it(const Code *code) {
     uint64_t it = uint_at(code->memory, start, 2);
     uint64_t at = start + 2;
     for (unsigned mask = it >> 8 == 0xbf ? it & 0xf : 0; mask; mask = mask << 1 & 0xf) {
-      if (at == code->address) return true;
+      if (at == code->address && !is_second_half(code, start)) return true;
       at += thumb_is_wide(uint_at(code->memory, at, 2)) ? 4 : 2;
     }
   }

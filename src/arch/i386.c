@@ -36,7 +36,8 @@ static void find_system_call(MemoryReader memory, CpuState *state) {
       (number == result && uint_at(memory, state->registers.value[EIP] - 2, 2) != INT_80))
     return;
   note_system_call(&arch_i386, state, number);
-  if (number != result) state->is_blocked = is_interruption(result);
+  /* What looks like call 0 in a core of qemu's is the result of one that has succeeded. */
+  if (number != result || !number) state->is_blocked = is_interruption(result);
 }
 
 static bool is_signal_return(MemoryReader memory, uint64_t pc) {

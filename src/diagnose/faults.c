@@ -4,7 +4,7 @@
 #include "coreinspect/value/naming.h"
 #include "rules.h"
 
-enum { LARGEST_OFFSET = 1 << 26, CONTROL_PROTECTION_ERROR = 10 };
+enum { LARGEST_OFFSET = 1 << 26, MEMORY_TAG_ERROR = 9, CONTROL_PROTECTION_ERROR = 10 };
 
 static void describe_access(Diagnosis *diag) {
   Cause *cause = diag->cause;
@@ -148,6 +148,10 @@ static bool rule_data_access(Diagnosis *diag) {
   Cause *cause = diag->cause;
   const Core *core = diag->process->core;
   InstructionKind kind = diag->has_instruction ? diag->instruction.kind : INSTRUCTION_OTHER;
+  if (cause->signal == SIGSEGV && diag->signal.code == MEMORY_TAG_ERROR) {
+    add_evidence(diag, "the pointer's tag is not that of the memory: it is stale or out of bounds");
+    return conclude(diag, CAUSE_BAD_ADDRESS, "%s with the wrong memory tag", access_word(diag));
+  }
   if (rule_overflow(diag)) return true;
   if ((kind == INSTRUCTION_RETURN || kind == INSTRUCTION_POP_FRAME) && diag->operand &&
       !diag->operand->is_write)

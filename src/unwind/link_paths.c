@@ -4,6 +4,8 @@ enum {
   MOST_INSTRUCTIONS = 2000,
   PROLOGUE_REACH = 4096,
   MOST_PROLOGUES = 8,
+  LONGEST_FUNCTION = 65536,
+  MOST_GUESSES = 2,
   SMALLEST_INSTRUCTION = 2
 };
 
@@ -26,6 +28,7 @@ typedef struct {
   Decoder *decoder;
   const Registers *callee;
   bool is_in_call; /* so its pc is reached from that call, whatever else may jump there */
+  bool takes_any_call;
 } Search;
 
 static const Term unknown = {.origin = NO_REGISTER};
@@ -104,7 +107,12 @@ static bool find_path(const Search *search, uint64_t start, uint64_t goal, Path 
       continue;
     }
     path->address += step.length;
-    if (path->address == goal && step.kind == INSTRUCTION_CALL) return true;
+    if ((path->address == goal || search->takes_any_call) && step.kind == INSTRUCTION_CALL)
+      return true;
+    /* A switch may come before any call. */
+    if (search->takes_any_call && step.kind == INSTRUCTION_JUMP && !step.branch_target &&
+        path->saved & register_bit(arch->link))
+      return true;
     if (step.kind != INSTRUCTION_JUMP) g_array_append_vals(pending, path, 1);
     path->address = step.branch_target;
     if (path->address) g_array_append_vals(pending, path, 1);
@@ -202,9 +210,35 @@ static bool step_from_prologue(const Search *search, Path *path, Registers *call
   return false;
 }
 
+/* No path is found through a switch's table, or far into a long function. But a function has the
+ * same frame at all its calls, so any will do. Without a symbol, it starts where the link register
+ * was last pushed. */
+static bool step_from_other_call(Search search, uint64_t function, Path *path, Registers *caller) {
+  const Arch *arch = search.process->arch;
+  uint64_t pc = search.callee->value[arch->pc];
+  uint64_t target = 0;
+  search.takes_any_call = true;
+  if (function) return step_from(&search, function, path, caller, &target);
+  for (uint64_t start = pc - SMALLEST_INSTRUCTION, tried = 0;
+       arch->return_slot < 0 && pc - start < LONGEST_FUNCTION && tried < MOST_GUESSES;
+       start -= SMALLEST_INSTRUCTION) {
+    Instruction step;
+    if (!decoder_decode(search.decoder, process_memory(search.process), start, &step) ||
+        step.stack_change >= 0 || !(step.transferred & register_bit(arch->link)))
+      continue;
+    tried++;
+    if (!step_from(&search, start, path, caller, &target)) continue;
+    /* Variable arguments are pushed before the link register. */
+    return (start - target < PROLOGUE_REACH && step_from(&search, target, path, caller, &target)) ||
+           step_from(&search, start, path, caller, &target);
+  }
+  return false;
+}
+
 bool step_by_link_paths(const Process *process, Unwinder *unwinder, const Frame *frame,
                         uint64_t function, const Registers *callee, Registers *caller) {
-  Search search = {process, unwinder_decoder(unwinder), callee, !frame_was_interrupted(frame)};
+  Search search = {process, unwinder_decoder(unwinder), callee,
+                   .is_in_call = !frame_was_interrupted(frame)};
   if (!search.decoder) return false;
   if (!unwinder->paths) unwinder->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   const Path *known = g_hash_table_lookup(unwinder->paths, frame->site);
@@ -216,6 +250,8 @@ bool step_by_link_paths(const Process *process, Unwinder *unwinder, const Frame 
   /* A prologue of the other CPUs saves registers before it moves the stack pointer. */
   is_found = is_found || (!function && process->arch->return_slot < 0 &&
                           step_from_prologue(&search, &path, caller));
+  is_found =
+      is_found || (search.is_in_call && step_from_other_call(search, function, &path, caller));
   if (is_found) g_hash_table_insert(unwinder->paths, frame->site, g_memdup2(&path, sizeof path));
   return is_found;
 }
