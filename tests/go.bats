@@ -117,12 +117,43 @@ start_waiting() {
   expect '[.crash.kind, .signature.frames[], .threads[0].end] | join(" ")' 'stack-overflow main.climb main.descend outermost'
 }
 
+@test "the program's own breakpoint is a crash, and no snapshot" {
+  die breakpoint
+  analyse
+  expect '[.crash.kind, .crash.blame.line] | join(" ")' "trap $(line_of go/scenes.go '// breakpoint')"
+}
+
 @test "signatures hold across runs, and part bugs in one function" {
   for scene in index index index-2 even even odd; do
     die $scene 0
     coreinspect core --format json | jq -r --arg scene $scene '$scene + " " + .signature.id'
   done | sort -u >signatures
   equal "$(wc -l <signatures) $(cut -d' ' -f2 signatures | sort -u | wc -l)" "4 4"
+}
+
+@test "two misuses of the standard library in one function have two signatures" {
+  for count in "" 0; do
+    die in-library $count
+    analyse
+    expect '[.crash.kind, (.crash.blame.file | endswith("scenes.go"))]' '["null-dereference",true]'
+    query .signature.id >>signatures
+  done
+  equal "$(sort -u signatures | wc -l)" 2
+}
+
+@test "a finalizer that waits is the program's, and the runtime's own goroutines are not" {
+  die finalizer
+  analyse
+  local listed='[.threads[] | select(.kind) | [.frames[] | select(.file | endswith("scenes.go")).line]]'
+  contains "$(query "$listed")" "[$(line_of go/scenes.go '// finalizer')]"
+  lacks "$(query "$listed")" "[]"
+}
+
+@test "a SIGQUIT that the program sends itself is blamed on no idle thread" {
+  die quit
+  inspect 0
+  expect '[.crash.kind, (.crash.blame.function | startswith("main."))]' '["killed",true]'
+  lacks "$(grep -m1 -E '^(Thread|Goroutine) ' report.txt)" nanosleep
 }
 
 @test "a stripped, position-independent build without paths gives the same stacks and signature" {
@@ -152,10 +183,14 @@ start_waiting() {
   analyse
   blames null-dereference 'main.(*Order).cost' 'nil: inlined'
   same_as traceback
-  die c-unlock
-  analyse
-  [ "$(uname -m)" != x86_64 ] || contains "$(functions_in app)" " call_back "
-  same_as traceback
+  # The frames of C that the panic has overwritten are left out.
+  lacks "$(functions_in app)" " call_back "
+  for case in c-unlock:1 c-nested:3 c-visit:1; do
+    die "${case%:*}"
+    analyse
+    [ "$(uname -m)" != x86_64 ] || expect '[.threads[0].frames[] | select(.function == "call_back")] | length' "${case#*:}"
+    same_as traceback
+  done
   die c-thread
   analyse
   expect '[.crash.kind, .crash.blame.function] | join(" ")' 'null-dereference read_cell'

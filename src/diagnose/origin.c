@@ -266,7 +266,9 @@ void take_origin(Diagnosis *diag, guint thread, const Frame *frame, const Signal
   look_at(diag, frame);
   diag->signal = *signal;
   if (frame->found_by == FOUND_BY_SIGNAL) diag->handler_stub = frame - 1;
-  if (signal_is_fault(signal->number) && signal->code > 0) {
+  if (signal->number == SIGTRAP && signal->code > 0) {
+    find_breakpoint(diag);
+  } else if (signal_is_fault(signal->number) && signal->code > 0) {
     decode(diag);
     find_operand(diag, signal_info_has_address(signal));
   }

@@ -23,6 +23,10 @@ RuntimeVerdict read_runtime_ending(Diagnosis *diag) {
     if (!runtime->language->find_ending ||
         !runtime->language->find_ending(runtime->state, diag->facts->threads, &ending))
       continue;
+    /* The runtime's handler sleeps while other threads print; that is no wait of the program's. */
+    if (ending.thread < diag->facts->stacks->len && ending.signal.number &&
+        ending.frame != stack_frame(diag->facts->stacks->pdata[ending.thread], 0))
+      cause->waits[ending.thread].kind = 0;
     take_origin(diag, ending.thread, ending.frame, &ending.signal);
     g_autofree char *signal = signal_name(cause->signal);
     g_string_assign(cause->detail, signal);

@@ -183,6 +183,10 @@ Absence format_scalar(Formatter *formatter, Value value) {
                                ? "nullptr"
                                : "member at offset %" G_GUINT64_FORMAT,
                            (uint64_t)number);
+  } else if (kind == TYPE_POINTER && type_go_kind(value.type) == GO_FUNCTION) {
+    /* It points to a closure, which starts with the address of its code. */
+    g_string_append_printf(out, "0x%" G_GINT64_MODIFIER "x", (uint64_t)number);
+    append_function_name(formatter, process_word_or_zero(formatter->inspector->process, number));
   } else if (kind == TYPE_POINTER || kind == TYPE_MEMBER_POINTER) {
     append_address(formatter, type_target(value.type), (uint64_t)number);
   } else if (kind == TYPE_BOOL && number <= 1) {

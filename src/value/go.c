@@ -2,7 +2,7 @@
 #include "inspector.h"
 #include "readers.h"
 
-enum { SLOTS = 8, MOST_BUCKET_BITS = 40 };
+enum { SLOTS = 8, LARGEST_IN_SLOT = 128, MOST_BUCKET_BITS = 40 };
 
 void read_go_slice(Container *container, Value object) {
   bool is_string = container->kind == CONTAINER_STRING;
@@ -25,6 +25,13 @@ static uint64_t byte_at(Container *container, uint64_t address) {
   return byte;
 }
 
+/* A map keeps a large value elsewhere, and a pointer to it in the slot. */
+static void add_entry(Container *container, uint64_t key, uint64_t value, Type *in_slot) {
+  bool is_elsewhere = type_size(in_slot) != type_size(container->mapped);
+  container_add_entry(container, key,
+                      is_elsewhere ? container_word_at(container, value, 0) : value);
+}
+
 /* Up to Go 1.23: chains of buckets, in two arrays while the map grows. */
 static void gather_buckets(Container *container, Value map) {
   enum { LOWEST_IN_USE = 5, GROWS_TO_SAME_SIZE = 8 };
@@ -34,7 +41,7 @@ static void gather_buckets(Container *container, Value map) {
   Type *bucket =
       container_target(container, container_member(container, map.type, "buckets", NULL));
   container_member(container, bucket, "keys", &keys);
-  container_member(container, bucket, "values", &values);
+  Type *value = container_target(container, container_member(container, bucket, "values", &values));
   container_member(container, bucket, "overflow", &overflow);
   uint64_t bits = container_number(container, map, "B");
   container_check(container, bits < MOST_BUCKET_BITS);
@@ -47,8 +54,8 @@ static void gather_buckets(Container *container, Value map) {
            at = container_word_at(container, at + overflow, 0))
         for (uint64_t slot = 0; slot < SLOTS; slot++)
           if (byte_at(container, at + slot) >= LOWEST_IN_USE)
-            container_add_entry(container, at + keys + slot * type_size(container->element),
-                                at + values + slot * type_size(container->mapped));
+            add_entry(container, at + keys + slot * type_size(container->element),
+                      at + values + slot * type_size(value), value);
   }
 }
 
@@ -67,11 +74,11 @@ static void gather_groups(Container *container, Type *group, uint64_t address, u
   uint64_t slots = 0;
   uint64_t value = 0;
   Type *slot = container_target(container, container_member(container, group, "slots", &slots));
-  container_member(container, slot, "elem", &value);
+  Type *in_slot = container_member(container, slot, "elem", &value);
   for (; count-- && container_may_gather(container); address += type_size(group))
     for (uint64_t i = 0, at = address + slots; i < SLOTS; i++, at += type_size(slot))
       if (!(byte_at(container, address + i) & NOT_IN_USE))
-        container_add_entry(container, at, at + value);
+        add_entry(container, at, at + value, in_slot);
 }
 
 /* From Go 1.24: one group, or a directory that may list each table of groups several times. */
@@ -111,6 +118,8 @@ void read_go_map(Container *container, Value object) {
   container->mapped = container_member(container, holder, is_old ? "values" : "elem", NULL);
   if (is_old) container->element = container_target(container, container->element);
   if (is_old) container->mapped = container_target(container, container->mapped);
+  Type *declared = type_go_element(object.type);
+  if (declared && type_size(declared) > LARGEST_IN_SLOT) container->mapped = declared;
   container_gather(container, map, container_number(container, map, "count|used"),
                    is_old ? gather_buckets : gather_tables);
 }

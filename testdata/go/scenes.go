@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -142,6 +143,29 @@ func init() {
 	}
 	scenes["memory"] = func() { sink = len(make([]byte, 1<<47+sink)) } // memory
 	scenes["deadlock"] = func() { make(chan int) <- 1 }                // deadlock
+	scenes["in-library"] = func() {
+		var builder *strings.Builder
+		var reader *strings.Reader
+		if len(os.Args) > 2 {
+			builder.Reset()
+		}
+		sink = reader.Len()
+	}
+	scenes["finalizer"] = func() {
+		var mutex sync.Mutex
+		mutex.Lock()
+		runtime.SetFinalizer(&Order{}, func(*Order) { mutex.Lock() }) // finalizer
+		for text := make([]byte, 1<<20); strings.Count(string(text), "sync.(*Mutex).Lock(") < 4; {
+			runtime.GC()
+			runtime.Stack(text, true)
+		}
+		fail("the ledger is closed")
+	}
+	scenes["breakpoint"] = func() { runtime.Breakpoint() } // breakpoint
+	scenes["quit"] = func() {
+		go syscall.Kill(os.Getpid(), syscall.SIGQUIT)
+		time.Sleep(time.Minute) // quit
+	}
 	scenes["wait"] = func() {
 		go func() {
 			for {

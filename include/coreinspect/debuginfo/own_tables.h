@@ -13,8 +13,7 @@ typedef enum {
 
 /* One walk's step from a frame to its caller. */
 typedef struct {
-  int32_t tid;   /* 0 for a stack that is on no thread */
-  unsigned memo; /* the reader's own; it starts at 0 */
+  int32_t tid; /* 0 for a stack that is on no thread */
   StepKind kind;
   uint64_t cfa;
 } TableStep;

@@ -113,6 +113,25 @@ static uint64_t find_first_panic(Go *go, const Stack *stack, RuntimeEnding *endi
   return first;
 }
 
+/* The function of the standard library that the program had called, or NULL. */
+static const char *library_entry(const Stack *stack, const Frame *start) {
+  const char *entry = NULL;
+  for (uint32_t number = start->number; number <= last_examined(stack)->number; number++) {
+    const SourceFrame *source = position_at(stack, number).source;
+    if (source->origin > ORIGIN_TOOLCHAIN) return entry;
+    if (source->origin == ORIGIN_TOOLCHAIN && source->file && *source->file != '<')
+      entry = source->function;
+  }
+  return NULL;
+}
+
+/* The part of a panic's message that is not data. The caller frees it. */
+static char *fixed_words(const char *message, bool is_constant) {
+  static const char conversion[] = "interface conversion:";
+  if (g_str_has_prefix(message, conversion)) return g_strndup(message, sizeof conversion - 2);
+  return g_strndup(message, strcspn(message, is_constant ? "" : "[,0123456789"));
+}
+
 static void read_panic(Go *go, const Stack *stack, RuntimeEnding *ending) {
   uint64_t panic = find_first_panic(go, stack, ending);
   bool is_constant = false;
@@ -121,15 +140,14 @@ static void read_panic(Go *go, const Stack *stack, RuntimeEnding *ending) {
     ending->message = go_panic_text(go->table, panic + go->table->layout.panic_value, &is_constant);
   ending->frame = leave_runtime(stack, ending->frame);
   ending->detail = "no deferred call recovered from the panic";
+  ending->identity = g_strdup(library_entry(stack, ending->frame));
   if (read_fault(go, stack, ending)) return;
   ending->kind = ending->headline = "panic";
   ending->rank = rank_of(go, ending->frame);
-  if (ending->message && (is_constant || is_runtimes))
-    ending->identity =
-        g_strndup(ending->message, strcspn(ending->message, is_constant ? "" : "[,0123456789"));
-  /* What a type assertion met is data. */
-  if (ending->identity && g_str_has_prefix(ending->identity, "interface conversion:"))
-    ending->identity[strlen("interface conversion")] = '\0';
+  if (!ending->message || !(is_constant || is_runtimes)) return;
+  g_autofree char *entry = ending->identity;
+  g_autofree char *words = fixed_words(ending->message, is_constant);
+  ending->identity = g_strconcat(words, entry, NULL);
 }
 
 /* throw and fatal hand their text to a closure, which is still in their frame. */
@@ -191,13 +209,14 @@ static void read_fatal_error(Go *go, const Stack *stack, const GArray *threads,
     const char *pattern, *kind, *headline;
   } kinds[] = {
       {"stack overflow", "stack-overflow", "stack overflow"},
-      {"*deadlock!", "deadlock", "deadlock of all goroutines"},
+      {"all goroutines are asleep*", "deadlock", "deadlock of all goroutines"},
       {"*out of memory*", "out-of-memory", "out of memory"},
       {"*cannot allocate memory*", "out-of-memory", "out of memory"},
       {"*", "abort", "fatal error"},
   };
-  ending->message = thrown_text(go->table, ending->frame + 1);
-  ending->frame = leave_runtime(stack, ending->frame);
+  const Frame *thrower = ending->frame + 1;
+  ending->message = thrown_text(go->table, thrower);
+  ending->frame = leave_runtime(stack, MIN(thrower + 1, last_examined(stack)));
   ending->detail = "the Go runtime ended the program";
   if (read_fault(go, stack, ending)) return;
   size_t i = 0;
@@ -245,9 +264,13 @@ bool go_find_ending(void *state, const GArray *threads, RuntimeEnding *ending) {
   bool is_from_outside =
       is_signalled ? signal_info_has_sender(&ending->signal) && ending->signal.sender != core->pid
                    : !signal_dumps_core(core->signal.number);
+  /* The program's own kill may find any thread too, even one that runs no goroutine. */
+  bool is_in_idle_thread =
+      is_signalled && signal_info_has_sender(&ending->signal) && ending->signal.code == SI_USER &&
+      (ending->signal.number == SIGQUIT || !go_goroutine_on(go, go->stacks->pdata[ending->thread]));
   /* Which thread such a signal finds is chance, so the main goroutine says where the program was.
    */
-  if (is_from_outside)
+  if (is_from_outside || is_in_idle_thread)
     FOR_EACH_POINTER (const GoGroup, group, go->groups)
       if (go_group_id(group) == 1 && blame_group(group, threads, ending)) return true;
   return is_signalled;

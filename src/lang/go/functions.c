@@ -122,10 +122,15 @@ static SourceOrigin origin_of(const GoTable *table, const char *name, const char
   if (!file || *file == '<' || g_str_has_suffix(file, "_cgo_gotypes.go") ||
       (*table->root && g_str_has_prefix(file, table->root)))
     return ORIGIN_TOOLCHAIN;
-  if (is_in_main_module(table, name)) return ORIGIN_PROGRAM;
+  /* With -trimpath, the standard library's files start with a folder that has no dot. A closure of
+   * its has the program's name, if the function around it was inlined there. */
+  bool looks_standard = !*table->root && file[strcspn(file, "./")] == '/';
+  const char *module = table->main_module;
+  if (is_in_main_module(table, name) &&
+      (!looks_standard || !module || g_str_has_prefix(file, module)))
+    return ORIGIN_PROGRAM;
   if (strstr(file, "@v")) return ORIGIN_DEPENDENCY;
-  /* With -trimpath, only the standard library's files start with a folder that has no dot. */
-  if (!*table->root && file[strcspn(file, "./")] == '/') return ORIGIN_TOOLCHAIN;
+  if (looks_standard) return ORIGIN_TOOLCHAIN;
   return strstr(file, "/vendor/") ? ORIGIN_DEPENDENCY : ORIGIN_PROGRAM;
 }
 

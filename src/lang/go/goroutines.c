@@ -43,7 +43,14 @@ static bool saved_registers(const Census *census, unsigned status, Registers *re
   return status != RUNNING || is_in_call;
 }
 
-static void add_saved_calls(Census *census, const Registers *registers, FoundBy found_by) {
+static bool is_housekeeping(const char *function) {
+  return (go_is_runtimes(function) || g_str_has_prefix(function, "unique.")) &&
+         strcmp(function, "runtime.main") != 0;
+}
+
+/* Returns whether a call is the program's, as that of a finalizer in the runtime's goroutine is. */
+static bool add_saved_calls(Census *census, const Registers *registers, FoundBy found_by) {
+  bool is_programs = false;
   const Arch *arch = census->go->table->process->arch;
   Registers in_turn[2];
   TableStep step = {.kind = found_by == FOUND_BY_INTERRUPT ? STEP_INTERRUPT : STEP_RETURN};
@@ -53,9 +60,12 @@ static void add_saved_calls(Census *census, const Registers *registers, FoundBy 
     const Site *site = debug_info_site(census->go->info, pc - (step.kind != STEP_INTERRUPT));
     Registers *caller = &in_turn[i % 2];
     caller->known = 0;
-    if (site->reader != &go_table_reader || go_step(site->entry, registers, &step, caller)) break;
+    const GoPlace *place = site->reader == &go_table_reader ? site->entry : NULL;
+    is_programs = is_programs || !place || !is_housekeeping(place->function.name);
+    if (!place || go_step(place, registers, &step, caller)) break;
     registers = caller;
   }
+  return is_programs;
 }
 
 static void add_running_calls(Census *census, const Stack *stack) {
@@ -77,10 +87,6 @@ static GoGroup *create_group(Census *census, unsigned status, unsigned reason) {
   group->ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
   group->state = state_name(census, status, reason);
   GoFunction function;
-  group->is_runtimes =
-      go_function_at(table, word_of(census, table->layout.g_start), &function) &&
-      (g_str_has_prefix(function.name, "runtime.") || g_str_has_prefix(function.name, "unique.")) &&
-      strcmp(function.name, "runtime.main") != 0 && status == WAITING;
   uint64_t call = word_of(census, table->layout.g_creator) - 1;
   if (word_of(census, table->layout.g_id) != 1 && go_function_at(table, call, &function)) {
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
@@ -89,6 +95,14 @@ static GoGroup *create_group(Census *census, unsigned status, unsigned reason) {
   }
   g_ptr_array_add(census->go->groups, group);
   return group;
+}
+
+/* One that was made for a callback from C has no start. */
+static bool is_started_by_runtime(const Census *census) {
+  const GoTable *table = census->go->table;
+  GoFunction function;
+  return !go_function_at(table, word_of(census, table->layout.g_start), &function) ||
+         is_housekeeping(function.name);
 }
 
 /* A select waits for several, and a semaphore's waiter has none. */
@@ -113,13 +127,14 @@ static void count_goroutine(Census *census, uint64_t address) {
   FoundBy found_by = FOUND_BY_SWITCH;
   bool is_saved = !thread && saved_registers(census, status, &registers, &found_by);
   if (thread) add_running_calls(census, thread);
-  if (is_saved) add_saved_calls(census, &registers, found_by);
+  bool is_runtimes = is_saved && !add_saved_calls(census, &registers, found_by);
 
   g_autoptr(GBytes) key = g_bytes_new(census->key->data, census->key->len * sizeof(uint64_t));
   uint64_t id = word_of(census, layout->g_id);
   GoGroup *group = g_hash_table_lookup(census->groups, key);
   if (!group) {
     group = create_group(census, status, reason);
+    group->is_runtimes = is_runtimes && is_started_by_runtime(census);
     group->stack = thread;
     group->is_on_thread = thread;
     group->channel = channel_of(census, group);

@@ -6,11 +6,10 @@ GoRole go_role_of(const GoFunction *function) {
     const char *name;
     GoRole role;
   } roles[] = {
-      {"runtime.gopanic", GO_PANICS},          {"runtime.sigtramp", GO_PLAIN},
-      {"runtime.mcall", GO_OUTERMOST},         {"runtime.sigpanic", GO_PLANTED},
-      {"runtime.asyncPreempt", GO_PLANTED},    {"runtime.systemstack", GO_SYSTEM_STACK},
-      {"runtime.morestack", GO_MORE_STACK},    {"runtime.asmcgocall", GO_CALLS_C},
-      {"runtime.cgocallback", GO_CALLED_BY_C},
+      {"runtime.sigtramp", GO_PLAIN},           {"runtime.mcall", GO_OUTERMOST},
+      {"runtime.sigpanic", GO_PLANTED},         {"runtime.asyncPreempt", GO_PLANTED},
+      {"runtime.systemstack", GO_SYSTEM_STACK}, {"runtime.morestack", GO_MORE_STACK},
+      {"runtime.asmcgocall", GO_CALLS_C},       {"runtime.cgocallback", GO_CALLED_BY_C},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
     if (strcmp(function->name, roles[i].name) == 0) return roles[i].role;
@@ -87,6 +86,19 @@ static uint64_t sp_before_c(const GoTable *table, uint64_t g, uint64_t sp) {
   return 0;
 }
 
+/* On x86-64 a callback's frame pointer stays on the system stack. A panic may give that part of it
+ * up, and the runtime then works there. 0 if the frames of C are lost. */
+static uint64_t sp_of_callback(const GoPlace *place, const Registers *callee, uint64_t m) {
+  const GoTable *table = place->table;
+  unsigned fp = table->process->arch->fp;
+  if (table->link_register || !registers_has(callee, fp)) return 0;
+  uint64_t sp = callee->value[fp] + GO_WORD - place->frame_size;
+  uint64_t system = go_word(table, m + table->layout.m_system);
+  uint64_t in_use = go_word(table, system + table->layout.g_sp);
+  const Segment *stack = core_segment_at(table->process->core, in_use);
+  return sp >= in_use && stack && range_contains(stack->range, sp) ? sp : 0;
+}
+
 static Absence leave_stack(const GoPlace *place, const Registers *callee, uint64_t sp,
                            TableStep *step, Registers *caller) {
   GoTable *table = place->table;
@@ -97,13 +109,9 @@ static Absence leave_stack(const GoPlace *place, const Registers *callee, uint64
   step->kind = STEP_SWITCH;
   if (place->role == GO_MOVES_SP && m && go_word(table, m + layout->m_vdso_sp))
     return resume(table, m + layout->m_vdso_pc, m + layout->m_vdso_sp, caller);
-  /* Only the innermost callback's place on the system stack is kept where it can be found, and
-   * a panic gives that up. */
-  if (place->role == GO_CALLED_BY_C && m && is_on_own_stack && !table->link_register &&
-      !step->memo++)
-    return leave_frame(place, callee,
-                       go_word(table, go_word(table, m + layout->m_system) + layout->g_sp), step,
-                       caller);
+  uint64_t in_c =
+      place->role == GO_CALLED_BY_C && m && is_on_own_stack ? sp_of_callback(place, callee, m) : 0;
+  if (in_c) return leave_frame(place, callee, in_c, step, caller);
   if (is_on_own_stack || place->role == GO_CALLED_BY_C || place->role == GO_MOVES_SP) {
     /* A new thread's first function is called by clone, from nowhere. */
     step->kind = !is_on_own_stack && strcmp(place->function.name, "runtime.clone") == 0
@@ -132,10 +140,8 @@ Absence go_step(const void *entry, const Registers *callee, TableStep *step, Reg
   uint64_t sp = callee->value[place->table->process->arch->sp];
   step->kind = place->role == GO_OUTERMOST ? STEP_OUTERMOST : STEP_RETURN;
   step->cfa = 0;
-  step->memo |= place->role == GO_PANICS;
   switch (place->role) {
     case GO_OUTERMOST: return PRESENT;
-    case GO_PANICS:
     case GO_PLAIN: return leave_frame(place, callee, sp, step, caller);
     case GO_PLANTED: return leave_planted(place, callee, sp, step, caller);
     default: return leave_stack(place, callee, sp, step, caller);

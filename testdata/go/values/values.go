@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"unsafe"
 )
 
 type Point struct {
@@ -33,6 +34,7 @@ func inspect(name string, secret string, numbers []int, point Point) (result int
 	for i := 0; i < 1700; i += 100 {
 		delete(large, i)
 	}
+	wide, action := map[int][20]int{3: {19: 8}, 4: {19: 9}}, stop
 	var noMap map[int]int
 	queue, done := make(chan int, 3), make(chan struct{})
 	for i := 1; i <= 5; i++ {
@@ -61,6 +63,9 @@ func inspect(name string, secret string, numbers []int, point Point) (result int
 		expect(fmt.Sprintf("large[%d]", key), large[key])
 	}
 	expect("points", fmt.Sprintf("{[{x = %d, y = %d}] = %p}", point.x, point.y, &point))
+	expect("wide[4][19]", wide[4][19])
+	expect("'os.Args'[1]", fmt.Sprintf("%q", os.Args[1]))
+	expect("action", fmt.Sprintf("%p <main.stop>", *(*unsafe.Pointer)(unsafe.Pointer(&action))))
 	expect("noMap", "nil")
 	expect("queue", fmt.Sprintf("chan %p {4, 5}", queue))
 	expect("done", fmt.Sprintf("closed chan %p {}", done))
@@ -72,7 +77,7 @@ func inspect(name string, secret string, numbers []int, point Point) (result int
 	expect("limit", limit)
 	stop()
 	runtime.KeepAlive([]any{name, secret, numbers, point, names, empty, none, small, large, points,
-		noMap, queue, done, noError, failure, number, boxed, text, hidden, bytes, keyed})
+		noMap, queue, done, noError, failure, number, boxed, text, hidden, bytes, keyed, wide, action})
 	return
 }
 
