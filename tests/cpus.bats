@@ -126,9 +126,12 @@ faults() {
 last_words() {
   cross causes/last_words.c -O2
   # i386 has its arguments on the stack, where they are not followed.
-  [ "$CPU" = i386 ] || kind_of constant fatal-error "the journal is full"
-  [ "$CPU" = i386 ] || kind_of printed fatal-error "replica 3 is not in sync"
-  for near_miss in after_output in_a_worker in_a_loop; do kind_of $near_miss abort; done
+  [ "$CPU" = i386 ] || kind_of constant abort "the journal is full"
+  [ "$CPU" = i386 ] || kind_of printed abort "replica 3 is not in sync"
+  for near_miss in after_output in_a_worker in_a_loop; do
+    kind_of $near_miss abort
+    expect .crash.message null
+  done
   emulated reuses_its_buffer
   lacks "$(query .crash)" Tr0ub4dor
 }

@@ -1,10 +1,10 @@
 /* Faults under a call that only a table of jumps leads to. */
 static volatile int sink, *volatile nowhere;
 
-__attribute__((noipa)) static int step(int n) { return sink += n; }
-__attribute__((noipa)) static int fault(int n) { return *nowhere + n; }
+__attribute__((noinline)) int step(int n) { return sink += n; }
+__attribute__((noinline)) int fault(int n) { return *nowhere + n; }
 
-__attribute__((noipa)) static int dispatch(int choice) {
+__attribute__((noinline)) int dispatch(int choice) {
   volatile int pad[20] = {step(choice)};
   switch (choice) {
     case 0: return step(3) + pad[1];
