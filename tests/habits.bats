@@ -51,6 +51,18 @@ p ((Square &)*label).edge
 p sizeof(char *[3])
 p/x $sp
 p/a $pc
+p/a check + 4
+p *check ~ 0x\w+
+p sizeof("abc")
+p $_thread
+p (Label *)&square ~ 0x\w+
+p -elements 3 -pretty -- packet.to.port
+set output-radix 16 ~ -
+p *cursor@2
+p packet.length
+set output-radix 10 ~ -
+set print object off ~ -
+p label ~ 0x\w+
 set $own = numbers[3] ~ -
 p $own + 1
 x/6dw numbers
@@ -172,6 +184,12 @@ END
   equal "${#lines[@]}" 6
 }
 
+@test "a cast and set print object off show the declared class" {
+  ask 0 'p *label' 'p (Label)square' 'set print object off' 'p *label'
+  contains "${lines[0]}" 'Square {'
+  equal "${lines[*]: -2}" '{letters = 6} {letters = 6}'
+}
+
 @test "threads say what they wait for, and text cannot drive the terminal" {
   ask 0 threads 't a a -s p mine' 'x/3s words'
   [[ ${lines[2]} == *" 2 "*"wait_for_lock  habits.cc:"*"mutex lock, held by thread "* ]]
@@ -185,7 +203,7 @@ END
   ask 0 l l
   equal "${lines[5]}" "=>   $crash | $(sed -n "${crash}p" "$TOP/testdata/values/habits.cc")"
   contains "${lines[10]}" " $((crash + 5)) |"
-  ask 0 'list check' 'list habits.cc:2,3' 'disassemble /s $pc, +1'
+  ask 0 'list check' 'list habits.cc:2,+1' 'disassemble /s $pc, +1'
   contains "${lines[5]}" "| int check("
   contains "${lines[11]}" "3 | #include <signal.h>"
   contains "${lines[13]}" "habits.cc:$crash  return"

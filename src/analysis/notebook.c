@@ -8,7 +8,8 @@ static void binding_destroy(void *binding) {
 Notebook notebook_create(void) {
   return (Notebook){g_array_new(FALSE, FALSE, sizeof(Value)),
                     g_ptr_array_new_with_free_func(binding_destroy),
-                    g_ptr_array_new_with_free_func((GDestroyNotify)expr_destroy), LIMITS_FOR_PRINT};
+                    g_ptr_array_new_with_free_func((GDestroyNotify)expr_destroy),
+                    {.limits = LIMITS_FOR_PRINT}};
 }
 
 void notebook_clear(Notebook *notebook) {

@@ -3,6 +3,7 @@
 #include "coreinspect/base/error.h"
 #include "coreinspect/expr/expr.h"
 #include "coreinspect/value/dynamic.h"
+#include "coreinspect/value/naming.h"
 #include "state.h"
 
 /* Only the thread that took the signal can be diagnosed by itself. */
@@ -87,16 +88,19 @@ static size_t read_format(const char *text, FormatOptions *options, bool *is_wro
   return length;
 }
 
+typedef enum { PARSED_VALUE, PARSED_CAST, PARSED_TYPE } Parsed;
+
 static Value evaluate_text(const Evaluation *evaluation, Notebook *notebook, AnswerKind kind,
-                           const char *text, bool *is_type) {
+                           const char *text, Parsed *parsed) {
   /* A runtime's variable may have a name that means something else in C, or nothing. */
   Value value;
   if (evaluation_find_in_runtime(evaluation, text + strspn(text, " "), &value)) return value;
   SyntaxError mistake = {0};
   Expr *expr = kind == ANSWER_TYPE ? expr_parse_type(text, evaluation) : NULL;
-  *is_type = expr;
+  if (expr) *parsed = PARSED_TYPE;
   if (!expr) expr = expr_parse(text, evaluation, &mistake);
   g_autofree char *message = mistake.message;
+  if (expr && expr_is_cast(expr)) *parsed = PARSED_CAST;
   if (expr) g_ptr_array_add(notebook->expressions, expr);
   if (expr) return expr_evaluate(expr, evaluation);
   value = value_invalid(evaluation->inspector, "%s", message);
@@ -107,8 +111,8 @@ static Value evaluate_text(const Evaluation *evaluation, Notebook *notebook, Ans
 Answer analysis_evaluate(Analysis *analysis, Focus focus, Notebook *notebook, AnswerKind kind,
                          const char *expression) {
   g_auto(SearchScope) scope G_GNUC_UNUSED = search_everywhere(analysis->info);
-  FormatOptions plain = {.limits = notebook->limits};
-  FormatOptions options = plain;
+  FormatOptions plain = {.limits = notebook->format.limits};
+  FormatOptions options = notebook->format;
   Inspector *inspector = analysis->facts.inspector;
   Evaluation evaluation = {inspector, .history = notebook->history, .format = &plain,
                            .suggests_names = true};
@@ -116,14 +120,15 @@ Answer analysis_evaluate(Analysis *analysis, Focus focus, Notebook *notebook, An
   frameworks_lend(analysis->frameworks, &evaluation);
   evaluation.bindings = notebook_bindings(notebook, evaluation.bindings);
   bool is_wrong = false;
-  bool is_type = false;
+  Parsed parsed = PARSED_VALUE;
   size_t start = kind == ANSWER_TEXT ? read_format(expression, &options, &is_wrong) : 0;
   Value value = is_wrong ? value_invalid(inspector,
                                          "a format is one of x z o t d u c a f s r; counts, sizes "
                                          "and i are for the shell's x")
-                         : evaluate_text(&evaluation, notebook, kind, expression + start, &is_type);
+                         : evaluate_text(&evaluation, notebook, kind, expression + start, &parsed);
   if (value.absence == ABSENT_INVALID) value.column = MAX(value.column, 1) + start;
-  if (is_type && !value.absence) value.type = type_behind_name(value.type);
+  options.keeps_static_type |= parsed == PARSED_CAST;
+  if (parsed == PARSED_TYPE && !value.absence) value.type = type_behind_name(value.type);
   Answer answer = {g_strdup(expression), value,
                    .result = {value.absence, value.absence != PRESENT}};
   GString *text = g_string_new(value.absence == ABSENT_INVALID ? value.text : NULL);
@@ -142,8 +147,9 @@ Absence analysis_locate(Analysis *analysis, Value value, uint64_t *address) {
   *address = value.address;
   if (value.absence || value_is_object(value)) return value.absence;
   /* A variable without debug info may be a pointer or an array, but a function is its address. */
+  Symbol symbol;
   if (!value.type && value.form == VALUE_IN_MEMORY &&
-      process_is_executable(analysis->process, value.address))
+      address_find_symbol(inspector, value.address, &symbol) && symbol.kind == SYMBOL_CODE)
     return PRESENT;
   Absence absence = value_integer(inspector, value, address);
   if (absence == ABSENT_INVALID && value.type && type_kind(value.type) != TYPE_FLOAT)

@@ -90,7 +90,9 @@ static int serve(int socket, void *data) {
                  session.result,
                  .out = out,
                  .mistakes = mistakes,
-                 .state = {VALUES_FITTED, .list_size = 10, .memory = {.letter = 'x', .unit = 4},
+                 .state = {.print.layout = VALUES_FITTED,
+                           .list_size = 10,
+                           .memory = {.letter = 'x', .unit = 4},
                            .is_incomplete = !analysis_is_complete(session.analysis)},
                  .notebook = notebook_create(),
                  .is_interactive = isatty(STDIN_FILENO)};

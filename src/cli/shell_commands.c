@@ -131,8 +131,6 @@ static bool dispatch(Shell *shell, const char *line, GError **error) {
 
 void shell_run(Shell *shell, const char *line) {
   g_autoptr(GError) error = NULL;
-  shell->notebook.limits.elements =
-      shell->state.elements ? shell->state.elements : LIMITS_FOR_PRINT.elements;
   if (dispatch(shell, line, &error)) return;
   shell->state.is_incomplete = true;
   g_autofree char *message = error ? text_escape(error->message) : NULL;

@@ -5,10 +5,15 @@
 #include "coreinspect/report/shell.h"
 #include "options.h"
 
-/* It outlives a worker, so it holds no pointer. */
 typedef struct {
   ValueLayout layout;
   unsigned elements; /* of a container; 0 for the default */
+  bool is_hexadecimal, keeps_static_type;
+} PrintSettings;
+
+/* It outlives a worker, so it holds no pointer. */
+typedef struct {
+  PrintSettings print;
   unsigned list_size;
   MemoryCursor memory;  /* where `x` goes on */
   int64_t examined;     /* how many units it last showed; 0 before the first time */
@@ -98,6 +103,8 @@ extern const Command info_commands[];
 
 /* shell_settings.c */
 CommandFunction run_set;
+/* Applies those of print, as in "-pretty -elements 5 --", and takes them off `*argument`. */
+bool take_print_options(Shell *shell, const char **argument, GError **error);
 /* Says why gdb's command with this name is not here. False if gdb has none. */
 bool explain_gdb_command(const char *name, GError **error);
 

@@ -68,7 +68,7 @@ static bool run_libraries(Shell *shell, const char *argument, GError **error) {
 }
 
 static bool run_process(Shell *shell, const char *argument, GError **error) {
-  if (!g_str_has_prefix("mappings", argument))
+  if (!*argument || !g_str_has_prefix("mappings", argument))
     return fail(error, "write info proc mappings; `report` has the rest");
   return shell_show_table(shell, reporter_mapping_table(shell->reporter));
 }

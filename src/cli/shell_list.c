@@ -78,7 +78,8 @@ static bool choose_lines(Shell *shell, const char *argument, Listing *listing, G
   }
   const char *comma = strrchr(argument, ',');
   uint64_t last = 0;
-  if (comma && comma[1] && !parse_line(comma + 1 + strspn(comma + 1, " "), &last)) comma = NULL;
+  const char *end = comma ? comma + 1 + strspn(comma + 1, " ") : "";
+  if (*end && !parse_line(end + (*end == '+'), &last)) comma = NULL;
   g_autofree char *place =
       g_strchomp(g_strndup(argument, comma ? (size_t)(comma - argument) : strlen(argument)));
   bool has_place = *place && !is_any_of(place, ". - +");
@@ -86,6 +87,7 @@ static bool choose_lines(Shell *shell, const char *argument, Listing *listing, G
             ? open_place(shell, place, listing, &line, error)
             : (comma && listing->file) || open_frame(shell, shell->focus, listing, &line, error)))
     return false;
+  if (comma && *end == '+') last += line;
   uint64_t first = comma ? line : lines_before(line, size / 2).start;
   *lines = comma && !has_place ? lines_before(last + 1, size)
                                : (Range){first, last ? last + 1 : first + size};

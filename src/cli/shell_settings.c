@@ -61,10 +61,23 @@ static bool set_count(const char *text, unsigned most, unsigned *count, GError *
 static bool set_printing(Shell *shell, const char *argument, GError **error) {
   g_autofree char *name = take_word(&argument);
   if (is_any_of(name, "el ele elem elements"))
-    return set_count(argument, LIMITS_FOR_PRINT.parts, &shell->state.elements, error);
+    return set_count(argument, LIMITS_FOR_PRINT.parts, &shell->state.print.elements, error);
   if (is_any_of(name, "pr pre pret pretty"))
-    shell->state.layout = is_any_of(argument, "off 0 no") ? VALUES_ON_ONE_LINE : VALUES_OPEN;
+    shell->state.print.layout = is_any_of(argument, "off 0 no") ? VALUES_ON_ONE_LINE : VALUES_OPEN;
+  if (is_any_of(name, "o ob obj object"))
+    shell->state.print.keeps_static_type = is_any_of(argument, "off 0 no");
   return *name || fail(error, "write set print pretty, or set print elements N");
+}
+
+bool take_print_options(Shell *shell, const char **argument, GError **error) {
+  const char *end = **argument == '-' ? strstr(*argument, "-- ") : NULL;
+  if (!end) return true;
+  g_autofree char *text = g_strndup(*argument, end - *argument);
+  g_auto(GStrv) options = g_strsplit(text, "-", 0);
+  *argument = end + strlen("--") + strspn(end + strlen("--"), " ");
+  for (char **option = options; *option; option++)
+    if (*g_strstrip(*option) && !set_printing(shell, *option, error)) return false;
+  return true;
 }
 
 bool run_set(Shell *shell, const char *argument, GError **error) {
@@ -74,6 +87,14 @@ bool run_set(Shell *shell, const char *argument, GError **error) {
   if (is_any_of(name, "p pr print") && *rest != '=') return set_printing(shell, rest, error);
   if (strchr(argument, '=')) return set_variable(shell, argument, error);
   if (is_any_of(name, "listsize")) return set_count(rest, 5000, &shell->state.list_size, error);
+  if (is_any_of(name, "output-radix")) {
+    if (!is_any_of(rest, "10 16")) return fail(error, "the radix may be 10 or 16");
+    shell->state.print.is_hexadecimal = is_any_of(rest, "16");
+    return true;
+  }
+  if (is_any_of(name, "lang language"))
+    return is_any_of(rest, "auto local c c++") ||
+           fail(error, "expressions are C, whatever the program's language");
   if (is_any_of(name, "disassembly-flavor"))
     return is_any_of(rest, "att") || fail(error, "x86 is shown in AT&T's syntax only");
   /* These change no value, and scripts for gdb start with them. */

@@ -2,7 +2,15 @@
 #include "coreinspect/base/text.h"
 #include "shell_commands.h"
 
+static FormatOptions choose_format(const Shell *shell, FormatLimits limits) {
+  const PrintSettings *print = &shell->state.print;
+  if (print->elements) limits.elements = print->elements;
+  return (FormatOptions){limits, .is_hexadecimal = print->is_hexadecimal,
+                         .keeps_static_type = print->keeps_static_type};
+}
+
 bool shell_evaluate(Shell *shell, AnswerKind kind, const char *expression, Answer *answer) {
+  shell->notebook.format = choose_format(shell, LIMITS_FOR_PRINT);
   *answer = analysis_evaluate(shell->analysis, shell->focus, &shell->notebook, kind, expression);
   if (answer->value.absence != ABSENT_INVALID) return true;
   g_autoptr(json_t) result = reporter_values(shell->reporter, shell->focus, answer, 1);
@@ -34,13 +42,17 @@ static bool show_value(Shell *shell, const char *argument, bool is_kept) {
   g_autofree char *name =
       is_kept && shell->is_interactive ? g_strdup_printf("$%u", shell->state.value_count) : NULL;
   g_autoptr(json_t) entry = reporter_answer(shell->reporter, &answer);
-  render_variable(shell->out, name, entry, shell->state.layout, shell->render);
+  render_variable(shell->out, name, entry, shell->state.print.layout, shell->render);
   return true;
 }
 
-bool run_print(Shell *shell, const char *argument, GError **error G_GNUC_UNUSED) {
-  return show_value(shell, argument, true);
+bool run_print(Shell *shell, const char *argument, GError **error) {
+  PrintSettings before = shell->state.print;
+  bool is_shown = take_print_options(shell, &argument, error) && show_value(shell, argument, true);
+  shell->state.print = before;
+  return is_shown;
 }
+
 bool run_output(Shell *shell, const char *argument, GError **error G_GNUC_UNUSED) {
   return show_value(shell, argument, false);
 }
@@ -79,11 +91,11 @@ bool run_ptype(Shell *shell, const char *argument, GError **error) {
 }
 
 static bool show_variables(Shell *shell, VariableSet set, const char *none) {
-  FormatLimits limits = {8, shell->state.elements ? shell->state.elements : 200, 2000, 200};
-  g_autoptr(json_t) variables = reporter_variables(shell->reporter, shell->focus, set, limits);
+  FormatOptions format = choose_format(shell, (FormatLimits){8, 200, 2000, 200});
+  g_autoptr(json_t) variables = reporter_variables(shell->reporter, shell->focus, set, format);
   if (!json_array_size(variables))
     g_string_append(shell->out, variables ? none : "This frame has no debug info.\n");
-  render_variable_list(shell->out, variables, shell->state.layout, shell->render);
+  render_variable_list(shell->out, variables, shell->state.print.layout, shell->render);
   return true;
 }
 

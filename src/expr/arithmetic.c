@@ -1,5 +1,6 @@
 /* C's operators. */
 #include "coreinspect/value/container.h"
+#include "coreinspect/value/naming.h"
 #include "tree.h"
 
 enum { LONGEST_COMPARED = 1 << 20 };
@@ -17,9 +18,18 @@ Value value_address(Inspector *inspector, Value value) {
                             value.address);
 }
 
+static bool is_function(Inspector *inspector, uint64_t address) {
+  Symbol symbol;
+  return address_find_symbol(inspector, address, &symbol) && symbol.kind == SYMBOL_CODE;
+}
+
 Value value_decay(Inspector *inspector, Value value) {
   value = value_as_number(inspector, value);
-  if (has_kind(value, TYPE_FUNCTION)) return value_address(inspector, value);
+  /* A function without debug info has no type, but is its address all the same. */
+  if (has_kind(value, TYPE_FUNCTION) ||
+      (!value.type && !value.absence && value.form == VALUE_IN_MEMORY &&
+       is_function(inspector, value.address)))
+    return value_address(inspector, value);
   if (has_kind(value, TYPE_ARRAY))
     return value_address(inspector, value_dereference(inspector, value));
   g_auto(Container) container;
@@ -112,7 +122,8 @@ static Value integer_binary(Inspector *inspector, const char *operation, Type *t
 static Value pointer_binary(Inspector *inspector, char operation, Value pointer, uint64_t address,
                             Value other, uint64_t number) {
   Type *target = type_target(pointer.type);
-  uint64_t size = type_kind(target) == TYPE_VOID ? 1 : type_size(target);
+  uint64_t size =
+      type_kind(target) == TYPE_VOID || type_kind(target) == TYPE_FUNCTION ? 1 : type_size(target);
   if (size == SIZE_UNKNOWN || size == 0) return value_absent(pointer.type, ABSENT_NO_DEBUG_INFO);
   if (!has_kind(other, TYPE_POINTER))
     return value_from_integer(inspector, pointer.type,
@@ -189,7 +200,7 @@ Value apply_unary(Inspector *inspector, char operation, Value value) {
   bool truth = false;
   Absence absence = PRESENT;
   switch (operation) {
-    case '*': return value_dereference(inspector, value);
+    case '*': return has_kind(value, TYPE_FUNCTION) ? value : value_dereference(inspector, value);
     case '&': return value_address(inspector, value);
     case '~':
       return apply_binary(inspector, "^", value, value_from_integer(inspector, integer, -1));

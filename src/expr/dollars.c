@@ -24,6 +24,8 @@ bool lookup_dollar(const char *name, const Evaluation *evaluation, Value *value)
   const NamedRegister *named = NULL;
   if (!*name || *name == '$' || g_ascii_isdigit(*name))
     *value = recall(name, evaluation);
+  else if (strcmp(name, "_thread") == 0 && position->stack && position->stack->thread->number)
+    *value = value_from_size(inspector, position->stack->thread->number);
   else if (strcmp(name, "_siginfo") == 0)
     *value = value_of_siginfo(inspector, position->stack ? position->stack->thread : NULL);
   else if ((position->frame || evaluation->is_checking) &&

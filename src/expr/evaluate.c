@@ -165,6 +165,8 @@ static Value evaluate_unary(const Expr *expr, const Evaluation *evaluation) {
   Value value = value_referent(inspector, expr_evaluate(operand(expr, 0), evaluation));
   if (!is_operator(expr, "sizeof")) return apply_unary(inspector, expr->text[0], value);
   if (value.absence == ABSENT_INVALID) return value;
+  if (value.form == VALUE_TEXT && !value.absence && !value.gap)
+    return value_from_size(inspector, value.size + 1);
   uint64_t size = value.type ? type_size(value.type) : SIZE_UNKNOWN;
   return size == SIZE_UNKNOWN ? value_absent(NULL, value.type && type_kind(value.type) == TYPE_ARRAY
                                                        ? ABSENT_OPTIMIZED_OUT
@@ -253,6 +255,8 @@ static Value evaluate_node(const Expr *expr, const Evaluation *evaluation) {
                       : apply_spelled_cast(inspector, expr->text, type.type,
                                            expr_evaluate(operand(expr, 1), evaluation));
 }
+
+bool expr_is_cast(const Expr *expr) { return expr->kind == EXPR_CAST; }
 
 Value expr_evaluate(const Expr *expr, const Evaluation *evaluation) {
   if (evaluation->steps_left && !*evaluation->steps_left)

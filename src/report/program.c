@@ -117,7 +117,7 @@ json_t *reporter_mapping_table(Reporter *reporter) {
       if (!core_segment_at(core, file->range.start))
         add_mapping(reporter, table, file->range, NULL);
       next++;
-    } else {
+    } else if (segment) {
       add_mapping(reporter, table, segment->range, segment);
       segment = core_segment_from(core, segment->range.end);
     }

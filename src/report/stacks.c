@@ -35,12 +35,13 @@ json_t *reporter_frames(Reporter *reporter, const LogicalThread *thread,
   return entry;
 }
 
-/* Where the thread is in the user's own code, in whichever language that is. */
-static char *place_of_thread(Reporter *reporter, const LogicalThread *thread) {
+/* Where the thread is in the user's own code, in whichever language that is. The caller frees
+ * both texts, which are NULL if it has no frames. */
+static char *place_of_thread(Reporter *reporter, const LogicalThread *thread, char **function) {
   const Classifier *classifier = &analysis_facts(reporter->analysis)->classifier;
   FrameList list = thread->list;
   uint32_t index = list.frames ? runtime_blame(classifier, list) : UINT32_MAX;
-  if (index == UINT32_MAX && !list.stack) return g_strdup("");
+  if (index == UINT32_MAX && !list.stack) return NULL;
   const Cause *cause = analysis_cause(reporter->analysis);
   Position position = index != UINT32_MAX
                           ? frame_list_at(list, index).position
@@ -49,25 +50,25 @@ static char *place_of_thread(Reporter *reporter, const LogicalThread *thread) {
                                                         : stack_blame(classifier, list.stack, 0));
   const SourceFrame *source = position.source;
   const Module *module = position.frame ? position.frame->site->module : NULL;
-  g_autofree char *function = !source->function ? g_strdup("??")
-                              : strchr(source->function, ':')
-                                  ? name_without_arguments(source->function)
-                                  : g_strdup(source->function);
-  return source->file
-             ? g_strdup_printf("%s  %s:%u", function, path_basename(source->file), source->line)
-             : g_strdup_printf("%s  %s", function, module ? module->name : "");
+  *function = !source->function               ? g_strdup("??")
+              : strchr(source->function, ':') ? name_without_arguments(source->function)
+                                              : g_strdup(source->function);
+  return source->file ? g_strdup_printf("%s:%u", path_basename(source->file), source->line)
+                      : g_strdup(module ? module->name : "");
 }
 
 json_t *reporter_thread_table(Reporter *reporter, const GPtrArray *listed,
                               const LogicalThread *selected) {
   bool has_numbers = analysis_numbers_threads(reporter->analysis);
   json_t *table = table_create(true);
-  TABLE_ADD(reporter, table, " ", has_numbers ? "Id" : NULL, "TID", "Name", "Place", "Waits for");
+  TABLE_ADD(reporter, table, " ", has_numbers ? "Id" : NULL, "TID", "Name", "Function", "Place",
+            "Waits for");
   FOR_EACH_POINTER (const ListedThread, entry, listed) {
     const LogicalThread *thread = entry->thread;
     g_autoptr(json_t) named = json_object();
     if (!thread->kind) put_thread_name(reporter, named, thread->list.stack);
-    g_autofree char *place = place_of_thread(reporter, thread);
+    g_autofree char *function = NULL;
+    g_autofree char *place = place_of_thread(reporter, thread, &function);
     g_autofree char *wait = entry->wait
                                 ? wait_describe(analysis_facts(reporter->analysis), entry->wait)
                                 : g_strdup(thread->state ? thread->state : "");
@@ -78,7 +79,7 @@ json_t *reporter_thread_table(Reporter *reporter, const GPtrArray *listed,
               : thread->kind ? ""
                              : decimal_digits(thread->list.stack->thread->number).text,
               decimal_digits(thread->id).text, thread->kind ? thread->kind : text_at(named, "name"),
-              place, state);
+              function ? function : "", place ? place : "", state);
   }
   return table;
 }
@@ -115,17 +116,18 @@ json_t *reporter_frame_table(Reporter *reporter, Focus focus) {
   return table;
 }
 
-json_t *reporter_variables(Reporter *reporter, Focus focus, VariableSet set, FormatLimits limits) {
+json_t *reporter_variables(Reporter *reporter, Focus focus, VariableSet set, FormatOptions format) {
   LogicalFrame frame = focus_frame(focus);
   g_auto(SearchScope) scope G_GNUC_UNUSED =
       search_everywhere(inspector_debug_info(reporter->inspector));
   if (frame.runtime) return frame.runtime->language->locals ? build_locals(reporter, frame) : NULL;
   if (!frame.position.source->scope) return NULL;
+  format.is_for_report = true;
   json_t *list = json_array();
   FOR_EACH_VARIABLE (variable, frame.position.source->scope, set) {
     json_t *entry = json_pack("{so}", "name", reporter_name(reporter, variable_name(variable)));
     put_value(reporter, entry, value_of_variable(reporter->inspector, frame.position, variable),
-              &(FormatOptions){.limits = limits, .is_for_report = true});
+              &format);
     json_array_append_new(list, entry);
   }
   return list;

@@ -193,7 +193,8 @@ static Absence format_aggregate(Formatter *formatter, Value value, unsigned dept
           ? value_probe(inspector, value)
           : PRESENT;
   if (absence) return absence;
-  Value whole = is_base ? value : value_most_derived(inspector, value);
+  bool is_as_declared = is_base || formatter->options->keeps_static_type;
+  Value whole = is_as_declared ? value : value_most_derived(inspector, value);
   const FormatOptions *options = formatter->options;
   if (!is_base && !options->letter && !options->is_raw &&
       inspector_summarize(inspector, whole, options, formatter->out))
@@ -203,7 +204,7 @@ static Absence format_aggregate(Formatter *formatter, Value value, unsigned dept
   g_auto(Container) container;
   container_open(&container, inspector, whole);
   if (container.kind) return format_container(formatter, whole, &container, depth);
-  if (!is_base && type_is_dynamic(whole.type))
+  if (!is_as_declared && type_is_dynamic(whole.type))
     g_string_append_printf(formatter->out, "%s ", value_class_name(inspector, whole));
   return format_members(formatter, whole, depth);
 }
@@ -230,9 +231,10 @@ static Absence format_pointer(Formatter *formatter, Value pointer, unsigned dept
     return format_value(formatter, target, depth + 1);
   }
   /* Only `print` pays for the definition of what each pointer points to. */
-  Value whole = depth == 0 && !formatter->options->is_for_report
-                    ? value_most_derived(inspector, target)
-                    : target;
+  Value whole =
+      depth == 0 && !formatter->options->is_for_report && !formatter->options->keeps_static_type
+          ? value_most_derived(inspector, target)
+          : target;
   if (whole.type == target.type) return format_scalar(formatter, pointer);
   g_string_append_printf(formatter->out, "(%s *) ", type_class_name(whole.type));
   return format_scalar(formatter, value_from_integer(inspector, pointer.type, whole.address));

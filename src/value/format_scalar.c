@@ -191,6 +191,9 @@ Absence format_scalar(Formatter *formatter, Value value) {
     append_address(formatter, type_target(value.type), (uint64_t)number);
   } else if (kind == TYPE_BOOL && number <= 1) {
     g_string_append(out, number ? "true" : "false");
+  } else if (kind == TYPE_INTEGER && formatter->options->is_hexadecimal) {
+    unsigned spare = 8 * (sizeof number - type_size(value.type));
+    append_digits(g_string_append(out, "0x"), number << spare >> spare, 16, 1);
   } else {
     append_integer(out, number, type_is_signed(value.type));
     if (type_is_character(value.type)) append_character(out, number, type_size(value.type));

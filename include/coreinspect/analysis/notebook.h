@@ -7,7 +7,7 @@ typedef struct {
   GArray *history;        /* Value */
   GPtrArray *variables;   /* Binding, the newest last */
   GPtrArray *expressions; /* Expr, whose literals the values may point into */
-  FormatLimits limits;
+  FormatOptions format;
 } Notebook;
 
 Notebook notebook_create(void);

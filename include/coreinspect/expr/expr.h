@@ -68,6 +68,8 @@ Expr *expr_parse_type(const char *text, const Evaluation *context);
 /* Text with {expressions} in it; {{ and }} are plain braces. */
 Expr *template_parse(const char *text, SyntaxError *error);
 
+bool expr_is_cast(const Expr *expr);
+
 void expr_destroy(Expr *expr);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expr, expr_destroy)
 

@@ -19,7 +19,7 @@ json_t *reporter_thread_table(Reporter *reporter, const GPtrArray *listed,
                               const LogicalThread *selected);
 json_t *reporter_frame_table(Reporter *reporter, Focus focus);
 /* NULL if the frame has no debug info. */
-json_t *reporter_variables(Reporter *reporter, Focus focus, VariableSet set, FormatLimits limits);
+json_t *reporter_variables(Reporter *reporter, Focus focus, VariableSet set, FormatOptions format);
 /* `registers` has NamedRegister pointers. */
 json_t *reporter_register_table(Reporter *reporter, Focus focus, const GPtrArray *registers);
 

@@ -17,10 +17,12 @@ typedef struct {
 typedef struct {
   FormatLimits limits;
   bool is_for_report;
-  bool hides_text; /* strings, byte arrays, and numbers that read as text */
-  char letter;     /* one of gdb's "xzotducaf", for every scalar; or 0 */
-  bool pads_bits;  /* with 't', to the size of the type */
-  bool is_raw;     /* the members of a container, and no summary from a profile */
+  bool hides_text;        /* strings, byte arrays, and numbers that read as text */
+  char letter;            /* one of gdb's "xzotducaf", for every scalar; or 0 */
+  bool pads_bits;         /* with 't', to the size of the type */
+  bool is_raw;            /* the members of a container, and no summary from a profile */
+  bool is_hexadecimal;    /* integers only, unlike a letter */
+  bool keeps_static_type; /* an object is not shown as the class that it really is */
 } FormatOptions;
 
 /* True if the process had this address mapped, with or without a tag in its top byte. Without a
