@@ -131,14 +131,15 @@ start_waiting() {
   equal "$(wc -l <signatures) $(cut -d' ' -f2 signatures | sort -u | wc -l)" "4 4"
 }
 
-@test "two misuses of the standard library in one function have two signatures" {
-  for count in "" 0; do
-    die in-library $count
+@test "two misuses of the library, or two kinds of type assertion, in one function are two bugs" {
+  for scene in in-library "in-library 0" convert "convert 0"; do
+    # shellcheck disable=SC2086
+    die $scene
     analyse
-    expect '[.crash.kind, (.crash.blame.file | endswith("scenes.go"))]' '["null-dereference",true]'
+    contains "$(query .crash.blame.file)" scenes.go
     query .signature.id >>signatures
   done
-  equal "$(sort -u signatures | wc -l)" 2
+  equal "$(sort -u signatures | wc -l)" 4
 }
 
 @test "a finalizer that waits is the program's, and the runtime's own goroutines are not" {

@@ -48,6 +48,14 @@ func check(n int) {
 }
 
 //go:noinline
+func convert(value any, toText bool) {
+	if toText {
+		sink = len(value.(string))
+	}
+	sink = len(value.(error).Error())
+}
+
+//go:noinline
 func descend(n int) int { return climb(n+1) + 1 }
 
 //go:noinline
@@ -162,6 +170,7 @@ func init() {
 		fail("the ledger is closed")
 	}
 	scenes["breakpoint"] = func() { runtime.Breakpoint() } // breakpoint
+	scenes["convert"] = func() { convert(sink, len(os.Args) > 2) }
 	scenes["quit"] = func() {
 		go syscall.Kill(os.Getpid(), syscall.SIGQUIT)
 		time.Sleep(time.Minute) // quit

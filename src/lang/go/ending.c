@@ -127,8 +127,9 @@ static const char *library_entry(const Stack *stack, const Frame *start) {
 
 /* The part of a panic's message that is not data. The caller frees it. */
 static char *fixed_words(const char *message, bool is_constant) {
-  static const char conversion[] = "interface conversion:";
-  if (g_str_has_prefix(message, conversion)) return g_strndup(message, sizeof conversion - 2);
+  /* What a type assertion met is data, but the method that it wanted is not. */
+  if (g_str_has_prefix(message, "interface conversion:"))
+    return g_strconcat("interface conversion", strstr(message, ": missing method"), NULL);
   return g_strndup(message, strcspn(message, is_constant ? "" : "[,0123456789"));
 }
 
