@@ -258,3 +258,13 @@ C
   echo 'volatile int sink; void call_back(void (*f)(void)) { f(); sink++; }' | gcc -shared -fPIC -xc - -o plugin.so
   dies "$PWD/plugin.so unloaded" unloaded-code "return into unloaded code"
 }
+
+@test "a thread that a tail call has left no frame of its own names what it called, not its start" {
+  build gcc causes/tail_called.c -O2 -g
+  crash release
+  inspect 0
+  expect '[.crash.kind, (.crash.blame.function | endswith("free"))]' '["heap-corruption",true]'
+  crash copy
+  inspect 0
+  grep '^  #1 .*strdup' report.txt
+}

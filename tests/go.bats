@@ -112,6 +112,9 @@ start_waiting() {
     says_the_same
   done
   same_as traceback
+  die goexit 0
+  inspect 0
+  expect .crash.kind abort
   die overflow
   inspect 0
   expect '[.crash.kind, .signature.frames[], .threads[0].end] | join(" ")' 'stack-overflow main.climb main.descend outermost'

@@ -66,6 +66,17 @@ load lib/small_cores
   kind_of pair deadlock "bank.locks[1], held by"
 }
 
+@test "aarch64: a jump that no return made is no smashed return address" {
+  echo 'int main(void) { __asm__("mov x30, #8; mov x0, #0x10000000; br x0"); }' >jump.c
+  "$TRIPLET-gcc" -O2 jump.c -o app
+  emulated
+  expect .crash.kind bad-address
+  sed -i 's/mov x30, #8/mov x30, #0x10000000/; s/br x0/ret/' jump.c
+  "$TRIPLET-gcc" -O2 jump.c -o app
+  emulated
+  expect .crash.kind stack-corruption
+}
+
 @test "musl: out of functions that have no CFI" {
   for flags in -pie -static; do
     build musl-gcc stacks/calls.c -O2 -g $flags

@@ -39,6 +39,13 @@ static bool is_foldable(const Analysis *analysis, Range explained, LogicalFrame 
          frame_is_plumbing(&analysis->facts.classifier, position);
 }
 
+/* If only the runtime's frames follow it, the program's own was left by a tail call. */
+static bool is_fault_in_runtime(const Analysis *analysis, LogicalFrame frame) {
+  return !frame.runtime && frame.position.stack == analysis->cause->stack &&
+         position_number(frame.position) == analysis->cause->origin &&
+         frame_is_plumbing(&analysis->facts.classifier, frame.position);
+}
+
 static void add_runtime_folds(const Analysis *analysis, FrameList list, Range explained,
                               uint32_t start, uint32_t end, GArray *folds) {
   for (uint32_t first = start, count = 0; first < end; first += MAX(count, 1)) {
@@ -53,6 +60,8 @@ static void add_runtime_folds(const Analysis *analysis, FrameList list, Range ex
     bool is_whole = count && count == stack_depth(list.stack);
     if (!count || (is_whole && !is_in_scheduler(analysis, list.stack))) continue;
     bool is_outermost = number + count == stack_depth(list.stack);
+    if (is_outermost && first && is_fault_in_runtime(analysis, frame_list_at(list, first - 1)))
+      continue;
     Fold fold = {is_outermost && !is_whole && list.stack->end == END_OUTERMOST ? FOLD_START_UP
                                                                                : FOLD_RUNTIME,
                  first, first + count, 0};

@@ -36,7 +36,21 @@ static bool conclude_unloaded(Diagnosis *diag, const Frame *caller) {
                                : "run of");
 }
 
-/* A call leaves its return address on the stack; a return pops it. */
+/* A return leaves its target just below the stack, or in the link register. A call or a jump does
+ * not. Some CPUs drop the low bits of the target, or a signature in the high ones. */
+static bool has_returned_to(const Diagnosis *diag, uint64_t address) {
+  const Process *process = diag->process;
+  const Arch *arch = process->arch;
+  uint64_t compared = arch->has_link_register ? arch->code_address_mask & ~(uint64_t)3 : UINT64_MAX;
+  uint64_t popped = 0;
+  if (!process_read_word(process, diag->frame->sp - process->word_size, &popped) &&
+      !((popped ^ address) & compared))
+    return true;
+  return arch->has_link_register && diag->cause->stack->end != END_TRUNCATED &&
+         registers_has(&diag->registers, arch->link) &&
+         !((diag->registers.value[arch->link] ^ address) & compared);
+}
+
 bool rule_bad_pc(Diagnosis *diag) {
   Cause *cause = diag->cause;
   const Stack *stack = cause->stack;
@@ -44,7 +58,6 @@ bool rule_bad_pc(Diagnosis *diag) {
                                 diag->frame[1].found_by != FOUND_BY_SCAN
                             ? diag->frame + 1
                             : NULL;
-  uint64_t popped = 0;
   const Module *module = process_module_at(diag->process, cause->address);
   const GElf_Phdr *load = module ? module_load_at(module, cause->address) : NULL;
   if (load && load->p_flags & PF_X && !process_is_executable(diag->process, cause->address)) {
@@ -53,13 +66,8 @@ bool rule_bad_pc(Diagnosis *diag) {
     return conclude(diag, CAUSE_BAD_ADDRESS, "jump to code that may not run");
   }
   if (is_unloaded_code(diag->process, cause->address)) return conclude_unloaded(diag, caller);
-  /* With a link register, a return leaves its target there, and a call the address after it. */
-  if (!caller && diag->process->arch->has_link_register && stack->end != END_TRUNCATED)
+  if (!caller && has_returned_to(diag, cause->address))
     return conclude_smashed(diag, "return address", cause->address);
-  if (!caller &&
-      !process_read_word(diag->process, diag->frame->sp - diag->process->word_size, &popped) &&
-      popped == cause->address)
-    return conclude_smashed(diag, "return address", popped);
   if (rule_freed_object(diag) || rule_poison(diag)) return true;
   Instruction call;
   if (cause->address >= NULL_PAGE) {

@@ -15,7 +15,8 @@ static const char runtime_functions[] =
     "__futex_*,__lll_*,__mem*,__str*,"
     /* cgo */
     "_cgo*,x_cgo_*,crosscall*,";
-static const char start_functions[] = "start_thread,__libc_start_*,generic_start_main,";
+static const char start_functions[] =
+    "start_thread,__libc_start_*,generic_start_main,_start,clone,clone3,__clone*,";
 static const char rust_functions[] = "__rust*,rust_panic*,rust_begin_unwind,__rg_oom,__rdl_oom,";
 static const char rust_crates[] =
     "core,std,alloc,panic_abort,panic_unwind,__rustc,compiler_builtins,hashbrown,";
@@ -206,6 +207,11 @@ static uint32_t blame_among(const Classifier *classifier, FrameList list, uint32
     best = i;
     best_owner = owner;
   }
+  /* A tail call may have left no frame of the program's. What it called says more than the start.
+   */
+  while (!of_runtimes && best_owner == CODE_RUNTIME && best && best < end &&
+         matches_any(frame_list_at(list, best).position.source->function, start_functions))
+    best--;
   return best;
 }
 

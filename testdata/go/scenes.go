@@ -151,6 +151,7 @@ func init() {
 	}
 	scenes["memory"] = func() { sink = len(make([]byte, 1<<47+sink)) } // memory
 	scenes["deadlock"] = func() { make(chan int) <- 1 }                // deadlock
+	scenes["goexit"] = func() { runtime.Goexit() }
 	scenes["in-library"] = func() {
 		var builder *strings.Builder
 		var reader *strings.Reader
@@ -192,6 +193,8 @@ func main() {
 	if len(os.Args) > 2 {
 		count, _ = strconv.Atoi(os.Args[2])
 	}
-	park(count)
+	if count > 0 {
+		park(count)
+	}
 	scenes[os.Args[1]]()
 }
