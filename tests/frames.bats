@@ -77,5 +77,5 @@ C
   expect '[.threads[1].woven[] | .function // .count]' '["walk",498,"walk","start"]'
   expect '[.threads[] | .group] | [length, max]' '[52,2]'
   run -0 "$driver" core text
-  contains "$output" "50 tasks: 2-51"
+  contains "$output" "Task 2 and 49 like it"
 }
