@@ -15,6 +15,25 @@ char *take_word(const char **text) {
   return word;
 }
 
+GPtrArray *split_operands(const char *text) {
+  GPtrArray *operands = g_ptr_array_new_with_free_func(g_free);
+  char quote = '\0';
+  int depth = 0;
+  for (const char *at = text; *text; at++) {
+    if (!*at || (*at == ',' && !depth && !quote)) {
+      g_ptr_array_add(operands, g_strstrip(g_strndup(text, at - text)));
+      text = at + (*at == ',');
+    } else if (quote) {
+      quote = *at == quote ? '\0' : quote;
+      at += *at == '\\' && at[1];
+    } else {
+      quote = strchr("\"'", *at) ? *at : '\0';
+      depth += !!strchr("([{", *at) - !!strchr(")]}", *at);
+    }
+  }
+  return operands;
+}
+
 bool expect_nothing(const char *argument, GError **error) {
   return !*argument || fail(error, "this command takes no argument, so not \"%s\"", argument);
 }
@@ -49,18 +68,6 @@ static bool run_report(Shell *shell, const char *argument, GError **error) {
   return true;
 }
 
-static bool run_echo(Shell *shell, const char *argument, GError **error G_GNUC_UNUSED) {
-  g_autofree char *padded =
-      g_strconcat(argument, g_str_has_suffix(argument, "\\") ? " " : "", NULL);
-  g_autofree char *text = g_strcompress(padded);
-  g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
-  for (char **line = lines; *line; line++) {
-    text_append_escaped(shell->out, *line, strlen(*line), 0);
-    if (line[1]) g_string_append_c(shell->out, '\n');
-  }
-  return true;
-}
-
 static CommandFunction run_help;
 
 static const Command commands[] = {
@@ -72,7 +79,7 @@ static const Command commands[] = {
     {"threads", "", "threads", "list the threads, and what each waits for", run_threads},
     {"thread", "t thr thre threa", "thread [ID]",
      "select a thread; `thread apply all|IDS COMMAND` runs a command in each", run_thread},
-    {"print", "p inspect", "print[/F] EXPR",
+    {"print", "p pr pri prin inspect", "print[/F] EXPR",
      "the value of an expression; F is one of x z o t d u c a f s r", run_print},
     {"output", "", NULL, NULL, run_output},
     {"locals", "py-locals", "locals", "the frame's arguments and locals", run_locals},
@@ -97,6 +104,7 @@ static const Command commands[] = {
     {"report", "", "report", "the whole report", run_report},
     {"set", "", "set $NAME = EXPR", "keep a value; also `set print pretty`, `set print elements N`",
      run_set},
+    {"printf", "", "printf \"FORMAT\", EXPR...", "values laid out as C does", run_printf},
     {"echo", "", NULL, NULL, run_echo},
     {"help", "? h", "help [COMMAND]", "this list; `quit` leaves", run_help},
     {0},

@@ -64,6 +64,8 @@ const Command *command_find(const Command *table, const char *word, bool may_abb
 
 /* Takes the first word off `*text`. The caller frees it. */
 char *take_word(const char **text);
+/* Splits at the commas that are outside brackets and quotes. The caller frees the array. */
+GPtrArray *split_operands(const char *text);
 bool is_any_of(const char *word, const char *list);
 bool expect_nothing(const char *argument, GError **error);
 bool fail_for_absence(const char *expression, Absence absence, GError **error);
@@ -93,6 +95,9 @@ bool shell_evaluate_address(Shell *shell, const char *expression, uint64_t *addr
 
 /* shell_memory.c */
 CommandFunction run_examine, run_disassemble, run_find;
+
+/* shell_printf.c */
+CommandFunction run_echo, run_printf;
 
 /* shell_list.c */
 CommandFunction run_list;

@@ -55,7 +55,8 @@ static bool run_symbol(Shell *shell, const char *argument, GError **error) {
 static bool run_line(Shell *shell, const char *argument, GError **error) {
   const Frame *frame = focus_frame(shell->focus).position.frame;
   uint64_t address = frame ? frame->site->address : 0;
-  if (g_ascii_isdigit(*argument))
+  const char *colon = strrchr(argument, ':');
+  if (g_ascii_isdigit(*argument) || (colon && g_ascii_isdigit(colon[1])))
     return fail(error, "write info line *ADDRESS, or info line FUNCTION");
   return (!*argument ||
           shell_evaluate_address(shell, argument + (*argument == '*'), &address, error)) &&
@@ -65,6 +66,26 @@ static bool run_line(Shell *shell, const char *argument, GError **error) {
 static bool run_libraries(Shell *shell, const char *argument, GError **error) {
   GRegex *pattern = inspector_pattern(analysis_inspector(shell->analysis), argument, error);
   return pattern && shell_show_table(shell, reporter_library_table(shell->reporter, pattern));
+}
+
+static bool show_symbols(Shell *shell, const char *argument, bool wants_code, GError **error) {
+  GRegex *pattern = inspector_pattern(analysis_inspector(shell->analysis), argument, error);
+  return pattern &&
+         shell_show_table(shell, reporter_symbol_table(shell->reporter, pattern, wants_code,
+                                                       &shell->state.is_incomplete));
+}
+
+static bool run_functions(Shell *shell, const char *argument, GError **error) {
+  return show_symbols(shell, argument, true, error);
+}
+
+static bool run_variables(Shell *shell, const char *argument, GError **error) {
+  return show_symbols(shell, argument, false, error);
+}
+
+static bool run_address(Shell *shell, const char *argument, GError **error) {
+  g_autofree char *expression = g_strconcat("/a &", argument, NULL);
+  return *argument ? run_output(shell, expression, error) : fail(error, "write info address NAME");
 }
 
 static bool run_process(Shell *shell, const char *argument, GError **error) {
@@ -85,6 +106,10 @@ const Command info_commands[] = {
     {"stack", "s", NULL, NULL, run_backtrace},
     {"threads", "", "threads [IDS]", "the threads, and what each waits for", run_threads},
     {"symbol", "", "symbol ADDRESS", "the function or variable at an address", run_symbol},
+    {"address", "", "address NAME", "the address of a function or variable", run_address},
+    {"functions", "", "functions [REGEX]", "the functions whose names match", run_functions},
+    {"variables", "", "variables [REGEX]", "the global and static variables whose names match",
+     run_variables},
     {"line", "", "line *ADDRESS", "the source line of an address", run_line},
     {"sharedlibrary", "dll", "sharedlibrary [REGEX]", "the libraries, and their debug info",
      run_libraries},
@@ -97,10 +122,8 @@ bool run_info(Shell *shell, const char *argument, GError **error) {
   g_autofree char *topic = take_word(&argument);
   const Command *command = command_find(info_commands, topic, true);
   if (command) return command->run(shell, argument, error);
-  if (is_any_of(topic, "address"))
-    return fail(error, "write print &%s", *argument ? argument : "NAME");
   if (is_any_of(topic, "b br break breakpoints watchpoints display"))
-    return !explain_gdb_command("break", error);
+    return fail(error, "`info %s` needs a live process, and a core can only be read", topic);
   if (*topic) return fail(error, "there is no `info %s`; `info` lists the topics", topic);
   for (command = info_commands; command->name; command++)
     if (command->usage)

@@ -35,26 +35,6 @@ static bool take_slash(const char **text, const char *letters, bool has_units, S
   return true;
 }
 
-/* Splits at the commas that are in no brackets or quotes. */
-static GPtrArray *split_operands(const char *text) {
-  GPtrArray *operands = g_ptr_array_new_with_free_func(g_free);
-  char quote = '\0';
-  int depth = 0;
-  for (const char *at = text; *text; at++) {
-    if (!*at || (*at == ',' && !depth && !quote)) {
-      g_ptr_array_add(operands, g_strstrip(g_strndup(text, at - text)));
-      text = at + (*at == ',');
-    } else if (quote) {
-      quote = *at == quote ? '\0' : quote;
-      at += *at == '\\' && at[1];
-    } else {
-      quote = strchr("\"'", *at) ? *at : '\0';
-      depth += !!strchr("([{", *at) - !!strchr(")]}", *at);
-    }
-  }
-  return operands;
-}
-
 static const Process *process_of(const Shell *shell) {
   return inspector_process(analysis_inspector(shell->analysis));
 }

@@ -22,7 +22,6 @@ static const struct {
      "is not here; start the shell with --debug-dir DIR"},
     {"file exec-file core core-file target",
      "is not here; start another shell with `coreinspect shell EXE CORE`"},
-    {"printf", "is not here; print a template, as in print `id {x}`"},
     {"source define while if", "is not here; pipe commands into the shell"},
     {"logging", "is not here; pipe the shell's output into tee"},
 };

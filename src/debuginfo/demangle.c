@@ -24,6 +24,11 @@ static char *demangle(const char *name, int options) {
   return plain;
 }
 
+bool symbol_is_clone(const char *symbol) {
+  return strstr(symbol, ".cold") || strstr(symbol, ".part.") || strstr(symbol, ".isra.") ||
+         strstr(symbol, ".constprop.");
+}
+
 static void cut_clone_suffix(char *name) {
   static const char *const suffixes[] = {".cold",     ".isra.", ".part.",   ".constprop.",
                                          ".lto_priv", ".llvm.", ".__uniq.", ".localalias"};
@@ -33,11 +38,18 @@ static void cut_clone_suffix(char *name) {
   }
 }
 
-char *demangle_symbol(const char *symbol) {
+static char *demangle_without_suffixes(const char *symbol, int options) {
   g_autofree char *name = g_strndup(symbol, strcspn(symbol, "@"));
   cut_clone_suffix(name);
-  char *plain = name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') ? demangle(name, 0) : NULL;
+  char *plain =
+      name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') ? demangle(name, options) : NULL;
   return plain ? plain : g_steal_pointer(&name);
+}
+
+char *demangle_symbol(const char *symbol) { return demangle_without_suffixes(symbol, 0); }
+
+char *demangle_signature(const char *symbol) {
+  return demangle_without_suffixes(symbol, DMGL_PARAMS | DMGL_RET_DROP);
 }
 
 char *demangle_type(const char *name) {

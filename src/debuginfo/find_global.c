@@ -17,13 +17,18 @@ typedef struct {
 /* The demangler spells out the inline namespaces that a name may leave out; DWARF knows them. */
 static bool take_symbol(const Symbol *symbol, void *data) {
   SymbolSearch *search = data;
-  if ((symbol->kind == SYMBOL_CODE) != search->wants_code) return false;
+  if ((symbol->kind == SYMBOL_CODE) != search->wants_code ||
+      (search->wants_code && strstr(symbol->name, ".cold")))
+    return false;
   g_autofree char *name = demangle_symbol(symbol->name);
   if (!names_are_equal(name, search->name)) return false;
-  if (search->found)
-    search->is_ambiguous |= symbol->address != search->symbol.address;
-  else
+  /* A function comes before its clones, and they are no rivals unless they have the same symbol. */
+  bool is_clone = symbol_is_clone(symbol->name);
+  bool has_clone = search->found && symbol_is_clone(search->symbol.name);
+  if (!search->found || (has_clone && !is_clone))
     search->symbol = *symbol;
+  else if (!is_clone || strcmp(symbol->name, search->symbol.name) == 0)
+    search->is_ambiguous |= symbol->address != search->symbol.address;
   search->found = true;
   return symbol->is_exported;
 }
@@ -239,9 +244,7 @@ static bool find_by_symbol(DebugInfo *info, Module *module, const char *name, bo
   *global = (Global){.has_symbol = true, .symbol = search.symbol};
   global->is_ambiguous = search.is_ambiguous && !search.symbol.is_exported;
   if (wants_code) {
-    Scope *scope =
-        debug_info_describe(info, debug_info_site(info, search.symbol.address))->frames->scope;
-    global->function_type = scope ? type_from_die(scope->function.debug, &scope->function) : NULL;
+    global_set_function(info, &search.symbol, global);
   } else if (!global->is_ambiguous) {
     global->variable = describe_symbol(info, name, &search.symbol);
     global->has_symbol = !is_computed(global->variable);

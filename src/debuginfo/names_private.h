@@ -11,3 +11,5 @@ Die names_find_type_in(ModuleDebug *debug, Unit *only, const char *name);
 
 /* The type, or else the static member or enumerator, that a class or enum declares. */
 Die names_find_child(Die *parent, const char *name, bool wants_type);
+
+void global_set_function(DebugInfo *info, const Symbol *symbol, Global *global);

@@ -39,6 +39,16 @@ char *name_scope(const char *name) {
   return last - name > 2 ? g_strndup(name, last - name - 2) : NULL;
 }
 
+const char *name_parameters(const char *name) {
+  const char *last = name_last_component(name);
+  int depth = 0;
+  for (const char *at = last; *at; at += MAX(operator_length(name, at), 1)) {
+    if (*at == '(' && !depth && at > last) return at;
+    depth += operator_length(name, at) ? 0 : nesting_change(*at);
+  }
+  return last + strlen(last);
+}
+
 char *name_without_arguments(const char *name) {
   GString *plain = g_string_new(NULL);
   int depth = 0;

@@ -39,8 +39,16 @@ static char *own_name(Type *type) {
 
 static void spell(Type *type, GString *declarator, Type **class, unsigned *steps);
 
+/* Of a const method, `this` does. */
+static bool points_to_const(Type *self) {
+  self = type_strip(self);
+  return self->kind == TYPE_POINTER && die_tag(&type_next(self)->die) == DW_TAG_const_type &&
+         *type_class_name(type_next(self));
+}
+
 static void append_parameters(Type *function, GString *declarator, unsigned *steps) {
   const char *separator = "";
+  bool is_const = false;
   if (function->parameters) {
     g_string_append(declarator, function->parameters);
     return;
@@ -48,6 +56,8 @@ static void append_parameters(Type *function, GString *declarator, unsigned *ste
   g_string_append_c(declarator, '(');
   FOR_EACH_CHILD (child, &function->die) {
     g_autoptr(GString) parameter = g_string_new(NULL);
+    if (die_tag(&child) == DW_TAG_formal_parameter && die_flag(&child, DW_AT_artificial))
+      is_const |= points_to_const(type_of_die(&child));
     if (die_tag(&child) == DW_TAG_unspecified_parameters)
       g_string_assign(parameter, "...");
     else if (die_tag(&child) == DW_TAG_formal_parameter && !die_flag(&child, DW_AT_artificial))
@@ -57,7 +67,7 @@ static void append_parameters(Type *function, GString *declarator, unsigned *ste
     g_string_append_printf(declarator, "%s%s", separator, parameter->str);
     separator = ", ";
   }
-  g_string_append_c(declarator, ')');
+  g_string_append(declarator, is_const ? ") const" : ")");
 }
 
 static void prepend_word(GString *declarator, const char *word) {
@@ -86,12 +96,18 @@ static void spell(Type *type, GString *declarator, Type **class, unsigned *steps
   Type *next = type_next(type);
   bool qualifies_pointer = qualifier && next->kind == TYPE_POINTER;
   if (qualifies_pointer) prepend_word(declarator, qualifier);
-  if (type->kind == TYPE_POINTER || type->kind == TYPE_MEMBER_POINTER)
-    g_string_prepend(declarator, type->kind == TYPE_POINTER ? "*" : "::*");
+  if (type->kind == TYPE_POINTER) g_string_prepend(declarator, "*");
+  if (type->kind == TYPE_MEMBER_POINTER) {
+    Die owner = die_reference(&type->die, DW_AT_containing_type);
+    g_string_prepend(g_string_prepend(declarator, "::*"),
+                     type_class_name(type_from_die(type->owner, &owner)));
+    if (next->kind == TYPE_ARRAY || next->kind == TYPE_FUNCTION)
+      g_string_append_c(g_string_prepend_c(declarator, '('), ')');
+  }
   if (type->kind == TYPE_REFERENCE)
     g_string_prepend(declarator, die_tag(&type->die) == DW_TAG_rvalue_reference_type ? "&&" : "&");
   if (type->kind == TYPE_ARRAY || type->kind == TYPE_FUNCTION) {
-    if (declarator->len && strchr("*&:", declarator->str[0]))
+    if (declarator->len && strchr("*&", declarator->str[0]))
       g_string_append_c(g_string_prepend_c(declarator, '('), ')');
     if (type->kind == TYPE_FUNCTION)
       append_parameters(type, declarator, steps);

@@ -45,7 +45,8 @@ bool as_items(const Call *call, Value value, GArray *items, Absence *gap, Value 
 }
 
 static const Builtin *find_builtin(const char *name) {
-  static const Builtin *const tables[] = {general_builtins, object_builtins, search_builtins};
+  static const Builtin *const tables[] = {general_builtins, object_builtins, search_builtins,
+                                          habit_builtins};
   for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
     for (const Builtin *builtin = tables[i]; builtin->name; builtin++)
       if (strcmp(builtin->name, name) == 0) return builtin;

@@ -19,7 +19,7 @@ typedef struct {
 } Builtin;
 
 /* Each ends with an empty entry. */
-extern const Builtin general_builtins[], object_builtins[], search_builtins[];
+extern const Builtin general_builtins[], object_builtins[], search_builtins[], habit_builtins[];
 
 Value argument(const Call *call, guint index);
 /* The second argument, with `$name` and `$index` bound. */

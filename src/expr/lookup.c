@@ -1,4 +1,5 @@
 /* What a name means where it is asked. */
+#include "coreinspect/base/each.h"
 #include "coreinspect/base/text.h"
 #include "coreinspect/debuginfo/demangle.h"
 #include "coreinspect/debuginfo/spelling.h"
@@ -6,11 +7,16 @@
 #include "coreinspect/value/dynamic.h"
 #include "tree.h"
 
-enum { MAX_INDIRECTIONS = 4, MAX_BASE_DEPTH = 16, LONGEST_SUGGESTED = 60 };
+enum { MAX_INDIRECTIONS = 4, MAX_BASE_DEPTH = 16, LONGEST_SUGGESTED = 60, MOST_CALLERS = 10000 };
 
 static Scope *scope_of(const Evaluation *evaluation) {
   const Position *position = &evaluation->position;
   return position->source && !evaluation->self ? position->source->scope : NULL;
+}
+
+/* What someone types is sought further than a profile's names are, whatever that costs. */
+static bool is_typed(const Evaluation *evaluation) {
+  return evaluation->suggests_names && !evaluation->is_checking;
 }
 
 static NameContext context_of(const Evaluation *evaluation) {
@@ -28,12 +34,28 @@ static void offer_members(Suggestions *suggestions, Type *type, unsigned depth) 
   }
 }
 
+static bool is_called(Type *class, const void *name) {
+  for (const char *rest = type_class_name(class); rest; rest = strstr(rest, "::")) {
+    rest += strspn(rest, ":");
+    if (names_are_equal(rest, name)) return true;
+  }
+  return false;
+}
+
+/* The name may say which base has it, as Base::id does. */
+static bool find_own_member(Inspector *inspector, Value object, const char *name, Value *member,
+                            bool *is_ambiguous) {
+  g_autofree char *base = name_scope(name);
+  return (!base || (object.type && value_find_base(inspector, object, is_called, base, &object))) &&
+         value_find_member(inspector, object, name_last_component(name), member, is_ambiguous);
+}
+
 /* As in C++, the static type comes first; only what it lacks is sought in the dynamic one. */
 static bool find_member(Inspector *inspector, Value object, const char *name, Value *member) {
   bool is_ambiguous = false;
-  if (!value_find_member(inspector, object, name, member, &is_ambiguous) &&
-      !value_find_member(inspector, value_most_derived(inspector, object), name, member,
-                         &is_ambiguous))
+  if (!find_own_member(inspector, object, name, member, &is_ambiguous) &&
+      !find_own_member(inspector, value_most_derived(inspector, object), name, member,
+                       &is_ambiguous))
     return false;
   if (is_ambiguous)
     *member = value_invalid(inspector, "several bases have a member %s; cast to one of them", name);
@@ -43,7 +65,17 @@ static bool find_member(Inspector *inspector, Value object, const char *name, Va
 static bool find_global(const Evaluation *evaluation, const char *name, const NameContext *context,
                         Value *value) {
   Global global;
-  if (!inspector_find_global(evaluation->inspector, name, context, &global)) return false;
+  const char *parameters = is_typed(evaluation) ? name_parameters(name) : "";
+  g_autofree char *plain = g_strndup(name, strlen(name) - strlen(parameters));
+  if (!inspector_find_global(evaluation->inspector, plain, context, &global)) return false;
+  g_autofree char *overloads =
+      is_typed(evaluation) ? debug_info_choose_overload(inspector_debug_info(evaluation->inspector),
+                                                        parameters, &global)
+                           : NULL;
+  if (overloads) {
+    *value = value_invalid(evaluation->inspector, "say which %s you mean: '%s'", plain, overloads);
+    return true;
+  }
   *value =
       global.is_ambiguous
           ? value_invalid(evaluation->inspector,
@@ -148,7 +180,7 @@ static bool find_in_frame(const Evaluation *evaluation, const char *name, Value 
   if (!value_of_local(inspector, evaluation->position, "this", &object)) return false;
   for (int i = 0; i < 2; i++) {
     object = value_dereference(inspector, object);
-    if (value_find_member(inspector, object, name, value, NULL)) return true;
+    if (find_own_member(inspector, object, name, value, NULL)) return true;
     if (!value_find_member(inspector, object, "this", &object, NULL)) break;
   }
   return false;
@@ -176,14 +208,42 @@ static bool find_in_package(const Evaluation *evaluation, const char *name, Valu
   return find_global(evaluation, qualified, &context, value);
 }
 
+/* The names that C++ would try before the plain one, or beside it. The caller frees the array. */
+static GPtrArray *qualified_names(const Evaluation *evaluation, const char *name) {
+  GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+  if (!scope_of(evaluation) || g_str_has_prefix(name, "::")) return names;
+  for (g_autofree char *scope = enclosing_scope(evaluation); scope; leave_scope(&scope))
+    g_ptr_array_add(names, g_strconcat(scope, "::", name, NULL));
+  g_autoptr(GPtrArray) used = scope_used_namespaces(scope_of(evaluation));
+  FOR_EACH_POINTER (const char, scope, used)
+    g_ptr_array_add(names, g_strconcat(scope, "::", name, NULL));
+  return names;
+}
+
+/* function::local, in the nearest call of that function from the selected frame outwards. */
+static bool find_in_caller(const Evaluation *evaluation, const char *name, Value *value) {
+  const Position own = evaluation->position;
+  g_autofree char *function = own.frame ? name_scope(name) : NULL;
+  uint32_t first = function ? position_number(own) : 0;
+  for (uint32_t i = first; function && i < stack_depth(own.stack) && i - first < MOST_CALLERS;
+       i++) {
+    Position caller = position_at(own.stack, i);
+    if (caller.source->function && names_are_equal(caller.source->function, function))
+      return value_of_local(evaluation->inspector, caller, name_last_component(name), value);
+  }
+  return false;
+}
+
 static bool find_value(const Evaluation *evaluation, const char *name, const char *file,
                        bool is_quick, Value *value) {
   NameContext context = context_of(evaluation);
   context.file = file;
-  if (g_str_has_prefix(name, "::")) {
+  bool is_absolute = g_str_has_prefix(name, "::");
+  if (is_absolute) {
     name += 2;
   } else if (!file) {
     if (find_in_frame(evaluation, name, value)) return true;
+    if (is_typed(evaluation) && find_in_caller(evaluation, name, value)) return true;
     context.is_quick = true;
     if (find_in_package(evaluation, name, value)) return true;
     for (g_autofree char *scope = enclosing_scope(evaluation); scope; leave_scope(&scope)) {
@@ -209,6 +269,12 @@ static bool find_value(const Evaluation *evaluation, const char *name, const cha
       scope && context.scope ? inspector_find_type(evaluation->inspector, scope, &context) : NULL;
   if (class && find_class_static(evaluation, class, name_last_component(name), value)) return true;
   context.is_quick = is_quick;
+  /* Under LTO, the unit that declares a function need not have the rest of its namespace. */
+  g_autoptr(GPtrArray) candidates = is_typed(evaluation) && !is_quick && !file && !is_absolute
+                                        ? qualified_names(evaluation, name)
+                                        : NULL;
+  for (guint i = 0; candidates && i < candidates->len; i++)
+    if (find_global(evaluation, candidates->pdata[i], &context, value)) return true;
   return find_global(evaluation, name, &context, value);
 }
 
@@ -273,7 +339,14 @@ Type *lookup_type(const char *name, const Evaluation *evaluation) {
     g_autofree char *qualified = g_strconcat(scope, "::", name, NULL);
     type = inspector_find_type(evaluation->inspector, qualified, &context);
   }
+  /* What the asking unit lacks, another may have in one of the namespaces around. */
+  if (!type && is_typed(evaluation))
+    type = inspector_find_type(evaluation->inspector, name, &context);
   context.is_quick = false;
+  g_autoptr(GPtrArray) candidates =
+      !type && is_typed(evaluation) ? qualified_names(evaluation, name) : NULL;
+  for (guint i = 0; candidates && i < candidates->len && !type; i++)
+    type = inspector_find_type(evaluation->inspector, candidates->pdata[i], &context);
   return type ? type : inspector_find_type(evaluation->inspector, name, &context);
 }
 

@@ -142,6 +142,20 @@ static Expr *parse_arguments(Parser *parser, Expr *call) {
   return call;
 }
 
+/* Takes "(int, char *)" after a function's name, where it chooses an overload. */
+static void skip_parameter_types(Parser *parser) {
+  Parser ahead = *parser;
+  if (!parser->context || !parser_accept(&ahead, "(")) return;
+  for (bool is_last = false; !is_last;) {
+    g_autoptr(Expr) last = parse_type(&ahead, ")", false);
+    g_autoptr(Expr) other = last ? NULL : parse_type(&ahead, ",", false);
+    if (!last && !other) return;
+    is_last = last;
+  }
+  parser_accept(&ahead, "const");
+  parser->at = ahead.at;
+}
+
 static Expr *parse_name(Parser *parser) {
   static const struct {
     const char *word, *type;
@@ -155,8 +169,9 @@ static Expr *parse_name(Parser *parser) {
     constant->number = strcmp(name, "true") == 0;
     return constant;
   }
-  Expr *expr = parser_node(parser, parser_accept(parser, "(") ? EXPR_CALL : EXPR_NAME, start,
-                           g_strdup(name));
+  if (!builtin_exists(name)) skip_parameter_types(parser);
+  char *text = g_strchomp(g_strndup(start, parser->at - start));
+  Expr *expr = parser_node(parser, parser_accept(parser, "(") ? EXPR_CALL : EXPR_NAME, start, text);
   return expr->kind == EXPR_CALL ? parse_arguments(parser, expr) : expr;
 }
 
@@ -210,8 +225,10 @@ static Expr *parse_dollar(Parser *parser) {
   size_t length = identifier_length(parser->at);
   if (!length) parser->at += *parser->at == '$';
   parser->at += length ? length : strspn(parser->at, G_CSET_DIGITS);
-  Expr *use =
-      parser_node(parser, EXPR_BINDING, start, g_strndup(start + 1, parser->at - start - 1));
+  g_autofree char *name = g_strndup(start, parser->at - start);
+  if (builtin_exists(name) && parser_accept(parser, "("))
+    return parse_arguments(parser, parser_node(parser, EXPR_CALL, start, g_steal_pointer(&name)));
+  Expr *use = parser_node(parser, EXPR_BINDING, start, g_strdup(name + 1));
   return length && parser_accept(parser, "(") ? parse_operands(parser, use) : use;
 }
 
@@ -234,24 +251,27 @@ static Expr *parse_primary(Parser *parser) {
   return inner;
 }
 
-static Expr *parse_member(Parser *parser, Expr *object) {
+static Expr *parse_member(Parser *parser, Expr *object, bool is_arrow) {
   const char *start = skip_spaces(parser);
   /* Rust numbers the fields of a tuple. */
   size_t digits = strspn(start, "0123456789");
-  parser->at += digits ? digits : identifier_length(start);
+  parser->at += digits ? digits : qualified_name_length(start, false);
   if (parser->at == start) complain(parser, start, "expected the name of a member");
   char *name = g_strdup_printf("%s%.*s", digits ? "__" : "", (int)(parser->at - start), start);
-  Expr *expr = parser_attach(parser, parser_node(parser, EXPR_MEMBER, start, name), object);
-  if (!parser_accept(parser, "(")) return expr;
-  expr->kind = EXPR_CALL;
-  return parse_arguments(parser, expr);
+  bool is_call = parser_accept(parser, "(");
+  /* owner->get() asks what is owned, and owner.get() the owner. */
+  if (is_call && is_arrow && builtin_is_accessor(name))
+    object = parser_attach(parser, parser_node(parser, EXPR_UNARY, start, g_strdup("*")), object);
+  Expr *expr = parser_attach(
+      parser, parser_node(parser, is_call ? EXPR_CALL : EXPR_MEMBER, start, name), object);
+  return is_call ? parse_arguments(parser, expr) : expr;
 }
 
 static Expr *parse_postfix(Parser *parser) {
   for (Expr *expr = parse_primary(parser);;) {
     const char *at = skip_spaces(parser);
     if (parser_accept(parser, ".") || parser_accept(parser, "->")) {
-      expr = parse_member(parser, expr);
+      expr = parse_member(parser, expr, *at == '-');
     } else if (parser_accept(parser, "[")) {
       expr = parser_attach(parser, parser_node(parser, EXPR_INDEX, at, NULL), expr);
       parser_attach(parser, expr, parse_expression(parser));

@@ -52,6 +52,9 @@ bool builtin_exists(const char *name);
 const char *builtin_check_arity(const char *name, guint count);
 Value builtin_call(const Expr *call, const Evaluation *evaluation);
 
+/* habits.c */
+bool builtin_is_accessor(const char *name);
+
 /* check.c: false for a node that is checked by evaluating it. */
 bool check_node(const Expr *expr, const Evaluation *evaluation, Value *result);
 

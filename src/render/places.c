@@ -28,7 +28,7 @@ static size_t stem_length(const char *name) {
                                                                          : length;
 }
 
-/* A long name loses its suffixes and then its end; the table of modules has all of it. */
+/* A long name loses its suffixes and then its middle; the table of modules has all of it. */
 char *module_text(const json_t *frame, size_t room) {
   enum { SHORTEST_NAME = 8 };
   const char *language = runtime_of(frame);
@@ -41,6 +41,8 @@ char *module_text(const json_t *frame, size_t room) {
   const char *offset = whole + strlen(name);
   glong most = MAX((glong)room - (glong)strlen(offset), SHORTEST_NAME);
   glong stem = g_utf8_strlen(name, (gssize)stem_length(name));
-  g_autofree char *kept = g_utf8_substring(name, 0, stem <= most ? stem : most - 3);
-  return g_strconcat(kept, stem <= most ? "" : "...", offset, NULL);
+  glong ending = stem <= most ? 0 : (most - 3) / 2;
+  g_autofree char *head = g_utf8_substring(name, 0, stem <= most ? stem : most - 3 - ending);
+  g_autofree char *tail = g_utf8_substring(name, stem - ending, stem);
+  return g_strconcat(head, stem <= most ? "" : "...", tail, offset, NULL);
 }

@@ -47,6 +47,67 @@ json_t *reporter_symbol(Reporter *reporter, uint64_t address) {
   return table;
 }
 
+enum { MOST_SYMBOLS = 10000 };
+
+typedef struct {
+  char *name;
+  Symbol symbol;
+} Match;
+
+typedef struct {
+  const GRegex *pattern;
+  bool wants_code;
+  GArray *matches;
+} SymbolSearch;
+
+static void match_clear(void *match) { g_free(((Match *)match)->name); }
+
+static int compare_matches(const void *left, const void *right) {
+  return strcmp(((const Match *)left)->name, ((const Match *)right)->name);
+}
+
+static bool note_match(const Symbol *symbol, void *data) {
+  const SymbolSearch *search = data;
+  if ((symbol->kind == SYMBOL_CODE) != search->wants_code || strstr(symbol->name, ".cold"))
+    return false;
+  g_autofree char *name = demangle_symbol(symbol->name);
+  if (!g_regex_match(search->pattern, name, 0, NULL)) return false;
+  Match match = {demangle_signature(symbol->name), *symbol};
+  return g_array_append_val(search->matches, match)->len > MOST_SYMBOLS;
+}
+
+json_t *reporter_symbol_table(Reporter *reporter, const GRegex *pattern, bool wants_code,
+                              bool *is_incomplete) {
+  g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(Match));
+  g_array_set_clear_func(matches, match_clear);
+  FOR_EACH_POINTER (Module, module, reporter->process->modules)
+    if (matches->len <= MOST_SYMBOLS)
+      module_search_symbols(module, "", note_match, &(SymbolSearch){pattern, wants_code, matches});
+  bool is_cut = matches->len > MOST_SYMBOLS;
+  g_array_set_size(matches, matches->len - is_cut);
+  g_array_sort(matches, compare_matches);
+  json_t *table = table_create(matches->len);
+  if (matches->len)
+    TABLE_ADD(reporter, table, "Address", "Size", "Module", "Name");
+  else
+    TABLE_ADD(reporter, table, "No symbol matches.");
+  const Match *previous = NULL;
+  FOR_EACH_ELEMENT (const Match, match, matches) {
+    const Symbol *symbol = &match->symbol;
+    if (!previous || previous->symbol.address != symbol->address ||
+        compare_matches(previous, match))
+      TABLE_ADD(
+          reporter, table,
+          symbol->kind == SYMBOL_THREAD_LOCAL ? "thread-local" : hex_digits(symbol->address).text,
+          decimal_digits((int64_t)symbol->size).text, symbol->module->name, match->name);
+    previous = match;
+  }
+  if (is_cut)
+    table_add_line(reporter, table, "... more than %d match; narrow the pattern", MOST_SYMBOLS);
+  *is_incomplete |= is_cut;
+  return table;
+}
+
 json_t *reporter_line(Reporter *reporter, uint64_t address) {
   DebugInfo *info = inspector_debug_info(reporter->inspector);
   const Site *site = debug_info_describe(info, debug_info_site(info, address));

@@ -50,9 +50,11 @@ static char *place_of_thread(Reporter *reporter, const LogicalThread *thread, ch
                                                         : stack_blame(classifier, list.stack, 0));
   const SourceFrame *source = position.source;
   const Module *module = position.frame ? position.frame->site->module : NULL;
-  *function = !source->function               ? g_strdup("??")
-              : strchr(source->function, ':') ? name_without_arguments(source->function)
-                                              : g_strdup(source->function);
+  const char *name = source->function ? source->function : "??";
+  g_autofree char *plain = strchr(name, ':') ? name_without_arguments(name) : g_strdup(name);
+  GString *shown = g_string_new(plain);
+  g_string_replace(shown, "(anonymous namespace)::", "", 0);
+  *function = g_string_free(shown, FALSE);
   return source->file ? g_strdup_printf("%s:%u", path_basename(source->file), source->line)
                       : g_strdup(module ? module->name : "");
 }

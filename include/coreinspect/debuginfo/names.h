@@ -44,6 +44,11 @@ typedef struct {
 bool debug_info_find_global(DebugInfo *info, const char *name, const NameContext *context,
                             Global *global);
 
+/* Makes a C++ function its overload with these parameters, such as "(int)". If there is none, or
+ * they are "" and there is a choice, gives all the signatures, with "', '" between them. The caller
+ * frees that. */
+char *debug_info_choose_overload(DebugInfo *info, const char *parameters, Global *global);
+
 /* The static of a C function, whose symbol the compiler calls "count.0" or "main.count"; or NULL.
  */
 const Variable *debug_info_static_of_symbol(DebugInfo *info, const Symbol *symbol);

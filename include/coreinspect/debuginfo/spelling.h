@@ -21,3 +21,6 @@ bool name_matches(const char *pattern, const char *name);
 
 /* The name without any template arguments or parameter lists. The caller frees it. */
 char *name_without_arguments(const char *name);
+
+/* Of "a::f(int) const" that is "(int) const". It is the end of the name if there are none. */
+const char *name_parameters(const char *name);

@@ -53,6 +53,9 @@ json_t *reporter_matches(Reporter *reporter, const GArray *addresses, guint most
 json_t *reporter_type(Reporter *reporter, Type *type, bool with_layout, bool *is_incomplete);
 json_t *reporter_symbol(Reporter *reporter, uint64_t address);
 json_t *reporter_line(Reporter *reporter, uint64_t address);
+/* The functions, or else the variables, of every module whose names match. */
+json_t *reporter_symbol_table(Reporter *reporter, const GRegex *pattern, bool wants_code,
+                              bool *is_incomplete);
 /* `pattern` may be NULL. */
 json_t *reporter_library_table(Reporter *reporter, const GRegex *pattern);
 json_t *reporter_mapping_table(Reporter *reporter);

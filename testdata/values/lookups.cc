@@ -1,0 +1,44 @@
+// Names that only C++'s rules find: overloads, hidden members, and the rest of a namespace.
+// It is compiled twice, once with -DOTHER_UNIT.
+#ifdef OTHER_UNIT
+namespace app {
+enum Order { FIRST = 7 };
+struct Ledger {
+  long totals[5];
+  Order order;
+} ledger;
+}  // namespace app
+#else
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace app {
+struct Base {
+  int id = 1;
+  int get() const { return 99; }
+};
+struct Derived : Base {
+  int id = 2;
+  int run(int *target) const;
+};
+int scale(int number) { return 2 * number; }
+int scale(const char *text, double factor) { return *text * factor; }
+int Derived::run(int *target) const { return *target + get(); }
+}  // namespace app
+
+app::Derived derived;
+int app::Derived::*member = &app::Derived::id;
+int (app::Derived::*method)(int *) const = &app::Derived::run;
+std::unique_ptr<app::Base> owner(new app::Base);
+std::unique_ptr<std::string> title(new std::string("hello"));
+std::vector<short> numbers{4, -5}, nothing;
+const char *word = "w\033rd";
+double ratio = -2.75;
+thread_local int own_count = 3;
+
+int main() {
+  int attempts = app::scale(own_count) + app::scale("", 1);
+  return derived.run(nullptr) + attempts;
+}
+#endif
