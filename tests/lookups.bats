@@ -19,6 +19,11 @@ ask() { run "-$1" coreinspect shell app core < <(printf '%s\n' "${@:2}"); }
   ask 0 'p id' 'p Base::id' 'p derived.app::Base::id' 'p this->Derived::id' 'p main::attempts' \
     'p (int)FIRST' 'p sizeof(Ledger)' 'whatis member' 'whatis method'
   equal "${lines[*]}" "2 1 1 2 6 7 48 type = int app::Derived::* type = int (app::Derived::*)(int *) const"
+  ask 3 'p tag' 'p Extra::tag' 'ptype Derived'
+  contains "$output" "several bases have a member tag"
+  equal "${lines[3]}" 6
+  contains "$output" "static int make(int);"
+  contains "$output" "  int run(int *) const;"
   ask 3 'p derived.Other::id' 'p ::FIRST' 'p scale::attempts'
   equal "$(grep -c '^coreinspect: ' <<<"$output")" 3
 }
@@ -26,8 +31,9 @@ ask() { run "-$1" coreinspect shell app core < <(printf '%s\n' "${@:2}"); }
 @test "an overload is chosen by its parameters, and never guessed" {
   local truth
   truth=$(gdb -q -nx -batch app core -ex "p/x &'app::scale(int)'" -ex "p/x &'app::scale(char const*, double)'" \
-    -ex 'p/x &app::Derived::run' 2>&1 | sed -n 's/^\$. = //p' | xargs)
-  ask 0 "p/x &'app::scale(int)'" 'p/x &scale(const char *, double)' 'p/x &app::Derived::run(int *)'
+    -ex "p/x &'app::Derived::operator()'" -ex 'p/x &app::Derived::run' 2>&1 | sed -n 's/^\$. = //p' | xargs)
+  ask 0 "p/x &'app::scale(int)'" 'p/x &scale(const char *, double)' "p/x &'Derived::operator()(int)'" \
+    'p/x &app::Derived::run(int *)'
   equal "${lines[*]}" "$truth"
   for name in scale 'app::scale(long)'; do
     ask 3 "disassemble $name"

@@ -33,9 +33,19 @@ static bool take_symbol(const Symbol *symbol, void *data) {
   return symbol->is_exported;
 }
 
-static SymbolSearch search_symbols(Module *module, const char *name, bool wants_code) {
+/* Mangling spells an operator in two letters, so its class or namespace has to do. */
+char *symbol_fragment(const char *name) {
   const char *last = name_last_component(name);
-  g_autofree char *fragment = g_strndup(last, strcspn(last, "<"));
+  size_t length = strlen("operator");
+  if (!g_str_has_prefix(last, "operator") || !last[length] || last[length] == '_' ||
+      g_ascii_isalnum(last[length]))
+    return g_strndup(last, strcspn(last, "<"));
+  g_autofree char *scope = name_scope(name);
+  return scope ? symbol_fragment(scope) : g_strdup("_Z");
+}
+
+static SymbolSearch search_symbols(Module *module, const char *name, bool wants_code) {
+  g_autofree char *fragment = symbol_fragment(name);
   SymbolSearch search = {.name = name, .wants_code = wants_code};
   if (*fragment) module_search_symbols(module, fragment, take_symbol, &search);
   return search;

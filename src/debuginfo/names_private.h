@@ -13,3 +13,6 @@ Die names_find_type_in(ModuleDebug *debug, Unit *only, const char *name);
 Die names_find_child(Die *parent, const char *name, bool wants_type);
 
 void global_set_function(DebugInfo *info, const Symbol *symbol, Global *global);
+
+/* Text that the symbol of whatever has this name contains. The caller frees it. */
+char *symbol_fragment(const char *name);

@@ -46,8 +46,7 @@ char *debug_info_choose_overload(DebugInfo *info, const char *parameters, Global
       !g_str_has_prefix(global->symbol.name, "_Z"))
     return NULL;
   g_autofree char *name = demangle_symbol(global->symbol.name);
-  const char *last = name_last_component(name);
-  g_autofree char *fragment = g_strndup(last, strcspn(last, "<"));
+  g_autofree char *fragment = symbol_fragment(name);
   g_autoptr(GPtrArray) signatures = g_ptr_array_new_with_free_func(g_free);
   Overloads overloads = {name, parameters, .signatures = signatures};
   module_search_symbols(global->symbol.module, fragment, note_overload, &overloads);

@@ -63,6 +63,12 @@ static GString *head_of(Type *class) {
   return g_string_append_c(head, '{');
 }
 
+static bool takes_this(Die *method) {
+  FOR_EACH_CHILD (child, method)
+    if (die_tag(&child) == DW_TAG_formal_parameter) return die_flag(&child, DW_AT_artificial);
+  return false;
+}
+
 /* Static members and methods, which take no room in an object. */
 static void add_declarations(Outline *outline, Type *class, unsigned depth) {
   FOR_EACH_CHILD (child, &class->die) {
@@ -79,9 +85,9 @@ static void add_declarations(Outline *outline, Type *class, unsigned depth) {
                          (*name == '~' || (own && strncmp(own, name, strlen(name)) == 0 &&
                                            strchr("<", own[strlen(name)])));
     add_line(outline, unplaced, depth,
-             g_strconcat(is_static                                 ? "static "
-                         : die_number(&child, DW_AT_virtuality, 0) ? "virtual "
-                                                                   : "",
+             g_strconcat(is_static || (!die_is_rust(&child) && !takes_this(&child)) ? "static "
+                         : die_number(&child, DW_AT_virtuality, 0)                  ? "virtual "
+                                                                                    : "",
                          declaration + (has_no_result ? strlen("void ") : 0), ";", NULL));
   }
 }

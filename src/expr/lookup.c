@@ -43,23 +43,23 @@ static bool is_called(Type *class, const void *name) {
 }
 
 /* The name may say which base has it, as Base::id does. */
-static bool find_own_member(Inspector *inspector, Value object, const char *name, Value *member,
-                            bool *is_ambiguous) {
+static bool find_own_member(Inspector *inspector, Value object, const char *name, Value *member) {
   g_autofree char *base = name_scope(name);
-  return (!base || (object.type && value_find_base(inspector, object, is_called, base, &object))) &&
-         value_find_member(inspector, object, name_last_component(name), member, is_ambiguous);
+  bool is_ambiguous = false;
+  if ((base && !(object.type && value_find_base(inspector, object, is_called, base, &object))) ||
+      !value_find_member(inspector, object, name_last_component(name), member, &is_ambiguous))
+    return false;
+  if (is_ambiguous)
+    *member = value_invalid(
+        inspector, "several bases have a member %s; cast to one of them, or write Base::%s", name,
+        name_last_component(name));
+  return true;
 }
 
 /* As in C++, the static type comes first; only what it lacks is sought in the dynamic one. */
 static bool find_member(Inspector *inspector, Value object, const char *name, Value *member) {
-  bool is_ambiguous = false;
-  if (!find_own_member(inspector, object, name, member, &is_ambiguous) &&
-      !find_own_member(inspector, value_most_derived(inspector, object), name, member,
-                       &is_ambiguous))
-    return false;
-  if (is_ambiguous)
-    *member = value_invalid(inspector, "several bases have a member %s; cast to one of them", name);
-  return true;
+  return find_own_member(inspector, object, name, member) ||
+         find_own_member(inspector, value_most_derived(inspector, object), name, member);
 }
 
 static bool find_global(const Evaluation *evaluation, const char *name, const NameContext *context,
@@ -180,7 +180,7 @@ static bool find_in_frame(const Evaluation *evaluation, const char *name, Value 
   if (!value_of_local(inspector, evaluation->position, "this", &object)) return false;
   for (int i = 0; i < 2; i++) {
     object = value_dereference(inspector, object);
-    if (find_own_member(inspector, object, name, value, NULL)) return true;
+    if (find_own_member(inspector, object, name, value)) return true;
     if (!value_find_member(inspector, object, "this", &object, NULL)) break;
   }
   return false;

@@ -15,11 +15,16 @@ struct Ledger {
 
 namespace app {
 struct Base {
-  int id = 1;
+  int id = 1, tag = 5;
   int get() const { return 99; }
 };
-struct Derived : Base {
+struct Extra {
+  int tag = 6;
+};
+struct Derived : Base, Extra {
   int id = 2;
+  static int make(int);
+  int operator()(int step) { return id + step; }
   int run(int *target) const;
 };
 int scale(int number) { return 2 * number; }
@@ -39,6 +44,6 @@ thread_local int own_count = 3;
 
 int main() {
   int attempts = app::scale(own_count) + app::scale("", 1);
-  return derived.run(nullptr) + attempts;
+  return derived.run(nullptr) + derived(attempts);
 }
 #endif
