@@ -293,3 +293,11 @@ ASSEMBLY
     expect '.threads[0].frames[0].function' "${pair#*:}"
   done
 }
+
+@test "a program that has only its exported names is called stripped" {
+  build gcc stacks/calls.c -rdynamic
+  crash
+  contains "$(coreinspect app core | grep '^  app ')" "symbols only"
+  strip app
+  contains "$(coreinspect app core | grep '^  app ')" "stripped"
+}

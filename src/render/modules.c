@@ -5,6 +5,7 @@ enum { BUILD_ID_WIDTH = 40, STATUS_WIDTH = 10, WIDEST_NAME = 42 };
 
 static const char *describe_debug_info(const json_t *module) {
   if (has_value(module, "debug", "dwarf")) return "DWARF";
+  if (get_flag(module, "stripped")) return "stripped";
   if (has_value(module, "debug", "symbols")) return "symbols only";
   return has_value(module, "debug", "none") ? "no symbols" : "";
 }

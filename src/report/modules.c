@@ -8,9 +8,11 @@ static json_t *build_module(Reporter *reporter, const Module *module, bool with_
   put(entry, "path", reporter_text(reporter, module->path));
   put(entry, "build_id", build_id.size ? json_string(id) : json_null());
   put(entry, "file", json_string(file_status_name(module->status)));
-  put(entry, "debug",
-      json_string(
-          debug_level_name(debug_info_level(inspector_debug_info(reporter->inspector), module))));
+  DebugInfo *info = inspector_debug_info(reporter->inspector);
+  DebugLevel level = debug_info_level(info, module);
+  put(entry, "debug", json_string(debug_level_name(level)));
+  if (level == DEBUG_SYMBOLS && strcmp(debug_info_tier(info, (Module *)module), "stripped") == 0)
+    put(entry, "stripped", json_true());
   put(entry, "start", json_hex(module->range.start));
   put(entry, "end", json_hex(module->range.end));
   if (module->is_generated) put(entry, "generated", json_true());
