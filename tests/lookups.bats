@@ -19,6 +19,9 @@ ask() { run "-$1" coreinspect shell app core < <(printf '%s\n' "${@:2}"); }
   ask 0 'p id' 'p Base::id' 'p derived.app::Base::id' 'p this->Derived::id' 'p main::attempts' \
     'p (int)FIRST' 'p sizeof(Ledger)' 'whatis member' 'whatis method'
   equal "${lines[*]}" "2 1 1 2 6 7 48 type = int app::Derived::* type = int (app::Derived::*)(int *) const"
+  ask 0 'p action' 'p method'
+  equal "${lines[0]}" "virtual method in slot 1"
+  contains "${lines[1]}" "<app::Derived::run>"
   ask 3 'p tag' 'p Extra::tag' 'ptype Derived'
   contains "$output" "several bases have a member tag"
   equal "${lines[3]}" 6

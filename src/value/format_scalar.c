@@ -154,6 +154,21 @@ static Absence format_complex(Formatter *formatter, Value value) {
   return absence;
 }
 
+/* Two words: the code, and what to add to `this`. For a virtual method the first is an offset in
+ * the vtable, which the lowest bit of one word marks: of the second on Arm, else of the first. */
+static void append_method_pointer(Formatter *formatter, Value value) {
+  enum { LARGEST_VTABLE = 1 << 15 };
+  unsigned size = formatter->inspector->process->word_size;
+  WideWord code = 0;
+  WideWord adjustment = 0;
+  value_read_uint(formatter->inspector, value, 0, size, &code);
+  value_read_uint(formatter->inspector, value, size, size, &adjustment);
+  if (code < LARGEST_VTABLE && (code | adjustment) & 1)
+    g_string_append_printf(formatter->out, "virtual method in slot %u", (unsigned)code / size);
+  else
+    append_address(formatter, type_target(value.type), (uint64_t)code);
+}
+
 Absence format_scalar(Formatter *formatter, Value value) {
   GString *out = formatter->out;
   TypeKind kind = type_kind(value.type);
@@ -187,7 +202,9 @@ Absence format_scalar(Formatter *formatter, Value value) {
     /* It points to a closure, which starts with the address of its code. */
     g_string_append_printf(out, "0x%" G_GINT64_MODIFIER "x", (uint64_t)number);
     append_function_name(formatter, process_word_or_zero(formatter->inspector->process, number));
-  } else if (kind == TYPE_POINTER || kind == TYPE_MEMBER_POINTER) {
+  } else if (kind == TYPE_MEMBER_POINTER) {
+    append_method_pointer(formatter, value);
+  } else if (kind == TYPE_POINTER) {
     append_address(formatter, type_target(value.type), (uint64_t)number);
   } else if (kind == TYPE_BOOL && number <= 1) {
     g_string_append(out, number ? "true" : "false");

@@ -32,6 +32,12 @@ int scale(const char *text, double factor) { return *text * factor; }
 int Derived::run(int *target) const { return *target + get(); }
 }  // namespace app
 
+struct Shape {
+  virtual void draw() {}
+  virtual void move() {}
+};
+void (Shape::*action)() = &Shape::move;
+
 app::Derived derived;
 int app::Derived::*member = &app::Derived::id;
 int (app::Derived::*method)(int *) const = &app::Derived::run;
