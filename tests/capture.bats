@@ -62,10 +62,19 @@ thread_named() { query ".threads[] | select(.name == \"$1\") | $2"; }
 
 @test "the process goes on if the tool is killed while it is stopped" {
   BALLAST=512 start_patient churn
-  "$COREINSPECT" capture "$patient" --full -o core 3>&- &
-  tool=$!
-  until [ -n "$(find -L /proc/$tool/fd -type f -links 0 -size +4M 2>/dev/null)" ]; do sleep 0.01; done
-  kill -STOP $tool
+  # On a busy machine the tool may be done before it is seen at work.
+  for _ in $(seq 20); do
+    rm -f core
+    "$COREINSPECT" capture "$patient" --full -o core 3>&- &
+    tool=$!
+    while kill -STOP $tool 2>/dev/null; do
+      [ -z "$(find -L /proc/$tool/fd -maxdepth 1 -type f -links 0 -size +4M 2>/dev/null)" ] ||
+        ! grep -q "tracing stop" "/proc/$patient/status" || break 2
+      kill -CONT $tool || true
+      sleep 0.01
+    done
+    wait $tool
+  done
   contains "$(cat "/proc/$patient/status")" "tracing stop"
   kill -KILL $tool
   end_patient
