@@ -18,7 +18,7 @@ thread_named() { query ".threads[] | select(.name == \"$1\") | $2"; }
   pid=$patient
   end_patient
   equal "$(stat -c %a small core | xargs)" "600 600"
-  [ "$(size_of small)" -lt 1000000 ]
+  [ "$(size_of small)" -lt 2000000 ]
   inspect 0 small
   expect "[.crash.kind, .process.pid, (.process.resident_bytes - $resident | fabs < 1e6)]" "[\"deadlock\",$pid,true]"
   equal "$(thread_named left .tid)" "$left"

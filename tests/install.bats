@@ -83,7 +83,7 @@ files_in() {
   contains "$output" "this build has no --debuginfod"
   run -0 python3 "$TOP/tests/lib/type_into.py" '> ' $'print waiting\n' $'quit\n' -- "$PREFIX/bin/coreinspect" shell core
   contains "$output" "No history or completion: coreinspect was built without libedit"
-  contains "$output" $'\n16\r'
+  contains "$output" $' = 16\r'
 }
 
 @test "without capstone, nothing is concluded from an aarch64 instruction that was not decoded" {

@@ -128,7 +128,8 @@ C
   gcc -g -fsanitize=address,undefined -fno-sanitize-recover a.c -o app
   options=abort_on_error=1:disable_coredump=0:unmap_shadow_on_exit=1:detect_leaks=0
   stops_sanitized() {
-    "$TOP/scripts/take-core" core env ASAN_OPTIONS=$options UBSAN_OPTIONS=$options "$PWD/app" "$1" 2>stderr
+    # On some CPUs, binding a symbol late writes over the stack where UBSan's text is left.
+    "$TOP/scripts/take-core" core env LD_BIND_NOW=1 ASAN_OPTIONS=$options UBSAN_OPTIONS=$options "$PWD/app" "$1" 2>stderr
     coreinspect core --format json >report.json
     query .crash
   }

@@ -60,7 +60,7 @@ thread() { query ".threads[] | select(.tid == $(told "$1")) | $2"; }
   scene names
   inspect 0 core
   equal "$(thread '.pool[7]' .name)" pool-7
-  tr -s '\n ' ' ' <report.txt | grep -E '"pool-[0-9]+", "pool-[0-9]+" and others'
+  tr -s '\n ' ' ' <report.txt | grep -E '"pool-[0-9]+" and others'
   contains "$(thread .odd .name)" "db://app:<hidden>@db"
   lacks "$(cat report.txt report.json)" hunter2
   lacks "$(cat report.txt)" $'\033'

@@ -33,19 +33,31 @@ void stack_number_frames(Stack *stack) {
   }
 }
 
-/* A thread begins in the C library's assembly, which has no inlined calls. Its line alone can
- * double what is inflated of that library's debug info. */
-static void name_first_call(const Stack *stack) {
-  Site *site = stack_frame(stack, stack->frames->len - 1)->site;
-  if (stack->end != END_OUTERMOST || !site->module || !site->row ||
-      !cfi_row_is_outermost(site->row) || !module_is_runtime(site->module))
-    return;
+static bool has_programs_frame(const Stack *stack) {
   for (guint i = stack->frames->len; i-- > 0;) {
     const Module *module = stack_frame(stack, i)->site->module;
-    if (!module || module_is_runtime(module)) continue;
-    debug_info_describe_by_symbol(stack->info, site);
-    return;
+    if (module && !module_is_runtime(module)) return true;
   }
+  return false;
+}
+
+/* A thread begins in the C library's assembly, which has no inlined calls. Its line alone can
+ * double what is inflated of that library's debug info. It is shown only if it was found by
+ * scanning, or if the stack has nothing else. */
+static void name_first_calls(const GPtrArray *stacks) {
+  g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
+  FOR_EACH_POINTER (const Stack, stack, stacks) {
+    const Frame *first = stack_frame(stack, stack->frames->len - 1);
+    Site *site = first->site;
+    if (!site->row || !cfi_row_is_outermost(site->row) || !module_is_runtime(site->module))
+      continue;
+    if (first->found_by == FOUND_BY_SCAN || !has_programs_frame(stack)) return;
+    g_hash_table_add(sites, site);
+  }
+  GHashTableIter all;
+  g_hash_table_iter_init(&all, sites);
+  for (void *site; g_hash_table_iter_next(&all, &site, NULL);)
+    debug_info_describe_by_symbol(((const Stack *)stacks->pdata[0])->info, site);
 }
 
 static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, const ModuleWork *work) {
@@ -54,10 +66,10 @@ static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, const 
   for (guint i = first; i < end; i++) {
     Stack *stack = stack_walk_thread(&unwinder, i, STACK_MAX_FRAMES);
     stack_scan(stack, &unwinder);
-    if (work->is_brief) name_first_call(stack);
     g_ptr_array_add(stacks, stack);
   }
   unwinder_clear(&unwinder);
+  if (work->is_brief) name_first_calls(stacks);
   debug_info_describe_all(info, work);
   stacks_add_tail_calls(stacks, info);
   for (guint i = 0; i < stacks->len; i++) stack_number_frames(stacks->pdata[i]);
