@@ -247,19 +247,24 @@ const Variable *debug_info_static_of_symbol(DebugInfo *info, const Symbol *symbo
   return is_computed(variable) ? NULL : variable;
 }
 
+static bool use_data_symbol(DebugInfo *info, const char *name, const Symbol *symbol,
+                            Global *global) {
+  *global = (Global){describe_symbol(info, name, symbol), .symbol = *symbol};
+  global->has_symbol = !is_computed(global->variable);
+  bind(info->process, symbol->module, &global->symbol);
+  return true;
+}
+
 static bool find_by_symbol(DebugInfo *info, Module *module, const char *name, bool wants_code,
                            Global *global) {
   SymbolSearch search = search_symbols(module, name, wants_code);
   if (!search.found) return false;
   *global = (Global){.has_symbol = true, .symbol = search.symbol};
   global->is_ambiguous = search.is_ambiguous && !search.symbol.is_exported;
-  if (wants_code) {
+  if (wants_code)
     global_set_function(info, &search.symbol, global);
-  } else if (!global->is_ambiguous) {
-    global->variable = describe_symbol(info, name, &search.symbol);
-    global->has_symbol = !is_computed(global->variable);
-    bind(info->process, module, &global->symbol);
-  }
+  else if (!global->is_ambiguous)
+    use_data_symbol(info, name, &search.symbol, global);
   return true;
 }
 
@@ -277,6 +282,7 @@ typedef enum { BY_DATA_SYMBOL, BY_CODE_SYMBOL, BY_DWARF, WAYS } Way;
 
 bool debug_info_find_global(DebugInfo *info, const char *name, const NameContext *context,
                             Global *global) {
+  if (context->symbol) return use_data_symbol(info, name, context->symbol, global);
   DieSearch search = {.context = context};
   Module *own = context->module;
   if (context->scope && !context->file) {

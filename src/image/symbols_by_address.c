@@ -3,16 +3,17 @@
 static GArray *sorted_by_address(SymbolTable *table, SymbolKind kind) {
   if (table->by_address[kind]) return table->by_address[kind];
   GArray *sorted = table->by_address[kind] = g_array_new(FALSE, FALSE, sizeof(PlacedSymbol));
+  g_array_set_size(sorted, table->count);
+  guint count = 0;
   for (const GElf_Sym *entry = table->entries; entry != table->entries + table->count; entry++) {
     if (!is_definition(table, entry) || kind_of(entry) != kind) continue;
     /* Arm marks where code and data begin with $x and $d, and RISC-V keeps its labels. */
     if (GELF_ST_TYPE(entry->st_info) == STT_NOTYPE && strspn(name_of(table, entry), "$.")) continue;
-    PlacedSymbol placed = {
-        {value_of(table, entry),
-         value_of(table, entry) + MAX(entry->st_size, GELF_ST_TYPE(entry->st_info) != STT_NOTYPE)},
-        entry};
-    g_array_append_val(sorted, placed);
+    uint64_t start = value_of(table, entry);
+    uint64_t size = MAX(entry->st_size, GELF_ST_TYPE(entry->st_info) != STT_NOTYPE);
+    g_array_index(sorted, PlacedSymbol, count++) = (PlacedSymbol){{start, start + size}, entry};
   }
+  g_array_set_size(sorted, count);
   ranges_sort(sorted);
   return sorted;
 }

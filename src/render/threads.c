@@ -16,7 +16,7 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
   bool is_blamed = blame ? tid == get_integer(blame, "tid") : is_signalled;
   bool has_crashed = is_blamed && !has_value(crash, "kind", "killed") &&
                      !has_value(crash, "kind", "deadlock") && !has_value(crash, "kind", "hang");
-  const char *remark = group->len > 1                 ? " (values of the first)"
+  const char *remark = group->len > 1                 ? " (the first is shown)"
                        : !get_string(crash, "signal") ? ""
                        : has_crashed                  ? " (crashed)"
                        : is_signalled                 ? " (signalled)"

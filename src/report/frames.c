@@ -109,7 +109,11 @@ static void append_list(Reporter *reporter, FrameList list, json_t *frames, json
 void put_frames(Reporter *reporter, json_t *entry, const LogicalThread *thread) {
   json_t *folds = json_array();
   json_t *frames = json_array();
+  /* Where there is a woven list, text shows that one. */
+  bool omitted_arguments = reporter->omits_arguments;
+  reporter->omits_arguments |= thread->is_woven && reporter->options->is_brief;
   append_list(reporter, native_frames(thread->list.stack), frames, folds);
+  reporter->omits_arguments = omitted_arguments;
   put(entry, "folds", folds);
   put(entry, "frames", frames);
   if (!thread->is_woven) return;

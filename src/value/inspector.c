@@ -67,8 +67,9 @@ void inspector_note_gap(Inspector *inspector) { inspector->gaps++; }
 uint64_t inspector_gap_count(const Inspector *inspector) { return inspector->gaps; }
 
 static char *question(const Inspector *inspector, const char *name, const NameContext *context) {
-  return g_strdup_printf("%p %p %d%d %s:%s", (void *)context->scope, (void *)context->module,
-                         context->is_quick, debug_info_searches_nearby(inspector->info),
+  return g_strdup_printf("%p %p %p %d%d %s:%s", (void *)context->scope, (void *)context->module,
+                         context->symbol ? context->symbol->entry : NULL, context->is_quick,
+                         debug_info_searches_nearby(inspector->info),
                          context->file ? context->file : "", name);
 }
 

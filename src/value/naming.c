@@ -59,8 +59,7 @@ bool address_append_name(Inspector *inspector, uint64_t address, uint64_t size, 
   Type *type = NULL;
   if (local ||
       (debug_info_may_search(inspector->info, module) &&
-       inspector_find_global(inspector, plain, &(NameContext){.module = module, .is_quick = true},
-                             &global) &&
+       inspector_find_global(inspector, plain, &(NameContext){.symbol = &symbol}, &global) &&
        global.variable && global.has_symbol && global.symbol.address == symbol.address))
     type = type_append_path(value_of_global(inspector, (Position){0}, &global).type,
                             address - symbol.address, size, name);

@@ -38,6 +38,7 @@ typedef struct {
   const char *file; /* only a static of this source file; or NULL */
   bool is_quick;    /* index no more than the asking unit */
   Module *module;   /* only in this module; or NULL */
+  const Symbol *symbol; /* the variable's, if that is known, which spares the search; or NULL */
 } NameContext;
 
 /* A variable, constant, enumerator or function by its qualified name. */
