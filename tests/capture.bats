@@ -76,7 +76,7 @@ thread_named() { query ".threads[] | select(.name == \"$1\") | $2"; }
     wait $tool
   done
   contains "$(cat "/proc/$patient/status")" "tracing stop"
-  kill -KILL $tool
+  kill -KILL "$tool"
   end_patient
   equal "$(echo core*)" 'core*'
 }

@@ -9,8 +9,9 @@ static bool is_word_character(char c) { return g_ascii_isalnum(c) || c == '_'; }
 
 /* How many characters at `at` look like brackets but belong to an operator's name. */
 static size_t operator_length(const char *name, const char *at) {
-  if (g_str_has_prefix(at, "->")) return 2;
-  if (!g_str_has_prefix(at, "operator") || (at > name && is_word_character(at[-1]))) return 0;
+  if (at[0] == '-' && at[1] == '>') return 2;
+  if (*at != 'o' || !g_str_has_prefix(at, "operator") || (at > name && is_word_character(at[-1])))
+    return 0;
   /* Template arguments may follow at once, as in operator==<int>. */
   static const char *const signs[] = {"()", "<=>", "<<", ">>", "->", "<", ">"};
   for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
