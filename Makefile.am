@@ -58,7 +58,8 @@ TEST_EXTENSIONS = .bats
 AM_TESTS_ENVIRONMENT = export COREINSPECT='$(abs_builddir)/coreinspect' G_SLICE=always-malloc;
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 BATS_LOG_DRIVER = $(LOG_DRIVER)
-BATS_LOG_COMPILER = bats --tap
+# A shell that starts the tests in the background has them ignore SIGQUIT, which some of them send.
+BATS_LOG_COMPILER = env --default-signal=INT,QUIT bats --tap
 
 dist_pkgdata_DATA = docs/batch.schema.json docs/bisect.schema.json docs/heap.schema.json \
 	docs/modules.schema.json docs/print.schema.json docs/report.schema.json docs/score.schema.json
