@@ -11,7 +11,7 @@ is_free_threaded() { python_has 'sysconfig.get_config_var("Py_GIL_DISABLED")'; }
 # objects [ARGUMENT...]: leaves the core of a Python with a full heap, and its census.
 objects() {
   ! is_free_threaded || skip "its allocator is mimalloc"
-  "$TOP/scripts/take-core" core "$PYTHON" "$TOP/testdata/allocators/objects.py" "$@" >printed 2>said
+  "$TOP/scripts/take-core" core "$PYTHON" "$TOP/testdata/allocators/census.py" "$@" >printed 2>said
   coreinspect heap core --leaks --format json >report.json
   validate heap
   expect .doubts '[]'

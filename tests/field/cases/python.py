@@ -22,6 +22,6 @@ case("python-gil-kept", DEBIAN, snapshot(python("sleep_with_gil")), "hang snapsh
      names("sleep_with_gil"))
 case("python-idle", DEBIAN, snapshot(python("idle_pool")), "snapshot", kind("snapshot"),
      heap=counted("glibc"))
-case("python-full-heap", [DEBIAN, CONDA], crash("python3 $SOURCES/../allocators/objects.py"), "abort",
+case("python-full-heap", [DEBIAN, CONDA], crash("python3 $SOURCES/../allocators/census.py"), "abort",
      kind("abort"), heap=counted("glibc", objects=r"(?P<type>Order) (?P<count>\d+)",
                                  lost=r"(?P<type>Lost) (?P<count>\d+)"))
