@@ -243,6 +243,28 @@ with_dwz() {
   done
 }
 
+@test "the rings of io_uring, which the kernel lists like files, are no modules" {
+  cat >a.c <<'C'
+#include <linux/io_uring.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(void) {
+  int ring = syscall(SYS_io_uring_setup, 8, &(struct io_uring_params){0});
+  if (ring < 0) return 77;
+  mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQES);
+  mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQ_RING);
+  __builtin_trap();
+}
+C
+  gcc a.c -o app
+  gdb -q -nx -batch -ex run -ex 'gcore core' ./app
+  [ -e core ] || skip "this kernel refuses io_uring"
+  contains "$(echo 'info proc mappings' | coreinspect shell core)" "anon_inode:[io_uring]"
+  inspect 0 core
+  expect '[.modules[].name] | sort' '["[vdso]","app","ld-linux-x86-64.so.2","libc.so.6"]'
+}
+
 @test "files are found, or named as missing, though their first mappings are not listed" {
   build gcc stacks/calls.c -O2 -g
   (echo 0x3 >/proc/self/coredump_filter && TAKE_CORE=gdb crash)

@@ -65,8 +65,6 @@ static bool has_thread_in(const Core *core, Range range) {
 
 /* The mappings from `first` on have no ELF header in the core. */
 static bool is_module_without_header(const Core *core, const Run *run, const Mapping *first) {
-  /* The kernel's own objects, such as the rings of io_uring, are listed like files. */
-  if (g_str_has_prefix(first->path, "anon_inode:")) return false;
   Bytes start = core_view(core, first->range.start, elf_header_size(core->arch->platform));
   if (!bytes_are_zero(start) || (start.size && first->file_offset)) return false;
   if (run->has_sure_code && first + 1 < run->end) return true;
@@ -146,7 +144,8 @@ void process_add_mapped_modules(Process *process, unsigned jobs) {
       Run run = run_from(process->core, &g_array_index(mappings, Mapping, i),
                          &g_array_index(mappings, Mapping, mappings->len));
       guint before = process->modules->len;
-      if (!pass || !g_hash_table_contains(found, run.first->path)) add_run(process, &run, !pass);
+      if (!run.first->is_of_kernel && (!pass || !g_hash_table_contains(found, run.first->path)))
+        add_run(process, &run, !pass);
       if (!pass && process->modules->len > before) g_hash_table_add(found, (void *)run.first->path);
       i += run.end - run.first;
     }

@@ -123,6 +123,8 @@ static void read_mappings(Core *core, Bytes data) {
     mapping.file_offset = cursor_word(&entries) * page_size;
     mapping.path = cursor_string(&paths);
     if (paths.failed) break;
+    /* Such a name is TYPE:[...], as in anon_inode:[io_uring] or socket:[4711]. */
+    mapping.is_of_kernel = mapping.path[0] != '/' && strchr(mapping.path, ':');
     if (mapping.range.start < mapping.range.end) g_array_append_val(core->mappings, mapping);
   }
 }

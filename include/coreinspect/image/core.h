@@ -16,6 +16,7 @@ typedef struct {
   Range range;
   uint64_t file_offset;
   const char *path;
+  bool is_of_kernel; /* an object such as a ring of io_uring, which is listed like a file */
 } Mapping;
 
 typedef struct {
@@ -143,6 +144,8 @@ bool core_holds(const Core *core, uint64_t address);
 
 /* True once memory has been asked for that a shrunk core has left out. */
 bool core_has_missed(const Core *core);
+/* For a reader that does not even ask, since it knows that a shrunk core lacks what it needs. */
+void core_note_missed(const Core *core);
 
 /* Decodes the kernel's siginfo_t. */
 SignalInfo signal_info_parse(Bytes siginfo);
