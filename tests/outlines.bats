@@ -43,6 +43,26 @@ on_terminal() {
   done
 }
 
+@test "a thread waits in a call that has moved only some of its bytes" {
+  cd "$BATS_TEST_TMPDIR"
+  build gcc threads/stuck.c -g -w
+  crash transfers
+  inspect 0
+  equal "$(query '.threads[1:][] | "\(.wait.system_call) \(.tid)"' | sort)" "$(sort printed)"
+  expect '.threads[0].wait' null
+}
+
+@test "a thread that may hold a wanted rwlock for reading is given in full" {
+  cd "$BATS_TEST_TMPDIR"
+  build gcc threads/stuck.c -g -w -O2
+  crash wanted
+  inspect 0
+  contains "$(in_full)" read_table
+  crash unwanted
+  inspect 0
+  contains "$(entry "$(tid reader)")" read_table
+}
+
 @test "running threads that differ only in their innermost frame share their callers" {
   in_full | sed -n "/^Thread $(tid spinner 2)$/,/^\$/p" >second
   grep -E '^  #0 +spin_again' second

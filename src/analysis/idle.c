@@ -93,14 +93,27 @@ static GHashTable *stacks_with_sections(Analysis *analysis) {
   return stacks;
 }
 
+/* In a crash, a mutex without an owner is most often one that is changing hands. */
+static bool has_unknown_holder(const Cause *cause, guint count) {
+  bool has_crashed = !(cause_kind_traits(cause->kind) & (ONLY_STOPPED | SIGNED_BY_WAITERS));
+  for (const Wait *wait = cause->waits; wait < cause->waits + count; wait++)
+    if (wait->may_have_readers ||
+        (!has_crashed && wait->kind == WAIT_MUTEX && !wait->owner && !wait->is_shared &&
+         wait->maker != MAKER_MALLOC && wait->maker != MAKER_LIBC))
+      return true;
+  return false;
+}
+
 bool *find_idle_threads(Analysis *analysis) {
   const Facts *facts = analysis_facts(analysis);
   const Cause *cause = analysis_cause(analysis);
+  bool may_any_hold = has_unknown_holder(cause, facts->stacks->len);
   g_autoptr(GHashTable) described = stacks_with_sections(analysis);
   bool *is_idle = g_new0(bool, facts->threads->len);
   for (guint i = 0; i < facts->threads->len; i++) {
     const LogicalThread *thread = &g_array_index(facts->threads, LogicalThread, i);
-    is_idle[i] = only_waits(analysis, thread, i) && !is_named_by_cause(cause, thread) &&
+    is_idle[i] = (thread->kind || !may_any_hold) && only_waits(analysis, thread, i) &&
+                 !is_named_by_cause(cause, thread) &&
                  !g_hash_table_contains(described, thread->list.stack);
   }
   FOR_EACH_ELEMENT (const int, index, cause->stuck) is_idle[*index] = false;

@@ -37,7 +37,8 @@ static void find_system_call(MemoryReader memory, CpuState *state) {
     return;
   note_system_call(&arch_i386, state, number);
   /* What looks like call 0 in a core of qemu's is the result of one that has succeeded. */
-  if (number != result || !number) state->is_blocked = is_interruption(result);
+  if (number != result || !number)
+    state->is_blocked = is_interruption(result) || is_cut_short(&arch_i386, memory, state, result);
 }
 
 static bool is_signal_return(MemoryReader memory, uint64_t pc) {

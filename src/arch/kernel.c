@@ -40,6 +40,40 @@ bool is_interruption(int64_t result) {
   return result == -EINTR || (result <= -FIRST_RESTART_CODE && result >= -LAST_RESTART_CODE);
 }
 
+static uint64_t size_of_parts(MemoryReader memory, uint64_t parts, uint64_t count) {
+  enum { MOST_PARTS = 1024 };
+  uint64_t size = 0;
+  for (uint64_t i = 0; i < MIN(count, MOST_PARTS); i++)
+    size += word_at(memory, parts + (2 * i + 1) * memory.platform.word_size);
+  return size;
+}
+
+static uint64_t size_of_message(MemoryReader memory, uint64_t header) {
+  uint64_t word = memory.platform.word_size;
+  return size_of_parts(memory, word_at(memory, header + 2 * word),
+                       word_at(memory, header + 3 * word));
+}
+
+/* 0 for a call that is content with less than it was given. */
+static uint64_t bytes_awaited(MemoryReader memory, const char *name, const uint64_t *arguments) {
+  enum { DO_NOT_WAIT = 0x40, WAIT_FOR_ALL = 0x100, EITHER = DO_NOT_WAIT | WAIT_FOR_ALL };
+  if (strcmp(name, "write") == 0) return arguments[2];
+  if (strcmp(name, "writev") == 0) return size_of_parts(memory, arguments[1], arguments[2]);
+  if (strcmp(name, "sendfile") == 0) return arguments[3];
+  if ((strcmp(name, "sendto") == 0 && !(arguments[3] & DO_NOT_WAIT)) ||
+      (strcmp(name, "recvfrom") == 0 && (arguments[3] & EITHER) == WAIT_FOR_ALL))
+    return arguments[2];
+  if ((strcmp(name, "sendmsg") == 0 && !(arguments[2] & DO_NOT_WAIT)) ||
+      (strcmp(name, "recvmsg") == 0 && (arguments[2] & EITHER) == WAIT_FOR_ALL))
+    return size_of_message(memory, arguments[1]);
+  return 0;
+}
+
+bool is_cut_short(const Arch *arch, MemoryReader memory, const CpuState *state, int64_t result) {
+  const char *name = result > 0 ? arch->system_call_name(state->system_call) : NULL;
+  return name && (uint64_t)result < bytes_awaited(memory, name, state->system_call_arguments);
+}
+
 bool is_around(MemoryReader memory, uint64_t pc, uint32_t instruction, unsigned size) {
   return uint_at(memory, pc, size) == instruction ||
          uint_at(memory, pc - size, size) == instruction;

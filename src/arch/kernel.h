@@ -16,6 +16,10 @@ uint64_t word_at(MemoryReader memory, uint64_t address);
 /* True if a system call has this result when a signal interrupts it. */
 bool is_interruption(int64_t result);
 
+/* True if the thread's call returns fewer bytes than it waits for, as it does when a signal
+ * interrupts it after the first. */
+bool is_cut_short(const Arch *arch, MemoryReader memory, const CpuState *state, int64_t result);
+
 /* True if `instruction`, which makes a system call, is at the pc or just before it. The kernel may
  * have moved the pc back onto it, to restart the call. */
 bool is_around(MemoryReader memory, uint64_t pc, uint32_t instruction, unsigned size);

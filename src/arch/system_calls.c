@@ -140,6 +140,9 @@ static const struct {
     {"futex", {422, 422, -1, -1}}, {"ppoll", {414, 414, -1, -1}}, {"pselect6", {413, 413, -1, -1}},
     {"clock_nanosleep", {407, 407, -1, -1}}, {"rt_sigtimedwait", {421, 421, -1, -1}},
     {"semtimedop", {420, 420, -1, -1}}, {"recvmmsg", {417, 417, -1, -1}},
+    {"sendfile", {187, 187, 186, 187}}, {"sendfile", {239, 239, -1, -1}},
+    {"sendmmsg", {345, 374, 349, 358}}, {"splice", {313, 340, 283, 306}},
+    {"msgsnd", {400, 301, 400, 400}},
     {"kill", {37, 37, 37, 37}}, {"tkill", {238, 238, 208, 237}}, {"tgkill", {270, 268, 250, 241}},
     {"rt_sigqueueinfo", {178, 178, 177, 178}}, {"rt_tgsigqueueinfo", {335, 363, 322, 330}}};
 
@@ -149,7 +152,9 @@ static const char *const blocking[] = {
     "waitid", "waitpid", "futex", "nanosleep", "clock_nanosleep", "restart_syscall",
     "rt_sigsuspend", "rt_sigtimedwait", "msgrcv", "semop", "semtimedop", "ipc", "socketcall",
     "accept", "accept4", "connect", "send", "sendto", "sendmsg", "recv", "recvfrom", "recvmsg",
-    "recvmmsg", "io_getevents", "clone", "io_uring_enter", "clone3", "epoll_pwait2"};
+    "recvmmsg", "io_getevents", "clone", "io_uring_enter", "clone3", "epoll_pwait2", "msgsnd",
+    "sendfile", "sendmmsg", "splice", "vmsplice", "tee", "pwritev", "pwritev2", "mq_timedsend",
+    "mq_timedreceive", "futex_waitv", "io_pgetevents"};
 /* clang-format on */
 
 static const char *name_in(const char *const *names, uint64_t count, uint64_t number) {

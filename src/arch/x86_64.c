@@ -37,6 +37,11 @@ static bool read_status(Bytes registers, CpuState *state) {
   return true;
 }
 
+static void find_system_call(MemoryReader memory, CpuState *state) {
+  state->is_blocked |=
+      is_cut_short(&arch_x86_64, memory, state, (int64_t)state->registers.value[RAX]);
+}
+
 static bool is_signal_return(MemoryReader memory, uint64_t pc) {
   /* mov $15,%rax; syscall */
   static const uint8_t stub[] = {0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05};
@@ -122,6 +127,7 @@ const Arch arch_x86_64 = {
     .has_marked_signal_stubs = true,
     .read_trap = read_trap,
     .instructions = &instructions_x86,
+    .find_system_call = find_system_call,
     .system_call_name = x86_64_system_call_name,
     .read_status = read_status,
     .call_before = x86_call_before,

@@ -117,6 +117,7 @@ Wait *waits_find(const GPtrArray *stacks, const GPtrArray *runtimes) {
       runtime->language->explain_waits(runtime->state, stacks, waits);
   for (guint i = 0; i < stacks->len; i++) {
     void *index = g_hash_table_lookup(indexes, GINT_TO_POINTER(waits[i].owner));
+    waits[i].may_have_readers = waits[i].kind == WAIT_RWLOCK && !waits[i].owner;
     waits[i].owner_index = waits[i].owner ? GPOINTER_TO_INT(index) - 1 : -1;
   }
   return waits;
