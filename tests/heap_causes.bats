@@ -98,6 +98,7 @@ freed() {
     expect '[.crash.summary, .signature.id]' "$(coreinspect core --format json | jq -c '[.crash.summary, .signature.id]')"
   done
   contains "$(query .crash.evidence)" "since the core is shrunk"
+  contains "$(query '.warnings[].message')" "the whole one may say more"
   [ "$(stat -c %s small)" -lt $(($(stat -c %s core) / 10)) ]
 }
 

@@ -38,8 +38,9 @@ bool starts_at_entry(Diagnosis *diag, const Frame *frame, const Trace *trace) {
 
 Heap *heap_to_walk(Diagnosis *diag) {
   const Core *core = diag->process->core;
-  if (!diag->facts->wants_details || core->is_shrunk || core_is_recording(core)) return NULL;
-  return heap_of(diag);
+  if (!diag->facts->wants_details) return NULL;
+  if (core->is_shrunk) core_note_missed(core);
+  return core->is_shrunk || core_is_recording(core) ? NULL : heap_of(diag);
 }
 
 const char *spell_block(Diagnosis *diag, Block block) {

@@ -65,7 +65,7 @@ Bytes segment_view(const Core *core, const StoredSegment *stored, uint64_t addre
   size = MIN(size, segment_held(stored, address));
   if (size && core->is_shrunk) {
     stored = ranges_find(core->memory->pieces, address);
-    if (!stored) g_atomic_int_set(&core->memory->has_missed, TRUE);
+    if (!stored) core_note_missed(core);
     size = MIN(size, segment_held(stored, address));
   }
   const uint8_t *data =
@@ -80,6 +80,8 @@ Absence segment_absence(const Core *core, uint64_t address) {
   if (!core->is_shrunk) return ABSENT_NOT_DUMPED;
   return ranges_find(core->memory->pieces, address) ? ABSENT_TRUNCATED : ABSENT_LEFT_OUT;
 }
+
+void core_note_missed(const Core *core) { g_atomic_int_set(&core->memory->has_missed, TRUE); }
 
 bool core_has_missed(const Core *core) { return g_atomic_int_get(&core->memory->has_missed); }
 
