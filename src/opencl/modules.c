@@ -20,13 +20,16 @@ static bool may_be_driver(Module *module) {
          module_exports(module, "clGetExtensionFunctionAddress");
 }
 
+static bool links_to_opencl(const Process *process) {
+  FOR_EACH_POINTER (const Module, module, process->modules)
+    if (is_known_implementation(module)) return true;
+  return false;
+}
+
 /* Many programs have the loader only because a library links to it. It loads the drivers at its
  * first call, so without one there can be no buffer. */
 bool process_uses_opencl(const Process *process) {
-  bool is_linked = false;
-  FOR_EACH_POINTER (const Module, module, process->modules)
-    is_linked |= is_known_implementation(module);
-  if (!is_linked) return false;
+  if (!links_to_opencl(process)) return false;
   FOR_EACH_POINTER (Module, module, process->modules)
     if (may_be_driver(module) && !is_loader(module)) return true;
   return false;
@@ -61,6 +64,8 @@ static char *kernel_of_symbol(const char *symbol) {
 /* The cache is seldom at hand where a core is read, but its paths are in the core:
  * .../NAME/64-1-1-OPTIONS/NAME.so, with the size of a work group in the middle. */
 static char *kernel_of_path(const char *path) {
+  /* Few paths get as far as the pattern, which is slow to compile. */
+  if (!g_pattern_match_simple("*/*-*-*/*.so", path)) return NULL;
   g_autoptr(GRegex) layout =
       g_regex_new("/(\\w+)/\\d+-\\d+-\\d+[^/]*/\\1\\.so$", G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
@@ -69,7 +74,7 @@ static char *kernel_of_path(const char *path) {
 
 char *opencl_running_kernel(const Stack *stack) {
   enum { DEEPEST_KERNEL = 64 };
-  if (!process_uses_opencl(stack->process)) return NULL;
+  if (!links_to_opencl(stack->process)) return NULL;
   char *name = NULL;
   for (guint i = 0; i < MIN(stack->frames->len, DEEPEST_KERNEL) && !name; i++) {
     const Site *site = stack_frame(stack, i)->site;
