@@ -268,3 +268,33 @@ C
   inspect 0
   grep '^  #1 .*strdup' report.txt
 }
+
+@test "with no caller to show a call, only a jump is claimed" {
+  cat >a.c <<'C'
+#include <stdlib.h>
+int main(int argc, char **argv) {
+  unsigned long target = strtoul(argv[1], 0, 16);
+  if (argc > 2) ((void (*)(void))target)();
+  __asm__ volatile("push $1; push $1; add $8, %%rsp; jmp *%0" : : "r"(target));
+}
+C
+  gcc -g a.c -o app
+  for case in "0:null-call:through a null pointer" "123456000:bad-address:to a bad address" \
+    "5a5a5a5a:bad-address:through the poison" "5a5a5a5a5a5a5a5a:bad-address:through the poison"; do
+    IFS=: read -r target kind words <<<"$case"
+    dies "$target" "$kind" "jump $words"
+    dies "$target call" "$kind" "call $words"
+  done
+}
+
+@test "a null pointer is put down to the allocator only if that returned it" {
+  for flags in "gcc -O0" "gcc -O2" "clang -O1"; do
+    build "${flags% *}" causes/unchecked.c -w -g "${flags#* }"
+    dies "store 9000000000000000000" null-dereference "malloc returned NULL" "memory ran out"
+    dies "fill 4000000000000000000" null-dereference "calloc returned NULL"
+    for bug in "replaced 64" "copy 64" "other 9000000000000000000"; do
+      dies "$bug" null-dereference
+      lacks "$(query .crash)" returned
+    done
+  done
+}

@@ -51,13 +51,20 @@ static bool has_returned_to(const Diagnosis *diag, uint64_t address) {
          !((diag->registers.value[arch->link] ^ address) & compared);
 }
 
+static bool has_caller(const Diagnosis *diag) {
+  return diag->frame->number < stack_last_sure_frame(diag->cause->stack)->number;
+}
+
+const char *transfer_word(const Diagnosis *diag) {
+  bool is_call = diag->has_instruction && diag->instruction.address != diag->cause->address
+                     ? diag->instruction.kind == INSTRUCTION_CALL
+                     : has_caller(diag);
+  return is_call ? "call" : "jump";
+}
+
 bool rule_bad_pc(Diagnosis *diag) {
   Cause *cause = diag->cause;
-  const Stack *stack = cause->stack;
-  const Frame *caller = diag->frame < stack_frame(stack, stack->frames->len - 1) &&
-                                diag->frame[1].found_by != FOUND_BY_SCAN
-                            ? diag->frame + 1
-                            : NULL;
+  const Frame *caller = has_caller(diag) ? diag->frame + 1 : NULL;
   const Module *module = process_module_at(diag->process, cause->address);
   const GElf_Phdr *load = module ? module_load_at(module, cause->address) : NULL;
   if (load && load->p_flags & PF_X && !process_is_executable(diag->process, cause->address)) {
@@ -69,12 +76,12 @@ bool rule_bad_pc(Diagnosis *diag) {
   if (!caller && has_returned_to(diag, cause->address))
     return conclude_smashed(diag, "return address", cause->address);
   if (rule_freed_object(diag) || rule_poison(diag)) return true;
-  Instruction call;
   if (cause->address >= NULL_PAGE) {
     note_place(diag);
-    return conclude(diag, CAUSE_BAD_ADDRESS, "call to a bad address");
+    return conclude(diag, CAUSE_BAD_ADDRESS, "%s to a bad address", transfer_word(diag));
   }
+  Instruction call;
   if (caller && code_call_of(diag->code, caller, &call))
     name_null_pointer(diag, caller, call.source, 0);
-  return conclude(diag, CAUSE_NULL_CALL, "call through a null pointer");
+  return conclude(diag, CAUSE_NULL_CALL, "%s through a null pointer", transfer_word(diag));
 }

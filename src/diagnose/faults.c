@@ -54,6 +54,7 @@ static bool rule_null(Diagnosis *diag) {
     return conclude(diag, CAUSE_BAD_ADDRESS, "%s at a bad address", access_word(diag));
   }
   if (base != NO_REGISTER) name_null_pointer(diag, diag->frame, base, address);
+  note_failed_allocation(diag, base);
   return conclude(diag, CAUSE_NULL_DEREFERENCE, "null pointer %s",
                   diag->cause->access ? diag->cause->access : "dereference");
 }

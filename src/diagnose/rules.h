@@ -116,6 +116,8 @@ void note_place(Diagnosis *diag);
 bool conclude_smashed(Diagnosis *diag, const char *what, uint64_t value);
 bool rule_overflow(Diagnosis *diag);
 bool rule_bad_pc(Diagnosis *diag);
+/* "call" where a caller or the instruction shows one, and otherwise "jump". */
+const char *transfer_word(const Diagnosis *diag);
 bool rule_poison(Diagnosis *diag);
 bool rule_freed_object(Diagnosis *diag);
 /* For a pointer that the allocator has refused. */
@@ -138,5 +140,8 @@ void blame_from(Diagnosis *diag, uint32_t number);
 /* null_source.c: cites the variable that held the null pointer in `number`, as used by the
  * frame's instruction. */
 void name_null_pointer(Diagnosis *diag, const Frame *frame, int number, uint64_t offset);
+/* failed_allocation.c: says so if an allocator returned the null pointer that is in this register
+ * or, for a fault in a library, that the blamed frame passed. */
+void note_failed_allocation(Diagnosis *diag, int number);
 /* True if the small address in the register is the sum of a valid pointer and a wild index. */
 bool is_wild_index(Diagnosis *diag, int number);
