@@ -45,6 +45,38 @@ ask() { run "-$1" coreinspect shell app core < <(printf '%s\n' "${@:2}"); }
   done
 }
 
+gdb_says() {
+  local command commands=()
+  for command in "$@"; do commands+=(-ex "$command"); done
+  gdb -q -nx -batch app core -ex 'echo ---\n' "${commands[@]}" 2>&1 | sed '1,/^---/d; s/^\$[0-9]* = //'
+}
+
+@test "typeof, alignof, pointers to members and template functions are as in gdb" {
+  local commands=('whatis typeof(ratio)' 'p (typeof(own_count))ratio'
+    'p alignof(app::Derived)' 'p alignof(long double)' 'p derived.*member'
+    'p to_derived->*member + 1' 'p derived.*of_base' 'p/x &twice<long>' 'p/x &twice<int>')
+  ask 0 "${commands[@]}"
+  equal "$output" "$(gdb_says "${commands[@]}")"
+  ask 0 'p own_count<doubled>(0)' 'p sizeof(decltype(derived.id) [3])'
+  equal "${lines[*]}" 'true 12'
+  ask 3 'p derived.*of_nothing' 'p circle.*member' 'p derived.*ratio' 'p derived.*method' 'p (typeof(missing))1' \
+    'p twice<char>' "p sizeof($(printf 'typeof(%.0s' {1..500})"
+  equal "$(grep -c '^coreinspect: ' <<<"$output")" 7
+}
+
+@test "info vtbl, info auxv and info source are as in gdb" {
+  ask 0 'info vtbl circle'
+  equal "$output" "$(gdb_says 'info vtbl circle' | sed 's/()>/>/')"
+  ask 0 'info vtbl shape'
+  contains "${lines[3]}" Circle::roll
+  ask 3 'info vtbl derived'
+  ask 0 'info auxv'
+  local named='$2 ~ /^AT_(PAGESZ|ENTRY|UID|RANDOM|BASE)$/'
+  equal "$(awk "$named"' { print $2, $3 }' <<<"$output")" "$(gdb_says 'info auxv' | awk "$named"' { print $2, $NF }')"
+  ask 0 'info source'
+  equal "$output" "$(gdb_says 'info source' | grep -E '^(Current|Producer)')"
+}
+
 @test "the standard library's accessors are answered, and the program's own are not" {
   ask 0 'p owner.get()->id' 'p title->c_str()' 'p title->length()' 'p numbers.data()[1]' 'p numbers.empty()' \
     'p nothing.empty()' 'p $_strlen(word)' 'p $_streq(*title, "hello")' 'p $_streq(word, "w")'

@@ -1,4 +1,5 @@
 /* The topics of `info`. */
+#include "coreinspect/value/dynamic.h"
 #include "coreinspect/value/machine.h"
 #include "shell_commands.h"
 
@@ -94,6 +95,28 @@ static bool run_process(Shell *shell, const char *argument, GError **error) {
   return shell_show_table(shell, reporter_mapping_table(shell->reporter));
 }
 
+static bool run_source(Shell *shell, const char *argument, GError **error) {
+  const SourceFrame *source = focus_frame(shell->focus).position.source;
+  return expect_nothing(argument, error) &&
+         shell_show_table(shell, reporter_source_facts(shell->reporter, source));
+}
+
+static bool run_auxv(Shell *shell, const char *argument, GError **error) {
+  return expect_nothing(argument, error) &&
+         shell_show_table(shell, reporter_auxv_table(shell->reporter));
+}
+
+static bool run_vtable(Shell *shell, const char *argument, GError **error) {
+  uint64_t object = 0;
+  if (!*argument) return fail(error, "write info vtbl OBJECT");
+  if (!shell_evaluate_address(shell, argument, &object, error)) return false;
+  DynamicClass class;
+  Absence absence = dynamic_class_at(analysis_inspector(shell->analysis), object, &class);
+  if (absence == ABSENT_CORRUPT) return fail(error, "%s does not start with a vtable", argument);
+  return absence ? fail_for_absence(argument, absence, error)
+                 : shell_show_table(shell, reporter_vtable(shell->reporter, object, class.name));
+}
+
 const Command info_commands[] = {
     {"locals", "lo", "locals", "the frame's local variables", run_info_locals},
     {"args", "ar", "args", "its arguments", run_info_arguments},
@@ -111,6 +134,9 @@ const Command info_commands[] = {
     {"variables", "", "variables [REGEX]", "the global and static variables whose names match",
      run_variables},
     {"line", "", "line *ADDRESS", "the source line of an address", run_line},
+    {"source", "", "source", "the frame's source file, and its compiler", run_source},
+    {"vtbl", "", "vtbl OBJECT", "an object's virtual functions", run_vtable},
+    {"auxv", "", "auxv", "what the kernel told the program as it started", run_auxv},
     {"sharedlibrary", "dll", "sharedlibrary [REGEX]", "the libraries, and their debug info",
      run_libraries},
     {"proc", "", "proc mappings", "the address space, and how much of it is in the core",

@@ -145,6 +145,40 @@ Value apply_spelled_cast(Inspector *inspector, const char *how, Type *type, Valu
   return apply_cast(inspector, type, value);
 }
 
+/* The offset counts from the pointer's own class, which may be a base of the object. Its type is
+ * spelled "int Class::*". */
+static bool owns_member_pointer(Type *class, const void *pointer) {
+  g_autofree char *ending = g_strconcat(type_class_name(class), "::*", NULL);
+  const char *name = type_name(type_strip((Type *)pointer));
+  for (const char *at = name; (at = strstr(at, ending)); at++)
+    if (at > name && strchr(" (*&", at[-1])) return true;
+  return false;
+}
+
+Value apply_member_pointer(Inspector *inspector, Value object, Value member) {
+  object = value_referent(inspector, object);
+  member = value_referent(inspector, member);
+  if (!has_kind(member, TYPE_MEMBER_POINTER))
+    return value_unusable(inspector, member, ABSENT_INVALID, "a pointer to a member");
+  Type *type = type_target(member.type);
+  if (type_kind(type) == TYPE_FUNCTION)
+    return value_invalid(inspector, "nothing in a core can be called; print the pointer itself");
+  uint64_t offset = 0;
+  Absence absence = value_integer(inspector, member, &offset);
+  if (absence) return value_absent(type, absence);
+  int64_t distance = process_signed_word(inspector_process(inspector), offset);
+  if (distance == -1) return value_invalid(inspector, "this pointer to a member is null");
+  Value part;
+  if (!object.type ||
+      !value_find_base(inspector, object, owns_member_pointer, member.type, &part)) {
+    Value target = value_dereference(inspector, object);
+    if (!target.type ||
+        !value_find_base(inspector, target, owns_member_pointer, member.type, &part))
+      return value_unusable(inspector, object, ABSENT_INVALID, "of the class that has this member");
+  }
+  return value_part(part, distance, type);
+}
+
 Value apply_repeat(Inspector *inspector, Value first, Value count) {
   first = value_referent(inspector, first);
   if (first.absence) return value_part(first, 0, NULL);

@@ -98,6 +98,10 @@ static Value evaluate_type(const Expr *expr, const Evaluation *evaluation) {
 
 static Value derive_type(const Expr *expr, const Evaluation *evaluation) {
   Value base = expr_evaluate(operand(expr, 0), evaluation);
+  /* A value that is lost still has its type. */
+  if (is_operator(expr, "typeof") && base.absence != ABSENT_INVALID)
+    return base.type ? value_at(base.type, 0)
+                     : value_invalid(evaluation->inspector, "this has no known type");
   if (base.absence) return base;
   switch (*expr->text) {
     case '*': return value_at(type_pointer_to(base.type), 0);
@@ -160,9 +164,19 @@ static Value evaluate_binding(const Expr *expr, const Evaluation *evaluation) {
   return value_invalid(inspector, "there is no $%s here%s", expr->text, hint);
 }
 
+static Value alignment_of(Inspector *inspector, Value value) {
+  if (value.absence == ABSENT_INVALID) return value;
+  Type *type = value.type;
+  while (type && type_kind(type) == TYPE_ARRAY) type = type_target(type);
+  return type && type_size(type) != SIZE_UNKNOWN
+             ? value_from_size(inspector, type_alignment(value.type))
+             : value_absent(NULL, ABSENT_NO_DEBUG_INFO);
+}
+
 static Value evaluate_unary(const Expr *expr, const Evaluation *evaluation) {
   Inspector *inspector = evaluation->inspector;
   Value value = value_referent(inspector, expr_evaluate(operand(expr, 0), evaluation));
+  if (is_operator(expr, "alignof")) return alignment_of(inspector, value);
   if (!is_operator(expr, "sizeof")) return apply_unary(inspector, expr->text[0], value);
   if (value.absence == ABSENT_INVALID) return value;
   if (value.form == VALUE_TEXT && !value.absence && !value.gap)
@@ -203,6 +217,8 @@ static Value evaluate_binary(const Expr *expr, const Evaluation *evaluation) {
     return left;
   Value right = expr_evaluate(operand(expr, 1), evaluation);
   if (is_operator(expr, "@")) return apply_repeat(evaluation->inspector, left, right);
+  if (is_operator(expr, ".*") || is_operator(expr, "->*"))
+    return apply_member_pointer(evaluation->inspector, left, right);
   if (!is_fallback) return apply_binary(evaluation->inspector, expr->text, left, right);
   /* "This thread never used it" says more than "there is no such name" does. */
   return right.absence == ABSENT_INVALID && left.absence != ABSENT_INVALID ? left : right;

@@ -156,6 +156,19 @@ static void skip_parameter_types(Parser *parser) {
   parser->at = ahead.at;
 }
 
+/* Takes "<int>" after a name, if what follows shows that this is no comparison. */
+static void skip_template_arguments(Parser *parser) {
+  Parser ahead = *parser;
+  ahead.at += template_arguments_length(ahead.at);
+  if (ahead.at == parser->at) return;
+  const char *end = ahead.at;
+  skip_parameter_types(&ahead);
+  const char *next = skip_spaces(&ahead);
+  if (!*next || strchr(")],}/", *next) || g_str_has_prefix(next, "==") ||
+      g_str_has_prefix(next, "->") || (*next == '.' && !g_ascii_isdigit(next[1])))
+    parser->at = end;
+}
+
 static Expr *parse_name(Parser *parser) {
   static const struct {
     const char *word, *type;
@@ -169,6 +182,7 @@ static Expr *parse_name(Parser *parser) {
     constant->number = strcmp(name, "true") == 0;
     return constant;
   }
+  skip_template_arguments(parser);
   if (!builtin_exists(name)) skip_parameter_types(parser);
   char *text = g_strchomp(g_strndup(start, parser->at - start));
   Expr *expr = parser_node(parser, parser_accept(parser, "(") ? EXPR_CALL : EXPR_NAME, start, text);
@@ -270,6 +284,7 @@ static Expr *parse_member(Parser *parser, Expr *object, bool is_arrow) {
 static Expr *parse_postfix(Parser *parser) {
   for (Expr *expr = parse_primary(parser);;) {
     const char *at = skip_spaces(parser);
+    if (g_str_has_prefix(at, ".*") || g_str_has_prefix(at, "->*")) return expr;
     if (parser_accept(parser, ".") || parser_accept(parser, "->")) {
       expr = parse_member(parser, expr, *at == '-');
     } else if (parser_accept(parser, "[")) {
@@ -292,10 +307,15 @@ static Expr *try_type(Parser *parser) {
 }
 
 static Expr *parse_prefixed(Parser *parser) {
+  static const char *const alignments[] = {"alignof", "_Alignof", "__alignof__", NULL};
   const char *start = skip_spaces(parser);
-  if (identifier_length(start) == strlen("sizeof") && parser_accept(parser, "sizeof")) {
+  g_autofree char *word = g_strndup(start, identifier_length(start));
+  bool is_alignment =
+      g_strv_contains(alignments, word) && is_before_parenthesis(start + strlen(word));
+  if ((is_alignment || strcmp(word, "sizeof") == 0) && parser_accept(parser, word)) {
     Expr *type = try_type(parser);
-    return parser_attach(parser, parser_node(parser, EXPR_UNARY, start, g_strdup("sizeof")),
+    char *keyword = g_strdup(is_alignment ? "alignof" : "sizeof");
+    return parser_attach(parser, parser_node(parser, EXPR_UNARY, start, keyword),
                          type ? type : parse_unary(parser));
   }
   if (g_str_has_prefix(start, "++") || g_str_has_prefix(start, "--"))
@@ -325,14 +345,22 @@ static Expr *parse_nested(Parser *parser, Expr *(*parse)(Parser *)) {
 
 static Expr *parse_unary(Parser *parser) { return parse_nested(parser, parse_prefixed); }
 
+static Expr *parse_parenthesized(Parser *parser) {
+  Expr *type = try_type(parser);
+  return type ? type : parse_primary(parser);
+}
+
+Expr *parse_type_or_value(Parser *parser) { return parse_nested(parser, parse_parenthesized); }
+
 static Expr *parse_binary(Parser *parser, int lowest) {
   /* Longer spellings come first. */
   static const struct {
     const char *spelling;
     int precedence;
-  } operators[] = {{"??", 1}, {"||", 2}, {"&&", 3}, {"==", 7}, {"!=", 7}, {"<<", 9}, {">>", 9},
-                   {"<=", 8}, {">=", 8}, {"|", 4},  {"^", 5},  {"&", 6},  {"<", 8},  {">", 8},
-                   {"@", 10}, {"+", 11}, {"-", 11}, {"*", 12}, {"/", 12}, {"%", 12}};
+  } operators[] = {{"->*", 13}, {".*", 13}, {"??", 1}, {"||", 2}, {"&&", 3}, {"==", 7},
+                   {"!=", 7},   {"<<", 9},  {">>", 9}, {"<=", 8}, {">=", 8}, {"|", 4},
+                   {"^", 5},    {"&", 6},   {"<", 8},  {">", 8},  {"@", 10}, {"+", 11},
+                   {"-", 11},   {"*", 12},  {"/", 12}, {"%", 12}};
   Expr *left = parse_unary(parser);
   while (!has_failed(parser)) {
     const char *at = skip_spaces(parser);

@@ -20,6 +20,12 @@ static Expr *parse_specifiers(Parser *parser, bool *is_certain) {
     } else if (is_one_of(word, length, " const volatile struct class union enum ")) {
       *is_certain = true;
       parser->at += length;
+    } else if (!name->len && is_one_of(word, length, " typeof __typeof __typeof__ decltype ") &&
+               is_before_parenthesis(word + length)) {
+      *is_certain = true;
+      parser->at += length;
+      return parser_attach(parser, parser_node(parser, EXPR_DERIVED_TYPE, word, g_strdup("typeof")),
+                           parse_type_or_value(parser));
     } else if (length) {
       *is_certain |=
           is_one_of(word, length, " void bool char short int long signed unsigned float double ");

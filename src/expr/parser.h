@@ -21,6 +21,11 @@ static inline const char *skip_spaces(Parser *parser) {
   return parser->at;
 }
 
+static inline bool is_before_parenthesis(const char *at) { return at[strspn(at, " ")] == '('; }
+
+/* Reads either, with the parentheses around it. */
+Expr *parse_type_or_value(Parser *parser);
+
 /* Template arguments belong to a name only before "::", or at the end of a type. */
 size_t qualified_name_length(const char *start, bool is_type);
 

@@ -16,7 +16,7 @@ typedef enum {
   EXPR_BINARY,
   EXPR_CONDITIONAL,
   EXPR_TYPE,
-  EXPR_DERIVED_TYPE, /* from its operand, by "*", "&", "[" with `number` elements, or parameters */
+  EXPR_DERIVED_TYPE, /* by "*", "&", "[" with `number` elements, "typeof", or parameters */
   EXPR_CAST, /* of a type and a value; `text` is C++'s keyword, "{" for {type}address, or empty */
 } ExprKind;
 
@@ -87,6 +87,8 @@ static inline bool type_is_undefined(Type *type, const void *unused G_GNUC_UNUSE
 Value apply_cast(Inspector *inspector, Type *type, Value value);
 /* `how` is the text of an EXPR_CAST. */
 Value apply_spelled_cast(Inspector *inspector, const char *how, Type *type, Value value);
+/* object.*member, or pointer->*member */
+Value apply_member_pointer(Inspector *inspector, Value object, Value member);
 /* first@count */
 Value apply_repeat(Inspector *inspector, Value first, Value count);
 

@@ -1,5 +1,6 @@
 /* What the shell tells of the program: its types, symbols, libraries and mappings. */
 #include "coreinspect/base/text.h"
+#include "coreinspect/debuginfo/compilation.h"
 #include "coreinspect/debuginfo/demangle.h"
 #include "coreinspect/debuginfo/type_outline.h"
 #include "coreinspect/value/naming.h"
@@ -120,6 +121,41 @@ json_t *reporter_line(Reporter *reporter, uint64_t address) {
     table_add_line(reporter, table, "%s%s %s (%s:%u)", source == site->frames ? label : " ",
                    source == site->frames ? " is in" : " inlined into",
                    source->function ? source->function : "??", source->file, source->line);
+  return table;
+}
+
+json_t *reporter_source_facts(Reporter *reporter, const SourceFrame *source) {
+  json_t *table = table_create(false);
+  if (source->file)
+    table_add_line(reporter, table, "Current source file is %s", source->file);
+  else
+    table_add_line(reporter, table, "The debug info names no source file for this frame.");
+  const char *producer = source->scope ? scope_compilation(source->scope).producer : "";
+  if (*producer) table_add_line(reporter, table, "Producer is %s.", producer);
+  return table;
+}
+
+/* Nothing records the length of a vtable, but what follows it starts with an offset or with data.
+ * gcc leaves the slots of an abstract class's destructors null. */
+json_t *reporter_vtable(Reporter *reporter, uint64_t object, const char *class) {
+  enum { MOST_SLOTS = 4096, NULL_DESTRUCTORS = 2 };
+  const Process *process = reporter->process;
+  uint64_t vtable = process_word_or_zero(process, object);
+  Symbol symbol;
+  uint64_t slots = address_find_symbol(reporter->inspector, vtable - 1, &symbol)
+                       ? (symbol.address + symbol.size - vtable) / process->word_size
+                       : MOST_SLOTS;
+  json_t *table = table_create(false);
+  table_add_line(reporter, table, "vtable for '%s' @ %s (subobject @ %s):", class,
+                 hex_digits(vtable).text, hex_digits(object).text);
+  for (uint64_t i = 0, nulls = 0; i < MIN(slots, MOST_SLOTS) && nulls <= NULL_DESTRUCTORS; i++) {
+    uint64_t function = process_word_or_zero(process, vtable + i * process->word_size);
+    nulls = function ? 0 : nulls + 1;
+    if (!function) continue;
+    if (!process_is_executable(process, function)) break;
+    g_autofree char *label = address_label(reporter, function);
+    table_add_line(reporter, table, "[%" G_GUINT64_FORMAT "]: %s", i, label);
+  }
   return table;
 }
 

@@ -37,8 +37,20 @@ struct Shape {
   virtual void move() {}
 };
 void (Shape::*action)() = &Shape::move;
+struct Circle : Shape {
+  void move() override {}
+  virtual void roll() {}
+} circle;
+Shape *shape = &circle;
 
-app::Derived derived;
+template <class Number>
+Number twice(Number number) {
+  return 2 * number;
+}
+int doubled = twice(1) + twice(1L);
+
+app::Derived derived, *to_derived = &derived;
+int app::Extra::*of_base = &app::Extra::tag, app::Extra::*of_nothing;
 int app::Derived::*member = &app::Derived::id;
 int (app::Derived::*method)(int *) const = &app::Derived::run;
 std::unique_ptr<app::Base> owner(new app::Base);

@@ -59,5 +59,9 @@ json_t *reporter_symbol_table(Reporter *reporter, const GRegex *pattern, bool wa
 /* `pattern` may be NULL. */
 json_t *reporter_library_table(Reporter *reporter, const GRegex *pattern);
 json_t *reporter_mapping_table(Reporter *reporter);
+json_t *reporter_auxv_table(Reporter *reporter);
+json_t *reporter_source_facts(Reporter *reporter, const SourceFrame *source);
+/* The virtual functions of the object at this address, which has a vtable. */
+json_t *reporter_vtable(Reporter *reporter, uint64_t object, const char *class);
 /* Lines of a file that is known to be the right one. */
 json_t *reporter_listing(Reporter *reporter, const char *file, Range lines, uint64_t marked);
