@@ -53,6 +53,23 @@ plays() {
   plays 9 2 blocked_break
 }
 
+@test "a block is held by the global that points to it, before one that lands inside it" {
+  cat >a.c <<'C'
+#include <stdlib.h>
+char *stray = (char *)1, *owner, *inside;
+int main(void) {
+  owner = malloc(1000);
+  stray = owner + 123;
+  inside = (char *)malloc(504) + 8;
+  __builtin_trap();
+}
+C
+  gcc a.c -o app
+  crash
+  heap 0 --leaks
+  expect '[.holders[] | [.name, .bytes]]' '[["owner",1000],["inside",504]]'
+}
+
 @test "any glibc: without caches, the free blocks are those of mallinfo" {
   build gcc heap/random.c -O1 -w
   GLIBC_TUNABLES=glibc.malloc.tcache_count=0 plays 10 3

@@ -17,6 +17,11 @@ typedef struct {
 } Visit;
 
 typedef struct {
+  const RootSource *source;
+  uint64_t address, word;
+} RootWord;
+
+typedef struct {
   Heap *heap;
   Finder finder;
   uint64_t tag_mask;
@@ -26,6 +31,7 @@ typedef struct {
   const OpenAllocator *collector; /* while weak pointers are put off */
   GArray *weak;                   /* uint64_t */
   GHashTable *inner; /* while pointers into blocks are put off: an origin, by the block's start */
+  GArray *late;      /* RootWord; while the globals that point into blocks are put off */
   GPtrArray *doubts;
   uint64_t left_out;
 } Search;
@@ -140,8 +146,18 @@ static guint count_inner(const Search *search) {
   return search->inner ? g_hash_table_size(search->inner) : 0;
 }
 
+static bool points_into_block(Search *search, uint64_t word) {
+  Finder *finder = &search->finder;
+  return finder_seek(finder, word & search->tag_mask) &&
+         (word & search->tag_mask) != region_address(finder->region, finder->place);
+}
+
 static void reach_from_root(Search *search, const RootSource *source, uint64_t address,
                             uint64_t word) {
+  if (search->late && source->kind == ROOT_GLOBAL && points_into_block(search, word)) {
+    g_array_append_vals(search->late, &(RootWord){source, address, word}, 1);
+    return;
+  }
   guint waiting = count_inner(search);
   if (reach(search, word, search->origins->len) || count_inner(search) > waiting)
     g_array_append_vals(search->origins, &(Origin){source, .address = address}, 1);
@@ -217,6 +233,22 @@ static void credit_origins(Search *search) {
   search->length = 0;
 }
 
+/* Where the heap lies low, as without PIE, plain numbers lead into blocks. So a global that points
+ * to the start of one comes first. Returns the first source of the next turn. */
+static guint take_turn(Search *search, guint first) {
+  const RootSource *sources = &g_array_index(search->sources, RootSource, 0);
+  g_autoptr(GArray) late = g_array_new(FALSE, FALSE, sizeof(RootWord));
+  guint end = first;
+  search->late = late;
+  while (end < search->sources->len && root_turn(&sources[end]) == root_turn(&sources[first]))
+    scan_root(search, &sources[end++]);
+  search->late = NULL;
+  FOR_EACH_ELEMENT (const RootWord, each, late)
+    reach_from_root(search, each->source, each->address, each->word);
+  credit_origins(search);
+  return end;
+}
+
 static void credit_inner_pointers(Search *search) {
   g_autoptr(GHashTable) inner = g_steal_pointer(&search->inner);
   const OpenAllocator *collector = g_steal_pointer(&search->collector);
@@ -282,14 +314,8 @@ static GArray *list_holders(const Search *search) {
 Leaks heap_find_leaks(Heap *heap) {
   g_auto(Search) search = search_start(heap);
   /* A kind at a time, or a stale word on a stack would take half of a global's tree. */
-  unsigned turn = 0;
   search.inner = g_hash_table_new(NULL, NULL);
-  FOR_EACH_ELEMENT (const RootSource, source, search.sources) {
-    if (root_turn(source) != turn) credit_origins(&search);
-    turn = root_turn(source);
-    scan_root(&search, source);
-  }
-  credit_origins(&search);
+  for (guint next = 0; next < search.sources->len;) next = take_turn(&search, next);
   credit_inner_pointers(&search);
   if (search.collector) reach_garbage(&search);
   g_autofree char *size = text_size(search.left_out);
