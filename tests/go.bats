@@ -57,6 +57,14 @@ start_waiting() {
   grep -E '^  #[0-9]+ +main.lock\(mutex=0x' report.txt
 }
 
+@test "a goroutine that its thread shows is not listed again" {
+  die nil 0
+  inspect 0
+  contains "$(cat report.txt)" "[goroutine 1]"
+  lacks "$(cat report.txt)" "Goroutines"
+  contains "$(coreinspect core --no-fold)" "Goroutines"
+}
+
 @test "the stacks are those of Delve" {
   [ -z "${GO:-}${GO_FLAGS:-}" ] || skip "Debian's Delve is for Debian's Go, with DWARF"
   die index

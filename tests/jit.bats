@@ -120,3 +120,24 @@ interpret() { "$TOP/scripts/take-core" core lli "$@" "$PWD/kernel.ll" >printed 2
     expect .signature.frames '["entry"]'
   done
 }
+
+@test "a run of generated frames without names takes one line" {
+  cat >a.c <<'C'
+#include <string.h>
+#include <sys/mman.h>
+typedef void Step(int depth, void *self, void (*last)(void));
+static void step(int depth, void *self, void (*last)(void)) {
+  depth ? ((Step *)self)(depth - 1, self, last) : last();
+}
+static void stop(void) { __builtin_trap(); }
+int main(void) {
+  void *copy = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ((Step *)memcpy(copy, step, 256))(3, copy, stop);
+}
+C
+  gcc -g a.c -o app
+  crash
+  inspect 0
+  grep -A 1 '^ *3 frames in generated code$' report.txt | grep -E '#5 +main'
+  equal "$(coreinspect core --no-fold | grep -c '  ?? ')" 4
+}

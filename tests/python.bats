@@ -309,6 +309,7 @@ crashed() { query .crash.tid; }
   crash
   inspect 0
   equal "$(summary)" "CPython 3.99.0a2 in app; no Python stacks: only versions 3.9 to 3.15 are known"
+  lacks "$(coreinspect core)" "<unsupported>"
   local version
   for version in 0x030b00f0 0x030c00f0 0x030d00f0; do
     build gcc python/decoy.c -DVERSION=$version

@@ -151,3 +151,20 @@ sample() {
   run -1 "$TOP/scripts/check-layers" .
   contains "$output" "base uses a layer after it"
 }
+
+@test "a program goes by the link that it was started through, but not by a script's name" {
+  build gcc router.c -g
+  crash
+  inspect 0
+  local signature
+  signature=$(query .signature.id)
+  ln -s app server
+  ln -s app app-2
+  echo "#!$PWD/app" >script && chmod +x script
+  for case in server:server app-2:app script:app; do
+    "$TOP/scripts/take-core" core "./${case%:*}"
+    inspect 0 core
+    equal "$(head -n 1 report.txt | cut -d' ' -f1)" "${case#*:}"
+    expect '[.process.executable, .signature.id] | join(" ")' "app $signature"
+  done
+}

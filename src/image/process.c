@@ -1,4 +1,5 @@
 #include "coreinspect/base/error.h"
+#include "coreinspect/base/text.h"
 #include "discovery.h"
 #include "module_private.h"
 #include "regular_file.h"
@@ -85,6 +86,24 @@ Module *process_module_at(const Process *process, uint64_t address) {
 const char *process_name(const Process *process) {
   if (process->executable) return process->executable->name;
   return process->core->command ? process->core->command : "the program";
+}
+
+/* A script's path is given to the kernel too, but the first argument is then its interpreter. */
+char *process_alias(const Process *process) {
+  const Core *core = process->core;
+  g_autoptr(GString) path = g_string_new(NULL);
+  if (!core->command_line || !process->executable ||
+      process_module_at(process, core_auxv(core, AT_ENTRY)) != process->executable ||
+      process_read_string(process, core_auxv(core, AT_EXECFN), PATH_MAX, path) ||
+      g_str_has_prefix(path->str, "/proc/") || g_str_has_prefix(path->str, "/dev/"))
+    return NULL;
+  const char *name = path_basename(path->str);
+  const char *own = process_name(process);
+  g_autofree char *first = g_strndup(core->command_line, strcspn(core->command_line, " "));
+  return strcmp(path_basename(first), name) == 0 && !g_str_has_prefix(own, name) &&
+                 !g_str_has_prefix(name, own)
+             ? g_strdup(name)
+             : NULL;
 }
 
 /* musl links its threads' records in a ring, and each starts with its own address. */

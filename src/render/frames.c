@@ -282,6 +282,24 @@ static void render_item(Page *page, Columns columns, const GPtrArray *items, gui
     render_fold(page, columns, items->pdata[index]);
 }
 
+static bool is_nameless_generated(const json_t *item) {
+  return json_object_get(item, "index") && !get_string(item, "function") &&
+         !get_string(item, "module") && has_value(item, "found_by", "frame-pointer");
+}
+
+/* Such frames have nothing but an address. Returns how many it has summed up from `first` on. */
+static guint sum_up_generated(Page *page, Columns columns, const GPtrArray *items, guint first) {
+  enum { FEWEST = 3 };
+  guint count = 0;
+  while (page->is_folded && first + count < items->len &&
+         is_nameless_generated(items->pdata[first + count]))
+    count++;
+  if (count < FEWEST) return 0;
+  page_move_to(page, columns.call);
+  page_linef(page, STYLE_FAINT, "%u frames in generated code", count);
+  return count;
+}
+
 void render_frames(Page *page, const json_t *thread, const json_t *blame) {
   g_autoptr(GPtrArray) items = displayed_items(thread);
   g_autoptr(GPtrArray) alone = g_ptr_array_new();
@@ -289,6 +307,8 @@ void render_frames(Page *page, const json_t *thread, const json_t *blame) {
   Columns columns = page->columns.call ? page->columns : measure_frames(page, alone);
   bool has_ended = false;
   for (guint i = 0; i < items->len; i++) {
+    i += sum_up_generated(page, columns, items, i);
+    if (i == items->len) break;
     if (!has_ended && has_value(items->pdata[i], "found_by", "scan")) {
       render_end(page, columns, thread);
       has_ended = true;

@@ -213,8 +213,7 @@ static void render_totals(Page *page, const json_t *tree) {
   const json_t *used = json_object_get(tree, "used");
   const json_t *largest = json_array_get(json_object_get(tree, "types"), 0);
   g_autofree char *amount = amount_text(used);
-  g_autoptr(GString) title =
-      g_string_new(get_string_or(json_object_get(tree, "process"), "executable", "?"));
+  g_autoptr(GString) title = g_string_new(program_name(tree));
   if (!used)
     g_string_append_printf(title, ": the heap cannot be read: %s",
                            get_string_or(tree, "unavailable", ""));

@@ -46,6 +46,8 @@ char *variable_text(const json_t *variable);
 char *source_place(const json_t *frame);
 char *module_offset(const json_t *frame);
 char *module_text(const json_t *frame, size_t room);
+/* The name by which its users know the process. */
+const char *program_name(const json_t *report);
 char *signature_text(const char *id, const char *kind, const json_t *with_frames);
 char *heap_block_text(const json_t *block);
 char *section_title(const json_t *section);

@@ -87,14 +87,21 @@ void render_thread_sections(Page *page, GPtrArray *sections, guint thread_count)
   }
 }
 
+/* What a runtime calls its threads: those that are listed, or those named in a thread's heading. */
+static const char *thread_noun(const json_t *report, const char *profile) {
+  FOR_EACH_ITEM (thread, report, "threads")
+    if (get_string(thread, "kind")) return get_string(thread, "kind");
+  FOR_EACH_ITEM (section, report, "sections")
+    if (has_value(section, "place", "heading") && has_value(section, "profile", profile))
+      return get_string(section, "name");
+  return NULL;
+}
+
 /* True for the list of a runtime's threads, such as "goroutines", if they are among the threads. */
 static bool repeats_threads(const json_t *report, const json_t *section) {
-  FOR_EACH_ITEM (thread, report, "threads") {
-    if (!get_string(thread, "kind")) continue;
-    g_autofree char *name = g_strconcat(get_string(thread, "kind"), "s", NULL);
-    return has_value(section, "name", name) && !get_string(section, "absent");
-  }
-  return false;
+  const char *noun = thread_noun(report, get_string_or(section, "profile", ""));
+  g_autofree char *name = noun ? g_strconcat(noun, "s", NULL) : NULL;
+  return name && has_value(section, "name", name) && !get_string(section, "absent");
 }
 
 void render_process_sections(Page *page, const json_t *report) {
@@ -122,7 +129,10 @@ void render_summary_sections(Page *page, const json_t *report) {
     if (!has_value(section, "place", "summary")) continue;
     FOR_EACH_ITEM (row, section, "rows")
       render_summary_line(page, section, get_string(row, "text"));
-    if (!get_string(section, "absent")) continue;
+    /* A row that gives a runtime's state has said in words why that is not read. */
+    const json_t *first = json_array_get(json_object_get(section, "rows"), 0);
+    if (!get_string(section, "absent") || get_string(json_object_get(first, "fields"), "state"))
+      continue;
     g_autofree char *reason = absence_text(get_string(section, "absent"));
     render_summary_line(page, section, reason);
   }

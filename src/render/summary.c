@@ -9,9 +9,14 @@ char *signature_text(const char *id, const char *kind, const json_t *with_frames
   return g_string_free(text, FALSE);
 }
 
+const char *program_name(const json_t *report) {
+  const json_t *process = json_object_get(report, "process");
+  return get_string_or(process, "started_as", get_string_or(process, "executable", "?"));
+}
+
 static void render_cause(Page *page, const json_t *report) {
   const json_t *crash = json_object_get(report, "crash");
-  const char *program = get_string_or(json_object_get(report, "process"), "executable", "?");
+  const char *program = program_name(report);
   bool has_crashed = !has_value(crash, "kind", "snapshot") && !has_value(crash, "kind", "hang") &&
                      !has_value(crash, "kind", "deadlock") && !has_value(crash, "kind", "killed");
   g_autofree char *title = g_strdup_printf("%s%s: %s", program, has_crashed ? " crashed" : "",
@@ -50,7 +55,9 @@ static void render_process(Page *page, const json_t *report) {
   FOR_EACH_ITEM (item, report, "threads") stacks = MAX(stacks, get_integer(item, "group") + 1);
 
   g_autofree char *count = text_count(threads);
-  g_autoptr(GString) text = g_string_new(get_string(process, "executable"));
+  g_autoptr(GString) text = g_string_new(program_name(report));
+  if (get_string(process, "started_as"))
+    g_string_append_printf(text, " (a link to %s)", get_string_or(process, "executable", "?"));
   if (get_integer(process, "pid"))
     g_string_append_printf(text, ", pid %lld", get_integer(process, "pid"));
   if (get_integer(process, "outer_pid"))

@@ -93,8 +93,10 @@ json_t *build_crash(Reporter *reporter) {
   const LogicalThread *threads = (void *)analysis_facts(reporter->analysis)->threads->data;
   g_autofree char *headline = analysis_headline(reporter->analysis);
   g_autoptr(GString) summary = g_string_new(headline);
+  g_autofree char *alias = process_alias(reporter->process);
   if (message)
-    summary_append_message(summary, process_name(reporter->process), brief ? brief : message);
+    summary_append_message(summary, alias ? alias : process_name(reporter->process),
+                           brief ? brief : message);
   g_autofree char *line = message ? cap(message, LONGEST_MESSAGE) : NULL;
   json_t *crash = json_object();
   put(crash, "signal", build_signal(cause->signal));

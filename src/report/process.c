@@ -27,6 +27,8 @@ void add_hidden_words(Reporter *reporter, Masker *masker) {
   g_autoptr(GPtrArray) set_later = start_words_set_later(reporter->process);
   g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
   g_hash_table_add(known, (void *)process_name(reporter->process));
+  g_autofree char *alias = process_alias(reporter->process);
+  if (alias) g_hash_table_add(known, alias);
   add_new_words(for_arguments, words.arguments, known);
   add_new_words(for_environment, words.environment, known);
   add_new_words(for_environment, set_later, known);
@@ -50,6 +52,8 @@ json_t *build_process(Reporter *reporter) {
   json_t *entry = json_object();
   put(entry, "pid", json_count_or_null(process->core->pid));
   put(entry, "executable", reporter_text(reporter, process_name(process)));
+  g_autofree char *alias = process_alias(process);
+  if (alias) put(entry, "started_as", reporter_text(reporter, alias));
   put(entry, "arch", json_string(process->arch->name));
   put(entry, "thread_count", json_integer(process->core->threads->len));
   put(entry, "core_complete", json_boolean(process->core->size >= process->core->expected_size));

@@ -58,6 +58,9 @@ bool process_uses_musl(const Process *process);
 
 /* The program's name, for headings. */
 const char *process_name(const Process *process);
+/* The name of the link by which it was started, if that is not like its own; else NULL. The caller
+ * frees it. */
+char *process_alias(const Process *process);
 
 /* Copies bytes from the core or, for read-only pages that were not dumped, from the module's file.
  * A writable page never comes from a file. Integers are for the typed reads that follow. */
