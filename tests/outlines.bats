@@ -50,6 +50,9 @@ on_terminal() {
   inspect 0
   equal "$(query '.threads[1:][] | "\(.wait.system_call) \(.tid)"' | sort)" "$(sort printed)"
   expect '.threads[0].wait' null
+  crash handled
+  inspect 0
+  expect '.threads[0] | "\(.wait.system_call) \(.tid)"' "$(cat printed)"
 }
 
 @test "a thread that may hold a wanted rwlock for reading is given in full" {

@@ -70,7 +70,12 @@ static uint64_t bytes_awaited(MemoryReader memory, const char *name, const uint6
 }
 
 bool is_cut_short(const Arch *arch, MemoryReader memory, const CpuState *state, int64_t result) {
+  enum { GET_EVENTS = 1 };
   const char *name = result > 0 ? arch->system_call_name(state->system_call) : NULL;
+  /* It returns the number of requests that it has submitted, however its wait for results ends. */
+  if (name && strcmp(name, "io_uring_enter") == 0)
+    return (uint32_t)state->system_call_arguments[2] &&
+           state->system_call_arguments[3] & GET_EVENTS;
   return name && (uint64_t)result < bytes_awaited(memory, name, state->system_call_arguments);
 }
 

@@ -1,10 +1,13 @@
 /* stuck SCENE: threads that are blocked in ways that are easy to miss. Each prints its role and its
  * id, and then the program aborts. */
 #include <fcntl.h>
+#include <linux/io_uring.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -44,6 +47,17 @@ static void in_sendfile(void) {
   sendfile(new_socket(0), file, NULL, sizeof text);
 }
 
+/* It submits one request, a no-op, and waits for two results. */
+static int ring;
+static struct io_uring_params layout;
+static void in_io_uring_enter(void) {
+  char *queue = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQ_RING);
+  *(unsigned *)(queue + layout.sq_off.tail) = 1;
+  syscall(SYS_io_uring_enter, ring, 1, 2, IORING_ENTER_GETEVENTS, NULL, 0);
+}
+
+static void give_up(int number) { abort(); }
+
 static void read_table(void) {
   pthread_rwlock_rdlock(&table);
   pause();
@@ -82,6 +96,13 @@ int main(int argc, char **argv) {
     start("recvfrom", in_recvfrom);
     start("recvmsg", in_recvmsg);
     start("sendfile", in_sendfile);
+    ring = syscall(SYS_io_uring_setup, 8, &layout);
+    if (ring >= 0) start("io_uring_enter", in_io_uring_enter);
+  } else if (strcmp(scene, "handled") == 0) {
+    signal(SIGALRM, give_up);
+    start("write", in_write);
+    syscall(SYS_tgkill, getpid(), started, SIGALRM);
+    pause();
   } else {
     start("reader", read_table);
     if (strcmp(scene, "wanted") == 0) start("writer", write_table);

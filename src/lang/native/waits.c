@@ -22,11 +22,28 @@ static bool call_has_deadline(const char *name, const uint64_t *arguments) {
          strcmp(name, "restart_syscall") == 0;
 }
 
+static int64_t number_of_call(const Arch *arch, const char *name) {
+  enum { MOST_CALLS = 512 };
+  for (int64_t number = 0; number < MOST_CALLS; number++)
+    if (g_strcmp0(arch->system_call_name(number), name) == 0) return number;
+  return -1;
+}
+
+/* The system call of libc's write or send, by any of that function's names; else NULL. */
+static const char *sending_call_of(const Frame *frame) {
+  const char *name = frame_is_of_libc(frame) ? site_outermost(frame->site)->function : NULL;
+  if (!name) return NULL;
+  if (strstr(name, "_libc_")) name = strstr(name, "_libc_") + strlen("_libc_");
+  name += strspn(name, "_");
+  if (strcmp(name, "write") == 0) return "write";
+  return strcmp(name, "send") == 0 || strcmp(name, "sendto") == 0 ? "sendto" : NULL;
+}
+
 /* The call that a signal's handler has interrupted. Its first arguments are still in place. One
  * that is to restart has its number in the result's register, and has no time limit. */
 static CpuState find_interrupted_call(const Threads *threads, const Stack *stack,
                                       const Frame *frame) {
-  enum { ARGUMENTS_KEPT = 3, TIME_LIMIT = 3, MOST_CALLS = 512 };
+  enum { ARGUMENTS_KEPT = 3, TIME_LIMIT = 3 };
   const Arch *arch = threads->process->arch;
   CpuState cpu = {.system_call = -1};
   frame_registers(stack, frame, &cpu.registers);
@@ -39,14 +56,15 @@ static CpuState find_interrupted_call(const Threads *threads, const Stack *stack
                   is_futex_wait(arguments) &&
                   word32(threads, arguments[0]) == (uint32_t)arguments[2];
   if (is_futex) {
-    while (++cpu.system_call < MOST_CALLS &&
-           g_strcmp0(arch->system_call_name(cpu.system_call), "futex") != 0)
-      continue;
+    cpu.system_call = number_of_call(arch, "futex");
     arguments[TIME_LIMIT] = !name && wait_may_be_timed(stack, frame);
   } else if (name && frame_is_of_libc(frame) && frame_is_named(frame, name) &&
              !frame_is_named(frame, "thread")) {
     /* Not pthread_kill: it has "read" in its name, and returns the number of that call. */
     cpu.system_call = result;
+  } else if (result > 0 && (uint64_t)result < arguments[2] && sending_call_of(frame)) {
+    /* It had moved some of its bytes, and returns their count. */
+    cpu.system_call = number_of_call(arch, sending_call_of(frame));
   }
   cpu.is_blocked = cpu.system_call >= 0 || (result == -EINTR && frame_is_of_libc(frame));
   return cpu;
