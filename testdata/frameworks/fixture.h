@@ -48,7 +48,7 @@ SEPARATE inline void park() {
 
 // Returns once `body` has parked, which also fixes the order of the output.
 inline void start_thread(void (*body)()) {
-  static int threads = 1;  // The loader has an idle one.
+  static int threads = 0;
   std::thread(body).detach();
   parked.acquire();
   wait_for_sleeping_threads(++threads);

@@ -51,9 +51,8 @@ static void *sleeper(void *unused) {
 
 int main(int argc, char **argv) {
   pthread_t thread;
-  int emulators = count_sleeping_threads(); /* qemu has a thread of its own */
   for (int i = 0; i < 2; i++) pthread_create(&thread, NULL, sleeper, argv);
-  wait_for_sleeping_threads(emulators + 2);
+  wait_for_sleeping_threads(2);
   int values[] = {argc + 2, argc + 1};
   qsort(values, 2, sizeof *values, compare);
   return values[0];
