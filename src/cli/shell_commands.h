@@ -62,12 +62,15 @@ typedef struct {
 /* By its name, an alias, or a start that no other has. NULL if there is none. */
 const Command *command_find(const Command *table, const char *word, bool may_abbreviate);
 
+/* shell_words.c */
 /* Takes the first word off `*text`. The caller frees it. */
 char *take_word(const char **text);
 /* Splits at the commas that are outside brackets and quotes. The caller frees the array. */
 GPtrArray *split_operands(const char *text);
 bool is_any_of(const char *word, const char *list);
 bool expect_nothing(const char *argument, GError **error);
+
+/* shell_commands.c */
 bool fail_for_absence(const char *expression, Absence absence, GError **error);
 
 /* Takes over the tree, and returns true. */

@@ -53,8 +53,7 @@ static uint64_t find_released(Diagnosis *diag) {
   for (const Frame *frame = diag->frame; !pointer && is_with_allocator(diag, frame); frame++) {
     const Routine *routine = NULL;
     const Instruction *call = frame_step(diag, frame + 1, &routine);
-    if (call &&
-        is_release(diag, code_symbol_name(diag->code, code_destination(diag->code, call)))) {
+    if (call && is_release(diag, callee_name(diag, call))) {
       Statement statement;
       read_statement(diag, frame + 1, &statement);
       if (statement.trace.count && trace_argument(&statement.trace, 0, 0, &pointer)) break;

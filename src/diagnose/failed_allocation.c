@@ -22,7 +22,7 @@ static const struct Allocator {
 };
 
 static const struct Allocator *allocator_called(Diagnosis *diag, const Instruction *call) {
-  const char *name = code_symbol_name(diag->code, code_destination(diag->code, call));
+  const char *name = callee_name(diag, call);
   for (size_t i = 0; i < G_N_ELEMENTS(allocators); i++)
     if (text_matches(diag, allocators[i].pattern, name)) return &allocators[i];
   return NULL;

@@ -9,12 +9,6 @@
 
 enum { DEEPEST_THROW = 16, MOST_TYPES = 3, SMALLEST_TOTAL = 4 << 20 };
 
-static const char *callee_name(Diagnosis *diag, const Instruction *call) {
-  return call->kind == INSTRUCTION_CALL
-             ? code_symbol_name(diag->code, code_destination(diag->code, call))
-             : "";
-}
-
 /* operator new keeps the size in a register, to try again once the handler has run. */
 static bool find_size_kept(Diagnosis *diag, const Frame *frame, uint64_t *size) {
   const Routine *routine = NULL;

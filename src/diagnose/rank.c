@@ -111,8 +111,7 @@ void rank_in_function(Diagnosis *diag) {
   /* A helper that panics or asserts has one place for all that it is asked to say. */
   if (ranking.own.text && (cause->kind == CAUSE_PANIC || !cause->identity))
     set_identity(diag, ranking.own.text);
-  ranking.is_throw =
-      strstr(code_symbol_name(diag->code, code_destination(diag->code, ranking.call)), "cxa_throw");
+  ranking.is_throw = strstr(callee_name(diag, ranking.call), "cxa_throw");
   g_autoptr(GArray) own_ways = read_statements(diag, routine, ranking.call, &(Registers){0});
   bool merged = is_merged(&ranking, ranking.call, own_ways);
   uint64_t own = place_of(&ranking, &ranking.own, merged);

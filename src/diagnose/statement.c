@@ -12,6 +12,12 @@ const Instruction *frame_step(Diagnosis *diag, const Frame *frame, const Routine
                   : NULL;
 }
 
+const char *callee_name(Diagnosis *diag, const Instruction *call) {
+  return call->kind == INSTRUCTION_CALL || call->kind == INSTRUCTION_JUMP
+             ? code_symbol_name(diag->code, code_destination(diag->code, call))
+             : "";
+}
+
 /* The registers that the innermost function has left as its caller had them. */
 static uint64_t untouched_registers(Diagnosis *diag, const Instruction *call) {
   uint64_t written = register_bit((int)diag->process->arch->sp);

@@ -32,6 +32,9 @@ typedef struct {
 /* The instruction that a frame is in, or NULL. */
 const Instruction *frame_step(Diagnosis *diag, const Frame *frame, const Routine **routine);
 
+/* The symbol that a call or a tail call leads to, or "". */
+const char *callee_name(Diagnosis *diag, const Instruction *call);
+
 /* Trace, for each way to that instruction. The caller frees the array. */
 GArray *traces_in(Diagnosis *diag, const Frame *frame);
 
