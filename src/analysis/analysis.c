@@ -3,14 +3,23 @@
 #include "coreinspect/opencl/opencl.h"
 #include "coreinspect/privacy/kinds.h"
 #include "coreinspect/unwind/file_check.h"
-#include "state.h"
+#include "sketches.h"
 
 static void warn_of_misfit(void *analysis, const char *message) {
   analysis_warn(analysis, WARNING_SOURCE_MISMATCH, "%s", message);
 }
 
-static const Language *const *languages_of(const Analysis *analysis) {
+const Language *const *analysis_languages(const Analysis *analysis) {
   return analysis->options->languages ? analysis->options->languages : known_languages;
+}
+
+static void start_findings(Analysis *analysis) {
+  analysis->sources = source_tree_create(analysis->options->source_dirs, warn_of_misfit, analysis);
+  analysis->facts.inspector = inspector_create(analysis->info);
+  analysis->runtimes = g_ptr_array_new_with_free_func(g_free);
+  analysis->modules_on_stack = g_hash_table_new(NULL, NULL);
+  analysis->explaining_sections = g_ptr_array_new();
+  analysis->warnings = warnings_create();
 }
 
 Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOptions *options,
@@ -24,24 +33,16 @@ Analysis *analysis_open(Core *core, const SearchPaths *search, const AnalysisOpt
   Analysis *analysis = g_new(Analysis, 1);
   DebugInfo *info = debug_info_create(process);
   debug_info_set_search_reach(info, options->locals ? SEARCH_EVERYWHERE : SEARCH_NEARBY);
-  *analysis = (Analysis){
-      .options = options,
-      .chosen = chosen,
-      .info = info,
-      .sources = source_tree_create(options->source_dirs, warn_of_misfit, analysis),
-      .facts.inspector = inspector_create(info),
-      .runtimes = g_ptr_array_new_with_free_func(g_free),
-      .modules_on_stack = g_hash_table_new(NULL, NULL),
-      .explaining_sections = g_ptr_array_new(),
-      .warnings = warnings_create(),
-  };
-  for (const Language *const *language = languages_of(analysis); *language; language++)
+  *analysis = (Analysis){options, .chosen = chosen, .info = info};
+  start_findings(analysis);
+  for (const Language *const *language = analysis_languages(analysis); *language; language++)
     if ((*language)->tables) debug_info_add_reader(info, (*language)->tables);
   analysis->process = g_steal_pointer(&process);
   return analysis;
 }
 
-void analysis_close(Analysis *analysis) {
+static void clear_findings(Analysis *analysis) {
+  g_clear_pointer(&analysis->outlines, outlines_destroy);
   g_clear_pointer(&analysis->heap, heap_close);
   g_ptr_array_unref(analysis->explaining_sections);
   g_clear_pointer(&analysis->sections, g_ptr_array_unref);
@@ -57,10 +58,24 @@ void analysis_close(Analysis *analysis) {
   inspector_destroy(analysis->facts.inspector);
   source_tree_destroy(analysis->sources);
   g_array_unref(analysis->warnings);
+  g_hash_table_unref(analysis->modules_on_stack);
+}
+
+void analysis_close(Analysis *analysis) {
+  clear_findings(analysis);
   debug_info_destroy(analysis->info);
   process_close(analysis->process);
-  g_hash_table_unref(analysis->modules_on_stack);
   g_free(analysis);
+}
+
+void analysis_make_brief(Analysis *analysis) {
+  analysis->is_brief = analysis->may_sketch = true;
+  if (sketches_suffice(analysis)) return;
+  clear_findings(analysis);
+  debug_info_forget_sketches(analysis->info);
+  *analysis = (Analysis){analysis->options, .is_brief = true, .chosen = analysis->chosen,
+                         .process = analysis->process, .info = analysis->info};
+  start_findings(analysis);
 }
 
 const AnalysisOptions *analysis_options(const Analysis *analysis) { return analysis->options; }
@@ -89,7 +104,7 @@ static bool may_be_explained_elsewhere(const Analysis *analysis, const GPtrArray
   for (guint i = 0; i < stack->frames->len; i++)
     if (frameworks_have_module(analysis->frameworks, stack_frame(stack, i)->site->module))
       return true;
-  for (const Language *const *language = languages_of(analysis); *language; language++) {
+  for (const Language *const *language = analysis_languages(analysis); *language; language++) {
     void *state = (*language)->open(analysis->process, stacks);
     if (!state) continue;
     (*language)->close(state);
@@ -110,7 +125,7 @@ static GArray *list_threads(Analysis *analysis, const GPtrArray *stacks) {
   }
   Inspector *inspector = analysis->facts.inspector;
   inspector_use_threads(inspector, threads);
-  for (const Language *const *language = languages_of(analysis); *language; language++) {
+  for (const Language *const *language = analysis_languages(analysis); *language; language++) {
     Runtime runtime = {*language, .state = (*language)->open(analysis->process, stacks)};
     if (!runtime.state) continue;
     if ((*language)->objects) runtime.objects = (*language)->objects(runtime.state, inspector);
@@ -130,14 +145,18 @@ const Facts *analysis_facts(Analysis *analysis) {
                                         !cause_may_be_in_other_thread(analysis->process->core) &&
                                         !core_may_be_of_hang(facts->inspector, options->jobs));
   g_autoptr(Detection) detection = detection_create(options->profiles, analysis->process);
-  ModuleWork work = {options->jobs, detection_examine, detection, options->is_brief};
-  facts->stacks = is_one ? stacks_unwind_one(analysis->info, analysis->chosen, &work)
-                         : stacks_unwind(analysis->info, &work);
+  guint count = analysis->process->core->threads->len;
+  ModuleWork work = {options->jobs, detection_examine, detection, analysis->is_brief};
+  facts->stacks = is_one ? stacks_walk(analysis->info, analysis->chosen, analysis->chosen + 1)
+                         : stacks_walk(analysis->info, 0, count);
+  if (analysis->may_sketch) sketches_choose(analysis, facts->stacks);
+  stacks_describe(facts->stacks, analysis->info, &work);
   analysis->frameworks = frameworks_create(facts->inspector, options->profiles, detection);
   if (is_one && analysis->scope == THREADS_FOR_CAUSE &&
       may_be_explained_elsewhere(analysis, facts->stacks)) {
     g_ptr_array_unref(facts->stacks);
-    facts->stacks = stacks_unwind(analysis->info, &(ModuleWork){.thread_count = options->jobs});
+    facts->stacks = stacks_describe(stacks_walk(analysis->info, 0, count), analysis->info,
+                                    &(ModuleWork){.thread_count = options->jobs});
   }
   facts->classifier = (Classifier){frameworks_skip_frame, analysis->frameworks,
                                    find_linked_libc(analysis->process)};

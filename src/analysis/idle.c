@@ -85,11 +85,16 @@ static void keep_holders(const Wait *waits, guint count, bool *is_idle) {
   }
 }
 
-/* A section says what the thread was doing for a framework, or what its frames could not. */
-static GHashTable *stacks_with_sections(Analysis *analysis) {
+/* A section that cites frames needs them in the report, and so does one that stands in for a
+ * runtime's frames. */
+static GHashTable *stacks_cited_by_sections(Analysis *analysis) {
   GHashTable *stacks = g_hash_table_new(NULL, NULL);
-  FOR_EACH_POINTER (const ReportSection, section, analysis_sections(analysis))
-    if (section->place == PLACE_SECTION) g_hash_table_add(stacks, (void *)section->stack);
+  FOR_EACH_POINTER (const ReportSection, section, analysis_sections(analysis)) {
+    if (section->place != PLACE_SECTION) continue;
+    bool is_cited = is_language_name(section->profile);
+    FOR_EACH_POINTER (const Row, row, section->rows) is_cited |= row->frame >= 0;
+    if (is_cited) g_hash_table_add(stacks, (void *)section->stack);
+  }
   return stacks;
 }
 
@@ -108,13 +113,13 @@ bool *find_idle_threads(Analysis *analysis) {
   const Facts *facts = analysis_facts(analysis);
   const Cause *cause = analysis_cause(analysis);
   bool may_any_hold = has_unknown_holder(cause, facts->stacks->len);
-  g_autoptr(GHashTable) described = stacks_with_sections(analysis);
+  g_autoptr(GHashTable) cited = stacks_cited_by_sections(analysis);
   bool *is_idle = g_new0(bool, facts->threads->len);
   for (guint i = 0; i < facts->threads->len; i++) {
     const LogicalThread *thread = &g_array_index(facts->threads, LogicalThread, i);
     is_idle[i] = (thread->kind || !may_any_hold) && only_waits(analysis, thread, i) &&
                  !is_named_by_cause(cause, thread) &&
-                 !g_hash_table_contains(described, thread->list.stack);
+                 !g_hash_table_contains(cited, thread->list.stack);
   }
   FOR_EACH_ELEMENT (const int, index, cause->stuck) is_idle[*index] = false;
   FOR_EACH_POINTER (const GArray, cycle, cause->cycles)

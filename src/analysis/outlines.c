@@ -182,10 +182,11 @@ static void outline_idle_threads(Analysis *analysis, const GArray *listed, Outli
   }
 }
 
-Outlines *analysis_outlines(Analysis *analysis) {
+const Outlines *analysis_outlines(Analysis *analysis) {
+  if (analysis->outlines) return analysis->outlines;
   const AnalysisOptions *options = analysis->options;
   const GArray *listed = analysis_threads(analysis);
-  Outlines *outlines = g_new(Outlines, 1);
+  Outlines *outlines = analysis->outlines = g_new(Outlines, 1);
   *outlines = (Outlines){g_array_new(FALSE, FALSE, sizeof(Outline)), g_new(int, listed->len)};
   for (guint i = 0; i < listed->len; i++) outlines->of_thread[i] = NO_OUTLINE;
   if (!options->no_fold && !options->locals && !options->only_thread && listed->len > 1)

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "coreinspect/analysis/heap.h"
+#include "coreinspect/analysis/outlines.h"
 #include "coreinspect/profile/frameworks.h"
 
 /* What has not been asked for yet is NULL. */
 struct Analysis {
   const AnalysisOptions *options;
   ThreadScope scope;
-  guint chosen; /* the index of the chosen thread, or 0 */
+  bool is_brief, may_sketch; /* see analysis_make_brief */
+  guint chosen;              /* the index of the chosen thread, or 0 */
   Process *process;
   DebugInfo *info;
   SourceTree *sources;
@@ -19,6 +21,7 @@ struct Analysis {
   Cause *cause;
   Signature signature;
   GArray *listed_threads;
+  Outlines *outlines;
   GPtrArray *sections;
   GPtrArray *explaining_sections; /* those of them that stand for frames; never NULL */
   GArray *warnings; /* but for those about the inputs, which may grow with any question */
@@ -31,6 +34,8 @@ void explain_by_profiles(Analysis *analysis);
 void warn_of_unread_runtimes(Analysis *analysis);
 
 GArray *warnings_create(void);
+void outlines_destroy(Outlines *outlines);
+const Language *const *analysis_languages(const Analysis *analysis);
 
 static inline bool analysis_wants_thread(const Analysis *analysis, int32_t id) {
   return !analysis->options->only_thread || id == analysis->options->only_thread;

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* Overlaps are aliases and labels inside a function, so an enclosing range is never far back. */
-enum { OVERLAP_REACH = 32 };
-
 static Range *range_at(const char *elements, size_t stride, size_t index) {
   return (Range *)(void *)(elements + index * stride);
 }
@@ -68,7 +65,7 @@ void *ranges_find(GArray *table, uint64_t address) {
   size_t stride = g_array_get_element_size(table);
   guint after = ranges_after(table, address);
   Range *found = NULL;
-  for (guint i = after; i > 0 && (found || after - i < OVERLAP_REACH); i--) {
+  for (guint i = after; i > 0 && (found || after - i < RANGES_OVERLAP_REACH); i--) {
     Range *range = range_at(table->data, stride, i - 1);
     if (found && range->start != found->start) break;
     if (address < range->end) found = range;

@@ -10,9 +10,13 @@ static ExitStatus deliver(const Options *options, Renderer render, const json_t 
 }
 
 ExitStatus command_report(Session *session, GError **error) {
-  AnalysisOptions *analysis = &session->analysis_options;
-  analysis->is_brief =
-      session->options->style.only_what_is_displayed && !analysis->no_fold && !analysis->locals;
+  const Options *options = session->options;
+  if (options->style.only_what_is_displayed && !options->analysis.no_fold &&
+      !options->analysis.locals) {
+    reporter_destroy(session->reporter);
+    analysis_make_brief(session->analysis);
+    session->reporter = reporter_create(session->analysis, options->style);
+  }
   session->result = reporter_report(session->reporter);
   return deliver(session->options, render_report, session->result,
                  analysis_is_complete(session->analysis), error);

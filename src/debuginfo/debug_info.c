@@ -69,7 +69,10 @@ void debug_info_name_by_symbols(DebugInfo *info) { info->names_by_symbols = true
 const Site *debug_info_describe(DebugInfo *info, Site *site) {
   if (site->frames) return site;
   if (site->module) {
-    site_describe(module_debug(info, site->module), site, !info->names_by_symbols);
+    ModuleDebug *debug = module_debug(info, site->module);
+    site->is_sketch =
+        site->is_sketch && module_debug_open(debug) && section_needs_inflating(debug->main.info);
+    site_describe(debug, site, !info->names_by_symbols && !site->is_sketch);
   } else {
     site->frames = g_new0(SourceFrame, 1);
     site->frame_count = 1;
@@ -77,8 +80,15 @@ const Site *debug_info_describe(DebugInfo *info, Site *site) {
   return site;
 }
 
-void debug_info_describe_by_symbol(DebugInfo *info, Site *site) {
-  if (!site->frames) site_describe(module_debug(info, site->module), site, false);
+void debug_info_forget_sketches(DebugInfo *info) {
+  GHashTableIter sites;
+  g_hash_table_iter_init(&sites, info->sites);
+  for (void *value; g_hash_table_iter_next(&sites, NULL, &value);) {
+    Site *site = value;
+    if (site->is_sketch)
+      *site = (Site){site->address, site->module, site->is_executable,
+                     site->row,     site->reader, .entry = site->entry};
+  }
 }
 
 void debug_info_store(DebugInfo *info) {

@@ -59,11 +59,14 @@ static void prefetch_sections(const ModuleJob *job) {
   for (const char *const *name = sections_read_whole; *name; name++)
     add_prefetch(job, *name, 1, IS_NEEDED);
   g_autoptr(GArray) units = g_array_new(FALSE, FALSE, sizeof(Range));
+  bool are_all_sketches = true;
   FOR_EACH_POINTER (const Site, site, job->sites) {
     Range unit = {0};
-    if (unit_listed_at(debug, site->address - debug->module->bias, &unit.start))
+    are_all_sketches &= site->is_sketch;
+    if (!site->is_sketch && unit_listed_at(debug, site->address - debug->module->bias, &unit.start))
       g_array_append_val(units, unit);
   }
+  if (are_all_sketches) return;
   ranges_sort(units);
   uint64_t last = units->len ? g_array_index(units, Range, units->len - 1).start : 0;
   double share = debug->unit_ranges_complete ? (double)last / (double)section_bytes(info).size : 1;

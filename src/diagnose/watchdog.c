@@ -170,7 +170,8 @@ bool core_may_be_of_hang(Inspector *inspector, unsigned jobs) {
   const Core *core = debug_info_process(info)->core;
   if (!signal_dumps_core(core->signal.number)) return true;
   if (core->threads->len == 1 || is_answer_to_thread(&core->signal)) return false;
-  g_autoptr(GPtrArray) stacks = stacks_unwind_one(info, 0, &(ModuleWork){.thread_count = jobs});
+  g_autoptr(GPtrArray) stacks =
+      stacks_describe(stacks_walk(info, 0, 1), info, &(ModuleWork){.thread_count = jobs});
   int watchdog = -1;
   return find_stop_reason(inspector, stacks, true, &watchdog) != STOPPED_BY_OWN_WORK;
 }

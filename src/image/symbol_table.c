@@ -63,7 +63,7 @@ SymbolTable *symbol_table_of(Module *module, int which) {
 void symbol_table_destroy(SymbolTable *table) {
   if (!table) return;
   for (size_t i = 0; i < G_N_ELEMENTS(table->by_address); i++)
-    if (table->by_address[i]) g_array_unref(table->by_address[i]);
+    g_clear_pointer(&table->by_address[i], address_index_destroy);
   for (size_t i = 0; i < G_N_ELEMENTS(table->of_kind); i++)
     g_clear_pointer(&table->of_kind[i], g_ptr_array_unref);
   g_free(table->converted);

@@ -6,6 +6,8 @@
 
 enum { FULL, EXPORTS };
 
+typedef struct AddressIndex AddressIndex;
+
 struct SymbolTable {
   const GElf_Sym *entries;
   GElf_Sym *converted; /* the entries, if the file lays them out otherwise */
@@ -14,17 +16,15 @@ struct SymbolTable {
   const ElfFile *file;
   bool has_locals;          /* so no function is missing between two of its symbols */
   Bytes versions, gnu_hash; /* of a dynamic table */
-  /* Chains of the entries whose names hash alike, last entry first; made on first use. Entry 0 is
-   * never a definition, so it ends them. */
+  /* Chains of the entries whose names hash alike, last entry first. Entry 0 is never a definition,
+   * so it ends them. Plain names and mangled ones are each added on first use. */
   uint32_t *chain_starts, *chain_links;
-  GArray *by_address[SYMBOL_DATA + 1];         /* PlacedSymbol, sorted on first use */
+  bool is_chained[2];
+  AddressIndex *by_address[SYMBOL_DATA + 1];   /* made on first use */
   GPtrArray *of_kind[SYMBOL_THREAD_LOCAL + 1]; /* entries, listed on first use */
 };
 
-typedef struct {
-  Range range;
-  const GElf_Sym *entry;
-} PlacedSymbol;
+void address_index_destroy(AddressIndex *index);
 
 /* `which` is FULL or EXPORTS. A module with no such table has an empty one. */
 SymbolTable *symbol_table_of(Module *module, int which);

@@ -14,20 +14,27 @@ static uint32_t *chain_of(const SymbolTable *table, const char *name) {
   return &table->chain_starts[hash % (uint32_t)table->count];
 }
 
-/* Global symbols follow the local ones, and so are found first. */
-static void chain_by_name(SymbolTable *table) {
-  table->chain_starts = g_new0(uint32_t, table->count);
-  table->chain_links = g_new(uint32_t, table->count);
+static bool is_mangled(const char *name) { return name[0] == '_' && name[1] == 'Z'; }
+
+/* Global symbols follow the local ones, and so are found first. Mangled names are most of a table
+ * and are seldom asked for. */
+static void chain_by_name(SymbolTable *table, bool of_mangled) {
+  if (!table->chain_starts) {
+    table->chain_starts = g_new0(uint32_t, table->count);
+    table->chain_links = g_new(uint32_t, table->count);
+  }
+  table->is_chained[of_mangled] = true;
   for (uint32_t i = 1; i < table->count; i++) {
-    if (!goes_by_name(table, i)) continue;
-    uint32_t *start = chain_of(table, name_of(table, &table->entries[i]));
+    const GElf_Sym *entry = &table->entries[i];
+    if (!goes_by_name(table, i) || is_mangled(name_of(table, entry)) != of_mangled) continue;
+    uint32_t *start = chain_of(table, name_of(table, entry));
     table->chain_links[i] = *start;
     *start = i;
   }
 }
 
 static uint32_t find_in_own_chains(SymbolTable *table, const char *name) {
-  if (!table->chain_starts) chain_by_name(table);
+  if (!table->is_chained[is_mangled(name)]) chain_by_name(table, is_mangled(name));
   uint32_t i = *chain_of(table, name);
   while (i && !is_same_name(name_of(table, &table->entries[i]), name)) i = table->chain_links[i];
   return i;

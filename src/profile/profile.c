@@ -32,6 +32,7 @@ void profile_destroy(Profile *profile) {
 static const Block *head_of(const Profile *profile) { return profile->blocks->pdata[0]; }
 
 const char *profile_name(const Profile *profile) { return head_of(profile)->names[0]; }
+bool profile_is_built_in(const Profile *profile) { return profile->built_in_text; }
 const char *profile_origin(const Profile *profile) { return profile->origin; }
 const char *profile_text(const Profile *profile) {
   return profile->built_in_text ? profile->built_in_text : profile->text;

@@ -50,6 +50,7 @@ char *module_text(const json_t *frame, size_t room);
 const char *program_name(const json_t *report);
 char *signature_text(const char *id, const char *kind, const json_t *with_frames);
 char *heap_block_text(const json_t *block);
+bool section_is_under_thread(const json_t *section);
 char *section_title(const json_t *section);
 
 /* A name that is wider than `room` loses its lists of arguments, but for the one that tells most.

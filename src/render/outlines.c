@@ -10,7 +10,7 @@ typedef enum { CALL_LEFT_OUT, CALL_NAMED, CALL_PLACED } Detail;
 /* The threads that have one outline and wait for the same. */
 typedef struct {
   const json_t *outline;
-  GPtrArray *threads;
+  GPtrArray *threads, *sections;
   /* Among its frames: the user's innermost; the one that tells it from the other entries; and the
    * outermost that is as much its own, which says what the thread is for. */
   size_t first, telling, last;
@@ -18,6 +18,7 @@ typedef struct {
 
 static void entry_destroy(void *entry) {
   g_ptr_array_unref(((Entry *)entry)->threads);
+  g_ptr_array_unref(((Entry *)entry)->sections);
   g_free(entry);
 }
 
@@ -39,6 +40,7 @@ static void append_without_numbers(GString *key, const char *text) {
 static GPtrArray *list_entries(const json_t *report, bool of_runtime) {
   GPtrArray *entries = g_ptr_array_new_with_free_func(entry_destroy);
   g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
   g_autoptr(GString) key = g_string_new(NULL);
   FOR_EACH_ITEM (thread, report, "threads") {
     const json_t *outline = outline_of(report, thread);
@@ -50,11 +52,19 @@ static GPtrArray *list_entries(const json_t *report, bool of_runtime) {
                                               get_string_or(thread, "state", "")));
     Entry *entry = g_hash_table_lookup(by_key, key->str);
     if (!entry) {
-      entry = g_memdup2(&(Entry){outline, .threads = g_ptr_array_new()}, sizeof *entry);
+      entry = g_memdup2(&(Entry){outline, g_ptr_array_new(), .sections = g_ptr_array_new()},
+                        sizeof *entry);
       g_ptr_array_add(entries, entry);
       g_hash_table_insert(by_key, g_strdup(key->str), entry);
     }
     g_ptr_array_add(entry->threads, (void *)thread);
+    if (!of_runtime)
+      g_hash_table_insert(by_tid, GINT_TO_POINTER(get_integer(thread, "tid")), entry);
+  }
+  FOR_EACH_ITEM (section, report, "sections") {
+    Entry *entry = g_hash_table_lookup(by_tid, GINT_TO_POINTER(get_integer(section, "tid")));
+    if (entry && section_is_under_thread(section))
+      g_ptr_array_add(entry->sections, (void *)section);
   }
   return entries;
 }
@@ -161,13 +171,14 @@ static char *choose_calls(const Entry *entry, size_t room) {
   return calls_text(entry, details);
 }
 
-static void render_entry(Page *page, const json_t *report, const Entry *entry) {
+static void render_entry(Page *page, const Entry *entry) {
   const json_t *first = entry->threads->pdata[0];
   g_autoptr(GString) heading = heading_text(entry->threads, "", page_width(page) - 2);
-  FOR_EACH_ITEM (section, entry->threads->len == 1 && !get_string(first, "kind") ? report : NULL,
-                 "sections")
-    if (get_integer(section, "tid") == get_integer(first, "tid") &&
-        has_value(section, "place", "heading"))
+  g_autoptr(GPtrArray) sections = g_ptr_array_new();
+  FOR_EACH_POINTER (json_t, section, entry->sections)
+    if (!has_value(section, "place", "heading"))
+      g_ptr_array_add(sections, section);
+    else if (entry->threads->len == 1)
       append_tag(heading, section);
   page_paragraph(page, STYLE_PLAIN, 2, INDENT + 2, heading->str);
   g_autoptr(GString) remarks = g_string_new(NULL);
@@ -179,6 +190,7 @@ static void render_entry(Page *page, const json_t *report, const Entry *entry) {
   page_write_wrapped(page, STYLE_NAME, INDENT + 2, calls);
   page_write_wrapped(page, STYLE_FAINT, INDENT + 2, remarks->str);
   page_end_line(page);
+  render_thread_sections(page, sections, entry->threads->len);
 }
 
 static void render_entries(Page *page, const json_t *report, bool of_runtime) {
@@ -193,7 +205,7 @@ static void render_entries(Page *page, const json_t *report, bool of_runtime) {
       "%s waiting %s%s in brief (%s--no-fold shows all frames)", count,
       get_string_or(first, "kind", "thread"), plural(total), of_runtime ? "" : "--thread TID or ");
   page_heading(page, heading, BLOCK_COLLAPSED);
-  FOR_EACH_POINTER (const Entry, entry, entries) render_entry(page, report, entry);
+  FOR_EACH_POINTER (const Entry, entry, entries) render_entry(page, entry);
 }
 
 void render_outlines(Page *page, const json_t *report) {

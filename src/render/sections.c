@@ -60,6 +60,10 @@ static bool says_the_same(const json_t *a, const json_t *b) {
   return true;
 }
 
+bool section_is_under_thread(const json_t *section) {
+  return !has_value(section, "place", "summary") && !has_value(section, "place", "woven");
+}
+
 void render_thread_sections(Page *page, GPtrArray *sections, guint thread_count) {
   /* Comparing each with each would be quadratic in a pool whose threads all differ. */
   enum { MOST_COMPARED = 16 };

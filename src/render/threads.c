@@ -74,8 +74,7 @@ static GPtrArray *group_threads(const json_t *report) {
   }
   FOR_EACH_ITEM (item, report, "sections") {
     Group *group = g_hash_table_lookup(by_tid, GINT_TO_POINTER(get_integer(item, "tid")));
-    if (group && !has_value(item, "place", "summary") && !has_value(item, "place", "woven"))
-      g_ptr_array_add(group->sections, (void *)item);
+    if (group && section_is_under_thread(item)) g_ptr_array_add(group->sections, (void *)item);
   }
   return groups;
 }

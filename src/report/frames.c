@@ -111,7 +111,7 @@ void put_frames(Reporter *reporter, json_t *entry, const LogicalThread *thread) 
   json_t *frames = json_array();
   /* Where there is a woven list, text shows that one. */
   bool omitted_arguments = reporter->omits_arguments;
-  reporter->omits_arguments |= thread->is_woven && reporter->options->is_brief;
+  reporter->omits_arguments |= thread->is_woven && reporter->style.only_what_is_displayed;
   append_list(reporter, native_frames(thread->list.stack), frames, folds);
   reporter->omits_arguments = omitted_arguments;
   put(entry, "folds", folds);

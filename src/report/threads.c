@@ -88,7 +88,7 @@ static json_t *build_outline(Reporter *reporter, const Outline *outline) {
 
 void put_threads(Reporter *reporter, json_t *report) {
   const GArray *threads = analysis_threads(reporter->analysis);
-  g_autoptr(Outlines) outlines = analysis_outlines(reporter->analysis);
+  const Outlines *outlines = analysis_outlines(reporter->analysis);
   bool wants_all = reporter->options->no_fold || !reporter->style.only_what_is_displayed;
   g_autofree bool *is_displayed = g_new0(bool, threads->len);
   json_t *entries = json_array();

@@ -1,4 +1,3 @@
-#include "coreinspect/debuginfo/cfi.h"
 #include "tail_calls.h"
 #include "walk.h"
 
@@ -33,34 +32,7 @@ void stack_number_frames(Stack *stack) {
   }
 }
 
-static bool has_programs_frame(const Stack *stack) {
-  for (guint i = stack->frames->len; i-- > 0;) {
-    const Module *module = stack_frame(stack, i)->site->module;
-    if (module && !module_is_runtime(module)) return true;
-  }
-  return false;
-}
-
-/* A thread begins in the C library's assembly, which has no inlined calls. Its line alone can
- * double what is inflated of that library's debug info. It is shown only if it was found by
- * scanning, or if the stack has nothing else. */
-static void name_first_calls(const GPtrArray *stacks) {
-  g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
-  FOR_EACH_POINTER (const Stack, stack, stacks) {
-    const Frame *first = stack_frame(stack, stack->frames->len - 1);
-    Site *site = first->site;
-    if (!site->row || !cfi_row_is_outermost(site->row) || !module_is_runtime(site->module))
-      continue;
-    if (first->found_by == FOUND_BY_SCAN || !has_programs_frame(stack)) return;
-    g_hash_table_add(sites, site);
-  }
-  GHashTableIter all;
-  g_hash_table_iter_init(&all, sites);
-  for (void *site; g_hash_table_iter_next(&all, &site, NULL);)
-    debug_info_describe_by_symbol(((const Stack *)stacks->pdata[0])->info, site);
-}
-
-static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, const ModuleWork *work) {
+GPtrArray *stacks_walk(DebugInfo *info, guint first, guint end) {
   GPtrArray *stacks = g_ptr_array_new_full(end - first, (GDestroyNotify)stack_destroy);
   Unwinder unwinder = {.info = info};
   for (guint i = first; i < end; i++) {
@@ -69,19 +41,14 @@ static GPtrArray *unwind_threads(DebugInfo *info, guint first, guint end, const 
     g_ptr_array_add(stacks, stack);
   }
   unwinder_clear(&unwinder);
-  if (work->is_brief) name_first_calls(stacks);
+  return stacks;
+}
+
+GPtrArray *stacks_describe(GPtrArray *stacks, DebugInfo *info, const ModuleWork *work) {
   debug_info_describe_all(info, work);
   stacks_add_tail_calls(stacks, info);
   for (guint i = 0; i < stacks->len; i++) stack_number_frames(stacks->pdata[i]);
   return stacks;
-}
-
-GPtrArray *stacks_unwind(DebugInfo *info, const ModuleWork *work) {
-  return unwind_threads(info, 0, debug_info_process(info)->core->threads->len, work);
-}
-
-GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, const ModuleWork *work) {
-  return unwind_threads(info, thread, thread + 1, work);
 }
 
 Frame *stack_last_sure_frame(const Stack *stack) {

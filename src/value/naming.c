@@ -54,6 +54,8 @@ bool address_append_name(Inspector *inspector, uint64_t address, uint64_t size, 
   const Variable *local =
       strchr(plain, '.') ? debug_info_static_of_symbol(inspector->info, &symbol) : NULL;
   g_string_append(name, local ? variable_name(local) : plain);
+  /* It is the whole variable, so there is no member to search the debug info for. */
+  if (!part && address == symbol.address && symbol.size && symbol.size <= size) return true;
   size_t length = name->len;
   Global global = {.variable = local, .has_symbol = true, .symbol = symbol};
   Type *type = NULL;

@@ -22,7 +22,6 @@ typedef struct {
   char **source_dirs;
   unsigned shown; /* PrivateData */
   bool no_fold, locals;
-  bool is_brief;       /* all that is wanted is a folded report in text or Markdown */
   int32_t only_thread; /* 0 for all */
   unsigned jobs;
   const char *earlier_failure; /* what became of a first try with debug info, or NULL */
@@ -44,6 +43,11 @@ FormatOptions analysis_format(const Analysis *analysis, FormatLimits limits);
 
 /* Saves work for a command that needs fewer than all. It must come before all that follows. */
 void analysis_limit_threads(Analysis *analysis, ThreadScope scope);
+
+/* For a command that wants nothing but a folded report in text or Markdown, and so no DWARF of the
+ * frames that this leaves out. It must come before all that follows, and may replace the inspector
+ * and the sources. */
+void analysis_make_brief(Analysis *analysis);
 
 /* Unwinds the threads, and finds the runtimes and frameworks. */
 const Facts *analysis_facts(Analysis *analysis);

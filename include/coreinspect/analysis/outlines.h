@@ -23,7 +23,5 @@ typedef struct {
   int *of_thread; /* for each of `analysis_threads`: an index into `all`, or NO_OUTLINE */
 } Outlines;
 
-/* There are none if the options ask for whole stacks. The caller frees the result. */
-Outlines *analysis_outlines(Analysis *analysis);
-void outlines_destroy(Outlines *outlines);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outlines, outlines_destroy)
+/* There are none if the options ask for whole stacks. */
+const Outlines *analysis_outlines(Analysis *analysis);

@@ -6,6 +6,9 @@
 
 #include "coreinspect/base/each.h"
 
+/* Overlaps are aliases and labels inside a function, so an enclosing range is never far back. */
+enum { RANGES_OVERLAP_REACH = 32 };
+
 typedef struct {
   uint64_t start, end; /* the end is excluded */
 } Range;

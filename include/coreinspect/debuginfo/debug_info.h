@@ -39,6 +39,9 @@ typedef struct {
   const CfiRow *row;         /* NULL without CFI */
   const TableReader *reader; /* of the language's own tables, if they cover it */
   const void *entry;
+  /* It is named by its symbol alone, to spare inflating DWARF for a frame that is not shown.
+   * Describing it clears this where nothing would be spared. */
+  bool is_sketch;
 
   /* Set by debug_info_describe. */
   SourceFrame *frames; /* inlined calls first; the last is the function they are inlined into */
@@ -84,11 +87,11 @@ typedef struct {
    * threads would spend waiting for one to inflate a section. May be NULL. */
   void (*visit_module)(Module *module, void *data);
   void *data;
-  bool is_brief; /* few frames will be shown, and none that only starts a thread */
+  bool is_brief; /* the variables of few frames will be read */
 } ModuleWork;
 
-/* Gives a site that is not yet described the name of its symbol, and no line. */
-void debug_info_describe_by_symbol(DebugInfo *info, Site *site);
+/* Makes each sketch a site that is not yet described. */
+void debug_info_forget_sketches(DebugInfo *info);
 
 /* Describes all sites made so far, one module to a thread. */
 void debug_info_describe_all(DebugInfo *info, const ModuleWork *work);

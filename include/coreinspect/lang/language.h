@@ -60,6 +60,8 @@ typedef struct {
   bool (*find_ending)(void *state, const GArray *threads, RuntimeEnding *ending);
   /* Appends a RuntimeGlobal for each of the program's global variables. */
   void (*add_globals)(void *state, GArray *globals);
+  /* True for a module that is its interpreter and nothing else. */
+  bool (*is_interpreter)(const Module *module);
 } Language;
 
 /* A language as one process has it. */

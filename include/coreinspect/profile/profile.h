@@ -15,6 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
 
 const char *profile_name(const Profile *profile);
 const char *profile_description(const Profile *profile);
+bool profile_is_built_in(const Profile *profile);
 const char *profile_origin(const Profile *profile);
 const char *profile_text(const Profile *profile);
 

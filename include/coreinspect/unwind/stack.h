@@ -52,11 +52,11 @@ typedef struct {
   uint64_t bad_return_address; /* with END_BAD_RETURN_ADDRESS */
 } Stack;
 
-/* One Stack for each of the core's threads, in its order, with every site described. */
-GPtrArray *stacks_unwind(DebugInfo *info, const ModuleWork *work);
+/* One Stack for each of the core's threads from `first` up to `end`. */
+GPtrArray *stacks_walk(DebugInfo *info, guint first, guint end);
 
-/* The same for only the thread with this index. */
-GPtrArray *stacks_unwind_one(DebugInfo *info, guint thread, const ModuleWork *work);
+/* Describes their sites, adds tail calls and numbers the frames. Returns `stacks`. */
+GPtrArray *stacks_describe(GPtrArray *stacks, DebugInfo *info, const ModuleWork *work);
 
 /* The stack of a runtime's task that is on no thread, from the registers that were saved for it.
  * The caller destroys it. */

@@ -27,4 +27,5 @@ const Language language_python = {"python",
                                   python_thread_name,
                                   python_explain_waits,
                                   .interpreters = interpreters_of,
-                                  .add_globals = python_add_globals};
+                                  .add_globals = python_add_globals,
+                                  .is_interpreter = python_is_whole_module};
