@@ -198,7 +198,8 @@ void call_site_find_tail_calls(const CallSite *call, const FrameContext *caller,
   Search search = {.info = call->die.debug->all, .goal = callee};
   uint64_t target = target_of(call, caller);
   /* Those frames would be as little shown as the callee's. */
-  if (callee->is_sketch && process_module_at(search.info->process, target) == callee->module) return;
+  if (callee->is_sketch && process_module_at(search.info->process, target) == callee->module)
+    return;
   follow_tail_calls(&search, target, 0);
   for (unsigned i = search.length; i-- > 0 && !search.is_uncertain;)
     if (i < search.common_start || i >= search.length - search.common_end)

@@ -203,14 +203,20 @@ static bool search_dwarf(ModuleDebug *debug, Unit *unit, const char *name, DieSe
   return search_index(debug, unit, INDEX_FUNCTIONS, scope, take_function_static, search);
 }
 
+static Unit *unit_with_code(ModuleDebug *debug, uint64_t address) {
+  return address ? unit_at(debug, address - debug->module->bias) : NULL;
+}
+
 static const Variable *describe_symbol(DebugInfo *info, const char *name, const Symbol *symbol) {
   DieSearch search = {&(NameContext){0}, .symbol = symbol};
   ModuleDebug *debug = module_debug(info, symbol->module);
-  uint64_t nearby = module_code_near_symbol(symbol);
-  Unit *unit = nearby ? unit_at(debug, nearby - symbol->module->bias) : NULL;
-  if ((unit && search_dwarf(debug, unit, name, &search)) ||
-      search_dwarf(debug, NULL, name, &search))
-    return variable_from_die(&search.found, 0);
+  NearbyCode nearby = module_code_near_symbol(symbol);
+  for (size_t i = 0; i < G_N_ELEMENTS(nearby.addresses); i++) {
+    Unit *unit = unit_with_code(debug, nearby.addresses[i]);
+    if (unit && search_dwarf(debug, unit, name, &search))
+      return variable_from_die(&search.found, 0);
+  }
+  if (search_dwarf(debug, NULL, name, &search)) return variable_from_die(&search.found, 0);
   /* A copy relocation puts a library's variable into the program. */
   for (guint i = 0; i < info->process->modules->len && symbol->is_exported; i++) {
     ModuleDebug *other = info->modules->pdata[i];
@@ -237,8 +243,7 @@ static Die variable_under(Die *parent, const Symbol *symbol, unsigned depth) {
 const Variable *debug_info_static_of_symbol(DebugInfo *info, const Symbol *symbol) {
   ModuleDebug *debug = module_debug(info, symbol->module);
   if (!module_debug_open(debug) || !debug->main.info) return NULL;
-  uint64_t nearby = module_code_near_symbol(symbol);
-  Unit *unit = nearby ? unit_at(debug, nearby - symbol->module->bias) : NULL;
+  Unit *unit = unit_with_code(debug, module_code_near_symbol(symbol).addresses[0]);
   Die found = unit ? variable_under(&unit->root, symbol, 0) : (Die){0};
   for (uint64_t offset = 0; !found.debug && debug_info_may_search(info, symbol->module) &&
                             (unit = unit_next(debug, &debug->main, &offset));)

@@ -105,12 +105,66 @@ static bool is_worth_searching(const ModuleDebug *debug, const ModuleDebug *home
   return !home || debug == home || is_quick_to_search(debug);
 }
 
+/* The class of the method at `address`, if it has this name. A method's linkage name spells its
+ * class just as type_info does. */
+static Die class_of_code(ModuleDebug *debug, uint64_t address, const char *name) {
+  Unit *unit = unit_at(debug, address - debug->module->bias);
+  Die function = unit ? unit_function_at(unit, address - debug->module->bias) : (Die){0};
+  Die declaration = die_declaration(&function);
+  Die class = function.debug ? die_parent(&declaration) : (Die){0};
+  const char *method = is_class(die_tag(&class)) ? die_qualified_name(&function) : NULL;
+  g_autofree char *scope = method ? name_scope(method) : NULL;
+  return scope && names_are_equal(scope, name) ? class : (Die) { 0 };
+}
+
+typedef struct {
+  ModuleDebug *debug;
+  const char *name;
+  unsigned tries_left;
+  Die found;
+} MethodSearch;
+
+static bool take_method(const Symbol *symbol, void *data) {
+  MethodSearch *search = data;
+  g_autofree char *method = symbol->kind == SYMBOL_CODE ? demangle_symbol(symbol->name) : NULL;
+  g_autofree char *scope = method ? name_scope(method) : NULL;
+  if (!scope || !names_are_equal(scope, search->name)) return false;
+  Die class = class_of_code(search->debug, symbol->address, search->name);
+  if (class.debug && !die_has(&class, DW_AT_declaration)) search->found = class;
+  return search->found.debug || !--search->tries_left;
+}
+
+/* In large debug info, the symbol of a constructor or destructor leads to its class much sooner
+ * than a search does. */
+static Die class_of_constructors(DebugInfo *info, const char *name) {
+  enum { MOST_TRIED = 3 };
+  const char *last = name_last_component(name);
+  MethodSearch search = {.name = name};
+  if (strpbrk(name, "<(")) return search.found;
+  FOR_EACH_POINTER (ModuleDebug, debug, info->modules) {
+    ElfFile *file = module_debug_source(debug);
+    if (!file || section_bytes(elf_file_section(file, ".debug_info")).size <= SHORT_SEARCH_BYTES)
+      continue;
+    for (const char *mark = "CD"; *mark && !search.found.debug; mark++) {
+      g_autofree char *fragment = g_strdup_printf("%zu%s%c", strlen(last), last, *mark);
+      search = (MethodSearch){debug, name, .tries_left = MOST_TRIED};
+      module_search_symbols(debug->module, fragment, take_method, &search);
+    }
+    if (search.found.debug) break;
+  }
+  return search.found;
+}
+
 /* Looks in `first`, which may be NULL, and then in the other modules. */
 static Die search_modules(DebugInfo *info, ModuleDebug *first, const char *name, bool wants_class) {
   ModuleDebug *home =
       wants_class && info->reach == SEARCH_EVERYWHERE ? find_runtime_with_class(info, name) : NULL;
-  Die found = {0};
-  if (first && may_search(first) && is_worth_searching(first, home))
+  bool is_first_quick = first && is_quick_to_search(first);
+  Die found = is_first_quick ? search_types(first, NULL, name, wants_class) : (Die){0};
+  if (!found.debug && !home && info->reach == SEARCH_EVERYWHERE)
+    found = class_of_constructors(info, name);
+  if (!found.debug && first && !is_first_quick && may_search(first) &&
+      is_worth_searching(first, home))
     found = search_types(first, NULL, name, wants_class);
   for (guint i = 0; i < info->process->modules->len && !found.debug; i++) {
     ModuleDebug *debug = info->modules->pdata[i];
@@ -158,12 +212,9 @@ Type *debug_info_find_type(DebugInfo *info, const char *name, const NameContext 
   return found.debug ? type_from_die(found.debug, &found) : NULL;
 }
 
-/* A member function's linkage name spells its class just as type_info does. */
-static bool is_method_of(Die *function, Die *class, const char *name) {
-  if (!is_class(die_tag(class))) return false;
-  const char *method = die_qualified_name(function);
-  g_autofree char *scope = method ? name_scope(method) : NULL;
-  return scope && names_are_equal(scope, name);
+Type *debug_info_find_constructed(DebugInfo *info, const char *name) {
+  Die class = class_of_constructors(info, name);
+  return class.debug ? type_from_die(class.debug, &class) : NULL;
 }
 
 /* Its own virtual functions lead to a class without any search, even to a local or unnamed one. */
@@ -173,11 +224,8 @@ static Die class_of_virtual_functions(DebugInfo *info, const char *name, uint64_
     if (process_read_word(info->process, vtable + slot * info->process->word_size, &code)) break;
     Module *module = process_module_at(info->process, code);
     if (!module || !process_is_executable(info->process, code)) break;
-    Unit *unit = unit_at(module_debug(info, module), code - module->bias);
-    Die function = unit ? unit_function_at(unit, code - module->bias) : (Die){0};
-    Die declaration = die_declaration(&function);
-    Die class = function.debug ? die_parent(&declaration) : (Die){0};
-    if (is_method_of(&function, &class, name)) return class;
+    Die class = class_of_code(module_debug(info, module), code, name);
+    if (class.debug) return class;
   }
   return (Die){0};
 }

@@ -345,6 +345,9 @@ Type *lookup_type(const char *name, const Evaluation *evaluation) {
   context.is_quick = false;
   g_autoptr(GPtrArray) candidates =
       !type && is_typed(evaluation) ? qualified_names(evaluation, name) : NULL;
+  /* To prove that a namespace lacks the name may take seconds, so a class with code goes first. */
+  for (guint i = 0; candidates && i <= candidates->len && !type; i++)
+    type = debug_info_find_constructed(info, i < candidates->len ? candidates->pdata[i] : name);
   for (guint i = 0; candidates && i < candidates->len && !type; i++)
     type = inspector_find_type(evaluation->inspector, candidates->pdata[i], &context);
   return type ? type : inspector_find_type(evaluation->inspector, name, &context);

@@ -162,19 +162,3 @@ static bool has_name(const Symbol *symbol, void *name) { return is_same_name(sym
 bool module_function_is_named(Module *module, uint64_t address, const char *name) {
   return module_visit_function_names(module, address, has_name, (void *)name);
 }
-
-/* The local symbols of one object file stand together, after an STT_FILE. */
-uint64_t module_code_near_symbol(const Symbol *symbol) {
-  enum { REACH = 256 };
-  const SymbolTable *table = symbol_table_of(symbol->module, FULL);
-  size_t index = ((uintptr_t)symbol->entry - (uintptr_t)table->entries) / sizeof(GElf_Sym);
-  if (symbol->is_exported || index >= table->count) return 0;
-  for (int direction = -1; direction <= 1; direction += 2) {
-    for (size_t i = index, steps = 0; i < table->count && steps < REACH; i += direction, steps++) {
-      unsigned type = GELF_ST_TYPE(table->entries[i].st_info);
-      if (type == STT_FILE) break;
-      if (type == STT_FUNC) return symbol->module->bias + table->entries[i].st_value;
-    }
-  }
-  return 0;
-}

@@ -83,3 +83,6 @@ Type *debug_info_find_type(DebugInfo *info, const char *name, const NameContext 
 
 /* The class called `name` whose virtual functions are listed at `vtable`. */
 Type *debug_info_find_class(DebugInfo *info, const char *name, uint64_t vtable);
+
+/* A class of which a module with large debug info has a constructor or destructor, or NULL. */
+Type *debug_info_find_constructed(DebugInfo *info, const char *name);

@@ -58,8 +58,11 @@ uint64_t module_find_got_slot(const Module *module, const char *name);
 /* The function that the PLT's slot at this address is for, bound yet or not; or 0. */
 uint64_t process_bind_slot(const Process *process, uint64_t slot);
 
-/* An address in a function that is likely to share its source file with `symbol`, or 0. */
-uint64_t module_code_near_symbol(const Symbol *symbol);
+/* Addresses in functions that are likely to share a source file with a variable; 0 for none. */
+typedef struct {
+  uint64_t addresses[2];
+} NearbyCode;
+NearbyCode module_code_near_symbol(const Symbol *variable);
 
 bool module_has_symbols(Module *module);
 
