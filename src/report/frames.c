@@ -17,7 +17,40 @@ void put_address(Reporter *reporter, json_t *entry, const Frame *frame) {
   put(entry, "offset", site->module ? json_hex(frame->pc - site->module->bias) : json_null());
 }
 
-static json_t *build_native_frame(Reporter *reporter, Position position, bool with_locals) {
+/* All that a native frame's entry is made from. Equal variables have one entry. */
+typedef struct {
+  const SourceFrame *source;
+  uint64_t pc;
+  uint32_t number;
+  FoundBy found_by;
+  json_t *arguments, *locals; /* may be NULL */
+} FrameKey;
+
+static guint hash_frame(const void *data) {
+  const FrameKey *key = data;
+  guint hash = g_direct_hash(key->source) * 31 + key->number;
+  const json_t *lists[] = {key->arguments, key->locals};
+  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+    for (size_t j = 0; j < json_array_size(lists[i]); j++)
+      hash = hash * 31 + g_direct_hash(json_array_get(lists[i], j));
+  return hash;
+}
+
+static bool is_same_list(const json_t *a, const json_t *b) { return a == b || json_equal(a, b); }
+
+static gboolean is_same_frame(const void *a, const void *b) {
+  const FrameKey *left = a;
+  const FrameKey *right = b;
+  return left->source == right->source && left->pc == right->pc && left->number == right->number &&
+         left->found_by == right->found_by && is_same_list(left->arguments, right->arguments) &&
+         is_same_list(left->locals, right->locals);
+}
+
+GHashTable *shared_frames_create(void) {
+  return g_hash_table_new_full(hash_frame, is_same_frame, g_free, (GDestroyNotify)json_decref);
+}
+
+static json_t *describe_native_frame(Reporter *reporter, Position position) {
   const Frame *frame = position.frame;
   const Site *site = frame->site;
   const SourceFrame *source = position.source;
@@ -33,9 +66,26 @@ static json_t *build_native_frame(Reporter *reporter, Position position, bool wi
     put(entry, "same_code_as", reporter_texts(reporter, site->twins, site->twin_count));
   put(entry, "found_by", reporter_name(reporter, found_by_name(frame->found_by)));
   if (frame->is_signal_stub) put(entry, "signal_handler_called", json_true());
-  if (frame->found_by == FOUND_BY_SCAN || !source->scope || reporter->omits_arguments) return entry;
-  put(entry, "arguments", build_variables(reporter, position, VARIABLES_ARGUMENTS));
-  if (with_locals) put(entry, "locals", build_variables(reporter, position, VARIABLES_LOCALS));
+  return entry;
+}
+
+static json_t *build_native_frame(Reporter *reporter, Position position, bool with_locals) {
+  const Frame *frame = position.frame;
+  bool has_variables =
+      frame->found_by != FOUND_BY_SCAN && position.source->scope && !reporter->omits_arguments;
+  g_autoptr(json_t) arguments =
+      has_variables ? build_variables(reporter, position, VARIABLES_ARGUMENTS) : NULL;
+  g_autoptr(json_t) locals =
+      has_variables && with_locals ? build_variables(reporter, position, VARIABLES_LOCALS) : NULL;
+  FrameKey key = {position.source, frame->pc, position_number(position),
+                  frame->found_by, arguments, locals};
+  GHashTable *shared = reporter->shared_frames;
+  json_t *entry = shared ? g_hash_table_lookup(shared, &key) : NULL;
+  if (entry) return json_incref(entry);
+  entry = describe_native_frame(reporter, position);
+  if (arguments) put(entry, "arguments", json_incref(arguments));
+  if (locals) put(entry, "locals", json_incref(locals));
+  if (shared) g_hash_table_insert(shared, g_memdup2(&key, sizeof key), json_incref(entry));
   return entry;
 }
 

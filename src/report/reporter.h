@@ -12,9 +12,10 @@ struct Reporter {
   Inspector *inspector;
   const Process *process;
   GString *scratch;
-  GHashTable *names;     /* JSON strings, by the address of their text */
-  GHashTable *variables; /* their entries, by what they say */
-  Masker *masker;        /* made on first use */
+  GHashTable *names;         /* JSON strings, by the address of their text */
+  GHashTable *shared_frames; /* while several threads are written: the entries of their frames */
+  GHashTable *variables;     /* their entries, by what they say */
+  Masker *masker;            /* made on first use */
 };
 
 static inline void put(json_t *object, const char *key, json_t *value) {
@@ -78,6 +79,7 @@ void put_address(Reporter *reporter, json_t *entry, const Frame *frame);
 void put_place(Reporter *reporter, json_t *entry, const SourceFrame *source);
 json_t *build_runtime_place(Reporter *reporter, const SourceFrame *source);
 
+GHashTable *shared_frames_create(void);
 json_t *build_variables(Reporter *reporter, Position position, VariableSet set);
 json_t *build_locals(Reporter *reporter, LogicalFrame frame);
 /* Sets "type", which it takes over, and "value" or "absent". */

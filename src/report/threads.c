@@ -92,6 +92,7 @@ void put_threads(Reporter *reporter, json_t *report) {
   bool wants_all = reporter->options->no_fold || !reporter->style.only_what_is_displayed;
   g_autofree bool *is_displayed = g_new0(bool, threads->len);
   json_t *entries = json_array();
+  if (threads->len > 1) reporter->shared_frames = shared_frames_create();
   for (guint i = 0; i < threads->len; i++) {
     const ListedThread *listed = &g_array_index(threads, ListedThread, i);
     int outline = outlines->of_thread[i];
@@ -104,6 +105,7 @@ void put_threads(Reporter *reporter, json_t *report) {
     json_array_append_new(entries, entry);
   }
   reporter->omits_arguments = false;
+  g_clear_pointer(&reporter->shared_frames, g_hash_table_unref);
   put(report, "threads", entries);
   entries = json_array();
   FOR_EACH_ELEMENT (const Outline, outline, outlines->all)

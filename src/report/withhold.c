@@ -42,20 +42,38 @@ static void screen_strings(const Walk *walk, json_t *strings, bool is_message) {
   value_screen_finish(walk->screen, replace_string);
 }
 
-/* Frames share their entries, and a number may be part of a key in only one of them. */
-static void replace_variable(const ScreenedValue *value, const char *text) {
-  json_t *entry = json_copy(json_array_get(value->owner, value->index));
+/* Replaces the list's item with a copy that has this value. */
+static void replace_in_list(json_t *list, size_t index, const char *text) {
+  json_t *entry = json_copy(json_array_get(list, index));
   put(entry, "value", json_string(text));
-  json_array_set_new(value->owner, value->index, entry);
+  json_array_set_new(list, index, entry);
 }
 
-static void add_variables(const Walk *walk, json_t *list, unsigned frame) {
-  for (size_t i = 0; i < json_array_size(list); i++) {
+static void replace_check(const ScreenedValue *value, const char *text) {
+  replace_in_list(value->owner, value->index, text);
+}
+
+/* Threads share frames, and frames their variables, and a number may be part of a key in only one
+ * of them. The index counts the arguments and then the locals. */
+static void replace_variable(const ScreenedValue *value, const char *text) {
+  json_t *frame = json_copy(json_array_get(value->owner, value->frame));
+  size_t argument_count = json_array_size(json_object_get(frame, "arguments"));
+  bool is_local = value->index >= argument_count;
+  const char *key = is_local ? "locals" : "arguments";
+  json_t *list = json_copy(json_object_get(frame, key));
+  replace_in_list(list, value->index - (is_local ? argument_count : 0), text);
+  put(frame, key, list);
+  json_array_set_new(value->owner, value->frame, frame);
+}
+
+/* `place` has the owner, the frame and the first index. */
+static void add_variables(const Walk *walk, const json_t *list, ScreenedValue place) {
+  for (size_t i = 0; i < json_array_size(list); i++, place.index++) {
     const json_t *entry = json_array_get(list, i);
-    value_screen_add(
-        walk->screen,
-        (ScreenedValue){text_at(entry, "name"), text_at(entry, "type"),
-                        json_string_value(json_object_get(entry, "value")), frame, list, i, false});
+    place.name = text_at(entry, "name");
+    place.type = text_at(entry, "type");
+    place.text = json_string_value(json_object_get(entry, "value"));
+    value_screen_add(walk->screen, place);
   }
 }
 
@@ -70,7 +88,7 @@ static Range fold_range(const json_t *fold) {
 }
 
 /* Only JSON has the folded frames, so they must not bear on what text shows of the others. */
-static void screen_frames(const Walk *walk, const json_t *frames, const json_t *folds) {
+static void screen_frames(const Walk *walk, json_t *frames, const json_t *folds) {
   for (int folded = false; folded <= (json_array_size(folds) > 0); folded++) {
     Range fold = {0};
     for (size_t i = 0, next = 0; i < json_array_size(frames); i++) {
@@ -79,8 +97,11 @@ static void screen_frames(const Walk *walk, const json_t *frames, const json_t *
       while (fold.end <= index && next <= json_array_size(folds))
         fold = fold_range(json_array_get(folds, next++));
       if (range_contains(fold, index) != folded) continue;
-      add_variables(walk, json_object_get(frame, "arguments"), i);
-      add_variables(walk, json_object_get(frame, "locals"), i);
+      const json_t *arguments = json_object_get(frame, "arguments");
+      add_variables(walk, arguments, (ScreenedValue){.frame = i, .owner = frames});
+      add_variables(
+          walk, json_object_get(frame, "locals"),
+          (ScreenedValue){.frame = i, .owner = frames, .index = json_array_size(arguments)});
     }
     value_screen_finish(walk->screen, replace_variable);
   }
@@ -190,8 +211,9 @@ void tree_withhold(json_t *tree, unsigned shown, const ScreenRules *rules) {
       screen_frames(&walk, json_object_get(item, "frames"), json_object_get(item, "folds"));
       screen_frames(&walk, json_object_get(item, "woven"), NULL);
     }
-    add_variables(&walk, json_object_get(tree, "checks"), 0);
-    value_screen_finish(screen, replace_variable);
+    json_t *checks = json_object_get(tree, "checks");
+    add_variables(&walk, checks, (ScreenedValue){.owner = checks});
+    value_screen_finish(screen, replace_check);
   }
   mask_names(&walk, tree);
 }
