@@ -178,20 +178,32 @@ void units_store_index(ModuleDebug *debug) {
   if (debug->unit_ranges_are_own) index_cache_store(debug, RANGES_INDEX, debug->unit_ranges);
 }
 
-static void collect_functions(Unit *unit, Die *parent, unsigned depth) {
-  if (depth > DIE_MAX_DEPTH) return;
-  FOR_EACH_CHILD (child, parent) {
-    int tag = die_tag(&child);
-    if (tag == DW_TAG_subprogram &&
-        (die_has(&child, DW_AT_low_pc) || die_has(&child, DW_AT_ranges))) {
-      for (RangeWalk walk = {0}; die_next_range(&child, &walk);) {
-        ChildRange entry = {walk.range, child.raw.addr};
-        g_array_append_val(unit->functions, entry);
-      }
+static void collect_functions(Unit *unit, Die *parent, unsigned depth);
+
+static void collect_function(Unit *unit, Die *die, unsigned depth) {
+  int tag = die_tag(die);
+  if (tag == DW_TAG_subprogram && (die_has(die, DW_AT_low_pc) || die_has(die, DW_AT_ranges))) {
+    for (RangeWalk walk = {0}; die_next_range(die, &walk);) {
+      ChildRange entry = {walk.range, die->raw.addr};
+      g_array_append_val(unit->functions, entry);
     }
-    if (unit->searched_deep || tag == DW_TAG_namespace || tag == DW_TAG_module)
-      collect_functions(unit, &child, depth + 1);
   }
+  if (depth < DIE_MAX_DEPTH &&
+      (unit->searched_deep || tag == DW_TAG_namespace || tag == DW_TAG_module))
+    collect_functions(unit, die, depth + 1);
+}
+
+/* clang gives no links to siblings, so to list children is to read all under them. The lists of
+ * namespaces are kept, since naming a function needs them again. */
+static void collect_functions(Unit *unit, Die *parent, unsigned depth) {
+  if (unit->searched_deep) {
+    FOR_EACH_CHILD (child, parent) collect_function(unit, &child, depth);
+    return;
+  }
+  const GArray *children = unit_children(unit, parent);
+  FOR_EACH_ELEMENT (const ChildRange, each, children)
+    collect_function(
+        unit, &(Die){parent->debug, .raw = {.addr = each->address, .cu = parent->raw.cu}}, depth);
 }
 
 static void index_functions(Unit *unit) {
