@@ -144,12 +144,13 @@ const Facts *analysis_facts(Analysis *analysis) {
       analysis->scope == ONE_THREAD || (analysis->scope == THREADS_FOR_CAUSE &&
                                         !cause_may_be_in_other_thread(analysis->process->core) &&
                                         !core_may_be_of_hang(facts->inspector, options->jobs));
-  g_autoptr(Detection) detection = detection_create(options->profiles, analysis->process);
   guint count = analysis->process->core->threads->len;
-  ModuleWork work = {options->jobs, detection_examine, detection, analysis->is_brief};
   facts->stacks = is_one ? stacks_walk(analysis->info, analysis->chosen, analysis->chosen + 1)
                          : stacks_walk(analysis->info, 0, count);
   if (analysis->may_sketch) sketches_choose(analysis, facts->stacks);
+  g_autoptr(Detection) detection = detection_create(options->profiles, analysis->process);
+  if (!is_one) detection_skip_unused(detection, facts->inspector, facts->stacks);
+  ModuleWork work = {options->jobs, detection_examine, detection, analysis->is_brief};
   stacks_describe(facts->stacks, analysis->info, &work);
   analysis->frameworks = frameworks_create(facts->inspector, options->profiles, detection);
   if (is_one && analysis->scope == THREADS_FOR_CAUSE &&

@@ -16,6 +16,7 @@ typedef struct {
 struct Detection {
   const Process *process;
   guint count;
+  bool *is_unused; /* by module */
   Detector detectors[];
 };
 
@@ -52,7 +53,7 @@ static GRegex *match_any(const Entry *entry, char *(*spell)(const char *word)) {
 
 Detection *detection_create(const GPtrArray *profiles, const Process *process) {
   Detection *detection = g_malloc(sizeof *detection + profiles->len * sizeof(Detector));
-  *detection = (Detection){process, profiles->len};
+  *detection = (Detection){process, profiles->len, g_new0(bool, process->modules->len)};
   for (guint i = 0; i < profiles->len; i++) {
     const Profile *profile = profiles->pdata[i];
     const Entry *names = block_entry(profile->blocks->pdata[0], "detect");
@@ -70,7 +71,40 @@ void detection_destroy(Detection *detection) {
     g_clear_pointer(&detection->detectors[i].rtti_names, g_regex_unref);
     g_free(detection->detectors[i].applies);
   }
+  g_free(detection->is_unused);
   g_free(detection);
+}
+
+static ElfSection *constants_of(Module *module) {
+  return module->file && module_header(module, PT_TLS) ? elf_file_section(module->file, ".rodata")
+                                                       : NULL;
+}
+
+/* True unless the thread's variables of the module are known to be all zeros, or not yet made. */
+static bool may_have_state(Inspector *inspector, const Thread *thread, Module *module) {
+  uint64_t block = 0;
+  Absence absence = tls_block(inspector, thread, module, &block);
+  if (absence) return absence != ABSENT_NOT_ALLOCATED;
+  uint64_t size = module_header(module, PT_TLS)->p_memsz;
+  Bytes bytes = core_view(inspector_process(inspector)->core, block, size);
+  return bytes.size < size || !bytes_are_zero(bytes);
+}
+
+static bool is_used(Inspector *inspector, const GPtrArray *stacks, Module *module) {
+  FOR_EACH_POINTER (const Stack, stack, stacks) {
+    FOR_EACH_ELEMENT (const Frame, frame, stack->frames)
+      if (frame->site->module == module) return true;
+    if (may_have_state(inspector, stack->thread, module)) return true;
+  }
+  return false;
+}
+
+void detection_skip_unused(Detection *detection, Inspector *inspector, const GPtrArray *stacks) {
+  enum { LEAST_WORTH_ASKING = 4 << 20 };
+  FOR_EACH_POINTER (Module, module, detection->process->modules)
+    detection->is_unused[module->index] =
+        section_bytes(constants_of(module)).size >= LEAST_WORTH_ASKING &&
+        !is_used(inspector, stacks, module);
 }
 
 static bool has_symbol(Module *module, const Entry *names) {
@@ -83,9 +117,9 @@ static bool has_symbol(Module *module, const Entry *names) {
 
 /* Only thread-local state can be found without symbols, so no other module is searched. */
 static bool is_stripped_with_class(Module *module, const GRegex *classes) {
-  return classes && module->file && module_header(module, PT_TLS) &&
+  return classes && constants_of(module) &&
          !elf_file_section(module_debug_file(module), ".symtab") &&
-         bytes_match(section_whole(elf_file_section(module->file, ".rodata")), classes);
+         bytes_match(section_whole(constants_of(module)), classes);
 }
 
 static bool is_searched(const Detector *detector, const Module *module) {
@@ -107,14 +141,14 @@ static void find_traces(Bytes names, void *data) {
   }
 }
 
-static bool applies(const Detector *detector, Module *module, bool has_trace) {
+static bool applies(const Detector *detector, Module *module, bool has_trace, bool is_unused) {
   const Entry *modules = block_entry(detector->profile->blocks->pdata[0], "modules");
   if (!detector->names && !detector->rtti_names)
     return modules ? g_pattern_match_simple(modules->words[0], module->name)
                    : !module_is_runtime(module);
   if (!is_searched(detector, module)) return false;
   return ((has_trace || !detector->traces_of_names) && has_symbol(module, detector->names)) ||
-         is_stripped_with_class(module, detector->rtti_names);
+         (!is_unused && is_stripped_with_class(module, detector->rtti_names));
 }
 
 void detection_examine(Module *module, void *data) {
@@ -128,8 +162,8 @@ void detection_examine(Module *module, void *data) {
   if (needs_names)
     module_scan_symbol_names(module, find_traces, &(TraceSearch){detection, module, has_trace});
   for (guint i = 0; i < detection->count; i++)
-    detection->detectors[i].applies[module->index] =
-        applies(&detection->detectors[i], module, has_trace[i]);
+    detection->detectors[i].applies[module->index] = applies(
+        &detection->detectors[i], module, has_trace[i], detection->is_unused[module->index]);
 }
 
 GPtrArray *detection_modules(const Detection *detection, guint profile) {
