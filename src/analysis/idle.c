@@ -1,5 +1,6 @@
 #include "idle.h"
 
+#include "coreinspect/base/text.h"
 #include "coreinspect/lang/native/wait_callers.h"
 
 /* So deep a stack is worth a look. */
@@ -12,18 +13,12 @@ bool is_in_scheduler(const Analysis *analysis, const Stack *stack) {
          site_outermost(stack_last_sure_frame(stack)->site)->origin;
 }
 
-static bool has_any(const char *text, const char *const *words) {
-  for (; text && *words; words++)
-    if (strstr(text, *words)) return true;
-  return false;
-}
-
 /* A thread in any other system call, such as write or munmap, is at work. */
 static bool is_resting(const Wait *wait, bool is_hang) {
   static const char *const calls[] = {
       "futex", "sleep",  "poll",  "select",  "accept",    "read",     "recv",    "rcv",     "wait",
       "pause", "sigsus", "semop", "semtime", "getevents", "io_uring", "receive", "restart", NULL};
-  if (wait->kind == WAIT_SYSTEM_CALL) return has_any(wait->system_call, calls);
+  if (wait->kind == WAIT_SYSTEM_CALL) return text_contains_any(wait->system_call, calls);
   if (wait->kind == WAIT_FUTURE || wait->kind == WAIT_BARRIER) return !is_hang;
   return !wait_is_for_lock(wait);
 }
@@ -35,7 +30,8 @@ static bool is_waking(const Stack *stack) {
                                           NULL};
   for (guint i = 0, end = stack_examined_end(stack);
        i < end && frame_is_of_libc(stack_frame(stack, i)); i++)
-    if (has_any(site_outermost(stack_frame(stack, i)->site)->function, functions)) return true;
+    if (text_contains_any(site_outermost(stack_frame(stack, i)->site)->function, functions))
+      return true;
   return false;
 }
 
@@ -52,7 +48,7 @@ static bool only_waits(const Analysis *analysis, const LogicalThread *thread, gu
   const Cause *cause = analysis->cause;
   const Stack *stack = thread->list.stack;
   if (!stack || frame_list_length(thread->list) > DEEPEST_IDLE) return false;
-  if (thread->kind) return thread->state && !has_any(thread->state, busy_states);
+  if (thread->kind) return thread->state && !text_contains_any(thread->state, busy_states);
   if (!index || thread == cause->thread || thread == cause->served) return false;
   const Wait *wait = &cause->waits[index];
   bool is_hang = cause_kind_traits(cause->kind) & SIGNED_BY_WAITERS;

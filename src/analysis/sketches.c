@@ -6,10 +6,6 @@
 #include "coreinspect/debuginfo/cfi.h"
 #include "coreinspect/profile/profile.h"
 
-static bool is_of_runtime(const Frame *frame) {
-  return frame->site->module && module_is_runtime(frame->site->module);
-}
-
 static bool is_of_interpreter(const Analysis *analysis, const Frame *frame) {
   for (const Language *const *language = analysis_languages(analysis); *language; language++)
     if ((*language)->is_interpreter && frame->site->module &&
@@ -36,7 +32,8 @@ static bool is_first_call(const Stack *stack, const Frame *frame) {
 
 static bool has_programs_frame(const Stack *stack) {
   for (guint i = stack->frames->len; i-- > 0;)
-    if (stack_frame(stack, i)->site->module && !is_of_runtime(stack_frame(stack, i))) return true;
+    if (stack_frame(stack, i)->site->module && !frame_is_of_libc(stack_frame(stack, i)))
+      return true;
   return false;
 }
 
@@ -56,12 +53,12 @@ static bool may_guess(const Analysis *analysis, const Stack *crashed) {
  * call. */
 static Range find_interpreters_part(const Analysis *analysis, const Stack *stack) {
   guint end = stack->frames->len - 1;
-  while (end && is_of_runtime(stack_frame(stack, end - 1))) end--;
+  while (end && frame_is_of_libc(stack_frame(stack, end - 1))) end--;
   guint start = end;
   while (start && is_of_interpreter(analysis, stack_frame(stack, start - 1))) start--;
   const Frame *callee = start && start < end ? stack_frame(stack, start - 1) : NULL;
-  return callee && stack->end == END_OUTERMOST && callee->site->module && !is_of_runtime(callee) &&
-                 !has_dwarf(callee->site->module)
+  return callee && stack->end == END_OUTERMOST && callee->site->module &&
+                 !frame_is_of_libc(callee) && !has_dwarf(callee->site->module)
              ? (Range){start, end}
              : (Range){0, 0};
 }
@@ -77,7 +74,7 @@ static void mark_stack(const Analysis *analysis, const Stack *stack, Range hidde
     if (site->frames || site->is_sketch == is_unshown) continue;
     bool may_be_unshown = range_contains(hidden, i) || is_idle || is_first_call(stack, frame);
     if (is_unshown == (is_folded && may_be_unshown &&
-                       (is_of_runtime(frame) || is_of_interpreter(analysis, frame))))
+                       (frame_is_of_libc(frame) || is_of_interpreter(analysis, frame))))
       site->is_sketch = is_unshown;
   }
 }
@@ -112,7 +109,7 @@ static bool shows_sketch(const Cause *cause, const LogicalThread *thread) {
     LogicalFrame frame = frame_list_at(thread->list, i);
     const Frame *native = frame.position.frame;
     if (!frame.runtime && native >= first && !(frame.roles & ROLE_REPLACED) &&
-        !is_first_call(stack, native) && (native->site->is_sketch || !is_of_runtime(native)))
+        !is_first_call(stack, native) && (native->site->is_sketch || !frame_is_of_libc(native)))
       return true;
   }
   return false;

@@ -25,10 +25,6 @@ typedef struct {
   uint8_t stack[2048];
 } Emulator;
 
-static inline uint64_t low_bytes(uint64_t value, unsigned size) {
-  return size < sizeof value ? value & (((uint64_t)1 << 8 * size) - 1) : value;
-}
-
 uint64_t emulator_load(Emulator *emulator, uint64_t address, unsigned size);
 void emulator_store(Emulator *emulator, uint64_t address, unsigned size, uint64_t value);
 

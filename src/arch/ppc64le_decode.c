@@ -119,7 +119,6 @@ static bool decode(void *state G_GNUC_UNUSED, const Code *code, Instruction *ins
     B,
     TO_REGISTER,
     RLWIMI,
-    ORI = 24,
     RLD = 30,
     EXTENDED,
     LD = 58,

@@ -1,7 +1,5 @@
 #include "coreinspect/base/absence.h"
 
-#include <glib.h>
-
 const char *absence_code(Absence absence) {
   static const char *const codes[] = {
       [PRESENT] = "present",
@@ -29,4 +27,9 @@ const char *absence_code(Absence absence) {
 
 char *absence_text(const char *code) {
   return g_strdelimit(g_strconcat("<", code, ">", NULL), "-", ' ');
+}
+
+GString *absence_append(GString *out, Absence absence) {
+  g_autofree char *text = absence ? absence_text(absence_code(absence)) : NULL;
+  return text ? g_string_append(out, text) : out;
 }

@@ -55,6 +55,18 @@ const char *path_basename(const char *path) {
   return slash ? slash + 1 : path;
 }
 
+bool text_starts_with_any(const char *text, const char *const *words) {
+  for (; text && *words; words++)
+    if (g_str_has_prefix(text, *words)) return true;
+  return false;
+}
+
+bool text_contains_any(const char *text, const char *const *words) {
+  for (; text && *words; words++)
+    if (strstr(text, *words)) return true;
+  return false;
+}
+
 static bool is_text_character(gunichar c) {
   return c == '\t' || c == '\n' || c == '\r' || is_visible(c);
 }

@@ -16,10 +16,6 @@ static bool read_operand(const Trace *trace, int step, uint64_t *value) {
          !process_read_uint(trace->process, *value, MIN(operand->size, sizeof *value), value);
 }
 
-static uint64_t low_bytes(uint64_t value, unsigned size) {
-  return size && size < sizeof value ? value & (((uint64_t)1 << 8 * size) - 1) : value;
-}
-
 static bool find_written(const Trace *trace, int number, int step, uint64_t *value) {
   *value = 0;
   if (number == NO_REGISTER) return true;

@@ -28,7 +28,7 @@ bool has_ended_itself(const Diagnosis *diag) {
                     signal->sender == diag->process->core->pid &&
                     thread_is_sending_signal(diag->process, cpu);
   return has_aborted_itself(diag) || has_raised || has_meant_to_fault(diag) ||
-         (diag->has_instruction && diag->instruction.kind == INSTRUCTION_TRAP);
+         origin_kind(diag) == INSTRUCTION_TRAP;
 }
 
 bool rule_abort(Diagnosis *diag) {

@@ -75,9 +75,10 @@ static bool is_identifier(const char *text) {
 /* The name in what __PRETTY_FUNCTION__ gives, or NULL for other text. */
 static const char *name_in_declaration(Diagnosis *diag, const char *text) {
   if (!strchr(text, '(') || strstr(text, " && ") || strstr(text, " < ") || strstr(text, " > ") ||
-      !g_regex_match_simple("^[\\w:<>,*& ~]*( |::)[*&]*(~?\\w+|operator[^\\w ]+)\\(.*\\)( const)?( "
-                            "?&+)?( \\[.*\\])?$",
-                            text, G_REGEX_RAW, 0))
+      !text_matches(diag,
+                    "^[\\w:<>,*& ~]*( |::)[*&]*(~?\\w+|operator[^\\w ]+)\\(.*\\)( const)?( "
+                    "?&+)?( \\[.*\\])?$",
+                    text))
     return NULL;
   g_autofree char *head = g_strndup(text, strcspn(text, "("));
   g_autofree char *plain = name_without_arguments(head);

@@ -50,9 +50,13 @@ void add_inference(Diagnosis *diag, const char *format, ...) {
   va_end(arguments);
 }
 
+bool may_show_number(const Facts *facts, uint64_t number) {
+  return facts->shows_all_numbers ||
+         !number_may_be_secret(inspector_process(facts->inspector), number);
+}
+
 const char *spell_address(Diagnosis *diag, uint64_t address) {
-  if (!diag->facts->shows_all_numbers && number_may_be_secret(diag->process, address))
-    return "an address that may be private data";
+  if (!may_show_number(diag->facts, address)) return "an address that may be private data";
   g_autofree char *text = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
   return g_string_chunk_insert(diag->texts, text);
 }
@@ -63,7 +67,7 @@ void set_identity(Diagnosis *diag, const char *text) {
 }
 
 void set_constant_identity(Diagnosis *diag, const char *message) {
-  const Frame *frame = stack_frame_numbered(diag->cause->stack, diag->cause->asker);
+  const Frame *frame = asking_frame(diag->cause);
   size_t length = code_constant_prefix(frame->site->module, message);
   if (!length) return;
   diag->found_constant = g_string_chunk_insert_len(diag->texts, message, (gssize)length);
@@ -148,10 +152,9 @@ static bool is_in_exit(const Stack *stack, uint32_t start) {
   enum { OUTERMOST_EXAMINED = 64 };
   const Frame *frame = stack_last_sure_frame(stack);
   for (int i = 0; i < OUTERMOST_EXAMINED && frame->number > start; i++, frame--) {
-    const char *name = site_outermost(frame->site)->function;
+    const char *name = frame_name(frame);
     if (name && (strcmp(name, "exit") == 0 || strcmp(name, "__GI_exit") == 0) &&
-        frame->site->module &&
-        (module_is_runtime(frame->site->module) || !core_auxv(stack->process->core, AT_BASE)))
+        frame->site->module && (frame_is_of_libc(frame) || process_is_static(stack->process)))
       return true;
   }
   return false;

@@ -26,7 +26,7 @@ void note_damage(Diagnosis *diag, const Neighbourhood *place) {
 }
 
 static bool is_with_allocator(const Diagnosis *diag, const Frame *frame) {
-  return frame < MIN(diag->frame + DEEPEST_CALL, stack_last_sure_frame(diag->cause->stack)) &&
+  return frame < frame_within(diag, DEEPEST_CALL) &&
          frame_is_plumbing(&diag->facts->classifier,
                            (Position){diag->cause->stack, frame, site_outermost(frame->site)});
 }
@@ -38,7 +38,7 @@ static bool is_release(Diagnosis *diag, const char *name) {
 /* A tail call or a function pointer leaves no call to read, but free may still have its argument.
  */
 static uint64_t find_own_argument(Diagnosis *diag, const Frame *frame) {
-  if (!is_release(diag, site_outermost(frame->site)->function)) return 0;
+  if (!is_release(diag, frame_name(frame))) return 0;
   g_autoptr(GArray) traces = traces_in(diag, frame);
   uint64_t pointer = 0;
   FOR_EACH_ELEMENT (const Trace, trace, traces)
@@ -178,7 +178,7 @@ bool rule_fault_in_allocator(Diagnosis *diag) {
   bool is_inside = false;
   for (; is_with_allocator(diag, frame) && frame->site->module == diag->frame->site->module;
        frame++) {
-    const char *name = site_outermost(frame->site)->function;
+    const char *name = frame_name(frame);
     takes_pointer |= is_release(diag, name);
     is_inside |= text_matches(diag, "^(__GI_)?(__libc_)?[mc]alloc$", name);
   }

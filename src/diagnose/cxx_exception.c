@@ -1,6 +1,7 @@
 #include "coreinspect/code/routine.h"
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/lang/native/last_words.h"
+#include "coreinspect/lang/native/wait_callers.h"
 #include "rules.h"
 
 /* Needs no symbols: one of the innermost frames is in a call that the function's code leads to. */
@@ -28,9 +29,9 @@ static bool is_under(Diagnosis *diag, uint64_t function) {
 
 static const Frame *find_caller_of_terminate(const Diagnosis *diag) {
   enum { FRAMES = 16 };
-  const Frame *end = MIN(diag->frame + FRAMES, stack_last_sure_frame(diag->cause->stack));
+  const Frame *end = frame_within(diag, FRAMES);
   for (const Frame *frame = diag->frame; frame < end; frame++)
-    if (g_strcmp0(site_outermost(frame->site)->function, "std::terminate") == 0) return frame + 1;
+    if (g_strcmp0(frame_name(frame), "std::terminate") == 0) return frame + 1;
   return NULL;
 }
 
@@ -38,11 +39,11 @@ static const Frame *find_caller_of_terminate(const Diagnosis *diag) {
 static bool is_terminated_by_program(Diagnosis *diag) {
   enum { LONGEST_THUNK = 5 };
   const Frame *caller = find_caller_of_terminate(diag);
-  const char *name = caller ? site_outermost(caller->site)->function : NULL;
+  const char *name = caller ? frame_name(caller) : NULL;
   if (name)
-    return !g_regex_match_simple(
-        "^__cxa_|^__gxx_|^__cxxabiv1|call_terminate|rethrow_exception|native_thread_routine", name,
-        G_REGEX_RAW, 0);
+    return !text_matches(
+        diag, "^__cxa_|^__gxx_|^__cxxabiv1|call_terminate|rethrow_exception|native_thread_routine",
+        name);
   /* clang leaves a noexcept function through a thunk that takes the exception and terminates. */
   const Routine *routine =
       caller && caller->site->module && !module_is_runtime(caller->site->module)
@@ -59,21 +60,13 @@ static bool conclude_terminate(Diagnosis *diag, const char *reason) {
   return conclude(diag, CAUSE_TERMINATE, "std::terminate %s", reason);
 }
 
-static bool holds_in_register(const Stack *stack, const Frame *frame, uint64_t value) {
-  Registers registers;
-  frame_registers(stack, frame, &registers);
-  for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
-    if (registers_has(&registers, i) && registers.value[i] == value) return true;
-  return false;
-}
-
 /* In a stripped, static program no name tells the runtime's frames from the user's. The routine
  * that throws is the outermost to keep the exception's header: a short one that cannot return. */
 static void blame_nameless_thrower(Diagnosis *diag, const CxxException *exception) {
   enum { FRAMES = 16, LONGEST_THROW = 64 };
   const Stack *stack = diag->cause->stack;
-  const Frame *frame = MIN(diag->frame + FRAMES, stack_last_sure_frame(stack));
-  while (frame > diag->frame && !holds_in_register(stack, --frame, exception->unwind_header))
+  const Frame *frame = frame_within(diag, FRAMES);
+  while (frame > diag->frame && !frame_has_in_register(stack, --frame, exception->unwind_header))
     continue;
   const Module *module = frame->site->module;
   if (frame == diag->frame || frame->site->frames->function || !module || module_is_runtime(module))
@@ -129,7 +122,7 @@ bool read_cxx_exception(Diagnosis *diag) {
   if (exception.preamble) cause->brief = g_strdup(exception.what + exception.preamble);
   g_autofree char *type = name_normalize(exception.type);
   /* Only a whole literal is sure to be a constant in every build. */
-  const Module *module = stack_frame_numbered(cause->stack, cause->asker)->site->module;
+  const Module *module = asking_frame(cause)->site->module;
   if (exception.what && *exception.what && !is_called_by_runtime(diag, "__throw_") &&
       code_constant_prefix(module, exception.what) == strlen(exception.what))
     set_constant_identity(diag, exception.what);

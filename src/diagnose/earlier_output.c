@@ -37,7 +37,7 @@ static bool writes_to_stderr(const Reading *reading) {
   for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
     Symbol symbol;
     if ((process_find_export(process, streams[i], &symbol) ||
-         (!core_auxv(process->core, AT_BASE) &&
+         (process_is_static(process) &&
           process_find_runtime_symbol(process, streams[i], &symbol))) &&
         has_argument(reading, i ? symbol.address : process_word_or_zero(process, symbol.address),
                      STREAM_ARGUMENTS))
@@ -91,7 +91,7 @@ static bool read_own_call(Reading *reading) {
   const Statement *said = &reading->said;
   /* In a static program, a function without a name may as well be puts. */
   if (reading->statement->part_count ||
-      (!*reading->name && !core_auxv(reading->diag->process->core, AT_BASE)))
+      (!*reading->name && process_is_static(reading->diag->process)))
     return false;
   if (!said->part_count && !said->file)
     return !*reading->name || is_named(reading, "log|flush|trace|dump|report");

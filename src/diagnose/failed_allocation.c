@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "coreinspect/base/text.h"
-#include "coreinspect/privacy/key_pieces.h"
 #include "coreinspect/unwind/frame_view.h"
 #include "coreinspect/value/tls.h"
 #include "statement.h"
@@ -100,7 +99,7 @@ static bool note_if_allocated(Diagnosis *diag, const GArray *traces, int number)
     call = trace->steps[step];
   }
   if (!call) return false;
-  has_size &= diag->facts->shows_all_numbers || !number_may_be_secret(diag->process, size);
+  has_size &= may_show_number(diag->facts, size);
   g_autofree char *bytes = text_count(size);
   const char *name = allocator_called(diag, call)->name;
   if (has_size)
@@ -131,7 +130,7 @@ static bool was_null(Diagnosis *diag, const GArray *traces, unsigned argument) {
 
 void note_failed_allocation(Diagnosis *diag, int number) {
   const Arch *arch = diag->process->arch;
-  const Frame *blamed = stack_frame_numbered(diag->cause->stack, diag->cause->blamed);
+  const Frame *blamed = blamed_frame(diag->cause);
   g_autoptr(GArray) traces = traces_in(diag, blamed);
   if (blamed == diag->frame) {
     note_if_allocated(diag, traces, number);

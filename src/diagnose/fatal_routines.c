@@ -48,7 +48,7 @@ static bool is_shared(const Climb *climb, const Frame *frame, const Statement *g
 static bool is_named_fatal(const Climb *climb, const Frame *frame) {
   return text_matches(climb->diag,
                       "(?i)(^|::)(abort|bail|die|fail|panic|(~?fatal|throw|raise)\\w*)(<.*>)?$",
-                      site_outermost(frame->site)->function);
+                      frame_name(frame));
 }
 
 /* It does nothing but test what it is given. */
@@ -114,7 +114,7 @@ static void pass(Climb *climb, const Frame *frame) {
 }
 
 static void pass_plumbing(Climb *climb, const Frame *frame) {
-  const char *name = site_outermost(frame->site)->function;
+  const char *name = frame_name(frame);
   name = name ? name : "";
   climb->is_throwing |= strstr(name, "throw") != NULL;
   climb->is_doomed = strstr(name, "raise") || strstr(name, "kill") || strstr(name, "gsignal") ||
@@ -147,13 +147,13 @@ static void consider(Climb *climb, const Frame *frame) {
 
 void pass_fatal_routines(Diagnosis *diag) {
   Climb climb = {diag, diag->frame, .is_doomed = diag->has_instruction};
-  const Frame *end = MIN(stack_last_sure_frame(diag->cause->stack), diag->frame + MOST_FRAMES);
+  const Frame *end = frame_within(diag, MOST_FRAMES);
   const Frame *frame = diag->frame;
   for (; frame < end && !frame[1].is_signal_stub && frame - climb.asker <= LONGEST_KNOWN_GAP;
        frame++) {
     if (!is_plumbing(&climb, frame))
       consider(&climb, frame);
-    else if (frame == climb.asker || function_ends_program(site_outermost(frame->site)->function))
+    else if (frame == climb.asker || function_ends_program(frame_name(frame)))
       pass_plumbing(&climb, frame);
     else
       climb.is_doomed = false;
@@ -162,9 +162,7 @@ void pass_fatal_routines(Diagnosis *diag) {
   /* Without debug info, all of a thread's own code may be inlined into a template of the runtime.
    */
   for (const Frame *own = diag->frame;
-       own < climb.asker &&
-       is_plumbing(&climb, stack_frame_numbered(diag->cause->stack, diag->cause->blamed));
-       own++) {
+       own < climb.asker && is_plumbing(&climb, blamed_frame(diag->cause)); own++) {
     if (!own->site->module || module_is_runtime(own->site->module)) continue;
     blame_from(diag, own->number);
     return;

@@ -1,6 +1,7 @@
 /* Accesses to memory that the CPU refused. */
 #include <signal.h>
 
+#include "coreinspect/base/text.h"
 #include "coreinspect/value/naming.h"
 #include "rules.h"
 
@@ -13,7 +14,7 @@ static void describe_access(Diagnosis *diag) {
   g_string_append(cause->detail, ": ");
   if (cause->access_size)
     g_string_append_printf(cause->detail, "%s of %u byte%s", cause->access, cause->access_size,
-                           cause->access_size == 1 ? "" : "s");
+                           plural(cause->access_size));
   else
     g_string_append(cause->detail, cause->access ? "jump" : "access");
   if (cause->has_address)
@@ -35,7 +36,7 @@ void note_instruction(Diagnosis *diag) {
         "the kernel's record of the fault is not in the core, but this instruction must fault");
 }
 
-static const char *access_word(const Diagnosis *diag) {
+const char *access_word(const Diagnosis *diag) {
   return diag->cause->access ? diag->cause->access : "access";
 }
 
@@ -110,7 +111,7 @@ bool conclude_smashed(Diagnosis *diag, const char *what, uint64_t value) {
 static bool find_protection_fault(Diagnosis *diag, bool *is_execute) {
   Cause *cause = diag->cause;
   const Instruction *instruction = &diag->instruction;
-  InstructionKind kind = diag->has_instruction ? instruction->kind : INSTRUCTION_OTHER;
+  InstructionKind kind = origin_kind(diag);
   *is_execute = !diag->operand && (kind == INSTRUCTION_CALL || kind == INSTRUCTION_JUMP ||
                                    kind == INSTRUCTION_RETURN);
   if (*is_execute && instruction->source != NO_REGISTER && kind != INSTRUCTION_RETURN) {
@@ -148,7 +149,7 @@ static bool comes_from_overrun(const Diagnosis *diag) {
 static bool rule_data_access(Diagnosis *diag) {
   Cause *cause = diag->cause;
   const Core *core = diag->process->core;
-  InstructionKind kind = diag->has_instruction ? diag->instruction.kind : INSTRUCTION_OTHER;
+  InstructionKind kind = origin_kind(diag);
   if (cause->signal == SIGSEGV && diag->signal.code == MEMORY_TAG_ERROR) {
     add_evidence(diag, "the pointer's tag is not that of the memory: it is stale or out of bounds");
     return conclude(diag, CAUSE_BAD_ADDRESS, "%s with the wrong memory tag", access_word(diag));
@@ -188,8 +189,7 @@ static bool rule_data_access(Diagnosis *diag) {
 bool rule_fault(Diagnosis *diag) {
   Cause *cause = diag->cause;
   if ((cause->signal != SIGSEGV && cause->signal != SIGBUS) || !diag->signal.has_details ||
-      diag->signal.code <= 0 ||
-      (diag->has_instruction && diag->instruction.kind == INSTRUCTION_TRAP))
+      diag->signal.code <= 0 || origin_kind(diag) == INSTRUCTION_TRAP)
     return false;
   if (cause->signal == SIGSEGV && diag->signal.code == CONTROL_PROTECTION_ERROR) {
     add_evidence(diag, "the CPU's shadow stack has another return address than the stack");
@@ -208,7 +208,7 @@ bool rule_fault(Diagnosis *diag) {
   describe_access(diag);
   if (!cause->has_address)
     conclude(diag, CAUSE_BAD_ADDRESS, "protection fault");
-  else if (is_execute && diag->has_instruction && diag->instruction.kind == INSTRUCTION_RETURN)
+  else if (is_execute && origin_kind(diag) == INSTRUCTION_RETURN)
     conclude_smashed(diag, "return address", cause->address);
   else if (is_execute)
     rule_bad_pc(diag);

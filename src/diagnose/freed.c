@@ -111,8 +111,7 @@ static bool may_have_freed(Diagnosis *diag, const Frame *frame, const GArray *tr
 
 static bool find_read(Search *search) {
   Diagnosis *diag = search->diag;
-  const Frame *last =
-      MIN(search->first + DEEPEST_CALLER, stack_last_sure_frame(diag->cause->stack));
+  const Frame *last = stack_last_within(diag->cause->stack, search->first, DEEPEST_CALLER);
   for (const Frame *frame = search->first; frame <= last; frame++) {
     g_autoptr(GArray) traces = traces_in(diag, frame);
     guint proofs = 0;
@@ -164,7 +163,7 @@ static bool find_link(Search *search) {
       return true;
   if (search->is_of_live_block) return false;
   search->glances = 0;
-  const Frame *last = MIN(search->first + 2, stack_last_sure_frame(stack));
+  const Frame *last = stack_last_within(stack, search->first, 2);
   for (const Frame *frame = search->first; frame <= last; frame++) {
     Registers registers;
     frame_registers(stack, frame, &registers);
@@ -264,8 +263,7 @@ bool rule_freed_object(Diagnosis *diag) {
 }
 
 bool rule_freed_argument(Diagnosis *diag, uint64_t pointer) {
-  Search search = {diag, stack_frame_numbered(diag->cause->stack, diag->cause->blamed),
-                   .bad = pointer};
+  Search search = {diag, blamed_frame(diag->cause), .bad = pointer};
   return (find_read(&search) || find_link(&search)) && conclude_found(&search, "pointer");
 }
 

@@ -1,4 +1,5 @@
 /* What glibc said as it aborted: for assert, malloc and its other checks. */
+#include "coreinspect/base/text.h"
 #include "coreinspect/lang/native/last_words.h"
 #include "statement.h"
 
@@ -25,11 +26,11 @@ static bool read_assertion(Diagnosis *diag, const char *message) {
  * library called abort itself. */
 static bool is_left_over(const Diagnosis *diag) {
   enum { FRAMES = 6 };
-  const Frame *end = MIN(diag->frame + FRAMES, stack_last_sure_frame(diag->cause->stack));
-  bool is_static = !core_auxv(diag->process->core, AT_BASE);
+  const Frame *end = frame_within(diag, FRAMES);
+  bool is_static = process_is_static(diag->process);
   for (const Frame *frame = diag->frame; frame < end; frame++) {
-    const char *name = site_outermost(frame->site)->function;
-    const char *caller = site_outermost(frame[1].site)->function;
+    const char *name = frame_name(frame);
+    const char *caller = frame_name(frame + 1);
     if (!name || !(g_str_has_suffix(name, "abort") || g_str_has_suffix(name, "raise"))) continue;
     if (is_static ? caller && !strstr(caller, "abort") && !strstr(caller, "assert") &&
                         !strstr(caller, "__libc_message")
@@ -42,9 +43,9 @@ static bool is_left_over(const Diagnosis *diag) {
 
 /* With no names to go by, an assertion is of this death if the code has just passed its text. */
 static bool is_of_other_call(Diagnosis *diag, const char *message) {
-  const Frame *asker = stack_frame_numbered(diag->cause->stack, diag->cause->asker);
+  const Frame *asker = asking_frame(diag->cause);
   Statement said;
-  if (diag->frame->site->frames->function || core_auxv(diag->process->core, AT_BASE) ||
+  if (diag->frame->site->frames->function || !process_is_static(diag->process) ||
       asker == diag->frame || !strstr(message, "Assertion `"))
     return false;
   read_statement(diag, asker, &said);
@@ -52,9 +53,9 @@ static bool is_of_other_call(Diagnosis *diag, const char *message) {
 }
 
 bool read_glibc_message(Diagnosis *diag) {
-  static const char *const of_malloc[] = {"malloc",       "free(",           "realloc(",
-                                          "double free",  "corrupted ",      "munmap_chunk",
-                                          "mremap_chunk", "invalid fastbin", "tcache"};
+  static const char *const of_malloc[] = {
+      "malloc",       "free(",        "realloc(",        "double free", "corrupted ",
+      "munmap_chunk", "mremap_chunk", "invalid fastbin", "tcache",      NULL};
   if (!has_aborted_itself(diag) || is_left_over(diag)) return false;
   g_autofree char *message = glibc_abort_message(diag->inspector);
   if (!message || is_of_other_call(diag, message)) return false;
@@ -67,8 +68,7 @@ bool read_glibc_message(Diagnosis *diag) {
         "the function's stack canary was overwritten, by an overrun of one of its local arrays");
     return conclude(diag, CAUSE_STACK_CORRUPTION, "smashed stack canary");
   }
-  for (size_t i = 0; i < G_N_ELEMENTS(of_malloc); i++)
-    if (strstr(message, of_malloc[i])) return conclude_corruption(diag);
+  if (text_contains_any(message, of_malloc)) return conclude_corruption(diag);
   if (strstr(message, "ssertion")) return conclude(diag, CAUSE_ASSERTION, "assertion failed");
   return conclude(
       diag, CAUSE_ABORT,

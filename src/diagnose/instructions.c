@@ -7,7 +7,7 @@ static bool read_divisor(Diagnosis *diag, int64_t *divisor) {
   const Instruction *divide = &diag->instruction;
   uint64_t word = divide->source == NO_REGISTER ? 0 : diag->registers.value[divide->source];
   uint64_t address = 0;
-  if (!diag->has_instruction || divide->kind != INSTRUCTION_DIVIDE ||
+  if (origin_kind(diag) != INSTRUCTION_DIVIDE ||
       (divide->source == NO_REGISTER &&
        (!divide->memory_count || !operand_address(diag, divide->memory, &address) ||
         process_read_uint(diag->process, address, MIN(divide->source_size, sizeof word), &word))))
@@ -77,7 +77,7 @@ bool rule_instruction(Diagnosis *diag) {
   Cause *cause = diag->cause;
   if (cause->signal == SIGFPE && rule_software_division(diag)) return true;
   if (diag->signal.has_details && diag->signal.code <= 0) return false;
-  bool is_trap = diag->has_instruction && diag->instruction.kind == INSTRUCTION_TRAP;
+  bool is_trap = origin_kind(diag) == INSTRUCTION_TRAP;
   if (cause->signal == SIGFPE && diag->signal.has_details) {
     rule_arithmetic(diag);
   } else if (is_trap && is_called_by_runtime(diag, "__stack_chk_fail")) {

@@ -1,4 +1,5 @@
 #include "leftovers.h"
+#include "coreinspect/lang/native/wait_callers.h"
 
 enum { DEAD_STACK = 32 << 10, LIVE_STACK = 256 << 10, BLOCK_SIZE = 2048, MOST_BLOCKS = 600 };
 
@@ -14,12 +15,8 @@ static Bytes view_stack(const Diagnosis *diag, uint64_t below, uint64_t end) {
 }
 
 bool callees_have_word(const Diagnosis *diag, const Frame *frame, uint64_t word) {
-  for (const Frame *callee = diag->frame; callee < frame; callee++) {
-    Registers registers;
-    frame_registers(diag->cause->stack, callee, &registers);
-    for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
-      if (registers_has(&registers, i) && registers.value[i] == word) return true;
-  }
+  for (const Frame *callee = diag->frame; callee < frame; callee++)
+    if (frame_has_in_register(diag->cause->stack, callee, word)) return true;
   for (Cursor words = cursor_over(view_stack(diag, DEAD_STACK, frame->sp)); words.left;)
     if (cursor_word(&words) == word) return true;
   return false;

@@ -6,10 +6,6 @@
 
 enum { MOST_FRAMES = 16, LONGEST_MESSAGE = 4096 };
 
-static const Frame *last_examined(const Diagnosis *diag) {
-  return MIN(diag->frame + MOST_FRAMES, stack_last_sure_frame(diag->cause->stack));
-}
-
 static bool mentions_file(Diagnosis *diag, const Frame *frame, const char *name) {
   for (unsigned i = 0; i < frame->site->frame_count; i++)
     if (frame->site->frames[i].file &&
@@ -30,11 +26,12 @@ static bool take_line(const GMatchInfo *match, void *data) {
   Diagnosis *diag = data;
   Cause *cause = diag->cause;
   g_auto(GStrv) parts = g_match_info_fetch_all(match);
-  const Frame *frame = stack_frame_numbered(cause->stack, cause->asker);
-  while (frame <= last_examined(diag) && !mentions_file(diag, frame, path_basename(parts[1])))
+  const Frame *frame = asking_frame(cause);
+  while (frame <= frame_within(diag, MOST_FRAMES) &&
+         !mentions_file(diag, frame, path_basename(parts[1])))
     frame++;
-  if (frame > last_examined(diag) || frame == diag->frame ||
-      (frame[-1].site->module && module_is_runtime(frame[-1].site->module)))
+  if (frame > frame_within(diag, MOST_FRAMES) || frame == diag->frame ||
+      frame_is_of_libc(frame - 1))
     return false;
   blame_from(diag, frame->number);
   set_stated_place(diag, parts[1], g_ascii_strtoull(parts[2], NULL, 10), NULL);
@@ -50,8 +47,8 @@ static bool take_line(const GMatchInfo *match, void *data) {
 }
 
 bool read_fatal_log_line(Diagnosis *diag) {
-  const Frame *asker = stack_frame_numbered(diag->cause->stack, diag->cause->asker);
-  return search_leftovers(diag, MIN(asker + 1, last_examined(diag)),
+  const Frame *asker = asking_frame(diag->cause);
+  return search_leftovers(diag, MIN(asker + 1, frame_within(diag, MOST_FRAMES)),
                           "F\\d{4,8} \\d\\d:\\d\\d:\\d+\\.\\d+ +\\w+ ([^\\s:\\x00]+):(\\d+)\\] "
                           "([^\\n\\x00]*)[\\n\\x00]",
                           take_line, diag);
@@ -81,8 +78,7 @@ bool read_glib_assertion(Diagnosis *diag) {
         g_strdup(cause->message + strspn(cause->message + strlen("assertion failed"), ": ") +
                  strlen("assertion failed"));
   Statement said;
-  if (read_statement(diag, stack_frame_numbered(cause->stack, cause->asker), &said) && said.text)
-    set_identity(diag, said.text);
+  if (read_statement(diag, asking_frame(cause), &said) && said.text) set_identity(diag, said.text);
   g_string_append(cause->detail, ": GLib stopped the program");
   return conclude(diag, CAUSE_ASSERTION, "assertion failed");
 }

@@ -3,7 +3,6 @@
 #include "coreinspect/base/text.h"
 #include "coreinspect/code/arguments.h"
 #include "coreinspect/heap/census.h"
-#include "coreinspect/privacy/key_pieces.h"
 #include "coreinspect/unwind/frame_view.h"
 #include "statement.h"
 
@@ -35,7 +34,7 @@ static bool find_size_passed(Diagnosis *diag, const Frame *frame, uint64_t *size
 }
 
 bool conclude_bad_alloc(Diagnosis *diag) {
-  const Frame *last = MIN(diag->frame + DEEPEST_THROW, stack_last_sure_frame(diag->cause->stack));
+  const Frame *last = frame_within(diag, DEEPEST_THROW);
   conclude(diag, CAUSE_OUT_OF_MEMORY, "out of memory, an uncaught %s", diag->cause->exception);
   uint64_t size = 0;
   for (const Frame *frame = diag->frame + 1; frame <= last; frame++) {
@@ -43,7 +42,7 @@ bool conclude_bad_alloc(Diagnosis *diag) {
     if (!module || g_str_has_prefix(module->name, "libc.") ||
         !(find_size_kept(diag, frame, &size) || find_size_passed(diag, frame, &size)))
       continue;
-    if (!diag->facts->shows_all_numbers && number_may_be_secret(diag->process, size)) {
+    if (!may_show_number(diag->facts, size)) {
       add_inference(diag, "the size that was asked for is no real one, and may be private data");
       break;
     }

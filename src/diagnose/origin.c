@@ -71,7 +71,7 @@ static bool deduce_fault(Diagnosis *diag, int number) {
   SignalInfo before = diag->signal;
   decode(diag);
   diag->signal = (SignalInfo){number, true, .code = 1, .address = diag->frame->pc};
-  InstructionKind kind = diag->has_instruction ? diag->instruction.kind : INSTRUCTION_OTHER;
+  InstructionKind kind = origin_kind(diag);
   diag->is_deduced = number == SIGFPE ? kind == INSTRUCTION_DIVIDE
                      : number == SIGILL
                          ? kind == INSTRUCTION_TRAP

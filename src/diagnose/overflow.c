@@ -34,7 +34,7 @@ static const Segment *find_home(const Diagnosis *diag) {
 /* Which function was the one too many is chance; those that repeat are the bug. */
 static void blame_recursion(Diagnosis *diag) {
   enum { NEWEST = 256, EXAMINED = 4096, TURNS = 8 };
-  const Frame *end = MIN(stack_last_sure_frame(diag->cause->stack), diag->frame + EXAMINED);
+  const Frame *end = frame_within(diag, EXAMINED);
   for (const Frame *frame = diag->frame; frame < MIN(end, diag->frame + NEWEST); frame++) {
     unsigned turns = 0;
     for (const Frame *other = frame; other < end && turns < TURNS; other++)

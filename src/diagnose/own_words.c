@@ -4,23 +4,19 @@
 
 /* The name of one of the routines that were passed may say what kind of error it is. */
 static bool routine_is_named(const Diagnosis *diag, const char *pattern) {
-  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-  for (uint32_t number = diag->cause->origin; number < diag->cause->asker; number++) {
-    const char *name = position_at(diag->cause->stack, number).source->function;
-    if (name && g_regex_match(regex, name, 0, NULL)) return true;
-  }
+  for (uint32_t number = diag->cause->origin; number < diag->cause->asker; number++)
+    if (text_matches(diag, pattern, position_at(diag->cause->stack, number).source->function))
+      return true;
   return false;
 }
 
 bool conclude_fatal_error(Diagnosis *diag, bool is_assertion) {
   static const char no_memory[] =
-      "out.?of.?memory|failed to allocate|cannot allocate|unable to (re)?alloc";
-  const char *message = diag->cause->message ? diag->cause->message : "";
-  if (is_assertion || g_regex_match_simple("assert(ion)?\\b.*\\bfail|^check failed", message,
-                                           G_REGEX_RAW | G_REGEX_CASELESS, 0))
+      "(?i)out.?of.?memory|failed to allocate|cannot allocate|unable to (re)?alloc";
+  const char *message = diag->cause->message;
+  if (is_assertion || text_matches(diag, "(?i)assert(ion)?\\b.*\\bfail|^check failed", message))
     return conclude(diag, CAUSE_ASSERTION, "assertion failed");
-  if (g_regex_match_simple(no_memory, message, G_REGEX_RAW | G_REGEX_CASELESS, 0) ||
-      routine_is_named(diag, no_memory))
+  if (text_matches(diag, no_memory, message) || routine_is_named(diag, no_memory))
     return conclude(diag, CAUSE_OUT_OF_MEMORY, "out of memory");
   return conclude(diag, CAUSE_ABORT, "fatal error");
 }
@@ -51,9 +47,9 @@ static void drop_place(Cause *cause) {
 /* The outermost statement is the most telling: those under it pass it on, or wrap it. */
 bool read_own_words(Diagnosis *diag) {
   Cause *cause = diag->cause;
-  const Frame *frame = stack_frame_numbered(cause->stack, cause->asker);
+  const Frame *frame = asking_frame(cause);
   Statement said = {0};
-  bool is_assertion = routine_is_named(diag, "assert|libcpp_abort_debug");
+  bool is_assertion = routine_is_named(diag, "(?i)assert|libcpp_abort_debug");
   for (; frame >= diag->frame && !said.text; frame--) {
     const Module *module = frame->site->module;
     if (!module || module_is_runtime(module) || !read_statement(diag, frame, &said)) continue;

@@ -42,10 +42,8 @@ bool rule_poison(Diagnosis *diag) {
       add_inference(diag, "the pointer was read from memory that is freed or was never set; %s",
                     poisons[i].meaning ? poisons[i].meaning : "programs mark such memory so");
       return conclude(diag, CAUSE_BAD_ADDRESS, "%s through the poison pattern 0x%x%s",
-                      is_call         ? transfer_word(diag)
-                      : cause->access ? cause->access
-                                      : "access",
-                      poisons[i].pattern, form == forms ? "..." : "");
+                      is_call ? transfer_word(diag) : access_word(diag), poisons[i].pattern,
+                      form == forms ? "..." : "");
     }
   }
   return false;

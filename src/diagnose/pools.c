@@ -1,11 +1,12 @@
 /* An idle pool has one thread that waits for work under a lock, and the others behind it. */
+#include "coreinspect/base/text.h"
 #include "hangs.h"
 
 static bool only_takes_locks(const Frame *frame) {
-  const char *name = site_outermost(frame->site)->function;
+  static const char *const words[] = {"lock", "mutex", "futex", "acquire", NULL};
+  const char *name = frame_name(frame);
   g_autofree char *lower = name ? g_ascii_strdown(name, -1) : NULL;
-  return !name || frame_is_of_libc(frame) || strstr(lower, "lock") || strstr(lower, "mutex") ||
-         strstr(lower, "futex") || strstr(lower, "acquire");
+  return !name || frame_is_of_libc(frame) || text_contains_any(lower, words);
 }
 
 /* Both threads have called a library, which has called back to the waiter's own module. */
@@ -41,22 +42,16 @@ void compare_with_holder(const Stack *waiter, const Stack *holder, Likeness *lik
     likeness->lacks_frames = true;
 }
 
-static bool is_call_among(const Wait *wait, const char *const *prefixes) {
-  for (; wait->system_call && *prefixes; prefixes++)
-    if (g_str_has_prefix(wait->system_call, *prefixes)) return true;
-  return false;
-}
-
 bool waits_for_work(const Wait *wait) {
   static const char *const calls[] = {"futex",  "accept",  "poll", "ppoll", "epoll",
                                       "select", "pselect", "io_",  "pause", "rt_sig",
                                       "msgrcv", "semop",   NULL};
-  return is_call_among(wait, calls);
+  return text_starts_with_any(wait->system_call, calls);
 }
 
 static bool waits_for_input(const Wait *wait) {
   static const char *const calls[] = {"read", "recv", "ioctl", NULL};
-  return is_call_among(wait, calls);
+  return text_starts_with_any(wait->system_call, calls);
 }
 
 bool may_be_pool(const Likeness *likeness, const Wait *holder) {

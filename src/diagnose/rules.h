@@ -29,11 +29,31 @@ typedef struct {
   const MemoryOperand *operand; /* the access that faulted, or NULL */
 } Diagnosis;
 
+/* The frame that is so far out from the origin, or else the last that is sure. */
+static inline const Frame *frame_within(const Diagnosis *diag, guint reach) {
+  return stack_last_within(diag->cause->stack, diag->frame, reach);
+}
+
+/* INSTRUCTION_OTHER if the instruction at the origin is not known. */
+static inline InstructionKind origin_kind(const Diagnosis *diag) {
+  return diag->has_instruction ? diag->instruction.kind : INSTRUCTION_OTHER;
+}
+
+static inline const Frame *asking_frame(const Cause *cause) {
+  return stack_frame_numbered(cause->stack, cause->asker);
+}
+
+static inline const Frame *blamed_frame(const Cause *cause) {
+  return stack_frame_numbered(cause->stack, cause->blamed);
+}
+
 /* Sets the kind and the headline. */
 bool conclude(Diagnosis *diag, CauseKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void add_evidence(Diagnosis *diag, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void add_inference(Diagnosis *diag, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* False for one that may be a piece of a secret, unless the user has asked for all. */
+bool may_show_number(const Facts *facts, uint64_t number);
 /* An address for a sentence; one that may be secret is left out. It lives as long as `diag`. */
 const char *spell_address(Diagnosis *diag, uint64_t address);
 
@@ -118,6 +138,8 @@ bool rule_overflow(Diagnosis *diag);
 bool rule_bad_pc(Diagnosis *diag);
 /* "call" where a caller or the instruction shows one, and otherwise "jump". */
 const char *transfer_word(const Diagnosis *diag);
+/* "read" or "write" where that is known, and otherwise "access". */
+const char *access_word(const Diagnosis *diag);
 bool rule_poison(Diagnosis *diag);
 bool rule_freed_object(Diagnosis *diag);
 /* For a pointer that the allocator has refused. */

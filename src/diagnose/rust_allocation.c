@@ -55,9 +55,9 @@ static uint64_t size_passed_by(Diagnosis *diag, const Frame *frame) {
 
 bool read_rust_allocation_failure(Diagnosis *diag) {
   Cause *cause = diag->cause;
-  const Frame *last = MIN(stack_last_sure_frame(cause->stack), diag->frame + 2 * MOST_FRAMES);
+  const Frame *last = frame_within(diag, 2 * MOST_FRAMES);
   const Frame *frame = diag->frame;
-  while (frame < last && frame->site->module && module_is_runtime(frame->site->module)) frame++;
+  while (frame < last && frame_is_of_libc(frame)) frame++;
   bool has_failed =
       is_called_by_runtime(diag, "rust_oom") || is_called_by_runtime(diag, "alloc_error");
   for (const Frame *end = MIN(frame + FRAMES_TO_HOOK, last); !has_failed && frame < end; frame++)

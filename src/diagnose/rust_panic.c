@@ -5,7 +5,7 @@
 /* The code that panics passes its own place, which finds its frame where no symbol does. */
 static void blame_place(Diagnosis *diag, const RustPanic *panic) {
   enum { MOST_FRAMES = 24 };
-  const Frame *last = MIN(stack_last_sure_frame(diag->cause->stack), diag->frame + MOST_FRAMES);
+  const Frame *last = frame_within(diag, MOST_FRAMES);
   const Frame *found = NULL;
   for (const Frame *frame = diag->frame; frame <= last; frame++) {
     const Routine *routine = NULL;

@@ -13,7 +13,7 @@ typedef struct {
 } Finding;
 
 static const char *name_of(const Frame *frame) {
-  const char *name = site_outermost(frame->site)->function;
+  const char *name = frame_name(frame);
   return name ? name : "";
 }
 
@@ -163,7 +163,7 @@ static const struct Tool {
 /* Linked into the program, a sanitizer's inner functions have any name, but no lines. */
 static const Frame *find_entry(const Diagnosis *diag) {
   const Frame *last = stack_last_sure_frame(diag->cause->stack);
-  const Frame *asker = stack_frame_numbered(diag->cause->stack, diag->cause->asker);
+  const Frame *asker = asking_frame(diag->cause);
   const Frame *entry = NULL;
   unsigned count = 0;
   for (const Frame *frame = diag->frame;

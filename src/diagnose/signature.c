@@ -17,9 +17,8 @@ enum {
 enum { DEEPEST_CALL = 256 };
 
 static bool is_closure(const char *component) {
-  return g_str_has_prefix(component, "{lambda") || g_str_has_prefix(component, "{{closure") ||
-         g_str_has_prefix(component, "{closure") || g_str_has_prefix(component, "$_") ||
-         g_str_has_prefix(component, "'lambda");
+  static const char *const starts[] = {"{lambda", "{{closure", "{closure", "$_", "'lambda", NULL};
+  return text_starts_with_any(component, starts);
 }
 
 static char *plain_name(const char *function) {
@@ -163,13 +162,13 @@ static void add_blamed(const Facts *facts, const Cause *cause, GPtrArray *names)
  * Its inner ones differ between releases, and have names only where its debug info is installed. */
 static void add_public_function(const Cause *cause, GPtrArray *names) {
   const Frame *first = stack_frame_numbered(cause->stack, cause->origin);
-  const Frame *last = MIN(stack_last_sure_frame(cause->stack), first + FRAMES_EXAMINED);
+  const Frame *last = stack_last_within(cause->stack, first, FRAMES_EXAMINED);
   for (const Frame *frame = first; frame <= last; frame++) {
     Symbol symbol;
     Module *module = frame->site->module;
     if (!module || frame->site->reader ||
         !module_symbol_at(module, frame->site->address, SYMBOL_CODE, &symbol) ||
-        (!symbol.is_exported && core_auxv(cause->stack->process->core, AT_BASE)) ||
+        (!symbol.is_exported && !process_is_static(cause->stack->process)) ||
         g_regex_match_simple("clone|start|raise|kill", symbol.name, G_REGEX_RAW, 0))
       continue;
     g_ptr_array_set_size(names, 0);

@@ -58,8 +58,7 @@ bool speaks_of_assertion(Diagnosis *diag, uint64_t function) {
 }
 
 bool function_is_of_runtime(const Diagnosis *diag, uint64_t function) {
-  const Module *module = process_module_at(diag->process, function);
-  return (module && module_is_runtime(module)) ||
+  return module_is_runtime(process_module_at(diag->process, function)) ||
          symbol_is_of_runtime(code_symbol_name(diag->code, function));
 }
 

@@ -1,6 +1,5 @@
 /* What a thread waits for, in words. */
 #include "coreinspect/image/symbols.h"
-#include "coreinspect/privacy/key_pieces.h"
 #include "coreinspect/value/naming.h"
 #include "hangs.h"
 
@@ -70,9 +69,7 @@ char *wait_object_text(const Facts *facts, const Wait *wait) {
 }
 
 static bool may_show_owner(const Facts *facts, const Wait *wait) {
-  return wait->owner &&
-         (wait->owner_index >= 0 || facts->shows_all_numbers ||
-          !number_may_be_secret(inspector_process(facts->inspector), (uint32_t)wait->owner));
+  return wait->owner && (wait->owner_index >= 0 || may_show_number(facts, (uint32_t)wait->owner));
 }
 
 char *wait_describe(const Facts *facts, const Wait *wait) {

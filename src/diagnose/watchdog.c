@@ -19,11 +19,9 @@ static bool is_of_program(const Stack *stack, const Frame *frame, const SourceFr
 }
 
 static bool is_sleep(const Frame *callee) {
-  static const char *const fragments[] = {"sleep",      "timedwait",    "clockwait",
-                                          "::wait_for", "::wait_until", "_timeout"};
-  for (size_t i = 0; i < G_N_ELEMENTS(fragments); i++)
-    if (frame_is_named(callee, fragments[i])) return true;
-  return false;
+  static const char *const fragments[] = {"sleep",        "timedwait", "clockwait", "::wait_for",
+                                          "::wait_until", "_timeout",  NULL};
+  return frame_is_named_any(callee, fragments);
 }
 
 /* By symbols alone, which is far cheaper than the callees' debug info. */
@@ -78,8 +76,7 @@ static bool is_watchdog_thread(Inspector *inspector, const Stack *stack, guint f
   guint depth = 0;
   for (guint i = first, end = stack_examined_end(stack); i < end; i++) {
     const Frame *frame = stack_frame(stack, i);
-    if (frame_is_named(frame, "watchdog") || frame_is_named(frame, "Watchdog") ||
-        frame_is_named(frame, "WatchDog"))
+    if (frame_is_named_any(frame, (const char *[]){"watchdog", "Watchdog", "WatchDog", NULL}))
       return true;
     for (unsigned j = 0; j < frame->site->frame_count; j++) {
       if (!is_of_program(stack, frame, &frame->site->frames[j])) continue;
@@ -95,7 +92,7 @@ static bool is_watchdog_thread(Inspector *inspector, const Stack *stack, guint f
 
 static bool is_sending_signal(const Stack *stack, guint first) {
   for (guint i = first; i < MIN(stack->frames->len, first + SENDING_FRAMES); i++) {
-    const char *name = site_outermost(stack_frame(stack, i)->site)->function;
+    const char *name = frame_name(stack_frame(stack, i));
     if (name && (g_str_has_suffix(name, "kill") || strstr(name, "pthread_kill") ||
                  g_str_has_suffix(name, "raise") || g_str_has_suffix(name, "abort")))
       return true;

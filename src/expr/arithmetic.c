@@ -5,17 +5,13 @@
 
 enum { LONGEST_COMPARED = 1 << 20 };
 
-static Type *builtin(Inspector *inspector, const char *name) {
-  return type_builtin(inspector_debug_info(inspector), name);
-}
-
 Value value_address(Inspector *inspector, Value value) {
   if (value.absence) return value;
   if (value.form != VALUE_IN_MEMORY && value.form != VALUE_OBJECT)
     return value_invalid(inspector, "this has no address: it is not in memory");
-  return value_from_integer(inspector,
-                            type_pointer_to(value.type ? value.type : builtin(inspector, "void")),
-                            value.address);
+  return value_from_integer(
+      inspector, type_pointer_to(value.type ? value.type : builtin_type(inspector, "void")),
+      value.address);
 }
 
 static bool is_function(Inspector *inspector, uint64_t address) {
@@ -57,7 +53,7 @@ static Type *common_type(Inspector *inspector, Type *a, Type *b) {
                 : size <= inspector_process(inspector)->word_size ? 1
                 : size <= 8                                       ? 2
                                                                   : 3;
-  return builtin(inspector, names[rank][is_unsigned]);
+  return builtin_type(inspector, names[rank][is_unsigned]);
 }
 
 /* False if the operation is no comparison. */
@@ -129,7 +125,7 @@ static Value pointer_binary(Inspector *inspector, char operation, Value pointer,
     return value_from_integer(inspector, pointer.type,
                               operation == '+' ? address + number * size : address - number * size);
   if (operation == '+') return value_invalid(inspector, "two pointers cannot be added");
-  return value_from_integer(inspector, builtin(inspector, "long"),
+  return value_from_integer(inspector, builtin_type(inspector, "long"),
                             (int64_t)(address - number) / (int64_t)size);
 }
 
@@ -196,7 +192,7 @@ Value apply_binary(Inspector *inspector, const char *operation, Value left, Valu
 }
 
 Value apply_unary(Inspector *inspector, char operation, Value value) {
-  Type *integer = builtin(inspector, "int");
+  Type *integer = builtin_type(inspector, "int");
   bool truth = false;
   Absence absence = PRESENT;
   switch (operation) {

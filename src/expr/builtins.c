@@ -11,7 +11,7 @@ static Value call_size(const Call *call) {
   g_auto(Container) container;
   container_open(&container, call->inspector, call->first);
   if (container.kind == CONTAINER_POINTER || container.kind == CONTAINER_WRAPPER ||
-      (!container.kind && call->first.type && type_kind(call->first.type) == TYPE_POINTER))
+      (!container.kind && has_kind(call->first, TYPE_POINTER)))
     container_open(&container, call->inspector, value_dereference(call->inspector, call->first));
   if (container.kind == CONTAINER_NONE)
     return call->first.form == VALUE_TEXT
@@ -134,8 +134,7 @@ static Value call_total(const Call *call) {
   Value total;
   if (!as_items(call, call->first, items, &gap, &total) || gap) return total;
   bool is_sum = is_operator(call->expr, "sum");
-  total = value_from_integer(call->inspector,
-                             type_builtin(inspector_debug_info(call->inspector), "int"), !is_sum);
+  total = value_from_integer(call->inspector, builtin_type(call->inspector, "int"), !is_sum);
   FOR_EACH_ELEMENT (const Value, item, items)
     total = apply_binary(call->inspector, is_sum ? "+" : "*", total, *item);
   return total;
@@ -155,11 +154,6 @@ static Value call_reverse(const Call *call) {
   return list_result(call, items, PRESENT);
 }
 
-static void append_reason(GString *text, Absence absence) {
-  g_autofree char *reason = absence ? absence_text(absence_code(absence)) : NULL;
-  if (reason) g_string_append(text, reason);
-}
-
 static Value call_join(const Call *call) {
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Value));
   g_autoptr(GString) separator = g_string_new(NULL);
@@ -175,11 +169,11 @@ static Value call_join(const Call *call) {
     if (i) g_string_append(text, separator->str);
     Absence absence =
         template_append_value(call->evaluation, g_array_index(items, Value, i), text, &gap);
-    append_reason(text, absence);
+    absence_append(text, absence);
     if (absence) gap = absence;
   }
   if (i < items->len) end = ABSENT_OVER_BUDGET;
-  if (end) append_reason(g_string_append(text, separator->str), end);
+  if (end) absence_append(g_string_append(text, separator->str), end);
   Value result = value_from_string(call->inspector, text->str);
   result.gap = end ? end : gap;
   return result;
@@ -189,8 +183,7 @@ static Value call_flags(const Call *call) {
   uint64_t bits = 0;
   Value failure;
   if (!as_number(call, call->first, &bits, &failure)) return failure;
-  uint64_t size = type_size(value_as_number(call->inspector, call->first).type);
-  if (size < sizeof bits) bits &= ((uint64_t)1 << 8 * size) - 1;
+  bits = low_bytes(bits, type_size(value_as_number(call->inspector, call->first).type));
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint i = 1; i < call->expr->operands->len && i <= 64; i++) {
     if (!(bits & register_bit(i - 1))) continue;
@@ -212,16 +205,14 @@ static Value call_pick(const Call *call) {
 
 static Value call_hex(const Call *call) {
   Value first = value_as_number(call->inspector, call->first);
-  Value pointer = apply_cast(
-      call->inspector, type_pointer_to(type_builtin(inspector_debug_info(call->inspector), "void")),
-      first);
+  Value pointer =
+      apply_cast(call->inspector, type_pointer_to(builtin_type(call->inspector, "void")), first);
   uint64_t size = first.type ? type_size(first.type) : SIZE_UNKNOWN;
   uint64_t number = 0;
   if (size >= inspector_process(call->inspector)->word_size ||
       value_integer(call->inspector, pointer, &number))
     return pointer;
-  return value_from_integer(call->inspector, pointer.type,
-                            number & (((uint64_t)1 << 8 * size) - 1));
+  return value_from_integer(call->inspector, pointer.type, low_bytes(number, size));
 }
 
 static Value call_replace(const Call *call) {

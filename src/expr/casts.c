@@ -140,8 +140,7 @@ Value apply_spelled_cast(Inspector *inspector, const char *how, Type *type, Valu
   if (strcmp(how, "dynamic_cast") == 0)
     return cast_dynamically(inspector, type, value_decay(inspector, value));
   if (strcmp(how, "reinterpret_cast") == 0 && type_kind(type) == TYPE_POINTER)
-    value = apply_cast(
-        inspector, type_pointer_to(type_builtin(inspector_debug_info(inspector), "void")), value);
+    value = apply_cast(inspector, type_pointer_to(builtin_type(inspector, "void")), value);
   return apply_cast(inspector, type, value);
 }
 

@@ -82,8 +82,7 @@ bool check_node(const Expr *expr, const Evaluation *evaluation, Value *result) {
       return true;
     case EXPR_INDEX: {
       Value list = expr_evaluate(operand(expr, 0), evaluation);
-      if (list.absence == ABSENT_INVALID || (list.type && type_kind(list.type) == TYPE_POINTER))
-        return false;
+      if (list.absence == ABSENT_INVALID || has_kind(list, TYPE_POINTER)) return false;
       Value element = value_sample_element(evaluation->inspector, list);
       bool is_pair = list.form == VALUE_LIST && list.size == 2 && operand(expr, 1)->number < 2;
       *result = is_pair                      ? list.items[operand(expr, 1)->number]
@@ -101,8 +100,7 @@ bool check_node(const Expr *expr, const Evaluation *evaluation, Value *result) {
         if (right.absence != ABSENT_INVALID) *result = right;
       } else {
         *result = check_operands(expr, evaluation, 1, *result);
-        if (result->absence != ABSENT_INVALID &&
-            !(result->type && type_kind(result->type) == TYPE_POINTER))
+        if (result->absence != ABSENT_INVALID && !has_kind(*result, TYPE_POINTER))
           *result = unknown;
       }
       return true;

@@ -71,16 +71,14 @@ static Value value_element(Inspector *inspector, Value sequence, Value key) {
   uint64_t index = 0;
   Absence absence = value_integer(inspector, key, &index);
   if (absence) return value_unusable(inspector, key, absence, "an index");
-  if (sequence.type && type_kind(sequence.type) == TYPE_POINTER)
-    return value_pointee(inspector, sequence, (int64_t)index);
+  if (has_kind(sequence, TYPE_POINTER)) return value_pointee(inspector, sequence, (int64_t)index);
   if (value_is_object(sequence) && (int64_t)index < 0 && -index <= container.count)
     index += container.count;
   if (container.kind == CONTAINER_NONE || (value_is_object(sequence) && !container.at))
     return value_unusable(inspector, sequence, ABSENT_INVALID,
                           "an array, a pointer or a container");
   /* An array of no or one element at the end of a struct is as long as its allocation. */
-  if (sequence.type && type_kind(sequence.type) == TYPE_ARRAY && container.count <= 1)
-    container.count = SIZE_UNKNOWN;
+  if (has_kind(sequence, TYPE_ARRAY) && container.count <= 1) container.count = SIZE_UNKNOWN;
   container_skip_to(&container, index);
   Value element;
   if (container_next(&container, &element, NULL)) return element;
@@ -182,10 +180,10 @@ static Value evaluate_unary(const Expr *expr, const Evaluation *evaluation) {
   if (value.form == VALUE_TEXT && !value.absence && !value.gap)
     return value_from_size(inspector, value.size + 1);
   uint64_t size = value.type ? type_size(value.type) : SIZE_UNKNOWN;
-  return size == SIZE_UNKNOWN ? value_absent(NULL, value.type && type_kind(value.type) == TYPE_ARRAY
-                                                       ? ABSENT_OPTIMIZED_OUT
-                                                       : ABSENT_NO_DEBUG_INFO)
-                              : value_from_size(inspector, size);
+  return size == SIZE_UNKNOWN
+             ? value_absent(
+                   NULL, has_kind(value, TYPE_ARRAY) ? ABSENT_OPTIMIZED_OUT : ABSENT_NO_DEBUG_INFO)
+             : value_from_size(inspector, size);
 }
 
 /* A variable has an address before anyone knows whether there is anything at it. */
@@ -226,18 +224,17 @@ static Value evaluate_binary(const Expr *expr, const Evaluation *evaluation) {
 
 static Value evaluate_node(const Expr *expr, const Evaluation *evaluation) {
   Inspector *inspector = evaluation->inspector;
-  DebugInfo *info = inspector_debug_info(inspector);
   switch (expr->kind) {
     case EXPR_NUMBER: {
-      Type *type = type_builtin(info, expr->text);
+      Type *type = builtin_type(inspector, expr->text);
       /* The parser takes a long to have 64 bits. */
       if (type_size(type) == 4 && expr->number > (type_is_signed(type) ? INT32_MAX : UINT32_MAX))
-        type = type_builtin(info, type_is_signed(type) ? "long long" : "unsigned long long");
+        type = builtin_type(inspector, type_is_signed(type) ? "long long" : "unsigned long long");
       return value_from_integer(inspector, type, expr->number);
     }
     case EXPR_REAL:
-      return apply_cast(inspector, type_builtin(info, expr->text),
-                        value_from_real(inspector, type_builtin(info, "double"), expr->real));
+      return apply_cast(inspector, builtin_type(inspector, expr->text),
+                        value_from_real(inspector, builtin_type(inspector, "double"), expr->real));
     case EXPR_TEXT:
       return (Value){.form = VALUE_TEXT, .text = expr->text, .size = strlen(expr->text)};
     case EXPR_TEMPLATE: {
@@ -312,8 +309,7 @@ Value template_expand(const Expr *template, const Evaluation *evaluation, GStrin
     part.absence =
         part.absence ? part.absence : template_append_value(evaluation, part, out, &failure.gap);
     if (!part.absence) continue;
-    g_autofree char *text = absence_text(absence_code(part.absence));
-    g_string_append(out, text);
+    absence_append(out, part.absence);
     if (!failure.absence || (part.absence == ABSENT_INVALID && failure.absence != ABSENT_INVALID))
       failure = part;
   }

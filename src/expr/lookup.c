@@ -258,7 +258,7 @@ static bool find_value(const Evaluation *evaluation, const char *name, const cha
   bool is_found = find_global(evaluation, name, &context, value);
   const Module *home =
       is_found ? process_module_at(inspector_process(evaluation->inspector), value->address) : NULL;
-  if (is_found && !(home && module_is_runtime(home))) return true;
+  if (is_found && !module_is_runtime(home)) return true;
   g_autoptr(GPtrArray) used = context.scope && !file ? scope_used_namespaces(context.scope) : NULL;
   for (guint i = 0; used && i < used->len; i++) {
     g_autofree char *qualified = g_strconcat(used->pdata[i], "::", name, NULL);
@@ -355,9 +355,9 @@ Type *lookup_type(const char *name, const Evaluation *evaluation) {
 
 bool name_is_type(const char *name, const Evaluation *evaluation) {
   Value value;
-  if (type_builtin(inspector_debug_info(evaluation->inspector), name)) return true;
+  if (builtin_type(evaluation->inspector, name)) return true;
   if (evaluation_find_in_runtime(evaluation, name, &value)) return false;
-  bool is_variable = find_value(evaluation, name, NULL, true, &value) &&
-                     !(value.type && type_kind(value.type) == TYPE_FUNCTION);
+  bool is_variable =
+      find_value(evaluation, name, NULL, true, &value) && !has_kind(value, TYPE_FUNCTION);
   return !is_variable && lookup_type(name, evaluation);
 }

@@ -78,7 +78,7 @@ static Sort sort_of(Inspector *inspector, Value value) {
   if (value_text(inspector, value, 0, text, &source) != ABSENT_INVALID) return SORT_TEXT;
   if (value_is_object(value))
     return value.model->number(value).absence == ABSENT_INVALID ? SORT_OTHER : SORT_NUMBER;
-  return value.type && type_kind(value.type) == TYPE_POINTER ? SORT_OTHER : SORT_NUMBER;
+  return has_kind(value, TYPE_POINTER) ? SORT_OTHER : SORT_NUMBER;
 }
 
 bool compare_identity(Inspector *inspector, const char *operation, Value left, Value right,

@@ -8,9 +8,8 @@
 enum { LARGEST_SCANNED = 256 << 10 };
 
 static Value pointer_to(const Call *call, uint64_t address) {
-  return value_from_integer(
-      call->inspector, type_pointer_to(type_builtin(inspector_debug_info(call->inspector), "void")),
-      address);
+  return value_from_integer(call->inspector, type_pointer_to(builtin_type(call->inspector, "void")),
+                            address);
 }
 
 /* Each address is listed once, in the order in which it is met. */

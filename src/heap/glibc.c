@@ -48,8 +48,7 @@ static bool is_inside(const Glibc *glibc, const Stack *stack) {
     if (frame->site->module != glibc->libc) left = 0;
     if (!left) continue;
     left--;
-    if (site_outermost(frame->site)->function ? frame_is_of_malloc(frame)
-                                              : keeps_arena(glibc, stack, frame))
+    if (frame_name(frame) ? frame_is_of_malloc(frame) : keeps_arena(glibc, stack, frame))
       return true;
   }
   return false;
@@ -64,7 +63,7 @@ static bool may_be_inside(const Glibc *glibc, const Stack *stack) {
     return false;
   guint i = 0;
   for (; i < stack->frames->len && stack_frame(stack, i)->site->module == glibc->libc; i++)
-    if (site_outermost(stack_frame(stack, i)->site)->function) return false;
+    if (frame_name(stack_frame(stack, i))) return false;
   return i;
 }
 

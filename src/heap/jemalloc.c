@@ -98,7 +98,7 @@ static bool is_inside(const Jemalloc *jemalloc, const Stack *stack) {
     const Frame *frame = stack_frame(stack, i);
     if (frame->site->module != jemalloc->module) continue;
     if (frame_is_named(frame, "background_")) return false;
-    const char *name = site_outermost(frame->site)->function;
+    const char *name = frame_name(frame);
     has_entered |= jemalloc->module != jemalloc->process->executable || frame_is_of_malloc(frame) ||
                    (name && g_str_has_prefix(name, jemalloc->prefix));
   }
@@ -193,8 +193,8 @@ static bool take_prefix(const Symbol *symbol, void *state) {
   jemalloc->module = symbol->module;
   jemalloc->prefix = g_strndup(symbol->name, strlen(symbol->name) - strlen(MARK));
   /* It is set when jemalloc starts, which one that is only linked in never does. */
-  jemalloc->root = process_uint_or_zero(jemalloc->process, symbol->address, 4) ||
-                   !core_holds(jemalloc->process->core, symbol->address);
+  jemalloc->has_started = process_uint_or_zero(jemalloc->process, symbol->address, 4) ||
+                          !core_holds(jemalloc->process->core, symbol->address);
   return true;
 }
 
@@ -207,8 +207,8 @@ static void *open_jemalloc(Heap *heap, const HeapInputs *inputs) {
   FOR_EACH_POINTER (Module, module, process->modules)
     if (!jemalloc->module && (module == process->executable || strstr(module->name, "jemalloc")))
       module_search_symbols(module, MARK, take_prefix, jemalloc);
-  if (jemalloc->root && jemalloc_read_layout(jemalloc)) return jemalloc;
-  if (jemalloc->root)
+  if (jemalloc->has_started && jemalloc_read_layout(jemalloc)) return jemalloc;
+  if (jemalloc->has_started)
     heap_decline(heap, "jemalloc",
                  "the allocator is jemalloc, in %s, which has no DWARF or is older than 5.1",
                  jemalloc->module->name);

@@ -14,6 +14,7 @@ typedef struct {
   const GPtrArray *threads; /* Stack */
   Module *module;
   char *prefix; /* of its private names */
+  bool has_started;
 
   uint64_t root; /* of the tree */
   unsigned level_bits, page_bits;

@@ -71,7 +71,7 @@ static bool serves_malloc(Heap *heap, const Process *process, Module *module) {
   }
   if (!has_malloc || is_wrapper(module)) return false;
   /* In a static program, it may be the C library's. */
-  if (heap_allocator_name(heap) || !core_auxv(process->core, AT_BASE)) return true;
+  if (heap_allocator_name(heap) || process_is_static(process)) return true;
   decline_by_text(heap, module);
   heap_decline(heap, "unknown", "%s has a malloc of its own", module->name);
   return true;

@@ -143,7 +143,7 @@ static const Frame *find_frame(const Heap *heap, const Thread *thread, uint64_t 
 static char *name_frame(const Heap *heap, const Thread *thread, uint64_t address) {
   const Frame *frame = find_frame(heap, thread, address);
   if (!frame) return g_strdup(thread ? "outside its frames" : "records of ended threads");
-  const char *function = site_outermost(frame->site)->function;
+  const char *function = frame_name(frame);
   const Module *module = frame->site->module;
   return function || !module ? g_strdup(function ? function : "??")
                              : name_by_offset(module, frame->pc - module->bias);

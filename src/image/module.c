@@ -64,10 +64,8 @@ const GElf_Phdr *module_load_at(const Module *module, uint64_t address) {
 bool module_is_runtime(const Module *module) {
   static const char *const prefixes[] = {
       "libc.so",   "libc-2.",   "libpthread",   "libm.so",    "ld-linux", "ld-musl", "libstdc++.so",
-      "libgcc_s.", "libc++.so", "libc++abi.so", "libunwind.", "[vdso]",   "ld-2."};
-  for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-    if (g_str_has_prefix(module->name, prefixes[i])) return true;
-  return false;
+      "libgcc_s.", "libc++.so", "libc++abi.so", "libunwind.", "[vdso]",   "ld-2.",   NULL};
+  return module && text_starts_with_any(module->name, prefixes);
 }
 
 Absence module_absence(const Module *module) {

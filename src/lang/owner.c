@@ -121,7 +121,7 @@ static bool is_in_rusts_crates(const char *name) {
 /* Linkers put the C library after the program's own code, and start with this function of it. */
 uint64_t find_linked_libc(const Process *process) {
   Symbol symbol;
-  return !core_auxv(process->core, AT_BASE) && process->executable &&
+  return process_is_static(process) && process->executable &&
                  module_find_symbol(process->executable, "__libc_start_main", &symbol)
              ? symbol.address
              : 0;
@@ -179,7 +179,7 @@ CodeOwner frame_owner(const Classifier *classifier, LogicalFrame frame) {
  * built with lines is known by the functions that start a program or a thread. */
 static bool is_linked_in_library(Position position, uint32_t end) {
   const Module *module = position.frame->site->module;
-  if (position.source->file || core_auxv(position.stack->process->core, AT_BASE)) return false;
+  if (position.source->file || !process_is_static(position.stack->process)) return false;
   for (uint32_t number = position_number(position) + 1; number < end; number++) {
     Position outer = position_at(position.stack, number);
     if (matches_any(outer.source->function, start_functions)) break;

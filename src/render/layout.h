@@ -1,6 +1,7 @@
 /* The parts of the layout, in the order of the report. */
 #pragma once
 
+#include "coreinspect/base/text.h"
 #include "coreinspect/render/tree.h"
 #include "page.h"
 
@@ -28,7 +29,6 @@ const char *runtime_of(const json_t *frame);
 bool render_frames_like(Page *page, const json_t *thread, const json_t *other);
 /* `blame` may be NULL. */
 void render_frames(Page *page, const json_t *thread, const json_t *blame);
-void render_registers(Page *page, const json_t *owner);
 void render_source(Page *page, size_t indent, const json_t *source);
 void render_rows(Page *page, const json_t *section);
 void render_summary_sections(Page *page, const json_t *report);
@@ -68,5 +68,3 @@ GString *heading_text(const GPtrArray *group, const char *remark, size_t room);
 void append_tag(GString *text, const json_t *section);
 /* With those that each stands for. */
 long long count_threads(const GPtrArray *group);
-
-static inline const char *plural(long long count) { return count == 1 ? "" : "s"; }

@@ -40,11 +40,9 @@ static const char *closing_of(const char *open) {
 }
 
 static bool is_closure(const char *at) {
-  static const char *const starts[] = {"{lambda", "<lambda",  "(lambda",  "'lambda",
-                                       "$_",      "{closure", "{{closure"};
-  for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-    if (g_str_has_prefix(at, starts[i])) return true;
-  return false;
+  static const char *const starts[] = {"{lambda", "<lambda",  "(lambda",   "'lambda",
+                                       "$_",      "{closure", "{{closure", NULL};
+  return text_starts_with_any(at, starts);
 }
 
 static bool is_followed_by_closure(const char *at) {
@@ -64,11 +62,10 @@ static bool is_class_of(const char *callee, const Argument *argument) {
 }
 
 static Telling judge(const Argument *argument, const char *callee) {
-  static const char *const common[] = {"std::", "__gnu_cxx::", "core::", "alloc::"};
+  static const char *const common[] = {"std::", "__gnu_cxx::", "core::", "alloc::", NULL};
   const char *path = argument->path;
   if (g_ascii_isdigit(*path)) return TELLS_NOTHING;
-  for (size_t i = 0; i < G_N_ELEMENTS(common); i++)
-    if (g_str_has_prefix(path, common[i])) return TELLS_LITTLE;
+  if (text_starts_with_any(path, common)) return TELLS_LITTLE;
   if (is_followed_by_closure(argument->end)) return TELLS_LAMBDA;
   /* Rust writes a reference as C++ does an address, but gives its types capitals. */
   bool is_addressed = path[-1] == '&' || (path[-1] == '(' && path[-2] == '&');

@@ -30,7 +30,7 @@ static void render_group_heading(Page *page, const json_t *report, const GPtrArr
   page_heading(page, text->str, is_open ? BLOCK_OPEN : BLOCK_COLLAPSED);
 }
 
-void render_registers(Page *page, const json_t *thread) {
+static void render_registers(Page *page, const json_t *thread) {
   enum { CELL_WIDTH = 24 };
   const char *name = NULL;
   json_t *value = NULL;

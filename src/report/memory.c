@@ -40,8 +40,7 @@ static Absence add_string(Reporter *reporter, json_t *table, const char *label,
     text_append_escaped(g_string_append_c(cell, '"'), text->str, text->len, '"');
     g_string_append(cell, absence ? "\"... " : "\"");
   }
-  g_autofree char *reason = absence ? absence_text(absence_code(absence)) : NULL;
-  TABLE_ADD(reporter, table, label, reason ? g_string_append(cell, reason)->str : cell->str);
+  TABLE_ADD(reporter, table, label, absence_append(cell, absence)->str);
   cursor->address += text->len + !absence;
   --*count;
   return absence;

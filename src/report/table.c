@@ -41,7 +41,6 @@ char *address_label(Reporter *reporter, uint64_t address) {
 
 Absence append_value(Reporter *reporter, Value value, const FormatOptions *options, GString *out) {
   Absence absence = value_format(reporter->inspector, value, options, out).absence;
-  g_autofree char *reason = absence ? absence_text(absence_code(absence)) : NULL;
-  if (reason) g_string_append(out, reason);
+  absence_append(out, absence);
   return absence;
 }

@@ -114,13 +114,17 @@ static json_t *parse_dictionary(CallParser *parser) {
   return dictionary;
 }
 
+char *literal_text(const json_t *literal) {
+  if (json_is_boolean(literal)) return g_strdup(json_is_true(literal) ? "True" : "False");
+  return json_is_integer(literal)
+             ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(literal))
+             : g_strdup(json_string_value(literal));
+}
+
 /* A label is named by a string or a number. */
 static json_t *parse_reference(CallParser *parser, bool is_address) {
   json_t *arguments = parse_list(parser, ')');
-  const json_t *name = json_array_get(arguments, 0);
-  g_autofree char *label = json_is_integer(name)
-                               ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(name))
-                               : g_strdup(json_string_value(name));
+  g_autofree char *label = literal_text(json_array_get(arguments, 0));
   json_decref(arguments);
   parser->uses_address |= is_address;
   if (is_address) return json_null();

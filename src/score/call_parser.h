@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
+#include <string.h>
 
 typedef struct {
   const char *at;       /* NUL-terminated; after a mistake, where that is */
@@ -17,8 +18,9 @@ typedef struct {
  * arrays, and a number with a fraction becomes its text. */
 bool call_parse(CallParser *parser, json_t *positional, json_t *named);
 
+/* A string, number or boolean as Python prints it, or NULL. The caller frees it. */
+char *literal_text(const json_t *literal);
+
 static inline size_t identifier_length(const char *text) {
-  size_t length = 0;
-  while (g_ascii_isalnum(text[length]) || text[length] == '_') length++;
-  return length;
+  return strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
 }

@@ -93,19 +93,14 @@ static FrameScore score_frame(Inspector *inspector, Position position) {
   return frame;
 }
 
-static bool is_in_runtime(const Frame *frame) {
-  return frame->site->module && module_is_runtime(frame->site->module);
-}
-
 /* How many frames there are up to `main`, or up to the function that a thread was started with. */
 static guint count_without_start_up(const Stack *stack) {
   for (guint count = stack->frames->len; count > 0; count--) {
-    const Site *site = stack_frame(stack, count - 1)->site;
-    if (g_strcmp0(site_outermost(site)->function, "main") == 0) return count;
+    if (g_strcmp0(frame_name(stack_frame(stack, count - 1)), "main") == 0) return count;
   }
   if (stack->end != END_OUTERMOST) return stack->frames->len;
   guint count = stack->frames->len - 1;
-  while (count > 0 && is_in_runtime(stack_frame(stack, count - 1))) count--;
+  while (count > 0 && frame_is_of_libc(stack_frame(stack, count - 1))) count--;
   return count ? count : stack->frames->len;
 }
 

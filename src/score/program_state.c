@@ -1,15 +1,10 @@
 #include "program_state.h"
 
+#include "call_parser.h"
+
 #include <string.h>
 
 #include "coreinspect/base/error.h"
-
-char *literal_text(const json_t *literal) {
-  if (json_is_boolean(literal)) return g_strdup(json_is_true(literal) ? "True" : "False");
-  return json_is_integer(literal)
-             ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(literal))
-             : g_strdup(json_string_value(literal));
-}
 
 /* A key that is misspelled would otherwise match anything. `known` is separated by ", ". */
 static bool check_keys(json_t *dictionary, const char *what, const char *known, GError **error) {

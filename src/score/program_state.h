@@ -6,6 +6,3 @@
 
 /* Checks it, and gives its frames in the form that Annotation describes. */
 json_t *program_state_read(json_t *state, GError **error);
-
-/* A string, number or boolean as Python prints it, or NULL. The caller frees it. */
-char *literal_text(const json_t *literal);

@@ -11,8 +11,7 @@ enum { MAX_NESTING = 256 };
 static Absence format_value(Formatter *formatter, Value value, unsigned depth);
 
 static void append_absence(Formatter *formatter, Absence absence) {
-  g_autofree char *text = absence_text(absence_code(absence));
-  g_string_append(formatter->out, text);
+  absence_append(formatter->out, absence);
   formatter->is_incomplete = true;
 }
 

@@ -1,6 +1,7 @@
 /* Why something could not be read. Every layer passes the reason on in place of a guess. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 
 typedef enum {
@@ -35,3 +36,6 @@ const char *absence_code(Absence absence);
 
 /* A code as people read it: "<optimized out>". The caller frees it. */
 char *absence_text(const char *code);
+
+/* Appends that text, unless there is no absence. Returns `out`. */
+GString *absence_append(GString *out, Absence absence);

@@ -65,6 +65,11 @@ static inline Bytes bytes_of_mapping(GMappedFile *file) {
   return bytes_of(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
 }
 
+/* Up to any NUL among them; the caller frees it. */
+static inline char *bytes_to_string(Bytes bytes) {
+  return g_strndup(bytes.data ? (const char *)bytes.data : "", bytes.size);
+}
+
 /* Lower-case hexadecimal; the caller frees it. */
 char *bytes_to_hex(Bytes bytes);
 
@@ -129,6 +134,11 @@ static inline uint64_t cursor_word(Cursor *cursor) {
 static inline uint64_t bytes_uint(Bytes bytes, uint64_t offset, size_t size) {
   Cursor cursor = cursor_at(bytes, offset);
   return cursor_uint(&cursor, size);
+}
+
+/* A size of 0 keeps them all. */
+static inline uint64_t low_bytes(uint64_t value, uint64_t size) {
+  return size && size < sizeof value ? value & (((uint64_t)1 << 8 * size) - 1) : value;
 }
 
 static inline int64_t sign_extend(uint64_t value, uint64_t bits) {

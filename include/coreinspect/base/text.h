@@ -39,6 +39,12 @@ char *text_count(uint64_t count);
  * differ much in length are given as far apart without being compared. */
 size_t text_edit_distance(const char *a, const char *b);
 
+/* `words` ends with NULL. Both are false for a NULL text. */
+bool text_starts_with_any(const char *text, const char *const *words);
+bool text_contains_any(const char *text, const char *const *words);
+
+static inline const char *plural(long long count) { return count == 1 ? "" : "s"; }
+
 /* For sorting an array of strings. */
 int text_compare_elements(const void *a, const void *b);
 

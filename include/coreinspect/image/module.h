@@ -85,7 +85,7 @@ Range module_unwind_range(const Module *module, uint64_t address);
  * the array. */
 GArray *module_unwind_ranges(const Module *module);
 
-/* True for the C and C++ runtime libraries, the dynamic linker and the vdso. */
+/* True for the C and C++ runtime libraries, the dynamic linker and the vdso; false for NULL. */
 bool module_is_runtime(const Module *module);
 
 /* Why nothing can be read from the module's file. */

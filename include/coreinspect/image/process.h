@@ -56,6 +56,11 @@ bool process_read_descriptor(const Process *process, const char *name, unsigned 
 
 bool process_uses_musl(const Process *process);
 
+/* True if the kernel loaded no dynamic linker for it. */
+static inline bool process_is_static(const Process *process) {
+  return !core_auxv(process->core, AT_BASE);
+}
+
 /* The program's name, for headings. */
 const char *process_name(const Process *process);
 /* The name of the link by which it was started, if that is not like its own; else NULL. The caller

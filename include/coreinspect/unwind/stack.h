@@ -67,6 +67,16 @@ static inline Frame *stack_frame(const Stack *stack, guint index) {
   return &g_array_index(stack->frames, Frame, index);
 }
 
+/* Of the function itself, not of one that is inlined into it; NULL if it has none. */
+static inline const char *frame_name(const Frame *frame) {
+  return site_outermost(frame->site)->function;
+}
+
+/* Or of another module that module_is_runtime accepts. */
+static inline bool frame_is_of_libc(const Frame *frame) {
+  return module_is_runtime(frame->site->module);
+}
+
 /* True if the pc is that of the next instruction to run, and not a return address. */
 static inline bool frame_was_interrupted(const Frame *frame) {
   return frame->found_by == FOUND_BY_CONTEXT || frame->found_by == FOUND_BY_SIGNAL ||
@@ -75,6 +85,11 @@ static inline bool frame_was_interrupted(const Frame *frame) {
 
 /* The outermost frame that was not found by scanning. */
 Frame *stack_last_sure_frame(const Stack *stack);
+
+/* That frame or, if it is nearer, the one that is `reach` frames out from `first`. */
+static inline const Frame *stack_last_within(const Stack *stack, const Frame *first, guint reach) {
+  return MIN(stack_last_sure_frame(stack), first + reach);
+}
 
 /* The number of frames, counting inlined calls. */
 uint32_t stack_depth(const Stack *stack);

@@ -56,6 +56,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inspector, inspector_destroy)
 DebugInfo *inspector_debug_info(const Inspector *inspector);
 const Process *inspector_process(const Inspector *inspector);
 
+static inline Type *builtin_type(const Inspector *inspector, const char *name) {
+  return type_builtin(inspector_debug_info(inspector), name);
+}
+
 /* As debug_info_find_global and debug_info_find_type, but each question is answered once. */
 bool inspector_find_global(Inspector *inspector, const char *name, const NameContext *context,
                            Global *global);

@@ -12,7 +12,7 @@ static const char *name_of(const Frame *frame) {
 }
 
 static const Frame *last_examined(const Stack *stack) {
-  return MIN(stack_last_sure_frame(stack), stack_frame(stack, 0) + FRAMES_EXAMINED);
+  return stack_last_within(stack, stack_frame(stack, 0), FRAMES_EXAMINED);
 }
 
 static const Frame *find_frame(const Stack *stack, const char *name) {

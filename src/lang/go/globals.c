@@ -85,7 +85,7 @@ GPtrArray *go_wait_reasons(const GoTable *table) {
     uint64_t length = go_word(table, at + GO_WORD);
     Bytes text = go_file_bytes(table, go_word(table, at), length);
     if (length > LONGEST || (reasons->len && !text.size)) break;
-    g_ptr_array_add(reasons, g_strndup((const char *)text.data, text.size));
+    g_ptr_array_add(reasons, bytes_to_string(text));
   }
   return reasons;
 }

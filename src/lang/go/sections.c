@@ -14,7 +14,7 @@ static ReportSection *add_section(const Go *go, GPtrArray *sections, const char 
 
 static char *count_goroutines(uint64_t count) {
   g_autofree char *number = text_count(count);
-  return g_strdup_printf("%s goroutine%s", number, count == 1 ? "" : "s");
+  return g_strdup_printf("%s goroutine%s", number, plural(count));
 }
 
 char *go_group_state(const GoGroup *group) {

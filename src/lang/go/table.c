@@ -38,18 +38,13 @@ Bytes go_file_bytes(const GoTable *table, uint64_t address, uint64_t size) {
   return bytes.size == size ? bytes : (Bytes){0};
 }
 
-static char *take_string(Cursor *cursor) {
-  Bytes text = cursor_take(cursor, cursor_uleb(cursor));
-  return g_strndup(text.data ? (const char *)text.data : "", text.size);
-}
-
 static bool read_build_info(GoTable *table, Bytes info, GError **error) {
   enum { FLAGS = 15, HAS_STRINGS = 2, STRINGS = 32 };
   if (!(bytes_uint(info, FLAGS, 1) & HAS_STRINGS))
     return fail(error, "its Go is older than 1.%d", OLDEST_MINOR);
   Cursor cursor = cursor_at(info, STRINGS);
-  table->version = take_string(&cursor);
-  g_autofree char *modules = take_string(&cursor);
+  table->version = bytes_to_string(cursor_take(&cursor, cursor_uleb(&cursor)));
+  g_autofree char *modules = bytes_to_string(cursor_take(&cursor, cursor_uleb(&cursor)));
   const char *main = strstr(modules, "\nmod\t");
   if (main) table->main_module = g_strndup(main + 5, strcspn(main + 5, "\t\n"));
   table->version[strcspn(table->version, " ")] = '\0';

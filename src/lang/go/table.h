@@ -11,7 +11,7 @@ typedef struct {
   uint64_t g_size, g_low, g_high, g_panic, g_m, g_sp, g_pc, g_self, g_link, g_call_sp, g_call_pc;
   uint64_t g_status, g_id, g_reason, g_signal, g_code, g_address, g_creator, g_start, g_waiting;
   uint64_t m_system, m_signal, m_current, m_tid, m_next, m_vdso_sp, m_vdso_pc;
-  uint64_t panic_value, panic_next, panic_recovered, panic_exit;
+  uint64_t panic_value, panic_next, panic_recovered;
   uint64_t waiter_channel;
 } GoLayout;
 

@@ -33,8 +33,7 @@ char *go_string(const GoTable *table, uint64_t address) {
 static char *name_at(const GoTable *table, uint64_t address) {
   Cursor cursor = cursor_over(go_file_bytes(table, address + 1, 2));
   uint64_t length = cursor_uleb(&cursor);
-  Bytes text = go_file_bytes(table, address + 3 - cursor.left, length);
-  return g_strndup(text.data ? (const char *)text.data : "", text.size);
+  return bytes_to_string(go_file_bytes(table, address + 3 - cursor.left, length));
 }
 
 /* What needs no relocation comes from the file, so that a shrunk core need not keep it. */
@@ -96,37 +95,21 @@ bool go_read_layout(GoTable *table) {
     uint64_t *offset;
     uint64_t size; /* 0 for any */
   } fields[] = {
-      {"stack.lo", &layout->g_low, 8},
-      {"stack.hi", &layout->g_high, 8},
-      {"_panic", &layout->g_panic, 8},
-      {"m", &layout->g_m, 8},
-      {"sched.sp", &layout->g_sp, 8},
-      {"sched.pc", &layout->g_pc, 8},
-      {"sched.g", &layout->g_self, 8},
-      {"sched.lr", &layout->g_link, 8},
-      {"syscallsp", &layout->g_call_sp, 8},
-      {"syscallpc", &layout->g_call_pc, 8},
-      {"atomicstatus", &layout->g_status, 4},
-      {"goid", &layout->g_id, 8},
-      {"waitreason", &layout->g_reason, 1},
-      {"sig", &layout->g_signal, 4},
-      {"sigcode0", &layout->g_code, 8},
-      {"sigcode1", &layout->g_address, 8},
-      {"gopc", &layout->g_creator, 8},
-      {"startpc", &layout->g_start, 8},
-      {"waiting", &layout->g_waiting, 8},
-      {"waiting.c", &layout->waiter_channel, 0},
-      {"m.g0", &layout->m_system, 8},
-      {"m.gsignal", &layout->m_signal, 8},
-      {"m.curg", &layout->m_current, 8},
-      {"m.procid", &layout->m_tid, 8},
-      {"m.alllink", &layout->m_next, 8},
-      {"m.vdsoSP", &layout->m_vdso_sp, 8},
-      {"m.vdsoPC", &layout->m_vdso_pc, 8},
-      {"_panic.arg", &layout->panic_value, 16},
-      {"_panic.link", &layout->panic_next, 8},
-      {"_panic.recovered", &layout->panic_recovered, 1},
-      {"_panic.goexit", &layout->panic_exit, 1},
+      {"stack.lo", &layout->g_low, 8},         {"stack.hi", &layout->g_high, 8},
+      {"_panic", &layout->g_panic, 8},         {"m", &layout->g_m, 8},
+      {"sched.sp", &layout->g_sp, 8},          {"sched.pc", &layout->g_pc, 8},
+      {"sched.g", &layout->g_self, 8},         {"sched.lr", &layout->g_link, 8},
+      {"syscallsp", &layout->g_call_sp, 8},    {"syscallpc", &layout->g_call_pc, 8},
+      {"atomicstatus", &layout->g_status, 4},  {"goid", &layout->g_id, 8},
+      {"waitreason", &layout->g_reason, 1},    {"sig", &layout->g_signal, 4},
+      {"sigcode0", &layout->g_code, 8},        {"sigcode1", &layout->g_address, 8},
+      {"gopc", &layout->g_creator, 8},         {"startpc", &layout->g_start, 8},
+      {"waiting", &layout->g_waiting, 8},      {"waiting.c", &layout->waiter_channel, 0},
+      {"m.g0", &layout->m_system, 8},          {"m.gsignal", &layout->m_signal, 8},
+      {"m.curg", &layout->m_current, 8},       {"m.procid", &layout->m_tid, 8},
+      {"m.alllink", &layout->m_next, 8},       {"m.vdsoSP", &layout->m_vdso_sp, 8},
+      {"m.vdsoPC", &layout->m_vdso_pc, 8},     {"_panic.arg", &layout->panic_value, 16},
+      {"_panic.link", &layout->panic_next, 8}, {"_panic.recovered", &layout->panic_recovered, 1},
   };
   uint64_t g = find_type(table, "*runtime.g");
   for (size_t i = 0; g && i < G_N_ELEMENTS(fields); i++) {

@@ -40,5 +40,5 @@ char *glibc_abort_message(Inspector *inspector) {
   Symbol symbol;
   if (process_find_runtime_symbol(process, "__abort_msg", &symbol))
     return read_message(process, process_word_or_zero(process, symbol.address));
-  return core_auxv(process->core, AT_BASE) ? NULL : scan_for_message(process);
+  return process_is_static(process) ? scan_for_message(process) : NULL;
 }

@@ -77,12 +77,8 @@ static char *text_of(Inspector *inspector, Value value) {
   return !absence || absence == ABSENT_OVER_BUDGET ? g_strdup(text->str) : NULL;
 }
 
-static Type *builtin(Inspector *inspector, const char *name) {
-  return type_builtin(inspector_debug_info(inspector), name);
-}
-
 static char *text_pointed_to_at(Inspector *inspector, uint64_t address) {
-  return text_of(inspector, value_at(type_pointer_to(builtin(inspector, "char")), address));
+  return text_of(inspector, value_at(type_pointer_to(builtin_type(inspector, "char")), address));
 }
 
 /* A member that what() does not return may be anything, such as the password that was refused. */
@@ -98,8 +94,8 @@ static char *read_what(Inspector *inspector, const Thread *thread, const Thrown 
       !emulate_call(process->arch, process_memory(process), thread->cpu.thread_pointer, what,
                     object, &text))
     return NULL;
-  return text_of(inspector,
-                 value_from_integer(inspector, type_pointer_to(builtin(inspector, "char")), text));
+  return text_of(inspector, value_from_integer(
+                                inspector, type_pointer_to(builtin_type(inspector, "char")), text));
 }
 
 /* Its text is built when what() is first called, which may be never. The status follows the vtable.
@@ -128,7 +124,7 @@ bool cxx_current_exception(Inspector *inspector, const Thread *thread, CxxExcept
                     &exception->terminate_handler);
   exception->terminate_handler = core_code_address(process->core, exception->terminate_handler);
   exception->found_no_handler = !catch_block;
-  Type *number = builtin(inspector, exception->type);
+  Type *number = builtin_type(inspector, exception->type);
   uint64_t value = 0;
   if (number && !value_integer(inspector, value_at(number, thrown.object), &value))
     exception->what =

@@ -135,7 +135,7 @@ static void read_unnamed(const Threads *threads, const Stack *stack, Wait *wait,
   enum { ONCE_STATE = 3, ONCE_RUNNING = 1 };
   const Frame *frame = stack_frame(stack, wait->frame);
   bool is_inner = wait->kind == WAIT_FUTEX && !wait->is_shared && !threads->is_musl &&
-                  frame_is_of_libc(frame) && !site_outermost(frame->site)->function;
+                  frame_is_of_libc(frame) && !frame_name(frame);
   if (looks_like_mutex(threads, wait->object, expected)) {
     wait->kind = WAIT_MUTEX;
   } else if (is_inner && (expected & ONCE_STATE) == ONCE_RUNNING) {

@@ -1,22 +1,21 @@
 #include "coreinspect/lang/native/wait_callers.h"
+#include "coreinspect/base/text.h"
 
 enum { NEAREST_FRAMES = 6 };
 
-bool frame_is_named(const Frame *frame, const char *fragment) {
-  for (unsigned i = 0; i < frame->site->frame_count; i++) {
-    const char *function = frame->site->frames[i].function;
-    if (function && strstr(function, fragment)) return true;
-  }
+bool frame_is_named_any(const Frame *frame, const char *const *fragments) {
+  for (unsigned i = 0; i < frame->site->frame_count; i++)
+    if (text_contains_any(frame->site->frames[i].function, fragments)) return true;
   return false;
 }
 
-bool frame_is_of_libc(const Frame *frame) {
-  return frame->site->module && module_is_runtime(frame->site->module);
+bool frame_is_named(const Frame *frame, const char *fragment) {
+  return frame_is_named_any(frame, (const char *[]){fragment, NULL});
 }
 
 bool frame_is_of_malloc(const Frame *frame) {
   static const char *const names[] = {"malloc", "calloc", "realloc", "free", "cfree", "memalign"};
-  const char *function = site_outermost(frame->site)->function;
+  const char *function = frame_name(frame);
   for (size_t i = 0; function && i < G_N_ELEMENTS(names); i++)
     if (strcmp(function, names[i]) == 0 || (*function == '_' && strstr(function, names[i])))
       return true;
@@ -24,19 +23,25 @@ bool frame_is_of_malloc(const Frame *frame) {
 }
 
 bool frame_is_of_openmp(const Frame *frame) {
-  static const char *const prefixes[] = {"libgomp", "libomp", "libiomp", "GOMP_", "gomp_", "__kmp"};
-  const char *names[] = {frame->site->module ? frame->site->module->name : NULL,
-                         site_outermost(frame->site)->function};
-  for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-    for (size_t j = 0; j < G_N_ELEMENTS(names); j++)
-      if (names[j] && g_str_has_prefix(names[j], prefixes[i])) return true;
-  return false;
+  static const char *const prefixes[] = {"libgomp", "libomp", "libiomp", "GOMP_",
+                                         "gomp_",   "__kmp",  NULL};
+  const Module *module = frame->site->module;
+  return (module && text_starts_with_any(module->name, prefixes)) ||
+         text_starts_with_any(frame_name(frame), prefixes);
 }
 
 uint64_t frame_function(const Frame *frame) {
   const Site *site = frame->site;
   if (site->function_entry || !site->module) return site->function_entry;
   return module_unwind_range(site->module, site->address).start;
+}
+
+bool frame_has_in_register(const Stack *stack, const Frame *frame, uint64_t value) {
+  Registers registers;
+  frame_registers(stack, frame, &registers);
+  for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
+    if (registers_has(&registers, i) && registers.value[i] == value) return true;
+  return false;
 }
 
 void frame_visit_words(const Stack *stack, const Frame *frame,
@@ -131,7 +136,7 @@ void wait_classify(const Stack *stack, Wait *wait) {
 bool wait_may_be_timed(const Stack *stack, const Frame *frame) {
   const Frame *last = stack_last_sure_frame(stack);
   while (frame < last && frame_is_of_libc(frame + 1)) frame++;
-  const char *function = site_outermost(frame->site)->function;
+  const char *function = frame_name(frame);
   return !function || !frame_is_of_libc(frame) || strstr(function, "timed") ||
          strstr(function, "clock");
 }

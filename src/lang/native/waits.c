@@ -31,7 +31,7 @@ static int64_t number_of_call(const Arch *arch, const char *name) {
 
 /* The system call of libc's write or send, by any of that function's names; else NULL. */
 static const char *sending_call_of(const Frame *frame) {
-  const char *name = frame_is_of_libc(frame) ? site_outermost(frame->site)->function : NULL;
+  const char *name = frame_is_of_libc(frame) ? frame_name(frame) : NULL;
   if (!name) return NULL;
   if (strstr(name, "_libc_")) name = strstr(name, "_libc_") + strlen("_libc_");
   name += strspn(name, "_");

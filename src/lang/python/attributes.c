@@ -120,8 +120,7 @@ static Value member_value(Reader *reader, uint64_t object, uint64_t member) {
   }
   if (reader->absence || type >= G_N_ELEMENTS(numbers) || !numbers[type])
     return value_absent(NULL, reader->absence ? reader->absence : ABSENT_UNSUPPORTED);
-  return value_at(type_builtin(inspector_debug_info(reader->python->inspector), numbers[type]),
-                  place);
+  return value_at(builtin_type(reader->python->inspector, numbers[type]), place);
 }
 
 /* Gives the object that the class or a base has by that name. From 3.12 on the built-in types keep

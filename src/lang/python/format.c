@@ -5,8 +5,7 @@
 static void format_object(Formatter *formatter, uint64_t object);
 
 static void append_absence(Formatter *formatter, Absence absence) {
-  g_autofree char *text = absence_text(absence_code(absence));
-  g_string_append(formatter->out, text);
+  absence_append(formatter->out, absence);
   formatter->is_cut = true;
 }
 

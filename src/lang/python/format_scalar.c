@@ -13,7 +13,7 @@ static bool hides_number(const Formatter *formatter, uint64_t bits) {
 }
 
 static void append_count(GString *out, uint64_t count, const char *unit) {
-  g_string_append_printf(out, "%" G_GUINT64_FORMAT " %s%s", count, unit, count == 1 ? "" : "s");
+  g_string_append_printf(out, "%" G_GUINT64_FORMAT " %s%s", count, unit, plural(count));
 }
 
 /* An int of over 64 bits is not shown, since it is more often a key than a quantity. */

@@ -60,7 +60,7 @@ static Value number(Value object) {
                      : kind == CLASS_BOOL ? "bool"
                      : is_long            ? "long"
                                           : "unsigned long";
-  return value_from_integer(inspector, type_builtin(inspector_debug_info(inspector), type),
+  return value_from_integer(inspector, builtin_type(inspector, type),
                             integer.is_negative ? -integer.size : integer.size);
 }
 

@@ -1,13 +1,7 @@
 /* Which native frames only pass a call on, and say nothing beside the Python frames. */
+#include "coreinspect/base/text.h"
+#include "coreinspect/lang/native/wait_callers.h"
 #include "private.h"
-
-static const char *function_of(const Frame *frame) { return site_outermost(frame->site)->function; }
-
-static bool starts_with_any(const char *name, const char *const *starts) {
-  for (; name && *starts; starts++)
-    if (g_str_has_prefix(name, *starts)) return true;
-  return false;
-}
 
 static bool is_plumbing(const char *function) {
   static const char *const starts[] = {"PyEval_Eval",
@@ -26,7 +20,7 @@ static bool is_plumbing(const char *function) {
                                        "trace_call_function",
                                        "method_vectorcall",
                                        NULL};
-  return starts_with_any(function, starts) || strstr(function, "Vectorcall");
+  return text_starts_with_any(function, starts) || strstr(function, "Vectorcall");
 }
 
 bool python_is_whole_module(const Module *module) {
@@ -37,7 +31,7 @@ bool python_is_whole_module(const Module *module) {
 static bool is_interpreters(const Python *python, const Frame *frame) {
   if (frame->site->module != python->runtime.module || frame->found_by == FOUND_BY_SCAN)
     return false;
-  const char *function = function_of(frame);
+  const char *function = frame_name(frame);
   return python_is_whole_module(python->runtime.module) ||
          (function &&
           (g_str_has_prefix(function + (*function == '_'), "Py") || is_plumbing(function)));
@@ -49,7 +43,7 @@ static bool is_in_module(const Frame *frame, const char *start) {
 
 static bool is_of_ffi(const Frame *frame) {
   return is_in_module(frame, "libffi") ||
-         starts_with_any(function_of(frame), (const char *[]){"ffi_call", "ffi_closure", NULL});
+         text_starts_with_any(frame_name(frame), (const char *[]){"ffi_call", "ffi_closure", NULL});
 }
 
 static bool is_of_ffis_user(const Frame *frame) {
@@ -65,7 +59,7 @@ static bool is_of_binding(const Frame *frame) {
                                        "pybind11::detail::unpacking_collector<",
                                        NULL};
   for (unsigned i = 0; i < frame->site->frame_count; i++)
-    if (!starts_with_any(frame->site->frames[i].function, starts)) return false;
+    if (!text_starts_with_any(frame->site->frames[i].function, starts)) return false;
   return true;
 }
 
@@ -104,11 +98,8 @@ static void mark_glue(const Python *python, const Stack *stack, uint8_t *roles) 
 
 /* Native code that runs because an object is freed was not called by the Python line. */
 static bool frees_objects(const Frame *frame) {
-  static const char *const words[] = {"ealloc", "gc_", "_collect", "inaliz"};
-  for (unsigned i = 0; i < frame->site->frame_count; i++)
-    for (size_t j = 0; frame->site->frames[i].function && j < G_N_ELEMENTS(words); j++)
-      if (strstr(frame->site->frames[i].function, words[j])) return true;
-  return false;
+  static const char *const words[] = {"ealloc", "gc_", "_collect", "inaliz", NULL};
+  return frame_is_named_any(frame, words);
 }
 
 /* What the innermost Python frame has called is what the thread was doing. If that is in the
@@ -120,7 +111,7 @@ static guint first_replaced(const Stack *stack, const uint8_t *roles, guint loop
   bool is_all_plumbing = true;
   for (; at && roles[at - 1] & PASSES_ON; at--) {
     const Frame *frame = stack_frame(stack, at - 1);
-    const char *function = function_of(frame);
+    const char *function = frame_name(frame);
     if (frame_was_interrupted(frame) || frees_objects(frame)) return first;
     /* An extension has called back into the interpreter. */
     if (roles[at - 1] & ROLE_INTERPRETER && !(roles[at] & ROLE_INTERPRETER)) return at;
@@ -144,9 +135,9 @@ static void mark_gil_frames(const Stack *stack, uint8_t *roles) {
                                        NULL};
   for (guint i = 0; i < stack->frames->len; i++) {
     const Frame *frame = stack_frame(stack, i);
-    if (roles[i] & ROLE_INTERPRETER && starts_with_any(function_of(frame), takers))
+    if (roles[i] & ROLE_INTERPRETER && text_starts_with_any(frame_name(frame), takers))
       roles[i] |= ROLE_REPLACED;
-    else if (!is_of_c_library(frame) && function_of(frame))
+    else if (!is_of_c_library(frame) && frame_name(frame))
       break;
   }
 }

@@ -29,8 +29,7 @@ static bool spans_fit(const Python *python, const SourceText *text, const Python
 
 /* A function's first line must introduce it. Nothing marks the first line of a module. */
 static bool is_introduced(const SourceText *text, const PythonSite *site) {
-  Bytes first = source_text_line(text, site->first_line);
-  g_autofree char *line = g_strndup(first.data ? (const char *)first.data : "", first.size);
+  g_autofree char *line = bytes_to_string(source_text_line(text, site->first_line));
   const char *dot = strrchr(site->source.function, '.');
   const char *name = dot ? dot + 1 : site->source.function;
   if (strcmp(name, "<lambda>") == 0) return strstr(line, "lambda");

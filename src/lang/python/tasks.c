@@ -145,7 +145,7 @@ static void count_linked(Census *census, Reader *reader) {
 static int compare_groups(const void *first, const void *second) {
   const Group *a = *(const Group *const *)first;
   const Group *b = *(const Group *const *)second;
-  int order = a->count != b->count ? (a->count < b->count) - (a->count > b->count) : 0;
+  int order = (a->count < b->count) - (a->count > b->count);
   for (guint i = 0; !order && i < MIN(a->depth, b->depth); i++) {
     const SourceFrame *left = &a->sites[i]->source;
     const SourceFrame *right = &b->sites[i]->source;
@@ -159,7 +159,7 @@ static void add_group(ReportSection *section, const Group *group) {
   Row *row = report_section_add_row(section);
   g_autofree char *count = text_count(group->count);
   GString *text = g_string_new(NULL);
-  g_string_printf(text, "%s task%s in ", count, group->count == 1 ? "" : "s");
+  g_string_printf(text, "%s task%s in ", count, plural(group->count));
   for (guint i = 0; i < group->depth; i++) {
     g_autofree char *place = source_frame_text(&group->sites[i]->source);
     g_string_append_printf(text, "%s%s", i ? " > " : "", place);

@@ -5,8 +5,6 @@ static PythonFrame *frame_at(const PythonThread *thread, guint index) {
   return &g_array_index(thread->frames, PythonFrame, index);
 }
 
-static const char *function_of(const Frame *frame) { return site_outermost(frame->site)->function; }
-
 /* A frame that was found by scanning may be stale. */
 static bool is_real_call_in(const Frame *frame, const Module *module) {
   return frame->site->module == module && frame->found_by != FOUND_BY_TAIL_CALL &&
@@ -36,7 +34,7 @@ static GArray *find_loops(const Python *python, const Stack *stack, uint64_t nam
   GArray *loops = g_array_new(FALSE, FALSE, sizeof(guint));
   for (guint i = 0; i < stack->frames->len; i++) {
     const Frame *frame = stack_frame(stack, i);
-    const char *function = function_of(frame);
+    const char *function = frame_name(frame);
     if (is_real_call_in(frame, python->runtime.module) &&
         (function ? g_str_has_prefix(function, "_PyEval_EvalFrameDefault")
                   : nameless_size && frame->cfa - frame->sp == nameless_size))

@@ -14,13 +14,18 @@ bool wait_is_for_async(const Stack *stack, const Wait *wait);
 /* False if the function that the program called, to wait in this frame, takes no time limit. */
 bool wait_may_be_timed(const Stack *stack, const Frame *frame);
 
-bool frame_is_of_libc(const Frame *frame);
 bool frame_is_of_malloc(const Frame *frame);
 bool frame_is_of_openmp(const Frame *frame);
+
+/* True if a part of its name, or of an inlined function's, is the fragment. A list ends with NULL.
+ */
 bool frame_is_named(const Frame *frame, const char *fragment);
+bool frame_is_named_any(const Frame *frame, const char *const *fragments);
 
 /* Where the frame's function starts, or 0. */
 uint64_t frame_function(const Frame *frame);
+
+bool frame_has_in_register(const Stack *stack, const Frame *frame, uint64_t value);
 
 /* Visits the registers that the frame may keep a value in, and then the words of its stack. */
 void frame_visit_words(const Stack *stack, const Frame *frame,
