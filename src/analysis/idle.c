@@ -1,7 +1,7 @@
 #include "idle.h"
 
 #include "coreinspect/base/text.h"
-#include "coreinspect/lang/native/wait_callers.h"
+#include "coreinspect/lang/native/frame_traits.h"
 
 /* So deep a stack is worth a look. */
 enum { DEEPEST_IDLE = 10000 };

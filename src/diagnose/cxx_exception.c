@@ -1,7 +1,7 @@
 #include "coreinspect/code/routine.h"
 #include "coreinspect/debuginfo/spelling.h"
+#include "coreinspect/lang/native/frame_traits.h"
 #include "coreinspect/lang/native/last_words.h"
-#include "coreinspect/lang/native/wait_callers.h"
 #include "rules.h"
 
 /* Needs no symbols: one of the innermost frames is in a call that the function's code leads to. */

@@ -1,7 +1,7 @@
 /* What the rules for waiting threads share. */
 #pragma once
 
-#include "coreinspect/lang/native/wait_callers.h"
+#include "coreinspect/lang/native/frame_traits.h"
 #include "rules.h"
 
 typedef enum {

@@ -1,5 +1,5 @@
 #include "leftovers.h"
-#include "coreinspect/lang/native/wait_callers.h"
+#include "coreinspect/lang/native/frame_traits.h"
 
 enum { DEAD_STACK = 32 << 10, LIVE_STACK = 256 << 10, BLOCK_SIZE = 2048, MOST_BLOCKS = 600 };
 

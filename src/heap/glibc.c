@@ -2,8 +2,8 @@
 #include "glibc.h"
 
 #include "coreinspect/image/symbols.h"
+#include "coreinspect/lang/native/frame_traits.h"
 #include "coreinspect/lang/native/last_words.h"
-#include "coreinspect/lang/native/wait_callers.h"
 #include "state.h"
 
 Region *glibc_region_at(const Glibc *glibc, uint64_t address) {

@@ -1,7 +1,7 @@
 /* Finds jemalloc, and the blocks in its extents. */
 #include "jemalloc.h"
 
-#include "coreinspect/lang/native/wait_callers.h"
+#include "coreinspect/lang/native/frame_traits.h"
 
 enum { ALIGNMENT = 8, LARGEST_REGION = 64 << 20, CLASS_SHIFT = 48 };
 

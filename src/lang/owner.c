@@ -1,8 +1,6 @@
 #include "coreinspect/debuginfo/compilation.h"
 #include "coreinspect/lang/language.h"
 
-enum { NATIVE_FRAMES_EXAMINED = 512, RUNTIME_FRAMES_EXAMINED = 4096 };
-
 /* Linked statically or inlined, the runtimes are in the program's own module. */
 static const char runtime_functions[] =
     /* C++ */
@@ -68,6 +66,8 @@ bool function_ends_program(const char *function) {
                      "std::terminate,std::panicking::*panic_with_hook,__asan_report*,__asan::*"
                      "Report*,*__ubsan_handle_*,__msan_warning*,__tsan::Report*,");
 }
+
+bool function_starts_thread(const char *function) { return matches_any(function, start_functions); }
 
 bool file_is_toolchains(const char *path) { return matches_any(path, toolchain_sources); }
 
@@ -173,63 +173,4 @@ CodeOwner frame_owner(const Classifier *classifier, LogicalFrame frame) {
   return classifier->is_skipped(classifier->data, frame)
              ? CODE_REPORTER
              : frame.runtime->language->owner(frame.position.source);
-}
-
-/* In a static program, the C library's inner functions have any name, but no lines. A libc that was
- * built with lines is known by the functions that start a program or a thread. */
-static bool is_linked_in_library(Position position, uint32_t end) {
-  const Module *module = position.frame->site->module;
-  if (position.source->file || !process_is_static(position.stack->process)) return false;
-  for (uint32_t number = position_number(position) + 1; number < end; number++) {
-    Position outer = position_at(position.stack, number);
-    if (matches_any(outer.source->function, start_functions)) break;
-    if (outer.frame->site->module == module && outer.source->file) return true;
-  }
-  return false;
-}
-
-/* The first of the frames with the best owner, among those of runtimes or the native ones. */
-static uint32_t blame_among(const Classifier *classifier, FrameList list, uint32_t start,
-                            bool of_runtimes) {
-  uint32_t end = frame_list_length(list);
-  if (!of_runtimes) end = MIN(end, start + NATIVE_FRAMES_EXAMINED);
-  uint32_t best = of_runtimes ? UINT32_MAX : start;
-  CodeOwner best_owner = CODE_RUNTIME;
-  for (uint32_t i = start, seen = 0;
-       i < end && seen < RUNTIME_FRAMES_EXAMINED && best_owner != CODE_USER; i++) {
-    LogicalFrame frame = frame_list_at(list, i);
-    if (of_runtimes ? !frame.runtime : frame.position.frame->found_by == FOUND_BY_SCAN) continue;
-    if (!seen++) best = i;
-    CodeOwner owner = frame_owner(classifier, frame);
-    if (owner <= best_owner ||
-        (!of_runtimes && owner == CODE_USER && is_linked_in_library(frame.position, end)))
-      continue;
-    best = i;
-    best_owner = owner;
-  }
-  /* A tail call may have left no frame of the program's. What it called says more than the start.
-   */
-  while (!of_runtimes && best_owner == CODE_RUNTIME && best && best < end &&
-         matches_any(frame_list_at(list, best).position.source->function, start_functions))
-    best--;
-  return best;
-}
-
-uint32_t stack_blame(const Classifier *classifier, const Stack *stack, uint32_t start) {
-  return blame_among(classifier, native_frames(stack), start, false);
-}
-
-uint32_t thread_blame(const Classifier *classifier, const LogicalThread *thread, uint32_t start) {
-  FrameList list = thread->list;
-  uint32_t blamed = stack_blame(classifier, list.stack, start);
-  if (!list.frames ||
-      !(frame_list_at(list, frame_list_index_of(list, blamed)).roles & ROLE_INTERPRETER))
-    return blamed;
-  for (uint32_t number = start; number < blamed; number++)
-    if (native_owner(classifier, position_at(list.stack, number)) == CODE_LIBRARY) return number;
-  return blamed;
-}
-
-uint32_t runtime_blame(const Classifier *classifier, FrameList list) {
-  return list.frames ? blame_among(classifier, list, 0, true) : UINT32_MAX;
 }

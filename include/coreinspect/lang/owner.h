@@ -20,9 +20,11 @@ typedef struct {
 
 uint64_t find_linked_libc(const Process *process);
 
-/* By its name alone: of the C or C++ runtime; and one that, once called, ends the program. */
+/* These go by the name alone. */
 bool symbol_is_of_runtime(const char *symbol);
 bool function_ends_program(const char *function);
+/* The main thread too. */
+bool function_starts_thread(const char *function);
 
 bool file_is_toolchains(const char *path);
 bool file_is_header(const char *path);

@@ -1,7 +1,7 @@
 /* What the readers of waits share. */
 #pragma once
 
-#include "coreinspect/lang/native/wait_callers.h"
+#include "wait_callers.h"
 
 /* The process's threads, by what its locks know them by. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* Finds who holds a lock that does not record it, by what the other threads' stacks show. */
 #include "coreinspect/base/each.h"
-#include "coreinspect/lang/native/wait_callers.h"
+#include "coreinspect/lang/native/frame_traits.h"
+#include "coreinspect/lang/native/waits.h"
 
 enum { AMBIGUOUS = -2 };
 

@@ -1,6 +1,6 @@
 /* Which native frames only pass a call on, and say nothing beside the Python frames. */
 #include "coreinspect/base/text.h"
-#include "coreinspect/lang/native/wait_callers.h"
+#include "coreinspect/lang/native/frame_traits.h"
 #include "private.h"
 
 static bool is_plumbing(const char *function) {

@@ -1,5 +1,5 @@
 /* The interpreters' thread states: which native thread each is of, and who holds the GIL. */
-#include "coreinspect/lang/native/wait_callers.h"
+#include "coreinspect/lang/native/frame_traits.h"
 #include "private.h"
 
 /* A pthread_t is the thread pointer or, where TLS lies above that, a little below it. */

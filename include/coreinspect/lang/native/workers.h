@@ -2,7 +2,8 @@
  * stacks, and -1 is none. */
 #pragma once
 
-#include "coreinspect/lang/native/wait_callers.h"
+#include "coreinspect/lang/native/frame_traits.h"
+#include "coreinspect/lang/native/waits.h"
 
 typedef struct {
   int index;

@@ -1,18 +1,9 @@
-/* Futex waits all look alike, so the functions that made one say what it is. */
+/* What a native frame runs and holds, as far as that shows without debug info. */
 #pragma once
 
-#include "coreinspect/lang/native/waits.h"
+#include "coreinspect/unwind/stack.h"
 
 enum { WAIT_FRAMES_EXAMINED = 64 };
-
-/* Sets the kind and the maker, from `wait->frame` outwards. */
-void wait_classify(const Stack *stack, Wait *wait);
-
-/* True for the join by which std::async's future waits for its thread. */
-bool wait_is_for_async(const Stack *stack, const Wait *wait);
-
-/* False if the function that the program called, to wait in this frame, takes no time limit. */
-bool wait_may_be_timed(const Stack *stack, const Frame *frame);
 
 bool frame_is_of_malloc(const Frame *frame);
 bool frame_is_of_openmp(const Frame *frame);
