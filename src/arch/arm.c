@@ -76,7 +76,7 @@ static bool is_signal_return(MemoryReader memory, uint64_t pc) {
   return false;
 }
 
-/* A frame without one starts with its context, whose flags are no signal's number. */
+/* A signal frame without a siginfo starts with its context, whose flags are no signal's number. */
 static uint64_t find_siginfo(MemoryReader memory, uint64_t sp) {
   return word_at(memory, sp) - 1 < LAST_SIGNAL ? sp : 0;
 }

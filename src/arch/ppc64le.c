@@ -68,7 +68,8 @@ static bool step_over_signal(MemoryReader memory, uint64_t sp, Registers *interr
                         interrupted);
 }
 
-/* It follows a pointer to itself and one to the context, whose size has grown with the kernel. */
+/* The context's size has grown with the kernel, so the siginfo is found by the two words before it:
+ * a pointer to it, and one to the context. */
 static uint64_t find_siginfo(MemoryReader memory, uint64_t sp) {
   enum { SMALLEST_CONTEXT = 1440, LARGEST_CONTEXTS = 3584 };
   uint64_t context = find_context(memory, sp);

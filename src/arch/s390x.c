@@ -26,7 +26,7 @@ static bool take_record(Bytes record, Registers *registers) {
                         registers);
 }
 
-/* They follow their control word, in another order than DWARF's. */
+/* The floating-point registers follow their control word, in another order than DWARF's. */
 static void take_floats(Bytes floats, Registers *registers) {
   static const uint8_t slots[FLOATS] = {0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15};
   for (unsigned i = 0; i < FLOATS && floats.size >= FLOATS_SIZE; i++)
@@ -73,7 +73,7 @@ enum {
   FRAME_RECORD = FRAME_INFO + 168
 };
 
-/* A frame without one has a pointer to its registers in that place. */
+/* A signal frame without a siginfo has a pointer to its registers in that place. */
 static uint64_t find_siginfo(MemoryReader memory, uint64_t sp) {
   return word_at(memory, sp + FRAME_INFO) == sp + OLD_FRAME_RECORD ? 0 : sp + FRAME_INFO;
 }

@@ -27,7 +27,8 @@ Range used_stack(const Core *core, const Thread *thread, uint64_t sp) {
   return (Range){sp - MIN(sp, core->arch->red_zone), top};
 }
 
-/* A pointer to the stack's far end, which was never used, leads only to zeros. */
+/* Pointers that lead only to zeros are ignored: they are to a part of the stack that was never
+ * used. */
 Range interrupted_stack(const Core *core, const Thread *thread, Range other) {
   unsigned word = core->arch->platform.word_size;
   uint64_t anchor =

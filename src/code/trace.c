@@ -107,7 +107,8 @@ static guint first_jump_to(const Routine *routine, uint64_t target) {
   return low;
 }
 
-/* `sources` may be NULL. */
+/* Adds the instructions that can run just before `step` to `sources`, unless that is NULL. False if
+ * there are none. */
 static bool find_sources(CodeReader *code, const Routine *routine, const Instruction *step,
                          GPtrArray *sources) {
   bool has_any = false;
@@ -158,7 +159,7 @@ GArray *traces_to(CodeReader *code, const Routine *routine, const Instruction *g
   if (all->len > MOST_TRACES) return traces;
   FOR_EACH_ELEMENT (const Trace, trace, all)
     if (!is_ruled_out(trace)) g_array_append_val(traces, *trace);
-  /* Then the memory that was tested has changed since. */
+  /* If every way is ruled out, the memory that was tested has changed since. */
   if (!traces->len) g_array_append_vals(traces, all->data, all->len);
   return traces;
 }

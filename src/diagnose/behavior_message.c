@@ -56,7 +56,7 @@ char *read_behavior_message(Diagnosis *diag, const Frame *entry) {
         template && text_matches(diag, "%\\d(?![\\w.])", template)
             ? expand(process, template, (at + VALUE_OFFSET) & -(uint64_t)VALUE_OFFSET)
             : NULL;
-    /* The second is a note on the error, or the first is. */
+    /* Of two different texts, one is only a note on the error, and nothing says which. */
     if (text && found && strcmp(text, found) != 0) return NULL;
     if (!found) found = g_steal_pointer(&text);
   }

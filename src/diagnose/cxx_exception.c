@@ -103,7 +103,7 @@ bool read_cxx_exception(Diagnosis *diag) {
                                                           ? "for an exception that cannot be read"
                                                           : "without an exception");
   cause->exception = g_strdup(exception.type);
-  /* The program dealt with a caught one, and never meant its text to be seen. */
+  /* The text of an exception that was caught is not shown: the program never meant to print it. */
   bool is_by_program = is_terminated_by_program(diag);
   if (is_by_program || (!is_terminating && !exception.found_no_handler &&
                         !is_under(diag, exception.terminate_handler))) {

@@ -36,7 +36,8 @@ static bool takes_argument(const Climb *climb, const Statement *given) {
   return writer > 0 && given->trace.steps[writer]->kind != INSTRUCTION_CALL;
 }
 
-/* Other functions call it, or its caller does so again and has something to tell it. */
+/* True if the frame's function is called elsewhere too. A second call from the same caller counts
+ * only if the function takes an argument. */
 static bool is_shared(const Climb *climb, const Frame *frame, const Statement *given) {
   const Routine *caller = NULL;
   const Instruction *call = frame_step(climb->diag, frame + 1, &caller);
@@ -44,14 +45,14 @@ static bool is_shared(const Climb *climb, const Frame *frame, const Statement *g
          call_is_shared(climb->diag->code, call, takes_argument(climb, given) ? NULL : caller);
 }
 
-/* For one whose shape leaves a doubt: an option may let it return, or it throws. */
+/* The name decides where the code does not: an option may let the function return, or it throws. */
 static bool is_named_fatal(const Climb *climb, const Frame *frame) {
   return text_matches(climb->diag,
                       "(?i)(^|::)(abort|bail|die|fail|panic|(~?fatal|throw|raise)\\w*)(<.*>)?$",
                       frame_name(frame));
 }
 
-/* It does nothing but test what it is given. */
+/* True for a function that only tests its arguments, and ends the program if the test fails. */
 static bool is_check_helper(const Climb *climb, const Frame *frame, bool is_given_text) {
   enum { LONGEST_PLAIN = 12 };
   const Arch *arch = climb->diag->process->arch;
@@ -87,7 +88,8 @@ static bool is_fatal_routine(const Climb *climb, const Frame *frame, const State
           is_shared(climb, frame, given));
 }
 
-/* The frames under it may be the program's ordinary work, so more proof is needed. */
+/* For a frame whose callees are not known to be part of the ending. They may be the program's
+ * ordinary work, so more proof is needed. */
 static bool is_fatal_across_gap(const Climb *climb, const Frame *frame) {
   Diagnosis *diag = climb->diag;
   const Routine *routine = NULL;

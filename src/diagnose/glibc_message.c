@@ -22,8 +22,8 @@ static bool read_assertion(Diagnosis *diag, const char *message) {
   return conclude(diag, CAUSE_ASSERTION, "assertion failed");
 }
 
-/* The message stays when a handler has let the program go on. It is of this death only if the C
- * library called abort itself. */
+/* glibc's message stays in memory if a handler lets the program go on. It belongs to this crash
+ * only if the C library called abort itself. */
 static bool is_left_over(const Diagnosis *diag) {
   enum { FRAMES = 6 };
   const Frame *end = frame_within(diag, FRAMES);

@@ -134,7 +134,8 @@ static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
   return deduce_fault(diag, SIGFPE) || deduce_fault(diag, SIGILL) || deduce_fault(diag, SIGSEGV);
 }
 
-/* Anything else came from outside, and counts only if the handler died of the same signal. */
+/* A handled signal that is no fault was sent. It counts only if the handler died of the same
+ * one. */
 static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
   int final = diag->cause->final_signal;
   SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
@@ -174,7 +175,7 @@ bool thread_is_sending_signal(const Process *process, const CpuState *cpu) {
   return call && (g_str_has_suffix(call, "kill") || g_str_has_suffix(call, "sigqueueinfo"));
 }
 
-/* The outermost signal frame is the first. */
+/* Searches from the outermost signal frame, which is that of the earliest signal. */
 static bool find_handler(Diagnosis *diag, const Stack *stack, bool takes_any) {
   diag->cause->stack = stack;
   for (guint i = stack->frames->len - 1; i-- > 0;) {

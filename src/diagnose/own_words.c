@@ -37,7 +37,7 @@ void set_stated_place(Diagnosis *diag, const char *file, unsigned line, const ch
   cause->function = g_strdup(function);
 }
 
-/* Line one has the place already. */
+/* Cuts "file:line: " off the message, since the report's first line has it already. */
 static void drop_place(Cause *cause) {
   g_autofree char *place = g_strdup_printf("%s:%u: ", cause->file ? cause->file : "", cause->line);
   if (cause->message && g_str_has_prefix(cause->message, place))

@@ -67,7 +67,7 @@ bool text_matches(const Diagnosis *diag, const char *pattern, const char *text);
 
 bool operand_address(const Diagnosis *diag, const MemoryOperand *operand, uint64_t *address);
 
-/* True if this function, by its plain name, is among the frames before the user's code. */
+/* True if the name of a runtime's frame between the origin and the blamed frame has this in it. */
 bool is_called_by_runtime(const Diagnosis *diag, const char *fragment);
 
 bool is_in_allocator(const Diagnosis *diag);
@@ -108,7 +108,7 @@ bool has_aborted_itself(const Diagnosis *diag);
 /* By an abort, a trap instruction, a signal that it raised, or a fault that it meant. */
 bool has_ended_itself(const Diagnosis *diag);
 
-/* Both move the blame outwards. The second needs the message. */
+/* Both move the blame outwards, past helpers. The second must run after the message is read. */
 void pass_fatal_routines(Diagnosis *diag);
 void pass_inlined_helpers(Diagnosis *diag, bool has_ended_itself);
 /* Sets the rank, and the blamed line if the compiler has merged the call with others. */

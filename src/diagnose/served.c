@@ -70,7 +70,7 @@ static bool is_in_pool(const Diagnosis *diag, const Stack *worker) {
   return false;
 }
 
-/* It may not have begun to wait, but be waking the worker. */
+/* Any futex call counts: the caller may still be waking the worker, and not yet waiting. */
 static bool is_at_futex(const Stack *stack) {
   return g_strcmp0(stack->process->arch->system_call_name(stack->thread->cpu.system_call),
                    "futex") == 0;

@@ -68,8 +68,9 @@ static bool is_named_as_timer(Inspector *inspector, const Site *site) {
   return name && g_regex_match(words, name, 0, NULL);
 }
 
-/* Its function that sends the signal is all there is to the thread, but for one that starts it.
- * Any thread may sleep and then fail, so something else must show that it meant to end the rest. */
+/* A watchdog is named as one, or is one function that sleeps and then sends the signal, perhaps
+ * under another that starts it. Any thread may sleep and then fail, so `shows_intent` or the
+ * function's name must show that it meant to end the process. */
 static bool is_watchdog_thread(Inspector *inspector, const Stack *stack, guint first,
                                bool shows_intent) {
   const Frame *sender = NULL;

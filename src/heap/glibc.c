@@ -20,7 +20,8 @@ bool range_is_mapped(const Core *core, Range range) {
 }
 
 void glibc_report(const Glibc *glibc, const Arena *arena, DamageKind kind, uint64_t block) {
-  /* One thread takes no locks, and a cache has none. */
+  /* A change under way holds its arena's lock, except in a thread's cache or a process with one
+   * thread. */
   if (glibc->is_changing && (!arena || arena->is_locked || glibc->process->core->threads->len == 1))
     heap_add_doubt(glibc->heap, "some of malloc's records are half written");
   else
@@ -54,7 +55,8 @@ static bool is_inside(const Glibc *glibc, const Stack *stack) {
   return false;
 }
 
-/* Stopped at any instruction, as opposed to a system call or a fault, in libc without a name. */
+/* True for a thread that was running nameless code of libc, and was not in a system call or a
+ * fault. */
 static bool may_be_inside(const Glibc *glibc, const Stack *stack) {
   const Core *core = glibc->process->core;
   if (stack->thread->cpu.system_call >= 0 ||

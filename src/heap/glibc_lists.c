@@ -50,7 +50,7 @@ static bool read_cache(const Glibc *glibc, uint64_t block, unsigned tolerated, G
     /* In a static program, the thread-local may be the program's own. */
     if (first && counter == empty && glibc->libc == glibc->process->executable)
       unsound += tolerated;
-    /* One that a thread-local points to need not be read further. */
+    /* For a cache that a thread-local points to, an aligned head is proof enough. */
     unsound += !first != (counter == empty) ||
                (first && (tolerated ? first % glibc->alignment
                                     : list.size && size_of_block(glibc, first) != list.size));
@@ -59,17 +59,18 @@ static bool read_cache(const Glibc *glibc, uint64_t block, unsigned tolerated, G
   return unsound <= tolerated;
 }
 
-/* One of libc's thread-locals points to it. In a static program those come after the others. */
+/* One of libc's thread-locals points to the thread's cache. A static program has libc's after its
+ * own, so the search runs backwards. */
 static void find_cache(Glibc *glibc, const Thread *thread) {
   enum { TOLERATED = 4, MOST_SEARCHED = 1024 };
   const GElf_Phdr *tls = module_header(glibc->libc, PT_TLS);
   uint64_t start = 0;
   Absence absence = tls_block(glibc->inputs->inspector, thread, glibc->libc, &start);
   if (!absence) absence = process_read_word(glibc->process, start, &(uint64_t){0});
-  /* Of a whole core, the walk finds the cache all the same. */
+  /* If it is absent for another reason, the walk still finds the cache. */
   glibc->lacks_lists |= absence == ABSENT_TRUNCATED || absence == ABSENT_LEFT_OUT;
   if (absence) return;
-  /* From 2.42 it has a first value, and so lies in the part that is not zeros. */
+  /* From 2.42 the pointer has an initializer, so it lies in .tdata and not in .tbss. */
   const uint64_t ends[] = {tls->p_memsz, tls->p_filesz};
   for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
     uint64_t end = (start + ends[i]) & -glibc->word;

@@ -15,7 +15,8 @@ typedef struct {
   bool is_slab, is_active;
 } Extent;
 
-/* Without these, not even the size of what is missing is known. A survey reads them all. */
+/* If the core lacks a record, not even the size of what is missing is known, so the heap is
+ * declined. */
 static uint64_t read_record(const Jemalloc *jemalloc, uint64_t address) {
   uint64_t word = 0;
   Absence absence = process_read_word(jemalloc->process, address, &word);

@@ -59,8 +59,8 @@ static int count_headers(Pymalloc *pymalloc, uint64_t type, uint64_t room) {
   return room >= known >> SIZE_SHIFT ? (int)(known & LOW_BITS) : -1;
 }
 
-/* After its count of references it has its size, which must fit the block, and how much is taken.
- */
+/* A dict's table has a count of references, a size that must fit the block, and the numbers of free
+ * and used entries. */
 static bool is_dict_table(const Pymalloc *pymalloc, Bytes bytes, uint64_t size) {
   enum { SMALLEST = 8, LARGEST_LOG = 40 };
   bool is_compact = pymalloc->flags_of_preheader;
@@ -106,7 +106,7 @@ uint64_t pymalloc_type_of(void *state, const Region *region, Range block) {
   return find_object(state, region, block, &(size_t){0});
 }
 
-/* Only where the next in the list links back is it sure that no other pointer leads there. */
+/* The headers count only if the next object in the collector's list links back to them. */
 size_t pymalloc_weak_bytes(void *state, const Region *region, Range block) {
   size_t before = 0;
   enum { LINK_FLAGS = 3 };

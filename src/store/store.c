@@ -108,7 +108,8 @@ static void add_file(Store *store, const Crash *crash, FileKind kind, GString *l
     note_loss(losses, what, g_strerror(errno));
 }
 
-/* Its size is known only afterwards, and older ones are not given up for one that may not fit. */
+/* The compressed size is known only afterwards, so older cores are removed only once this one is
+ * written. */
 static void add_whole_core(Store *store, const Crash *crash, GString *losses) {
   g_autofree char *name = entry_file_name(store->added, FILE_WHOLE_CORE);
   uint64_t others = size_of_all(store) - size_of_kind(store, FILE_WHOLE_CORE);
@@ -125,7 +126,8 @@ static void add_whole_core(Store *store, const Crash *crash, GString *losses) {
   make_room(store, FILE_WHOLE_CORE, 0);
 }
 
-/* It is from a process that had a stranger's rights, and becomes part of a file's name. */
+/* The report was written with the crashed process's rights, so its signature is checked before it
+ * becomes part of a file's name. */
 static const char *signature_of(const json_t *report) {
   const char *id = json_string_value(json_object_get(json_object_get(report, "signature"), "id"));
   return id && g_regex_match_simple("^v[0-9]{1,3}:[0-9a-f]{16}\\z", id, 0, 0) ? id : NO_SIGNATURE;

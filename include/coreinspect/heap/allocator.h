@@ -42,7 +42,7 @@ Region *heap_add_region(Heap *heap, Region region);
 Region *heap_region_at(const Heap *heap, uint64_t address);
 
 /* From `open` or `survey`: malloc is served by an allocator that cannot be read, for this reason.
- * The first to decline is the last to be opened. */
+ * The first reason is kept, and no further allocator is opened. */
 void heap_decline(Heap *heap, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Any thread may call these three. */

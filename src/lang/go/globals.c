@@ -51,7 +51,7 @@ uint64_t go_machine_of(GoTable *table, int32_t tid, uint64_t sp) {
   const GoLayout *layout = &table->layout;
   if (!table->machines) table->machines = find_machines(table);
   uint64_t found = 0;
-  /* One that a thread of C has borrowed and given back may keep that thread's id. */
+  /* An m that a thread of C has borrowed and given back may keep that thread's id. */
   FOR_EACH_ELEMENT (const uint64_t, m, table->machines)
     if (tid && go_word(table, *m + layout->m_tid) == (uint64_t)tid &&
         (!found || range_contains(go_stack_of(table, go_word(table, *m + layout->m_system)), sp)))

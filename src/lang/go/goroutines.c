@@ -97,7 +97,7 @@ static GoGroup *create_group(Census *census, unsigned status, unsigned reason) {
   return group;
 }
 
-/* One that was made for a callback from C has no start. */
+/* A goroutine that was made for a callback from C has no start function. */
 static bool is_started_by_runtime(const Census *census) {
   const GoTable *table = census->go->table;
   GoFunction function;

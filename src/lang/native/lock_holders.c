@@ -56,8 +56,8 @@ static int stuckness(const Wait *wait) {
   return wait_is_for_lock(wait) ? 2 : 1;
 }
 
-/* Threads that wait for one thing are as good as one. A thread that joins others has often only
- * handed them the lock. */
+/* Suspects that wait for the same object count as one. A thread that joins others is no suspect: it
+ * has often only handed them the lock. */
 static void suspect(const Search *search, Lock *lock, int index) {
   const Wait *wait = &search->waits[index];
   const Wait *other = lock->suspect >= 0 ? &search->waits[lock->suspect] : NULL;

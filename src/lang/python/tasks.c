@@ -63,7 +63,8 @@ static uint64_t awaited_by(Reader *reader, uint64_t frame) {
                                                                 : object;
 }
 
-/* A task's layout changes with each version, but a pending one holds just one coroutine. */
+/* A task's layout changes with each version, so its words are searched: a pending one holds just
+ * one coroutine. */
 static uint64_t coroutine_of(const Python *python, uint64_t task, Reader *reader) {
   const PythonClass *class = object_class(reader, task);
   uint64_t size = MIN(type_word(reader, class->address, TYPE_BASIC_SIZE), LARGEST_TASK);
