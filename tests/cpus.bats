@@ -87,6 +87,13 @@ behind_switch() {
   expect '[.crash.kind, .threads[0].wait]' '["abort",null]'
 }
 
+@test "arm: a register with a long name is apart from its value" {
+  use_cpu arm
+  cross stacks/calls.c -static
+  emulate
+  contains "$(coreinspect --show registers app core)" "cpsr 0x"
+}
+
 @test "aarch64: a pointer with another tag than its memory" {
   use_cpu aarch64
   cross causes/memory_tag.c -O1

@@ -37,7 +37,7 @@ static void render_registers(Page *page, const json_t *thread) {
   json_object_foreach(json_object_get(thread, "registers"), name, value) {
     if (page->column + CELL_WIDTH > page_width(page) + 2) page_end_line(page);
     page_move_to(page, 2 + (page->column + CELL_WIDTH - 3) / CELL_WIDTH * CELL_WIDTH);
-    page_writef(page, STYLE_FAINT, "%-4s", name);
+    page_writef(page, STYLE_FAINT, "%-3s ", name);
     page_write(page, STYLE_PLAIN, json_is_string(value) ? json_string_value(value) : "");
   }
   if (page->column) page_end_line(page);
