@@ -54,6 +54,9 @@ p/a $pc
 p/a check + 4
 p *check ~ 0x\w+
 p sizeof("abc")
+p (int)'\a' + 256 * '\e' + 65536 * '\101'
+p (int)'\x7f'
+p sizeof("\x74wo")
 p $_thread
 p (Label *)&square ~ 0x\w+
 p -elements 3 -pretty -- packet.to.port

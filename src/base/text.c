@@ -40,6 +40,33 @@ char *text_escape(const char *text) {
   return g_string_free(out, FALSE);
 }
 
+/* `*at` is just after the backslash, and is moved past the escape. */
+static char read_escape(const char **at) {
+  static const char letters[] = "abefnrtv";
+  bool is_hex = **at == 'x';
+  unsigned base = is_hex ? 16 : 8;
+  unsigned code = 0;
+  const char *end = *at + is_hex;
+  while (end < *at + 3 && (unsigned)g_ascii_xdigit_value(*end) < base)
+    code = code * base + g_ascii_xdigit_value(*end++);
+  if (end > *at + is_hex) {
+    *at = end;
+    return (char)code;
+  }
+  char next = *(*at)++;
+  const char *letter = strchr(letters, next);
+  return letter ? "\a\b\033\f\n\r\t\v"[letter - letters] : next;
+}
+
+char *text_unescape(const char *text) {
+  GString *out = g_string_new(NULL);
+  while (*text) {
+    char next = *text++;
+    g_string_append_c(out, next == '\\' && *text ? read_escape(&text) : next);
+  }
+  return g_string_free(out, FALSE);
+}
+
 size_t text_width(const char *text) {
   size_t width = 0;
   for (;; text = g_utf8_next_char(text)) {

@@ -19,7 +19,7 @@ static char *unescape(const char *text) {
   size_t backslashes = 0;
   for (const char *at = text; *at; at++) backslashes = *at == '\\' ? backslashes + 1 : 0;
   g_autofree char *padded = g_strconcat(text, backslashes % 2 ? " " : "", NULL);
-  return g_strcompress(padded);
+  return text_unescape(padded);
 }
 
 /* Of the control characters, only newlines and tabs stay what they are. */

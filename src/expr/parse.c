@@ -1,6 +1,7 @@
 /* A recursive-descent parser that reads characters directly: C++ names have no token boundaries. */
 #include <errno.h>
 
+#include "coreinspect/base/text.h"
 #include "parser.h"
 
 static Expr *parse_expression(Parser *parser);
@@ -91,7 +92,7 @@ static char *parse_quoted(Parser *parser) {
     }
   }
   g_autofree char *escaped = g_strndup(open + 1, parser->at++ - open - 1);
-  return g_strcompress(escaped);
+  return text_unescape(escaped);
 }
 
 static Expr *parse_number(Parser *parser) {

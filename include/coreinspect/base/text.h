@@ -12,6 +12,10 @@ void text_append_escaped(GString *out, const char *text, size_t length, char quo
 /* The same for a whole string, without quoting; the caller frees it. */
 char *text_escape(const char *text);
 
+/* Reads C's escapes and \e. As in what is printed, \x takes two digits at most. The caller frees
+ * it. */
+char *text_unescape(const char *text);
+
 /* How many terminal columns valid UTF-8 takes. */
 size_t text_width(const char *text);
 
