@@ -169,3 +169,17 @@ C
     [[ $(query .crash.message) == "$(head -n 1 stderr)" || $(query .crash.message) == "memory allocation failed" ]]
   done
 }
+
+@test "Rust: a size that spells text is not shown" {
+  cat >a.rs <<'C'
+fn main() {
+    let mut header = [0; 8];
+    header.copy_from_slice(&std::env::args().nth(1).unwrap().as_bytes()[..8]);
+    println!("{:?}", Vec::<u8>::with_capacity(usize::from_le_bytes(header)).as_ptr());
+}
+C
+  rustc -g a.rs -o app
+  RUST_BACKTRACE=0 stops hunter2pass
+  expect .crash.kind out-of-memory
+  lacks "$(cat report.json)" "$(head -n 1 stderr | tr -dc 0-9)"
+}

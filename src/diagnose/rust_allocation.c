@@ -69,6 +69,7 @@ bool read_rust_allocation_failure(Diagnosis *diag) {
     if (!function_never_returns(diag->code, frame->site->address)) break;
   }
   if (!frame->site->frames->function) blame_from(diag, frame->number);
+  if (!may_show_number(diag->facts, size)) size = 0;
   cause->message =
       size ? g_strdup_printf("memory allocation of %" G_GUINT64_FORMAT " bytes failed", size)
            : g_strdup("memory allocation failed");
