@@ -40,6 +40,12 @@ p/c words[0]@4
 p *cursor@3
 p/x *cursor@1 + 1
 p {int}cursor
+p cursor
+p &packet.length
+p $pc
+p square ~ static made = \d
+p registry
+call count + 1
 p *(int (*)[3])cursor
 p/x (char[4])numbers[11]
 p (int (*)(const char *, int))check
@@ -99,7 +105,10 @@ info args
 info locals
 bt 2 ~ depth=\d
 bt full 3 ~ twice = \d
-up 2 ~ depth=\d
+up-silently 2 ~ -
+down-silently ~ -
+p depth
+up ~ depth=\d
 p/x $sp
 p/x $pc
 info frame ~ (?:^F|\d, f)rame at +(0x\w+)
@@ -110,6 +119,21 @@ END
   on_any_cpu | beside gdb core
 }
 
+@test "an array with no length is its text or its address, as in gdb" {
+  beside gdb core <<'END'
+p message->text
+p *message
+p *note
+p/a message->text
+p message->text[4]
+p sizeof(message->text)
+printf "%s %s %s\n", message->text, note->text, old_note->text
+p *row
+p row->cells[1]
+p *row->cells@2
+END
+}
+
 @test "on a big-endian CPU and on a 32-bit one too" {
   cd "$BATS_TEST_TMPDIR"
   for case in 's390x r2 r15 pswm' 'arm r0 lr cpsr'; do
@@ -118,6 +142,8 @@ END
     cross values/habits.cc -no-pie
     emulate
     { on_any_cpu && echo 'frame 0 ~ -' && for name in $registers; do echo "p/x \$$name"; done; } | beside gdb-multiarch core "$ROOT"
+    # With 32-bit words, gdb takes this array to have 4 GiB.
+    equal "$(coreinspect print app core --sysroot "$ROOT" -e '*message')" '{size = 5, text = "hello"}'
   done
 }
 
@@ -187,6 +213,40 @@ END
   equal "${#lines[@]}" 6
 }
 
+@test "bytes after a NUL are shown for @, and marked otherwise" {
+  local truth
+  truth=$(gdb -q -nx -batch app core -ex 'output request[0]@8' -ex 'output *request@11' 2>&1 | tail -1)
+  run -0 coreinspect print core -e 'request[0]@8' -e '*request@11' -e request -e storage.text
+  equal "${lines[0]}${lines[1]}" "${truth//\\000/\\x00}"
+  equal "${lines[*]:2}" '"lru" <more after NUL> "hello"'
+}
+
+@test "the shell adds symbols and static members, which print leaves out for scripts" {
+  ask 0 'set print pretty off' 'p entry'
+  equal "$output" '{<Registry> = {static most = 8, static used = 5, static slots = {4, 2}}, key = 3, static none = {key = 3}}'
+  ask 0 'set print symbol off' 'p cursor' 'p -static-members off -- entry'
+  equal "$output" "$(coreinspect print core -e cursor -e entry)"
+  lacks "$output" '<'
+}
+
+@test "display shows a value once, under a number" {
+  ask 0 'display count' 'display/x packet.length' 'display/i $pc' 'p depth'
+  equal "${lines[*]:0:3}" '1: count = 300 2: /x packet.length = 0xfffffff9 3: x/i $pc'
+  [[ ${lines[3]} == '=> 0x'*fall* ]]
+  equal "${lines[*]:4}" 3
+}
+
+@test "thread find matches a TID or a name" {
+  local tid
+  tid=$(gdb -q -nx -batch app core -ex 'thread find LWP' 2>&1 | sed -n 's/^Thread 2 has .*LWP \([0-9]*\).*/\1/p')
+  ask 0 "thread find ^$tid\$" 'thread find ^nobody'
+  equal "${#lines[@]}" 3
+  [[ ${lines[1]} == *" 2 "*"$tid"*wait_for_lock* ]]
+  equal "${lines[2]}" 'No threads match.'
+  ask 3 'thread find (' py-up 'py-print count'
+  equal "$(grep -c '^coreinspect: ' <<<"$output")" 3
+}
+
 @test "a cast and set print object off show the declared class" {
   ask 0 'p *label' 'p (Label)square' 'set print object off' 'p *label'
   contains "${lines[0]}" 'Square {'
@@ -204,7 +264,7 @@ END
   local crash
   crash=$(line_of values/habits.cc 'the crash')
   ask 0 l l
-  equal "${lines[5]}" "=>   $crash | $(sed -n "${crash}p" "$TOP/testdata/values/habits.cc")"
+  equal "${lines[5]}" "=>  $crash | $(sed -n "${crash}p" "$TOP/testdata/values/habits.cc")"
   contains "${lines[10]}" " $((crash + 5)) |"
   ask 0 'list check' 'list habits.cc:2,+1' 'disassemble /s $pc, +1'
   contains "${lines[5]}" "| int check("
@@ -221,8 +281,10 @@ END
 }
 
 @test "what needs a live process, or is over a limit, says so" {
-  ask 3 run n 'b main' 'call check(0, 0)' 'set var count = 1' 'set $rip = 0' 'watch count' 'info breakpoints'
-  equal "$(grep -c 'needs a live process' <<<"$output")" 8
+  ask 3 run n 'b main' 'set var count = 1' 'set $rip = 0' 'watch count' 'info breakpoints'
+  equal "$(grep -c 'needs a live process' <<<"$output")" 7
+  ask 3 'call check(0, 0)' 'display check(0, 0)'
+  equal "$(grep -c 'nothing in a core can be called' <<<"$output")" 2
   ask 3 'x/70000x numbers' 'p *cursor@0' 'p $9' 'p/q 1' 'find 2, 1, 0' 'p dynamic_cast<Circle &>(*shape)' 'thread 3'
   for text in '65536 units at the most' 'must be from 1' 'there is no $9' 'a format is one of' 'range is empty' \
     'this is no Circle' 'no thread 3'; do contains "$output" "$text"; done

@@ -81,6 +81,13 @@ gdb_says() {
   ask 0 'p owner.get()->id' 'p title->c_str()' 'p title->length()' 'p numbers.data()[1]' 'p numbers.empty()' \
     'p nothing.empty()' 'p $_strlen(word)' 'p $_streq(*title, "hello")' 'p $_streq(word, "w")'
   equal "${lines[*]}" '1 "hello" 5 -5 false true 4 true false'
+  ask 0 'p numbers.front()' 'p numbers.back()' 'p numbers.at(1)' 'p to_numbers->size()' \
+    'p to_numbers->back()' 'p chain.front()' 'p chain.back()' 'p title->size()'
+  equal "${lines[*]}" '4 -5 -5 2 -5 1 3 5'
+  ask 0 'p squares.at(3)' 'p pile.top()' 'p urgent.top()' 'p title->back()' 'p some.has_value()' 'p none.has_value()'
+  equal "${lines[*]}" "9 3 3 111 'o' true false"
+  ask 3 'p nothing.back()' 'p numbers.at(2)' 'p derived.front()'
+  equal "$(grep -c '^coreinspect: ' <<<"$output")" 3
   ask 3 'p owner->get()'
   contains "$output" "get() of app::Base would have to run"
 }

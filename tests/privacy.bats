@@ -45,6 +45,23 @@ variable() { query "first(.threads[0] | (.woven // .frames)[] | (.arguments, .lo
   message_is "$(printf %0180d 0)..."
 }
 
+@test "the text in an array of no length is hidden" {
+  cat >app.c <<'END'
+#include <string.h>
+struct head { int size; char text[0]; };
+int main(int count, char **words) {
+  union { struct head head; int room[16]; } message = {0};
+  memcpy(message.room + 1, words[1], strlen(words[1]));
+  return *(volatile int *)0;
+}
+END
+  gcc -g app.c -o app
+  crash "$SECRET"
+  inspect 0 core --locals
+  contains "$(variable message)" "text = <${#SECRET} bytes hidden>"
+  lacks "$(cat report.txt report.json)" hunter
+}
+
 @test "an ordinary message and an asserted expression stay whole" {
   says "invalid password: too short for /srv/db2 in production" throw /srv/db2 production
   message_is "invalid password: too short for /srv/db2 in production"

@@ -33,6 +33,12 @@ ask() { coreinspect print "$BATS_FILE_TMPDIR/core" "$@"; }
   contains "$output" "holders takes the value of a C expression"
 }
 
+@test "py-up, py-down and py-print pass over native frames" {
+  shell() { printf '%s\n' "$@" | coreinspect shell "$BATS_FILE_TMPDIR/core"; }
+  equal "$(shell 'frame 0' py-up py-up py-down)" "$(shell 'frame 0' 'frame py0' 'frame py1' 'frame py0')"
+  equal "$(shell 'frame 0' 'py-print root.name' | tail -n 1)" "'root'"
+}
+
 @test "a profile's summary applies to a class and its subclasses" {
   printf '%s\n' '[profile mine]' 'detect = Py_GetVersion' '[type __main__.Base]' \
     'summary = {typename(this)} {name}/{this.shared}' >mine.profile

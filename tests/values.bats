@@ -120,6 +120,25 @@ with_libraries() {
   equal "$output" 808
 }
 
+@test "a report does not deny the debug info of a base that it has not looked for" {
+  cat >app.cc <<'END'
+struct Base { virtual ~Base(); int id = 7; };
+#ifdef LIBRARY
+Base::~Base() {}
+#else
+struct Derived : Base { int own = 8; };
+int use(Derived &object) { return *(volatile int *)0 + object.own; }
+int main() { Derived object; return use(object); }
+#endif
+END
+  g++ -g -DLIBRARY -shared -fPIC app.cc -o libbase.so
+  g++ -g app.cc "$PWD/libbase.so" -o app
+  crash
+  inspect 0
+  expect '.threads[0].frames[0].arguments[0].value' 'Derived {<Base> = {...}, own = 8}'
+  equal "$(coreinspect print core -e object)" 'Derived {<Base> = {id = 7}, own = 8}'
+}
+
 @test "a writable page that is not in the core is never read from the executable" {
   build gcc values/scalars.c -w -g "$TOP/testdata/values/other_file.c"
   crash

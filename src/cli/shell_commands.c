@@ -40,14 +40,17 @@ static const Command commands[] = {
      "the stack, with locals, or its first or last N frames", run_backtrace},
     {"frame", "f", "frame [N]", "select a frame, by its number or as py0, py1...", run_frame},
     {"up", "", "up [N]", "go to the caller", run_up},
-    {"down", "do", "down [N]", "go to the callee", run_down},
+    {"down", "do dow", "down [N]", "go to the callee", run_down},
+    {"up-silently", "", NULL, NULL, run_up_silently},
+    {"down-silently", "", NULL, NULL, run_down_silently},
     {"threads", "", "threads", "list the threads, and what each waits for", run_threads},
     {"thread", "t thr thre threa", "thread [ID]",
      "select a thread; `thread apply all|IDS COMMAND` runs a command in each", run_thread},
-    {"print", "p pr pri prin inspect", "print[/F] EXPR",
+    {"print", "p pr pri prin inspect call", "print[/F] EXPR",
      "the value of an expression; F is one of x z o t d u c a f s r", run_print},
     {"output", "", NULL, NULL, run_output},
-    {"locals", "py-locals", "locals", "the frame's arguments and locals", run_locals},
+    {"display", "", NULL, NULL, run_display},
+    {"locals", "", "locals", "the frame's arguments and locals", run_locals},
     {"registers", "", "registers [NAME...]", "the frame's registers", run_registers},
     {"whatis", "", "whatis EXPR|TYPE", "the name of a type", run_whatis},
     {"ptype", "", "ptype[/o] EXPR|TYPE",
@@ -57,8 +60,7 @@ static const Command commands[] = {
     {"find", "", "find[/UN] FROM, TO, VALUE...", "search memory; TO may be +LENGTH", run_find},
     {"disassemble", "", "disassemble[/rs] [FROM[, TO]]",
      "a function or a range; /r adds bytes, and /s source lines", run_disassemble},
-    {"list", "l py-list", "list [LINE|FUNCTION|-]", "source lines, from under --source-dir",
-     run_list},
+    {"list", "l", "list [LINE|FUNCTION|-]", "source lines, from under --source-dir", run_list},
     {"info", "i", "info TOPIC", "`info` alone lists the topics", run_info},
     {"holders", "", "holders EXPR", "the frames, variables, rows and blocks that hold this value",
      run_holders},
@@ -92,6 +94,8 @@ static bool dispatch(Shell *shell, const char *line, GError **error) {
   const char *argument = line + strlen(name) + strspn(line + strlen(name), " \t");
   const Command *command = command_find(commands, name, false);
   if (!command && shell_has_section(shell, name)) return run_section(shell, line, error);
+  if (!command && is_runtime_command(name))
+    return run_runtime_command(shell, name, argument, error);
   if (!command && explain_gdb_command(name, error)) return false;
   if (!command) command = command_find(commands, name, true);
   if (command) return command->run(shell, argument, error);
@@ -134,6 +138,7 @@ GPtrArray *shell_complete(Shell *shell, const char *line) {
   } else if (command && command->run == run_thread) {
     const GArray *threads = analysis_threads(shell->analysis);
     add_word(words, "apply");
+    add_word(words, "find");
     FOR_EACH_ELEMENT (const ListedThread, listed, threads)
       g_ptr_array_add(words, g_strdup_printf("%d", listed->thread->id));
   } else {

@@ -8,7 +8,7 @@
 typedef struct {
   ValueLayout layout;
   unsigned elements; /* of a container; 0 for the default */
-  bool is_hexadecimal, keeps_static_type;
+  bool is_hexadecimal, keeps_static_type, omits_symbols, omits_statics;
 } PrintSettings;
 
 /* It outlives a worker, so it holds no pointer. */
@@ -18,7 +18,8 @@ typedef struct {
   MemoryCursor memory;  /* where `x` goes on */
   int64_t examined;     /* how many units it last showed; 0 before the first time */
   uint32_t value_count; /* in the history */
-  bool is_incomplete;   /* some result was a mistake, unavailable, or cut by a budget */
+  uint32_t display_count;
+  bool is_incomplete; /* some result was a mistake, unavailable, or cut by a budget */
 } ShellState;
 
 /* Where `list` goes on. */
@@ -77,7 +78,7 @@ bool fail_for_absence(const char *expression, Absence absence, GError **error);
 bool shell_show_table(Shell *shell, json_t *table);
 
 /* shell_stack.c */
-CommandFunction run_backtrace, run_frame, run_up, run_down;
+CommandFunction run_backtrace, run_frame, run_up, run_down, run_up_silently, run_down_silently;
 bool shell_select_frame(Shell *shell, uint32_t index);
 /* Runs a command in another frame, after a heading. `flags` has gdb's, such as "qs". */
 void shell_apply(Shell *shell, Focus focus, const char *heading, const char *flags,
@@ -85,12 +86,16 @@ void shell_apply(Shell *shell, Focus focus, const char *heading, const char *fla
 /* Takes such flags off the start of the command, and checks the rest. The caller frees them. */
 char *take_apply_flags(Shell *shell, const char **command, GError **error);
 
+/* shell_runtime.c */
+bool is_runtime_command(const char *name);
+bool run_runtime_command(Shell *shell, const char *name, const char *argument, GError **error);
+
 /* shell_threads.c */
 CommandFunction run_threads, run_thread;
 
 /* shell_values.c */
-CommandFunction run_print, run_output, run_whatis, run_ptype, run_locals, run_info_locals,
-    run_info_arguments, run_holders, run_heap;
+CommandFunction run_print, run_output, run_display, run_whatis, run_ptype, run_locals,
+    run_info_locals, run_info_arguments, run_holders, run_heap;
 /* False, with the mistake shown, if the expression makes no sense. The answer must be cleared. */
 bool shell_evaluate(Shell *shell, AnswerKind kind, const char *expression, Answer *answer);
 bool shell_evaluate_address(Shell *shell, const char *expression, uint64_t *address,

@@ -95,6 +95,10 @@ static Absence append_converted(Shell *shell, GString *out, const Conversion *co
   if (conversion->letter == 's') {
     g_autoptr(GString) text = g_string_new(NULL);
     Range source;
+    /* As in C, the text goes on to its NUL: `char name[1]` may be the start of a longer one. */
+    if (value.type && type_kind(value.type) == TYPE_ARRAY && value.form == VALUE_IN_MEMORY &&
+        !value.absence && !type_is_built_array(value.type))
+      value.type = type_array_of(type_target(value.type), SIZE_UNKNOWN);
     const char *precision = strchr(conversion->layout, '.');
     Absence absence = value_text(
         inspector, value, precision ? g_ascii_strtoull(precision + 1, NULL, 10) : LONGEST_STRING,

@@ -11,11 +11,10 @@ static const struct {
      "advance "
      "jump return break b br bre brea tbreak tb hbreak rbreak watch rwatch awatch catch condition "
      "commands delete d "
-     "clear enable disable dis ignore display undisplay kill k signal interrupt attach detach "
+     "clear enable disable dis ignore undisplay kill k signal interrupt attach detach "
      "record "
      "reverse-continue rc reverse-step reverse-next checkpoint restore gcore generate-core-file",
      NEEDS_PROCESS},
-    {"call", NEEDS_PROCESS "; `print` reads values"},
     {"directory dir substitute-path", "is not here; start the shell with --source-dir DIR"},
     {"sysroot solib-absolute-prefix", "is not here; start the shell with --sysroot DIR"},
     {"solib-search-path debug-file-directory symbol-file add-symbol-file",
@@ -65,6 +64,9 @@ static bool set_printing(Shell *shell, const char *argument, GError **error) {
     shell->state.print.layout = is_any_of(argument, "off 0 no") ? VALUES_ON_ONE_LINE : VALUES_OPEN;
   if (is_any_of(name, "o ob obj object"))
     shell->state.print.keeps_static_type = is_any_of(argument, "off 0 no");
+  if (is_any_of(name, "symbol")) shell->state.print.omits_symbols = is_any_of(argument, "off 0 no");
+  if (is_any_of(name, "static static-members"))
+    shell->state.print.omits_statics = is_any_of(argument, "off 0 no");
   return *name || fail(error, "write set print pretty, or set print elements N");
 }
 
@@ -72,7 +74,7 @@ bool take_print_options(Shell *shell, const char **argument, GError **error) {
   const char *end = **argument == '-' ? strstr(*argument, "-- ") : NULL;
   if (!end) return true;
   g_autofree char *text = g_strndup(*argument, end - *argument);
-  g_auto(GStrv) options = g_strsplit(text, "-", 0);
+  g_auto(GStrv) options = g_regex_split_simple("(?:^| )-", text, 0, 0);
   *argument = end + strlen("--") + strspn(end + strlen("--"), " ");
   for (char **option = options; *option; option++)
     if (*g_strstrip(*option) && !set_printing(shell, *option, error)) return false;

@@ -137,3 +137,17 @@ bool run_up(Shell *shell, const char *argument, GError **error) {
 bool run_down(Shell *shell, const char *argument, GError **error) {
   return move(shell, argument, -1, error);
 }
+
+static bool move_silently(Shell *shell, const char *argument, int direction, GError **error) {
+  size_t start = shell->out->len;
+  bool has_moved = move(shell, argument, direction, error);
+  g_string_truncate(shell->out, start);
+  return has_moved;
+}
+
+bool run_up_silently(Shell *shell, const char *argument, GError **error) {
+  return move_silently(shell, argument, 1, error);
+}
+bool run_down_silently(Shell *shell, const char *argument, GError **error) {
+  return move_silently(shell, argument, -1, error);
+}

@@ -72,10 +72,27 @@ static bool apply_to_threads(Shell *shell, const char *argument, GError **error)
   return true;
 }
 
+static bool find_threads(Shell *shell, const char *pattern, GError **error) {
+  if (!*pattern) return fail(error, "write thread find REGEX");
+  GRegex *regex = inspector_pattern(analysis_inspector(shell->analysis), pattern, error);
+  if (!regex) return false;
+  const GArray *threads = analysis_threads(shell->analysis);
+  g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+  FOR_EACH_ELEMENT (ListedThread, listed, threads)
+    if (reporter_thread_matches(shell->reporter, listed->thread, regex))
+      g_ptr_array_add(chosen, listed);
+  if (chosen->len)
+    return shell_show_table(shell,
+                            reporter_thread_table(shell->reporter, chosen, shell->focus.thread));
+  g_string_append(shell->out, "No threads match.\n");
+  return true;
+}
+
 bool run_thread(Shell *shell, const char *argument, GError **error) {
   const char *rest = argument;
   g_autofree char *word = take_word(&rest);
   if (is_any_of(word, "a ap app appl apply")) return apply_to_threads(shell, rest, error);
+  if (strcmp(word, "find") == 0) return find_threads(shell, rest, error);
   if (*argument) {
     g_autoptr(GPtrArray) chosen = take_threads(shell, &argument, error);
     if (!chosen) return false;

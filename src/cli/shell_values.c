@@ -6,7 +6,9 @@ static FormatOptions choose_format(const Shell *shell, FormatLimits limits) {
   const PrintSettings *print = &shell->state.print;
   if (print->elements) limits.elements = print->elements;
   return (FormatOptions){limits, .is_hexadecimal = print->is_hexadecimal,
-                         .keeps_static_type = print->keeps_static_type};
+                         .keeps_static_type = print->keeps_static_type,
+                         .names_addresses = !print->omits_symbols,
+                         .shows_statics = !print->omits_statics};
 }
 
 bool shell_evaluate(Shell *shell, AnswerKind kind, const char *expression, Answer *answer) {
@@ -55,6 +57,20 @@ bool run_print(Shell *shell, const char *argument, GError **error) {
 
 bool run_output(Shell *shell, const char *argument, GError **error G_GNUC_UNUSED) {
   return show_value(shell, argument, false);
+}
+
+/* A core never runs on, so the value is shown once. */
+bool run_display(Shell *shell, const char *argument, GError **error) {
+  if (!*argument) return fail(error, "write display EXPR");
+  size_t start = shell->out->len;
+  bool is_memory = *argument == '/' && strchr("is", argument[strcspn(argument, " \t") - 1]);
+  g_autofree char *shown = text_escape(argument);
+  g_string_append_printf(
+      shell->out, is_memory ? "%u: x%s\n" : "%u: %s = ", shell->state.display_count + 1, shown);
+  bool is_shown = (is_memory ? run_examine : run_output)(shell, argument, error);
+  if (!is_shown) g_string_truncate(shell->out, start);
+  shell->state.display_count += is_shown;
+  return is_shown;
 }
 
 /* Of a type or an expression. */

@@ -332,3 +332,45 @@ bool debug_info_find_global(DebugInfo *info, const char *name, const NameContext
   }
   return search.declaration.debug && use_definition(info, &search.declaration, global);
 }
+
+/* The declaration has the type and a symbol has the place, so no debug info is searched. */
+static Global find_static_member(Type *class, Die *declaration) {
+  DebugInfo *info = class->owner->all;
+  Global global = {.variable = variable_from_die(declaration, 0)};
+  if (die_has(declaration, DW_AT_const_value)) return global;
+  g_autofree char *name = g_strconcat(type_class_name(class), "::", die_name(declaration), NULL);
+  Module *own = class->owner->module;
+  SymbolSearch search = search_symbols(own, name, false);
+  for (guint i = 0; i < info->process->modules->len && !search.found; i++)
+    if (info->process->modules->pdata[i] != own)
+      search = search_symbols(info->process->modules->pdata[i], name, false);
+  if (!search.found) return global;
+  global.is_ambiguous = search.is_ambiguous && !search.symbol.is_exported;
+  global.has_symbol = true;
+  global.symbol = search.symbol;
+  /* The definition knows better: of an array's length, or that the compiler has shrunk it. */
+  if (!global.is_ambiguous && search.symbol.size != type_size(type_of_die(declaration))) {
+    Global defined;
+    use_data_symbol(info, name, &search.symbol, &defined);
+    if (defined.variable) return defined;
+  }
+  bind(info->process, search.symbol.module, &global.symbol);
+  return global;
+}
+
+const Global *type_static_members(Type *class, size_t *count) {
+  class = type_definition(class);
+  if (class && class->die.debug && !class->statics_listed) {
+    class->statics_listed = true;
+    g_autoptr(GArray) statics = g_array_new(FALSE, FALSE, sizeof(Global));
+    FOR_EACH_CHILD (child, &class->die) {
+      if (!die_is_static_member(&child) || !die_name(&child) || die_flag(&child, DW_AT_artificial))
+        continue;
+      Global global = find_static_member(class, &child);
+      g_array_append_val(statics, global);
+    }
+    class->statics = module_debug_keep(class->owner, g_array_steal(statics, &class->static_count));
+  }
+  *count = class ? class->static_count : 0;
+  return class ? class->statics : NULL;
+}

@@ -50,6 +50,8 @@ static void read_dimension(Type *type, Die first) {
   type->length = counts_from_zero && die_constant(&type->dimension, DW_AT_upper_bound, &bound)
                      ? bound + 1
                      : SIZE_UNKNOWN;
+  /* g++ gives `T x[0]` an upper bound of -1, as an unsigned word. */
+  if (bound == UINT32_MAX && type_word_size(type) == 4) type->length = 0;
 }
 
 static void read_kind(Type *type) {
@@ -124,6 +126,17 @@ Type *type_strip(Type *type) {
 TypeKind type_kind(Type *type) { return type_strip(type)->kind; }
 Type *type_target(Type *type) { return type_next(type_strip(type)); }
 uint64_t type_array_length(Type *type) { return type_strip(type)->length; }
+
+bool type_is_open_array(Type *type) {
+  type = type_strip(type);
+  return type->kind == TYPE_ARRAY &&
+         (type->length == SIZE_UNKNOWN || (type->length == 0 && type->die.debug &&
+                                           !die_is_rust(&type->die) && !die_is_go(&type->die)));
+}
+
+bool type_is_built_array(Type *type) {
+  return type_kind(type) == TYPE_ARRAY && !type_strip(type)->die.debug;
+}
 
 bool type_is_signed(Type *type) {
   type = type_strip(type);

@@ -74,8 +74,7 @@ static void add_declarations(Outline *outline, Type *class, unsigned depth) {
   FOR_EACH_CHILD (child, &class->die) {
     int tag = die_tag(&child);
     bool is_method = tag == DW_TAG_subprogram;
-    bool is_static =
-        tag == DW_TAG_variable || (tag == DW_TAG_member && die_has(&child, DW_AT_declaration));
+    bool is_static = die_is_static_member(&child);
     const char *name = is_method || is_static ? die_name(&child) : NULL;
     if (!name || die_flag(&child, DW_AT_artificial)) continue;
     g_autofree char *declaration = type_spell_declaration(

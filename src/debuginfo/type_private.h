@@ -23,6 +23,9 @@ struct Type {
   int8_t is_dynamic; /* 1 or -1 once known */
   void *parts;       /* Member or Enumerator */
   size_t part_count;
+  bool statics_listed;
+  void *statics; /* Global */
+  size_t static_count;
 };
 
 Type *type_create(ModuleDebug *owner, TypeKind kind, uint64_t size);
@@ -39,6 +42,12 @@ Type *type_of_die(Die *die);
 
 /* What a pointer, array or alias is made from, without stripping. */
 Type *type_next(Type *type);
+
+/* Of a child of a class. Before DWARF 5 it is a member that is only declared. */
+static inline bool die_is_static_member(Die *die) {
+  return die_tag(die) == DW_TAG_variable ||
+         (die_tag(die) == DW_TAG_member && die_has(die, DW_AT_declaration));
+}
 
 /* An attribute that is a constant, and not an expression or a reference. */
 bool die_constant(Die *die, unsigned name, uint64_t *value);

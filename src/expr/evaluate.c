@@ -60,7 +60,7 @@ static Value find_in_map(Inspector *inspector, Container *map, Value key) {
                       : value_invalid(inspector, "the map has no such key");
 }
 
-static Value value_element(Inspector *inspector, Value sequence, Value key) {
+Value value_element(Inspector *inspector, Value sequence, Value key) {
   sequence = value_referent(inspector, sequence);
   if (sequence.absence == ABSENT_INVALID || key.absence) return sequence.absence ? sequence : key;
   g_auto(Container) container;

@@ -274,6 +274,10 @@ static Expr *parse_member(Parser *parser, Expr *object, bool is_arrow) {
   if (parser->at == start) complain(parser, start, "expected the name of a member");
   char *name = g_strdup_printf("%s%.*s", digits ? "__" : "", (int)(parser->at - start), start);
   bool is_call = parser_accept(parser, "(");
+  if (is_call && strcmp(name, "at") == 0 && object && object->kind != EXPR_TEXT) {
+    g_free(name);
+    name = g_strdup(AT_METHOD);
+  }
   /* owner->get() asks what is owned, and owner.get() the owner. */
   if (is_call && is_arrow && builtin_is_accessor(name))
     object = parser_attach(parser, parser_node(parser, EXPR_UNARY, start, g_strdup("*")), object);

@@ -53,6 +53,8 @@ const char *builtin_check_arity(const char *name, guint count);
 Value builtin_call(const Expr *call, const Evaluation *evaluation);
 
 /* habits.c */
+/* The name of the call in `items.at(3)`, since at() alone lays a profile's layout on memory. */
+#define AT_METHOD ".at"
 bool builtin_is_accessor(const char *name);
 
 /* check.c: false for a node that is checked by evaluating it. */
@@ -100,6 +102,8 @@ bool compare_identity(Inspector *inspector, const char *operation, Value left, V
                       Value *result);
 
 /* evaluate.c */
+/* sequence[key] */
+Value value_element(Inspector *inspector, Value sequence, Value key);
 /* A value that says why `operand` gave no number, text or elements. */
 Value value_unusable(Inspector *inspector, Value operand, Absence absence, const char *wanted);
 

@@ -86,6 +86,14 @@ json_t *reporter_thread_table(Reporter *reporter, const GPtrArray *listed,
   return table;
 }
 
+bool reporter_thread_matches(Reporter *reporter, const LogicalThread *thread,
+                             const GRegex *pattern) {
+  g_autoptr(json_t) named = json_object();
+  if (!thread->kind) put_thread_name(reporter, named, thread->list.stack);
+  return g_regex_match(pattern, decimal_digits(thread->id).text, 0, NULL) ||
+         g_regex_match(pattern, thread->kind ? thread->kind : text_at(named, "name"), 0, NULL);
+}
+
 static void add_address(Reporter *reporter, json_t *table, const char *name, uint64_t address) {
   g_autofree char *label = address_label(reporter, address);
   TABLE_ADD(reporter, table, name, label);

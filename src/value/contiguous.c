@@ -35,7 +35,9 @@ static void hold_pointee(Container *container, Value pointer, uint64_t count) {
 void read_array(Container *container, Value object) {
   container->inner = object;
   container->element = type_target(object.type);
-  container->count = type_array_length(object.type);
+  container->count = object.form == VALUE_IN_MEMORY && type_is_open_array(object.type)
+                         ? SIZE_UNKNOWN
+                         : type_array_length(object.type);
   container->is_contiguous = true;
   container->at = element_in_storage;
   container_size_of(container, container->element);

@@ -15,9 +15,21 @@ static void append_absence(Formatter *formatter, Absence absence) {
   formatter->is_incomplete = true;
 }
 
-static void format_part(Formatter *formatter, Value value, unsigned depth) {
+/* A search that was kept short does not prove that a type has no debug info. */
+static Absence format_or_elide(Formatter *formatter, Value value, unsigned depth) {
   size_t start = formatter->out->len;
   Absence absence = format_value(formatter, value, depth);
+  if (absence != ABSENT_NO_DEBUG_INFO || value.absence || !value.type ||
+      !debug_info_searches_nearby(formatter->inspector->info))
+    return absence;
+  g_string_append(g_string_truncate(formatter->out, start), "{...}");
+  formatter->is_incomplete = true;
+  return PRESENT;
+}
+
+static void format_part(Formatter *formatter, Value value, unsigned depth) {
+  size_t start = formatter->out->len;
+  Absence absence = format_or_elide(formatter, value, depth);
   if (!absence) return;
   g_string_truncate(formatter->out, start);
   append_absence(formatter, absence);
@@ -39,11 +51,43 @@ static bool is_positional(const Member *member) {
   return member->name && g_str_has_prefix(member->name, "__") && g_ascii_isdigit(member->name[2]);
 }
 
-static bool has_data(Type *type, unsigned nesting) {
+static const Global *statics_to_show(const Formatter *formatter, Type *class, size_t *count) {
+  *count = 0;
+  return formatter->options->shows_statics && !formatter->is_in_static
+             ? type_static_members(class, count)
+             : NULL;
+}
+
+static void format_statics(Formatter *formatter, Type *class, size_t start, unsigned depth) {
   size_t count = 0;
+  const Global *statics = statics_to_show(formatter, class, &count);
+  for (size_t i = 0; i < count; i++) {
+    const Global *global = &statics[i];
+    if (!begin_part(formatter, start, depth < formatter->options->limits.depth)) break;
+    g_string_append_printf(formatter->out, "static %s = ", variable_name(global->variable));
+    /* These depend on the thread or the file that asks. */
+    if (global->is_ambiguous ||
+        (global->has_symbol && global->symbol.kind == SYMBOL_THREAD_LOCAL)) {
+      g_string_append(formatter->out, "...");
+      continue;
+    }
+    /* The object is whole without them, and compilers drop those that nothing uses. */
+    bool was_incomplete = formatter->is_incomplete;
+    formatter->is_in_static = true;
+    format_part(formatter, value_of_global(formatter->inspector, (Position){0}, global), depth + 1);
+    formatter->is_in_static = false;
+    formatter->is_incomplete = was_incomplete;
+  }
+}
+
+static bool has_data(const Formatter *formatter, Type *type, unsigned nesting) {
+  size_t count = 0;
+  statics_to_show(formatter, type, &count);
+  if (count) return true;
   const Member *members = type_members(type, &count);
   for (size_t i = 0; i < count && nesting < 16; i++)
-    if (members[i].is_base ? has_data(members[i].type, nesting + 1) : !members[i].is_artificial)
+    if (members[i].is_base ? has_data(formatter, members[i].type, nesting + 1)
+                           : !members[i].is_artificial)
       return true;
   return false;
 }
@@ -56,11 +100,13 @@ static Absence format_members(Formatter *formatter, Value object, unsigned depth
   bool is_tuple = count && is_positional(members);
   g_string_append_c(out, is_tuple ? '(' : '{');
   size_t start = out->len;
+  bool is_cut = false;
   for (const Member *member = members; member != members + count; member++) {
-    if (member->is_base ? type_definition(member->type) && !has_data(member->type, 0)
+    if (member->is_base ? type_definition(member->type) && !has_data(formatter, member->type, 0)
                         : member->is_artificial && member->name && strstr(member->name, "vptr"))
       continue;
-    if (!begin_part(formatter, start, depth < formatter->options->limits.depth)) break;
+    is_cut = !begin_part(formatter, start, depth < formatter->options->limits.depth);
+    if (is_cut) break;
     Value part = value_of_member(formatter->inspector, object, member);
     if (member->is_base) {
       g_autofree char *name = name_without_arguments(type_class_name(member->type));
@@ -71,6 +117,7 @@ static Absence format_members(Formatter *formatter, Value object, unsigned depth
     }
     format_part(formatter, part, depth + (member->name != NULL));
   }
+  if (!is_cut) format_statics(formatter, object.type, start, depth);
   g_string_append_c(out, is_tuple ? ')' : '}');
   return PRESENT;
 }
@@ -257,6 +304,17 @@ static Absence format_reference(Formatter *formatter, Value reference, unsigned 
   return format_scalar(formatter, value_part(reference, 0, type_pointer_to(target.type)));
 }
 
+/* Nothing says where an open array ends, so it stands for its address, as in C. */
+static Absence format_array(Formatter *formatter, Value array, unsigned depth) {
+  bool has_letter = formatter->options->letter;
+  if (holds_text(array.type) && !has_letter) return format_text(formatter, array);
+  if (array.form != VALUE_IN_MEMORY || !type_is_open_array(array.type))
+    return format_aggregate(formatter, array, depth, false);
+  Value start = value_from_integer(formatter->inspector, type_pointer_to(type_target(array.type)),
+                                   array.address);
+  return has_letter ? format_by_letter(formatter, start) : format_scalar(formatter, start);
+}
+
 static Absence format_typed(Formatter *formatter, Value value, unsigned depth, bool is_base) {
   bool has_letter = formatter->options->letter;
   switch (type_kind(value.type)) {
@@ -264,9 +322,7 @@ static Absence format_typed(Formatter *formatter, Value value, unsigned depth, b
     case TYPE_POINTER:
       return has_letter ? format_by_letter(formatter, value)
                         : format_pointer(formatter, value, depth);
-    case TYPE_ARRAY:
-      if (holds_text(value.type) && !has_letter) return format_text(formatter, value);
-      return format_aggregate(formatter, value, depth, is_base);
+    case TYPE_ARRAY: return format_array(formatter, value, depth);
     case TYPE_STRUCT:
     case TYPE_UNION: return format_aggregate(formatter, value, depth, is_base);
     default:
@@ -312,7 +368,7 @@ FormatResult value_format(Inspector *inspector, Value value, const FormatOptions
   Formatter formatter = {inspector, options, out, .parts_left = options->limits.parts};
   size_t start = out->len;
   uint64_t gaps = inspector_gap_count(inspector);
-  Absence absence = format_value(&formatter, value, 0);
+  Absence absence = format_or_elide(&formatter, value, 0);
   formatter.is_incomplete |= inspector_gap_count(inspector) != gaps;
   if (absence) g_string_truncate(out, start);
   return (FormatResult){absence, formatter.is_incomplete || absence};

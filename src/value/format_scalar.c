@@ -5,6 +5,7 @@
 #include "coreinspect/base/text.h"
 #include "coreinspect/debuginfo/demangle.h"
 #include "coreinspect/value/container.h"
+#include "coreinspect/value/naming.h"
 #include "formatter.h"
 
 #define HIDDEN_NUMBER "<hidden>"
@@ -115,7 +116,10 @@ static void append_function_name(Formatter *formatter, uint64_t address) {
 
 static void append_address(Formatter *formatter, Type *target, uint64_t address) {
   g_string_append_printf(formatter->out, "0x%" G_GINT64_MODIFIER "x", address);
-  if (type_kind(target) == TYPE_FUNCTION) append_function_name(formatter, address);
+  if (formatter->options->names_addresses)
+    address_append_symbol(formatter->inspector, address, formatter->out);
+  else if (type_kind(target) == TYPE_FUNCTION)
+    append_function_name(formatter, address);
 }
 
 static Absence format_real(Formatter *formatter, Value value) {
@@ -223,7 +227,12 @@ Absence format_text(Formatter *formatter, Value value) {
   Inspector *inspector = formatter->inspector;
   g_autoptr(GString) text = g_string_new(NULL);
   Range source;
-  Absence end = value_text(inspector, value, formatter->options->limits.characters, text, &source);
+  const FormatOptions *options = formatter->options;
+  bool is_asked_for = !options->is_for_report && !options->hides_text;
+  bool is_counted = is_asked_for && value.type && type_is_built_array(value.type) &&
+                    !type_is_open_array(value.type);
+  Absence end = (is_counted ? array_text : value_text)(inspector, value, options->limits.characters,
+                                                       text, &source);
   if (end && !text->len) return end;
   bool is_constant = process_is_constant(inspector->process, source.start) &&
                      process_is_constant(inspector->process, source.end - 1);
@@ -243,6 +252,8 @@ Absence format_text(Formatter *formatter, Value value) {
   g_string_append_c(formatter->out, '"');
   text_append_escaped(formatter->out, text->str, text->len, '"');
   g_string_append(formatter->out, end ? "\"..." : "\"");
+  if (is_asked_for && !is_counted && !end && array_has_more_than_text(inspector, value))
+    g_string_append(formatter->out, " <more after NUL>");
   formatter->is_incomplete |= end;
   return PRESENT;
 }

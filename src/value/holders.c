@@ -84,6 +84,8 @@ static bool holds(Search *search, Value candidate, unsigned depth) {
   container_open(&container, inspector, candidate);
   if (container.kind == CONTAINER_POINTER || container.kind == CONTAINER_WRAPPER)
     return holds(search, container.inner, depth + 1);
+  /* What lies past the end of an open array is not its own. */
+  if (container.at && container.count == SIZE_UNKNOWN) return give_up(search);
   Value entry[2];
   while (container.kind != CONTAINER_STRING && container_next(&container, &entry[0], &entry[1])) {
     if (!search->parts_left) return give_up(search);

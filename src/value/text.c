@@ -1,5 +1,5 @@
 /* Characters in any of their homes, as UTF-8. */
-#include "inspector.h"
+#include "formatter.h"
 #include "readers.h"
 
 bool type_is_character(Type *type) {
@@ -56,13 +56,17 @@ static bool is_zero_from(Inspector *inspector, Value storage, uint64_t offset, u
   return offset >= end;
 }
 
-/* An array that does not start with text holds bytes, and the ones after a NUL count too. */
-static Absence read_past_terminator(Inspector *inspector, Value storage, uint64_t room,
-                                    size_t limit, GString *units) {
+static bool reads_as_text(const GString *units) {
   bool is_text = units->len && g_utf8_validate(units->str, (gssize)units->len, NULL);
   for (size_t i = 0; is_text && i < units->len; i++)
     is_text = !g_ascii_iscntrl(units->str[i]) || strchr("\t\n\r\033", units->str[i]);
-  if (is_text || room == SIZE_UNKNOWN) return PRESENT;
+  return is_text;
+}
+
+/* An array that does not start with text holds bytes, and the ones after a NUL count too. */
+static Absence read_past_terminator(Inspector *inspector, Value storage, uint64_t room,
+                                    size_t limit, GString *units) {
+  if (reads_as_text(units) || room == SIZE_UNKNOWN) return PRESENT;
   Absence absence = read_units(inspector, storage, 1, MIN(room, limit), units);
   while (units->len && !units->str[units->len - 1]) g_string_truncate(units, units->len - 1);
   return absence || is_zero_from(inspector, storage, limit, room) ? absence : ABSENT_OVER_BUDGET;
@@ -101,4 +105,33 @@ Absence value_text(Inspector *inspector, Value value, size_t limit, GString *out
     *source = (Range){storage.address,
                       storage.address + (is_string ? container.count * width : units->len)};
   return absence;
+}
+
+Absence array_text(Inspector *inspector, Value array, size_t limit, GString *out, Range *source) {
+  uint64_t width = type_size(type_target(array.type));
+  uint64_t count = type_array_length(array.type);
+  *source = (Range){0, 0};
+  if (width != 1 && width != 2 && width != 4) return ABSENT_UNSUPPORTED;
+  g_autoptr(GString) units = g_string_new(NULL);
+  Absence absence = PRESENT;
+  uint8_t unit[sizeof(gunichar)];
+  for (uint64_t i = 0; i < count && !absence; i++) {
+    absence =
+        i == limit ? ABSENT_OVER_BUDGET : value_read(inspector, array, i * width, unit, width);
+    if (!absence && (i + 1 < count || !bytes_are_zero(bytes_of(unit, width))))
+      g_string_append_len(units, (const char *)unit, (gssize)width);
+  }
+  append_units(out, units, width, inspector->process->arch->platform);
+  return absence;
+}
+
+bool array_has_more_than_text(Inspector *inspector, Value array) {
+  if (!array.type || type_kind(array.type) != TYPE_ARRAY || type_is_open_array(array.type))
+    return false;
+  uint64_t width = type_size(type_target(array.type));
+  uint64_t count = MIN(type_array_length(array.type), CONTAINER_MAX_STEPS / width);
+  g_autoptr(GString) units = g_string_new(NULL);
+  read_terminated(inspector, array, width, count, count, units);
+  return (width > 1 || reads_as_text(units)) &&
+         !is_zero_from(inspector, array, units->len, count * width);
 }

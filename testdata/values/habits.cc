@@ -46,6 +46,37 @@ struct Settings {
   } ranges[2];
 };
 
+/* Each has more after it than its type says. */
+struct Message {
+  int size;
+  char text[0];
+};
+struct Note {
+  int size;
+  char text[];
+};
+struct OldNote {
+  int size;
+  char text[1];
+};
+struct Row {
+  int size;
+  short cells[0];
+};
+struct Registry {
+  static const int most = 8;
+  static long used;
+  static int slots[];
+};
+long Registry::used = 5;
+int Registry::slots[] = {4, 2};
+struct Entry : Registry {
+  int key = 3;
+  static Entry none;
+} entry;
+Entry Entry::none;
+Registry registry;
+
 int check(const char *text, int limit) { return text[0] < limit; }
 
 int numbers[12] = {1, -2, 3, 400, 5, 3, 7, 8, 9, 10, 11, 0x01020304};
@@ -58,6 +89,15 @@ Count count = 300;
 Colour colour = GREEN;
 Packet packet = {'p', -7, 1, 21, {80}, check, "ab"};
 Settings settings = {packet, packet, "hello, {world}", {1000, 2000}};
+struct {
+  int size = 5;
+  char text[8] = "hello";
+} storage;
+Message *message = (Message *)&storage;
+Note *note = (Note *)&storage;
+OldNote *old_note = (OldNote *)&storage;
+Row *row = (Row *)&storage;
+char request[12] = "lru\0mode";
 Square square;
 Circle circle;
 Shape *shape = &square;

@@ -9,7 +9,12 @@ struct Ledger {
 } ledger;
 }  // namespace app
 #else
+#include <list>
+#include <map>
 #include <memory>
+#include <optional>
+#include <queue>
+#include <stack>
 #include <string>
 #include <vector>
 
@@ -56,6 +61,12 @@ int (app::Derived::*method)(int *) const = &app::Derived::run;
 std::unique_ptr<app::Base> owner(new app::Base);
 std::unique_ptr<std::string> title(new std::string("hello"));
 std::vector<short> numbers{4, -5}, nothing;
+std::vector<short> *to_numbers = &numbers;
+std::list<int> chain{1, 2, 3};
+std::map<int, int> squares{{2, 4}, {3, 9}};
+std::stack<int> pile({1, 2, 3});
+std::priority_queue<int> urgent(chain.begin(), chain.end());
+std::optional<int> some = 1, none;
 const char *word = "w\033rd";
 double ratio = -2.75;
 thread_local int own_count = 3;

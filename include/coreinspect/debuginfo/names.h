@@ -45,6 +45,9 @@ typedef struct {
 bool debug_info_find_global(DebugInfo *info, const char *name, const NameContext *context,
                             Global *global);
 
+/* The static members that the class itself declares. Each has its `variable`. */
+const Global *type_static_members(Type *class, size_t *count);
+
 /* Makes a C++ function its overload with these parameters, such as "(int)". If there is none, or
  * they are "" and there is a choice, gives all the signatures, with "', '" between them. The caller
  * frees that. */

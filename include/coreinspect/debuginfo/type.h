@@ -55,6 +55,11 @@ uint64_t type_size(Type *type);
 uint64_t type_array_length(Type *type);
 uint64_t type_alignment(Type *type);
 
+/* An array that does not say where it ends: `T x[]`, or C's older way to write that, `T x[0]`. */
+bool type_is_open_array(Type *type);
+/* An array whose length was given from outside the debug info, as by `@` or a cast. */
+bool type_is_built_array(Type *type);
+
 /* The type as the source spells it, typedefs and qualifiers included. */
 const char *type_name(Type *type);
 

@@ -17,6 +17,9 @@ json_t *reporter_frames(Reporter *reporter, const LogicalThread *thread,
                         BacktraceQuestion question);
 json_t *reporter_thread_table(Reporter *reporter, const GPtrArray *listed,
                               const LogicalThread *selected);
+/* Whether the pattern is found in the thread's TID or name, as that table has them. */
+bool reporter_thread_matches(Reporter *reporter, const LogicalThread *thread,
+                             const GRegex *pattern);
 json_t *reporter_frame_table(Reporter *reporter, Focus focus);
 /* NULL if the frame has no debug info. */
 json_t *reporter_variables(Reporter *reporter, Focus focus, VariableSet set, FormatOptions format);

@@ -23,6 +23,8 @@ typedef struct {
   bool is_raw;            /* the members of a container, and no summary from a profile */
   bool is_hexadecimal;    /* integers only, unlike a letter */
   bool keeps_static_type; /* an object is not shown as the class that it really is */
+  bool names_addresses;   /* a pointer into a function or a global has " <symbol+offset>" */
+  bool shows_statics;     /* a class's static members follow its others */
 } FormatOptions;
 
 /* True if the process had this address mapped, with or without a tag in its top byte. Without a
