@@ -51,13 +51,9 @@ static uint64_t find_own_argument(Diagnosis *diag, const Frame *frame) {
 static uint64_t find_released(Diagnosis *diag) {
   uint64_t pointer = 0;
   for (const Frame *frame = diag->frame; !pointer && is_with_allocator(diag, frame); frame++) {
-    const Routine *routine = NULL;
-    const Instruction *call = frame_step(diag, frame + 1, &routine);
-    if (call && is_release(diag, callee_name(diag, call))) {
-      Statement statement;
-      read_statement(diag, frame + 1, &statement);
-      if (statement.trace.count && trace_argument(&statement.trace, 0, 0, &pointer)) break;
-    }
+    if (is_release(diag, name_called_by(diag, frame + 1)) &&
+        argument_passed_by(diag, frame + 1, 0, &pointer))
+      break;
     pointer = find_own_argument(diag, frame);
   }
   return pointer;

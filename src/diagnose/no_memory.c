@@ -25,12 +25,8 @@ static bool find_size_kept(Diagnosis *diag, const Frame *frame, uint64_t *size) 
 }
 
 static bool find_size_passed(Diagnosis *diag, const Frame *frame, uint64_t *size) {
-  const Routine *routine = NULL;
-  const Instruction *step = frame_step(diag, frame, &routine);
-  Statement call;
-  if (!step || !text_matches(diag, "^_Zn[wa][mj]", callee_name(diag, step))) return false;
-  read_statement(diag, frame, &call);
-  return call.trace.count && trace_argument(&call.trace, 0, 0, size);
+  return text_matches(diag, "^_Zn[wa][mj]", name_called_by(diag, frame)) &&
+         argument_passed_by(diag, frame, 0, size);
 }
 
 bool conclude_bad_alloc(Diagnosis *diag) {

@@ -39,11 +39,9 @@ static bool has_run_hook(Diagnosis *diag, const Frame *frame) {
 
 /* The size and the alignment are passed on together, in an order that differs between releases. */
 static uint64_t size_passed_by(Diagnosis *diag, const Frame *frame) {
-  Statement call;
   uint64_t pair[2];
-  read_statement(diag, frame, &call);
-  if (!call.trace.count || !trace_argument(&call.trace, 0, 0, &pair[0]) ||
-      !trace_argument(&call.trace, 0, 1, &pair[1]))
+  if (!argument_passed_by(diag, frame, 0, &pair[0]) ||
+      !argument_passed_by(diag, frame, 1, &pair[1]))
     return 0;
   uint64_t alignment = MIN(pair[0], pair[1]);
   uint64_t size = MAX(pair[0], pair[1]);

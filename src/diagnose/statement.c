@@ -18,6 +18,17 @@ const char *callee_name(Diagnosis *diag, const Instruction *call) {
              : "";
 }
 
+const char *name_called_by(Diagnosis *diag, const Frame *frame) {
+  const Instruction *call = frame_step(diag, frame, &(const Routine *){NULL});
+  return call ? callee_name(diag, call) : "";
+}
+
+bool argument_passed_by(Diagnosis *diag, const Frame *frame, unsigned index, uint64_t *value) {
+  Statement call;
+  read_statement(diag, frame, &call);
+  return call.trace.count && trace_argument(&call.trace, 0, index, value);
+}
+
 /* The registers that the innermost function has left as its caller had them. */
 static uint64_t untouched_registers(Diagnosis *diag, const Instruction *call) {
   uint64_t written = register_bit((int)diag->process->arch->sp);

@@ -34,6 +34,10 @@ const Instruction *frame_step(Diagnosis *diag, const Frame *frame, const Routine
 
 /* The symbol that a call or a tail call leads to, or "". */
 const char *callee_name(Diagnosis *diag, const Instruction *call);
+/* The same for the call that a frame is in. */
+const char *name_called_by(Diagnosis *diag, const Frame *frame);
+/* An integer argument of that call. False if its value is lost. */
+bool argument_passed_by(Diagnosis *diag, const Frame *frame, unsigned index, uint64_t *value);
 
 /* Trace, for each way to that instruction. The caller frees the array. */
 GArray *traces_in(Diagnosis *diag, const Frame *frame);

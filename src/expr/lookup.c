@@ -292,10 +292,8 @@ static char *suggest_names(const Evaluation *evaluation, const char *name) {
   Value self;
   if (find_in_frame(evaluation, "this", &self))
     offer_members(&suggestions, type_target(self.type), 0);
-  const GPtrArray *modules = inspector_process(evaluation->inspector)->modules;
-  for (guint i = 0; i < modules->len; i++)
-    if (!module_is_runtime(modules->pdata[i]))
-      module_search_symbols(modules->pdata[i], "", offer_symbol, &suggestions);
+  FOR_EACH_POINTER (Module, module, inspector_process(evaluation->inspector)->modules)
+    if (!module_is_runtime(module)) module_search_symbols(module, "", offer_symbol, &suggestions);
   return suggestions_finish(&suggestions);
 }
 

@@ -17,8 +17,7 @@ static void render_row(Page *page, size_t indent, const json_t *row) {
   page_end_line(page);
   render_source(page, indent + 2, json_object_get(row, "source"));
   FOR_EACH_ITEM (detail, row, "details") {
-    page_paragraph(page, STYLE_PLAIN, indent + 2, indent + 6,
-                   json_is_string(detail) ? json_string_value(detail) : "");
+    page_paragraph(page, STYLE_PLAIN, indent + 2, indent + 6, string_or_empty(detail));
   }
 }
 

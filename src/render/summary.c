@@ -73,7 +73,7 @@ static void render_process(Page *page, const json_t *report) {
 
   g_string_truncate(text, 0);
   FOR_EACH_ITEM (item, process, "command_line") {
-    const char *word = json_is_string(item) ? json_string_value(item) : "";
+    const char *word = string_or_empty(item);
     g_autofree char *quoted =
         *word && !strpbrk(word, " \"'$&;|<>*?()`#") ? NULL : g_shell_quote(word);
     g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted ? quoted : word);

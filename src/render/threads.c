@@ -38,7 +38,7 @@ static void render_registers(Page *page, const json_t *thread) {
     if (page->column + CELL_WIDTH > page_width(page) + 2) page_end_line(page);
     page_move_to(page, 2 + (page->column + CELL_WIDTH - 3) / CELL_WIDTH * CELL_WIDTH);
     page_writef(page, STYLE_FAINT, "%-3s ", name);
-    page_write(page, STYLE_PLAIN, json_is_string(value) ? json_string_value(value) : "");
+    page_write(page, STYLE_PLAIN, string_or_empty(value));
   }
   if (page->column) page_end_line(page);
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "call_parser.h"
+#include "coreinspect/base/each.h"
 #include "coreinspect/base/error.h"
 #include "coreinspect/base/text.h"
 #include "program_state.h"
@@ -258,9 +259,8 @@ GPtrArray *annotations_load(char *const *paths, GError **error) {
   g_autoptr(GPtrArray) annotations = annotations_create();
   for (; *paths; paths++)
     if (!load_file(annotations, *paths, error)) return NULL;
-  for (guint i = 0; i < annotations->len; i++)
-    if (((Annotation *)annotations->pdata[i])->kind != EXPECT_STEPS)
-      return g_steal_pointer(&annotations);
+  FOR_EACH_POINTER (const Annotation, annotation, annotations)
+    if (annotation->kind != EXPECT_STEPS) return g_steal_pointer(&annotations);
   (void)fail(error,
              "there is nothing to score: every annotation needs stepping, and a core is one stop");
   return NULL;

@@ -85,8 +85,7 @@ static FrameScore score_frame(Inspector *inspector, Position position) {
                                 : GAP_NO_DEBUG_INFO;
   }
   double readable = 0;
-  for (guint i = 0; i < frame.variables->len; i++)
-    readable += g_array_index(frame.variables, VariableScore, i).readable;
+  FOR_EACH_ELEMENT (const VariableScore, variable, frame.variables) readable += variable->readable;
   double share = frame.variables->len ? readable / frame.variables->len : frame.gap == GAP_NONE;
   frame.score = (source->function ? WEIGHT_OF_NAME : 0) + (source->line ? WEIGHT_OF_LINE : 0) +
                 share * WEIGHT_OF_VARIABLES;

@@ -127,8 +127,7 @@ static int compare_costliest_first(const void *a, const void *b) {
 
 GArray *debuggability_losses(const Debuggability *debuggability) {
   GArray *losses = g_array_new(FALSE, FALSE, sizeof(Loss));
-  for (guint i = 0; i < debuggability->frames->len; i++)
-    add_frame(losses, &g_array_index(debuggability->frames, FrameScore, i));
+  FOR_EACH_ELEMENT (const FrameScore, frame, debuggability->frames) add_frame(losses, frame);
   FOR_EACH_POINTER (const Stack, stack, debuggability->cut_stacks)
     add_loss(losses, (Loss){stack_frame(stack, stack->frames->len - 1)->site->module, STACK_CUT,
                             .unit = "stack", .points = 1, .end = stack->end});

@@ -14,6 +14,10 @@ static inline const char *get_string_or(const json_t *object, const char *key, c
   return value ? value : other;
 }
 
+static inline const char *string_or_empty(const json_t *value) {
+  return json_is_string(value) ? json_string_value(value) : "";
+}
+
 static inline bool has_value(const json_t *object, const char *key, const char *value) {
   return strcmp(get_string_or(object, key, ""), value) == 0;
 }

@@ -166,9 +166,8 @@ static void add_interpreter(const Writer *writer, const PythonRuntime *runtime) 
 void python_add_sections(void *state, const SectionRequest *request, GPtrArray *sections) {
   const Writer writer = {state, request, sections};
   add_interpreter(&writer, &writer.python->runtime);
-  for (guint i = 0; i < request->stacks->len; i++) {
-    const PythonThread *thread =
-        g_hash_table_lookup(writer.python->threads, request->stacks->pdata[i]);
+  FOR_EACH_POINTER (const Stack, stack, request->stacks) {
+    const PythonThread *thread = g_hash_table_lookup(writer.python->threads, stack);
     if (thread) add_thread(&writer, thread);
   }
   if (writer.python->runtime.state == PYTHON_RUNNING) python_add_tasks(state, request, sections);

@@ -151,8 +151,8 @@ void python_read_threads(Python *python, uint64_t runtime, const GPtrArray *stac
     g_hash_table_insert(by_tid, GINT_TO_POINTER(thread->tid), thread);
   }
   ranges_sort(identities);
-  for (guint i = 0; i < stacks->len; i++)
-    g_hash_table_insert(by_thread, (void *)((Stack *)stacks->pdata[i])->thread, stacks->pdata[i]);
+  FOR_EACH_POINTER (Stack, stack, stacks)
+    g_hash_table_insert(by_thread, (void *)stack->thread, stack);
 
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   Walk walk = {python, by_tid, by_thread, seen};

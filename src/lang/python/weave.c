@@ -1,10 +1,6 @@
 /* Which native frame runs each Python frame. */
 #include "private.h"
 
-static PythonFrame *frame_at(const PythonThread *thread, guint index) {
-  return &g_array_index(thread->frames, PythonFrame, index);
-}
-
 /* A frame that was found by scanning may be stale. */
 static bool is_real_call_in(const Frame *frame, const Module *module) {
   return frame->site->module == module && frame->found_by != FOUND_BY_TAIL_CALL &&
@@ -14,8 +10,7 @@ static bool is_real_call_in(const Frame *frame, const Module *module) {
 static bool place_by_anchors(const Python *python, PythonThread *thread) {
   const Stack *stack = thread->stack;
   guint native = 0;
-  for (guint i = 0; i < thread->frames->len; i++) {
-    PythonFrame *frame = frame_at(thread, i);
+  FOR_EACH_ELEMENT (PythonFrame, frame, thread->frames) {
     for (; native < stack->frames->len; native++) {
       const Frame *candidate = stack_frame(stack, native);
       if (is_real_call_in(candidate, python->runtime.module) &&
@@ -58,7 +53,8 @@ static bool place_by_counting(const Python *python, PythonThread *thread) {
       frame_was_interrupted(stack_frame(stack, g_array_index(loops, guint, 0))))
     g_array_remove_index(loops, 0);
   if (loops->len != count || thread->end) return false;
-  for (guint i = 0; i < count; i++) frame_at(thread, i)->native = g_array_index(loops, guint, i);
+  for (guint i = 0; i < count; i++)
+    g_array_index(thread->frames, PythonFrame, i).native = g_array_index(loops, guint, i);
   return true;
 }
 
@@ -74,8 +70,7 @@ static void weave(const Runtime *runtime, PythonThread *own, LogicalThread *thre
       g_array_sized_new(FALSE, FALSE, sizeof(LogicalFrame), own->frames->len);
   place_frames(runtime->state, own);
   g_autofree uint8_t *roles = python_find_roles(runtime->state, own);
-  for (guint i = 0; i < own->frames->len; i++) {
-    const PythonFrame *frame = frame_at(own, i);
+  FOR_EACH_ELEMENT (const PythonFrame, frame, own->frames) {
     Position position = {stack, own->is_woven ? stack_frame(stack, frame->native) : NULL,
                          &frame->site->source};
     g_array_append_val(frames, ((LogicalFrame){position, runtime, frame, 0}));
