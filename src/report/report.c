@@ -1,3 +1,4 @@
+#include "coreinspect/analysis/outlines.h"
 #include "reporter.h"
 
 Reporter *reporter_create(Analysis *analysis, ReportStyle style) {
@@ -52,6 +53,8 @@ json_t *reporter_cause(Reporter *reporter) {
 
 json_t *reporter_report(Reporter *reporter) {
   static const char *const styles[] = {"carets", "plain", "brackets", "section"};
+  /* Warnings come in the order in which things are read, and a brief analysis has read these. */
+  analysis_outlines(reporter->analysis);
   json_t *report = start_report(reporter, true);
   put(report, "folded", json_boolean(!reporter->options->no_fold));
   put(report, "source_style", json_string(styles[reporter->style.source]));
