@@ -25,6 +25,9 @@ static bool lacks_return(CodeReader *code, uint64_t address, unsigned depth) {
         !range_contains(range, next.branch_target))
       may_return = !lacks_return(code, code_destination(code, &next), depth + 1);
   }
+  /* Assembly may check its arguments and run on into the next function, as __memset_chk does. */
+  may_return |= next.branch_target && next.kind != INSTRUCTION_JUMP &&
+                next.kind != INSTRUCTION_CALL && !range_contains(range, next.branch_target);
   may_return = may_return && !unwinds(code_symbol_name(code, address));
   /* What a cold part does depends on the function that it jumps back to. */
   Ending ending = may_return ? ENDING_RETURNS : depth ? ENDING_UNKNOWN : ENDING_NEVER;

@@ -28,9 +28,20 @@ static const Instruction *choice_of(const Trace *trace) {
   return trace->run < trace->count ? trace->steps[trace->run] : NULL;
 }
 
+static bool starts_loop(const Ranking *ranking, const Instruction *call, const GArray *ways) {
+  FOR_EACH_ELEMENT (const Statement, way, ways) {
+    const Instruction *choice = choice_of(&way->trace);
+    if (choice && choice->address > call->address && choice->branch_target <= call->address &&
+        instruction_falls_through(ranking->diag->code, call))
+      return true;
+  }
+  return false;
+}
+
 /* A call that stands for several in the source has the line of just one. Then the branches that
- * lead to it lie apart. */
+ * lead to it lie apart, as do those that enter and repeat a loop. */
 static bool is_merged(const Ranking *ranking, const Instruction *call, const GArray *ways) {
+  if (starts_loop(ranking, call, ways)) return false;
   unsigned line = ways->len > 1 ? line_of(ranking, call) : 0;
   bool has_own = !line;
   bool has_other = false;
