@@ -135,3 +135,15 @@ on_terminal() {
   contains "$(head -n 1 report.txt)" "called from read_header (python.py:17)"
   in_brief | grep -E "(Barrier|Event).wait < wait_for_work \(python.py:1[23]\)"
 }
+
+@test "a function that gcc made for OpenMP has a readable name, and a long module name its own line" {
+  cd "$BATS_TEST_TMPDIR"
+  name=lib$(printf 'long%.0s' {1..15}).so
+  printf 'namespace grid { void fill(int *cells) {\n#pragma omp parallel num_threads(1)\n*cells = 1; } }' >fill.cc
+  g++ -g -fopenmp -shared -fPIC fill.cc -o "$name"
+  echo 'namespace grid { void fill(int *); } int main() { grid::fill(nullptr); }' | g++ -xc++ - -xnone "$PWD/$name" -o app
+  crash
+  inspect 0
+  contains "$(head -n 1 report.txt)" "in grid::fill"
+  [ "$(sed -n '/^Modules/,$p' report.txt | wc -L)" -le 100 ]
+}

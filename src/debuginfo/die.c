@@ -212,6 +212,8 @@ const char *die_qualified_name(Die *die) {
   Die at = *die;
   for (unsigned depth = 0; at.debug && depth < DIE_MAX_DEPTH; depth++) {
     const char *mangled = die_linkage_name(&at);
+    /* gcc gives the functions that it makes for OpenMP a mangled name and no other. */
+    if (!mangled && die_tag(&at) == DW_TAG_subprogram) mangled = die_name(&at);
     if (mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"))) {
       g_autofree char *plain = demangle_symbol(mangled);
       if (strcmp(plain, mangled) != 0 && !strstr(plain, UNSPELLED_ARGUMENTS)) {

@@ -15,6 +15,7 @@ static void render_module(Page *page, const json_t *module, size_t name_end, boo
   bool is_verified = strcmp(status, "verified") == 0;
   page_move_to(page, only_on_stacks ? 2 : 0);
   page_writef(page, STYLE_PLAIN, "%s  ", get_string_or(module, "name", ""));
+  if (only_on_stacks && page->column > name_end + 2) page_end_line(page);
   page_move_to(page, name_end + 2);
   bool lacks_id =
       only_on_stacks && !get_string(module, "build_id") && has_value(module, "file", "unverified");
