@@ -127,6 +127,16 @@ waits_are_as_printed() {
   is killed "3 threads wait for db.mu"
 }
 
+@test "with no thread stuck, the only one at work is named in place of one that waits" {
+  use_scenes
+  BUSY=1 shows worker snapshot "snapshot in works_alone" "the only one at work"
+  root_is_first
+  BUSY=1 ends ABRT worker
+  is killed "killed by SIGABRT in works_alone"
+  root_is_first
+  BUSY=2 shows workers snapshot "snapshot in main"
+}
+
 @test "a holder that is gone, or was left behind by fork; but not one in another process" {
   use_scenes
   shows gone hang "3 threads wait for db.mu, held by a thread that is gone, in victim"
@@ -208,6 +218,10 @@ readers() {
     ends 0 "${scene%:*}" assertion
     is assertion "besides, "
   done
+  # The thread that crashed may have been about to keep the promise.
+  ends 0 future worker
+  is abort
+  lacks "$(cat report.json)" "no thread awake"
   ends 0 relock working-killer
   coreinspect core --format json >report.json
   expect '[.crash.kind == "abort" or .crash.kind == "killed", (.crash.cycles | length)]' '[true,1]'

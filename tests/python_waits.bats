@@ -41,6 +41,19 @@ thread() { query ".threads[] | select(.tid == $(told "$1")) | $2"; }
   equal "$(thread .left .wait.owner)" "$(told .holder)"
 }
 
+@test "a snapshot names a thread that works, and gives one that waits in an except block in brief" {
+  scene spinners
+  inspect 0 core
+  # The GIL may be changing hands.
+  holder=$(query '.sections[] | select(.name == "gil" and .rows[0].fields.role == "holds") | .tid')
+  [ -z "$holder" ] || [ "$(query ".threads[] | select(.tid == $holder) | .wait")" != null ] ||
+    expect .crash.blame.tid "$holder"
+  scene handling
+  inspect 0 core
+  contains "$(sed -n '/ in brief /,$p' report.txt)" "handling KeyError"
+  [ "$(thread .left .outline)" != null ]
+}
+
 @test "an RLock whose holder has ended is a hang" {
   scene abandoned
   inspect 0 core

@@ -13,28 +13,6 @@ bool is_in_scheduler(const Analysis *analysis, const Stack *stack) {
          site_outermost(stack_last_sure_frame(stack)->site)->origin;
 }
 
-/* A thread in any other system call, such as write or munmap, is at work. */
-static bool is_resting(const Wait *wait, bool is_hang) {
-  static const char *const calls[] = {
-      "futex", "sleep",  "poll",  "select",  "accept",    "read",     "recv",    "rcv",     "wait",
-      "pause", "sigsus", "semop", "semtime", "getevents", "io_uring", "receive", "restart", NULL};
-  if (wait->kind == WAIT_SYSTEM_CALL) return text_contains_any(wait->system_call, calls);
-  if (wait->kind == WAIT_FUTURE || wait->kind == WAIT_BARRIER) return !is_hang;
-  return !wait_is_for_lock(wait);
-}
-
-/* A thread that has been woken is in no system call, but has done nothing yet. */
-static bool is_waking(const Stack *stack) {
-  static const char *const functions[] = {"sem_wait",  "sem_timedwait",  "sem_clockwait",
-                                          "cond_wait", "cond_timedwait", "cond_clockwait",
-                                          NULL};
-  for (guint i = 0, end = stack_examined_end(stack);
-       i < end && frame_is_of_libc(stack_frame(stack, i)); i++)
-    if (text_contains_any(site_outermost(stack_frame(stack, i)->site)->function, functions))
-      return true;
-  return false;
-}
-
 /* A thread that sleeps in a signal handler may have crashed too. */
 static bool is_in_handler(const Stack *stack) {
   FOR_EACH_ELEMENT (const Frame, frame, stack->frames)
@@ -52,7 +30,8 @@ static bool only_waits(const Analysis *analysis, const LogicalThread *thread, gu
   if (!index || thread == cause->thread || thread == cause->served) return false;
   const Wait *wait = &cause->waits[index];
   bool is_hang = cause_kind_traits(cause->kind) & SIGNED_BY_WAITERS;
-  return (wait->kind ? is_resting(wait, is_hang) : is_waking(stack)) &&
+  return !thread_is_at_work(stack, wait) && !wait_is_for_lock(wait) &&
+         !(is_hang && (wait->kind == WAIT_FUTURE || wait->kind == WAIT_BARRIER)) &&
          (!is_in_handler(stack) || is_in_scheduler(analysis, stack)) &&
          stack->end != END_NO_PROGRESS && stack->end != END_BAD_STACK_POINTER;
 }
@@ -87,7 +66,7 @@ static GHashTable *stacks_cited_by_sections(Analysis *analysis) {
   GHashTable *stacks = g_hash_table_new(NULL, NULL);
   FOR_EACH_POINTER (const ReportSection, section, analysis_sections(analysis)) {
     if (section->place != PLACE_SECTION) continue;
-    bool is_cited = is_language_name(section->profile);
+    bool is_cited = is_language_name(section->profile) && strcmp(section->name, "stack") == 0;
     FOR_EACH_POINTER (const Row, row, section->rows) is_cited |= row->frame >= 0;
     if (is_cited) g_hash_table_add(stacks, (void *)section->stack);
   }

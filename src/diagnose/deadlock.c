@@ -71,6 +71,39 @@ static void find_cycles_through_holders(const Scene *scene) {
   cause->cycles = waits_find_cycles(scene->waits, scene->stacks->len);
 }
 
+static bool is_at_work(const Scene *scene, int index) {
+  return index >= 0 && thread_is_at_work(scene->stacks->pdata[index], &scene->waits[index]);
+}
+
+/* The kernel hands a signal for the process to any thread, and a snapshot lists the main one first.
+ * If that thread only waits, the one that works says more. */
+static void blame_thread_at_work(const Scene *scene) {
+  Diagnosis *diag = scene->diag;
+  Cause *cause = diag->cause;
+  bool is_for_any_thread = cause->kind == CAUSE_KILLED && diag->signal.code != SI_TKILL &&
+                           diag->signal.sender != diag->process->core->pid;
+  if ((cause->kind != CAUSE_SNAPSHOT && !is_for_any_thread) ||
+      cause->stack != scene->stacks->pdata[0] || is_at_work(scene, 0))
+    return;
+  int worker = 0;
+  guint workers = 0;
+  const char *held = NULL;
+  for (int i = 1; i < (int)scene->stacks->len; i++)
+    if (is_at_work(scene, i)) {
+      worker = i;
+      workers++;
+    }
+  for (const Wait *wait = scene->waits; wait < scene->waits + scene->stacks->len; wait++)
+    if (wait->maker == MAKER_RUNTIME && wait->name && is_at_work(scene, wait->owner_index)) {
+      worker = wait->owner_index;
+      held = wait->name;
+    }
+  if (workers != 1 && !held) return;
+  blame_waiter(scene, worker);
+  add_evidence(diag, "thread %d %s%s", cause->stack->thread->tid,
+               held ? "was at work, and held " : "was the only one at work", held ? held : "");
+}
+
 void rule_deadlock(Diagnosis *diag) {
   Cause *cause = diag->cause;
   Scene scene = {diag, diag->facts->stacks, cause->waits, .reason = STOPPED_BY_OWN_WORK};
@@ -90,6 +123,6 @@ void rule_deadlock(Diagnosis *diag) {
     find_cycles_through_holders(&scene);
   if (cause->cycles->len)
     explain_cycle(&scene);
-  else
-    explain_blockage(&scene);
+  else if (!explain_blockage(&scene) && scene.reason != STOPPED_BY_OWN_WORK)
+    blame_thread_at_work(&scene);
 }

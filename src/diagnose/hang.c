@@ -245,22 +245,25 @@ static void note_reasons(const Scene *scene, const Blockage *blockage) {
     add_inference(diag, "this has lasted, which one core cannot prove");
 }
 
-void explain_blockage(const Scene *scene) {
+bool explain_blockage(const Scene *scene) {
   Diagnosis *diag = scene->diag;
   Blockage blockage = find_blockage(scene);
   bool is_bystander = scene->reason == STOPPED_BY_OWN_WORK;
+  const Wait *wait = &scene->waits[blockage.waiter];
+  /* The thread that crashed was awake, and may be the one that the others wait for. */
+  bool may_be_for_crashed =
+      blockage.root == 0 || (blockage.root == NO_THREAD && !wait->is_owner_gone);
   if (!blockage.direct ||
-      (is_bystander && (blockage.verdict < VERDICT_LIKELY || blockage.root == 0)) ||
-      (blockage.verdict == VERDICT_UNKNOWN && !wait_is_for_lock(&scene->waits[blockage.waiter])))
-    return;
+      (is_bystander && (blockage.verdict < VERDICT_LIKELY || may_be_for_crashed)) ||
+      (blockage.verdict == VERDICT_UNKNOWN && !wait_is_for_lock(wait)))
+    return false;
   g_autofree char *text = describe(scene, &blockage);
   if (is_bystander || blockage.verdict < (diag->cause->signal ? VERDICT_LIKELY : VERDICT_PASSING)) {
     if (g_str_has_suffix(text, ",")) text[strlen(text) - 1] = '\0';
-    (scene->waits[blockage.waiter].is_owner_inferred ? add_inference : add_evidence)(
-        diag, "besides, %s", text);
+    (wait->is_owner_inferred ? add_inference : add_evidence)(diag, "besides, %s", text);
     if (blockage.verdict == VERDICT_IDLE)
       add_inference(diag, "they run the same code, and take turns to wait for work");
-    return;
+    return false;
   }
   blame_waiter(scene, blockage.root == NO_THREAD ? blockage.waiter : blockage.root);
   if (blockage.verdict == VERDICT_PASSING) {
@@ -270,4 +273,5 @@ void explain_blockage(const Scene *scene) {
     sign(scene, &blockage);
   }
   note_reasons(scene, &blockage);
+  return true;
 }

@@ -24,8 +24,8 @@ typedef struct {
 StopReason find_stop_reason(Inspector *inspector, const GPtrArray *stacks, bool has_said_why,
                             int *watchdog);
 
-/* hang.c: what keeps threads waiting without a cycle. */
-void explain_blockage(const Scene *scene);
+/* hang.c: what keeps threads waiting without a cycle. True if that has picked a thread to blame. */
+bool explain_blockage(const Scene *scene);
 
 /* deadlock.c: makes a thread the subject, with the frame in which it waits. */
 void blame_waiter(const Scene *scene, int index);

@@ -81,6 +81,11 @@ UNDER_LOCK(relocks, victim())
 UNDER_LOCK(takes_turn_to_read, sink = read(empty_pipe[0], (void *)&sink, 1))
 UNDER_LOCK(takes_turn_to_poll, epoll_event event; epoll_wait(epoll_create(1), &event, 1, -1))
 
+APART void works_alone() {
+  hold();
+  for (long i = 0; i < 1L << 60; i++) sink = i;
+}
+
 APART void idles() {
   std::unique_lock<std::mutex> guard(db.mu);
   holders++;
@@ -203,6 +208,8 @@ static const std::map<std::string, void (*)()> scenes = {
     {"loops", [] { queue(loops); }},
     {"polls", [] { queue(polls); }},
     {"computes", [] { queue(computes); }},
+    {"worker", [] { start(works_alone); }},
+    {"workers", [] { start(works_alone, 2); }},
     {"gone", [] { std::thread(leaves_locked).join(), start(victim, victims); }},
     {"mixed-gone", [] { std::thread(leaves_locked).join(), start(other_victim), start(victim); }},
     {"other-gone", [] { std::thread(leaves_other_locked).join(), start(wants_other); }},

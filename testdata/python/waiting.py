@@ -58,6 +58,25 @@ def busy():
         stop(left=start(a.acquire), holder=threading.get_native_id())
 
 
+def spin():
+    while True:
+        pass
+
+
+def spinners():
+    stop(spinners=[start(spin), start(spin)])
+
+
+def handling():
+    def wait_in_handler():
+        try:
+            raise KeyError
+        except KeyError:
+            time.sleep(60)
+
+    stop(left=start(wait_in_handler))
+
+
 def abandoned():
     release = threading.Event()
     waiter = start(lambda: release.wait() and a.acquire())

@@ -67,6 +67,9 @@ Range thread_record(const Process *process, const Thread *thread);
 
 const char *wait_kind_name(WaitKind kind);
 
+/* True if it runs, or is in a system call that is no wait, such as write or munmap. */
+bool thread_is_at_work(const Stack *stack, const Wait *wait);
+
 /* True for what some thread holds, and must let go of. */
 static inline bool wait_is_for_lock(const Wait *wait) {
   return wait->kind == WAIT_MUTEX || wait->kind == WAIT_RWLOCK || wait->kind == WAIT_INITIALIZATION;
