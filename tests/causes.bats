@@ -34,6 +34,7 @@ faults() {
   dies huge_frame stack-overflow "in huge_frame" "this one frame takes 64"
   dies smash stack-corruption "smashed return address in smash"
   lacks "$(cat report.json)" 41414141
+  dies smash_to_top stack-corruption "smashed return address"
   dies short_file file-mapping "offset 5000 of" "/data.bin"
   dies double_free heap-corruption "in double_free" "free(): double free detected"
   dies divide division-by-zero "in divide" "the divisor is 0"
@@ -104,6 +105,25 @@ faults() {
   expect .crash.sender "$(cat printed)"
   dies raises_segv killed "by the process to itself"
   dies out_of_time killed "limit on CPU time"
+}
+
+@test "a sent signal stays the cause if its crash handler aborts; an abort on a timer is the program's" {
+  for flags in "-O2 -g" "-O0 -g" "-O2 -s"; do
+    # shellcheck disable=SC2086
+    build gcc causes/faults.c -w $flags
+    dies aborts_on_alarm abort
+    dies "is_killed abort,info,return" killed "killed by SIGSEGV" "then aborted"
+    expect '.crash | [.sender, .final_signal]' "[$(cat printed),\"SIGABRT\"]"
+    [[ $flags == *-s ]] || dies "is_killed abort" killed "killed by SIGSEGV" "its handler on_fatal then aborted"
+  done
+}
+
+@test "a call at the top of a loop is not taken for several that were merged" {
+  for level in -O1 -O2; do
+    build gcc causes/faults.c -w -g $level
+    dies aborts_in_loop abort "in aborts_in_loop (faults.c:$(line_of causes/faults.c 'too long in the end'))"
+    lacks "$(cat report.json)" merged
+  done
 }
 
 @test "a core of a running process is a snapshot" {

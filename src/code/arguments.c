@@ -19,20 +19,25 @@ static unsigned count_writers(const Routine *routine, int number) {
   return count;
 }
 
-/* A function may begin by moving an argument to a register that it then leaves alone. */
-static bool find_kept(CodeReader *code, const Routine *routine, const Registers *registers,
-                      unsigned source, uint64_t *value) {
+bool frame_find_kept_argument(CodeReader *code, const Stack *stack, const Frame *frame,
+                              unsigned index, unsigned size, uint64_t *value) {
+  const Arch *arch = code->process->arch;
+  const Routine *routine = routine_of(code, frame->site);
+  if (!routine || !routine->entry || index >= arch->argument_count || frame_was_interrupted(frame))
+    return false;
+  unsigned source = arch->arguments[index];
+  Registers registers;
+  frame_registers(stack, frame, &registers);
   for (const Instruction *step = routine_instruction_at(routine, routine->entry);
        step && !step->branch_target && !(step->written & register_bit(source)) &&
        instruction_falls_through(code, step);
        step = routine_instruction_at(routine, step->address + step->length)) {
     if (step->kind != INSTRUCTION_OFFSET || step->source != (int)source || step->constant ||
-        step->destination_size != code->process->word_size ||
-        !(code->process->arch->callee_saved & register_bit(step->destination)) ||
-        !registers_has(registers, step->destination) ||
+        step->destination_size < size || !(arch->callee_saved & register_bit(step->destination)) ||
+        !registers_has(&registers, step->destination) ||
         count_writers(routine, step->destination) > 1)
       continue;
-    *value = registers->value[step->destination];
+    *value = low_bytes(registers.value[step->destination], size);
     return true;
   }
   return false;
@@ -58,13 +63,9 @@ static bool find_passed(CodeReader *code, const Stack *stack, const Frame *calle
 
 bool frame_find_argument(CodeReader *code, const Stack *stack, const Frame *frame, uint64_t index,
                          uint64_t *value) {
-  const Arch *arch = code->process->arch;
   const Routine *routine = routine_of(code, frame->site);
-  Registers registers;
   if (!routine || !routine->entry || index > UINT8_MAX) return false;
-  frame_registers(stack, frame, &registers);
-  return (index < arch->argument_count && !frame_was_interrupted(frame) &&
-          find_kept(code, routine, &registers, arch->arguments[index], value)) ||
+  return frame_find_kept_argument(code, stack, frame, index, code->process->word_size, value) ||
          (frame < stack_last_sure_frame(stack) &&
           find_passed(code, stack, frame + 1, routine->entry, index, value));
 }

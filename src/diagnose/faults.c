@@ -134,12 +134,12 @@ static bool comes_from_overrun(const Diagnosis *diag) {
   const Stack *stack = diag->cause->stack;
   const Frame *last = stack_last_sure_frame(stack);
   if (stack->end != END_BAD_RETURN_ADDRESS || !stack->bad_return_address ||
-      last->number > diag->cause->blamed + 1 || !diag->frame->site->row ||
-      is_unloaded_code(diag->process, stack->bad_return_address))
+      !diag->frame->site->row || is_unloaded_code(diag->process, stack->bad_return_address))
     return false;
   /* The overrun may have gone on to the end of the stack. */
   const Segment *home = core_segment_at(diag->process->core, last->sp);
   if (home && diag->cause->address - home->range.end < NULL_PAGE) return true;
+  if (last->number > diag->cause->blamed + 1) return false;
   Bytes frame = core_view(diag->process->core, last->sp, MIN(last->cfa - last->sp, LARGEST_FRAME));
   for (Cursor words = cursor_over(frame); words.left;)
     if (diag->cause->address + NULL_PAGE - cursor_word(&words) < 2 * NULL_PAGE) return true;

@@ -134,40 +134,25 @@ static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
   return deduce_fault(diag, SIGFPE) || deduce_fault(diag, SIGILL) || deduce_fault(diag, SIGSEGV);
 }
 
-/* A handled signal that is no fault was sent. It counts only if the handler died of the same
- * one. */
-static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
-  int final = diag->cause->final_signal;
-  SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
-  bool is_told = told.number == final &&
-                 ((told.code <= 0 && told.code >= SI_TKILL) || (final == SIGSYS && told.code == 1));
-  diag->signal = is_told ? told : (SignalInfo){.number = final};
-  return is_told ||
-         (diag->process->core->signal.code <= 0 && !is_under_abort(diag->cause->stack, 0));
+/* The signal of a crash handler that has aborted, or 0. Handlers of other signals do work, and an
+ * abort in that is its own fault. */
+static int find_signal_before_abort(Diagnosis *diag, const Frame *stub) {
+  if (thread_has_trapped(diag->process, stub) || code_lacks_decoder(diag->code)) return 0;
+  int number = find_handled_signal(diag, stub);
+  return signal_is_fault(number) || number == SIGABRT ? number : 0;
 }
 
-void note_handler(Diagnosis *diag) {
-  const Frame *stub = diag->handler_stub;
-  const SignalInfo *last = &diag->process->core->signal;
-  int32_t signalled = ((const Stack *)diag->facts->stacks->pdata[0])->thread->tid;
-  if (diag->cause->stack->thread->tid != signalled)
-    (last->number == diag->signal.number ? add_evidence : add_inference)(
-        diag, "it began in thread %d; thread %d only took the last signal",
-        diag->cause->stack->thread->tid, signalled);
-  if (!stub) return;
-  Position called = position_at(diag->cause->stack, MAX(stub->number, 1) - 1);
-  const char *name =
-      frame_is_plumbing(&diag->facts->classifier, called) ? NULL : called.source->function;
-  g_autofree char *handler = g_strjoin(" ", "its handler", name, NULL);
-  g_autofree char *final = signal_name(last->number);
-  if (last->has_details && last->code > 0)
-    add_evidence(diag, "%s then crashed in turn, with %s", handler, final);
-  else if (last->number == diag->signal.number)
-    add_evidence(diag, "%s then raised it again", handler);
-  else if (last->number == SIGABRT)
-    add_evidence(diag, "%s then aborted", handler);
-  else
-    add_evidence(diag, "%s then raised %s", handler, final);
+/* A handled signal that is no fault was sent. It counts only if the handler died of the same one,
+ * or is a crash handler that aborted. */
+static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
+  bool has_aborted = is_under_abort(diag->cause->stack, 0);
+  int handled = has_aborted ? find_signal_before_abort(diag, stub) : 0;
+  int number = handled ? handled : diag->cause->final_signal;
+  SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
+  bool is_told = told.number == number && ((told.code <= 0 && told.code >= SI_TKILL) ||
+                                           (number == SIGSYS && told.code == 1));
+  diag->signal = is_told ? told : (SignalInfo){.number = number};
+  return is_told || handled || (diag->process->core->signal.code <= 0 && !has_aborted);
 }
 
 bool thread_is_sending_signal(const Process *process, const CpuState *cpu) {

@@ -76,9 +76,15 @@ bool is_in_allocator(const Diagnosis *diag);
 void find_origin(Diagnosis *diag);
 /* The same for one that a runtime names. */
 void take_origin(Diagnosis *diag, guint thread, const Frame *frame, const SignalInfo *signal);
-void note_handler(Diagnosis *diag);
 bool thread_is_sending_signal(const Process *process, const CpuState *cpu);
 bool is_accessible(const Process *process, uint64_t address, unsigned size, bool is_write);
+
+/* handlers.c. `stub` is the frame that called a handler. */
+/* True if the thread has ever had a fault, be it for this handler or an earlier one. */
+bool thread_has_trapped(const Process *process, const Frame *stub);
+/* The number of the signal, or 0 if nothing shows it. */
+int find_handled_signal(Diagnosis *diag, const Frame *stub);
+void note_handler(Diagnosis *diag);
 
 typedef enum { RUNTIME_SILENT, RUNTIME_GAVE_ORIGIN, RUNTIME_GAVE_CAUSE } RuntimeVerdict;
 RuntimeVerdict read_runtime_ending(Diagnosis *diag);

@@ -127,10 +127,8 @@ static StopReason reason_of_signalled(Inspector *inspector, const Stack *stack, 
   /* Under a handler, what counts is the signal that started it. */
   guint first = stack_examined_end(stack) - 1;
   while (first && !stack_frame(stack, first - 1)->is_signal_stub) first--;
-  Trap trap = {0};
-  if (first)
-    trap = process->arch->read_trap(process_memory(process), stack_frame(stack, first - 1)->sp);
-  if (trap.has_address ? trap.address : (uint64_t)trap.signal) return STOPPED_BY_OWN_WORK;
+  if (first && thread_has_trapped(process, stack_frame(stack, first - 1)))
+    return STOPPED_BY_OWN_WORK;
   bool is_from_within =
       !signal->has_details || (signal->sender == process->core->pid && cpu->system_call >= 0 &&
                                (signal->code == SI_USER || signal->code == SI_TKILL));

@@ -42,6 +42,7 @@ static void read_thread(Core *core, Bytes status, Cursor rest) {
   uint64_t word = status.platform.word_size;
   uint64_t ids = MASKS + 2 * word;
   Thread thread = {.tid = (int32_t)bytes_uint(status, ids, 4), .cpu.system_call = -1};
+  thread.blocked_signals = bytes_uint(status, MASKS + word, word);
   thread.number = core->threads->len + 1;
   thread.status = bytes_slice(status, ids + IDS_SIZE + 8 * word, status.size);
   thread.notes = cursor_take(&rest, rest.left);

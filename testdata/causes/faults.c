@@ -74,6 +74,28 @@ BUG(smash) {
   sink = (unsigned char)buffer[zero];
 }
 
+NOINLINE void fill_on(volatile char *to) {
+  while (one) *to++ = 'A';
+}
+
+NOINLINE void fill_field(char *to) { fill_on(to), sink++; }
+NOINLINE void fill_record(char *to) { fill_field(to), sink++; }
+
+BUG(smash_to_top) {
+  char buffer[16];
+  fill_record(buffer);
+  sink = (unsigned char)buffer[zero];
+}
+
+BUG(aborts_in_loop) {
+  char buffer[8];
+  size_t size = 0;
+  do {
+    __builtin___memset_chk(buffer, 0, size++, sizeof buffer); /* too long in the end */
+    sink += buffer[0];
+  } while (one);
+}
+
 BUG(short_file) {
   int fd = open("data.bin", O_RDWR | O_CREAT, 0600);
   sink = ((unsigned char *)mmap(NULL, 8192, PROT_READ, MAP_SHARED, fd, 0))[5000];
@@ -125,6 +147,17 @@ BUG(in_a_handler) { raise(SIGUSR1), sink++; }
 
 static void on_user_signal(int number) { set_port(null, number), sink++; }
 
+static void on_alarm(int number) {
+  sink = sleep(0) + number;
+  abort();
+}
+
+BUG(aborts_on_alarm) {
+  signal(SIGALRM, on_alarm);
+  ualarm(1000, 0);
+  for (;;) pause();
+}
+
 static const char *handling;
 
 static void on_fatal(int number) {
@@ -142,13 +175,14 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } bugs[] = {
-      ENTRY(null_member),    ENTRY(null_argument),   ENTRY(null_global), ENTRY(null_in_libc),
-      ENTRY(null_call),      ENTRY(wild_call),       ENTRY(wild_read),   ENTRY(non_canonical),
-      ENTRY(write_constant), ENTRY(write_guard),     ENTRY(recursion),   ENTRY(huge_frame),
-      ENTRY(smash),          ENTRY(short_file),      ENTRY(double_free), ENTRY(fortify),
-      ENTRY(divide),         ENTRY(divide_overflow), ENTRY(trap),        ENTRY(plain_abort),
-      ENTRY(other_abort),    ENTRY(raises_segv),     ENTRY(assertion),   ENTRY(is_killed),
-      ENTRY(out_of_time),    ENTRY(in_a_handler)};
+      ENTRY(null_member),    ENTRY(null_argument),   ENTRY(null_global),  ENTRY(null_in_libc),
+      ENTRY(null_call),      ENTRY(wild_call),       ENTRY(wild_read),    ENTRY(non_canonical),
+      ENTRY(write_constant), ENTRY(write_guard),     ENTRY(recursion),    ENTRY(huge_frame),
+      ENTRY(smash),          ENTRY(short_file),      ENTRY(double_free),  ENTRY(fortify),
+      ENTRY(divide),         ENTRY(divide_overflow), ENTRY(trap),         ENTRY(plain_abort),
+      ENTRY(other_abort),    ENTRY(raises_segv),     ENTRY(assertion),    ENTRY(is_killed),
+      ENTRY(out_of_time),    ENTRY(in_a_handler),    ENTRY(smash_to_top), ENTRY(aborts_in_loop),
+      ENTRY(aborts_on_alarm)};
   static char alternate[1 << 16];
   signal(SIGUSR1, on_user_signal);
   handling = argc > 2 ? argv[2] : NULL;

@@ -10,3 +10,8 @@ bool trace_argument(const Trace *trace, int step, unsigned index, uint64_t *valu
  * frame's function, and every way to it agrees. */
 bool frame_find_argument(CodeReader *code, const Stack *stack, const Frame *frame, uint64_t index,
                          uint64_t *value);
+
+/* A function may begin by moving an argument, of `size` bytes, to a register that it then leaves
+ * alone. */
+bool frame_find_kept_argument(CodeReader *code, const Stack *stack, const Frame *frame,
+                              unsigned index, unsigned size, uint64_t *value);

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
   int32_t tid;
   CpuState cpu;
+  uint64_t blocked_signals; /* bit 0 is for signal 1; gcore leaves it 0 */
   uint32_t number; /* its place in the core's notes, from 1, which is gdb's number for it */
   Bytes status;    /* the registers of its NT_PRSTATUS */
   Bytes notes;     /* from the one after that on */
