@@ -60,6 +60,7 @@ p/a $pc
 p/a check + 4
 p *check ~ 0x\w+
 p sizeof("abc")
+p 3 * .5
 p (int)'\a' + 256 * '\e' + 65536 * '\101'
 p (int)'\x7f'
 p sizeof("\x74wo")

@@ -26,7 +26,7 @@ static bool check_word(const char *word, GError **error) {
       {"-c -S -E -M -MM -shared -fsyntax-only", "bisect needs a command that links a program"},
       {"-flto -flto=*", "its passes run in the linker, where the limit does not reach"},
       {"-gsplit-dwarf -gsplit-dwarf=split", "the builds would overwrite each other's .dwo files"},
-      {"-m32 -mx32", "only the cores of 64-bit programs can be read"},
+      {"-m32 -mx32", "bisect runs only 64-bit programs"},
       {"*-opt-bisect*", "bisect sets the limit itself"},
       {"@*", "give the words of that file in its place"},
       {"-", "a source is compiled many times, so it must be a file"},

@@ -251,7 +251,7 @@ static Expr *parse_primary(Parser *parser) {
   const char *start = skip_spaces(parser);
   Expr *cast = try_named_cast(parser);
   if (cast) return cast;
-  if (g_ascii_isdigit(*start)) return parse_number(parser);
+  if (g_ascii_isdigit(start[*start == '.'])) return parse_number(parser);
   if (qualified_name_length(start, false)) return parse_name(parser);
   if (*start == '"') return parser_node(parser, EXPR_TEXT, start, parse_quoted(parser));
   if (*start == '\'') return parse_single_quoted(parser);
