@@ -34,7 +34,7 @@ faults() {
   dies huge_frame stack-overflow "in huge_frame" "this one frame takes 64"
   dies smash stack-corruption "smashed return address in smash"
   lacks "$(cat report.json)" 41414141
-  dies smash_to_top stack-corruption "smashed return address"
+  dies smash_to_top stack-corruption "smashed return address of smash_to_top in fill_on"
   dies short_file file-mapping "offset 5000 of" "/data.bin"
   dies double_free heap-corruption "in double_free" "free(): double free detected"
   dies divide division-by-zero "in divide" "the divisor is 0"
@@ -88,6 +88,7 @@ faults() {
   done
   dies "null_member abort" null-dereference "its handler on_fatal then aborted"
   expect .crash.final_signal SIGABRT
+  [ "$(uname -m)" != x86_64 ] || dies "misaligned abort" bad-address "misaligned write in misaligned"
   dies "null_call raise" null-call "in close_conn"
   dies "recursion abort" stack-overflow "in descend"
   dies "short_file raise" file-mapping
@@ -111,7 +112,8 @@ faults() {
   for flags in "-O2 -g" "-O0 -g" "-O2 -s"; do
     # shellcheck disable=SC2086
     build gcc causes/faults.c -w $flags
-    dies aborts_on_alarm abort
+    dies aborts_on_alarm abort "abort while handling "
+    dies "is_killed_later abort,info" killed "killed by SIGSEGV"
     dies "is_killed abort,info,return" killed "killed by SIGSEGV" "then aborted"
     expect '.crash | [.sender, .final_signal]' "[$(cat printed),\"SIGABRT\"]"
     [[ $flags == *-s ]] || dies "is_killed abort" killed "killed by SIGSEGV" "its handler on_fatal then aborted"
@@ -124,6 +126,26 @@ faults() {
     dies aborts_in_loop abort "in aborts_in_loop (faults.c:$(line_of causes/faults.c 'too long in the end'))"
     lacks "$(cat report.json)" merged
   done
+}
+
+@test "a merged check of a header is not given as the place of the function that it is inlined in" {
+  cat >sum.cc <<'END'
+#include <vector>
+[[gnu::noinline]] long total(std::vector<int> &all, int count) {
+  long sum = 0;
+  for (int i = 0; i < count; i++) {
+    sum += all[i];
+    sum += all[i * 2];
+  }
+  return sum;
+}
+int main(int count, char **) {
+  std::vector<int> all(10);
+  return total(all, count * 8);
+}
+END
+  clang++ -O2 -g -D_GLIBCXX_ASSERTIONS sum.cc -o app
+  dies "" assertion "in total (sum.cc" "the check is at stl_vector.h:"
 }
 
 @test "a core of a running process is a snapshot" {

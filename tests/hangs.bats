@@ -134,7 +134,8 @@ waits_are_as_printed() {
   BUSY=1 ends ABRT worker
   is killed "killed by SIGABRT in works_alone"
   root_is_first
-  BUSY=2 shows workers snapshot "snapshot in main"
+  expect '.crash.tid == .process.pid' true
+  BUSY=2 shows workers snapshot "snapshot in main" "2 others were at work"
 }
 
 @test "a holder that is gone, or was left behind by fork; but not one in another process" {

@@ -89,7 +89,7 @@ char *analysis_headline(Analysis *analysis) {
   size_t place_start = text->len;
   if (source->file && cause->blamed_line)
     g_string_append_printf(text, " (%s:%u)", path_basename(source->file), cause->blamed_line);
-  else if (source->file && source->line)
+  else if (source->file && (source->line || !cause->file))
     g_string_append_printf(text, " (%s)", path_basename(source->file));
   else if (cause->file)
     g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);

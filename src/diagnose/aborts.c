@@ -3,6 +3,8 @@
 
 #include "rules.h"
 
+enum { HANDLER_REACH = 32 };
+
 bool has_aborted_itself(const Diagnosis *diag) {
   const SignalInfo *signal = &diag->signal;
   const CpuState *cpu = &diag->cause->stack->thread->cpu;
@@ -31,6 +33,21 @@ bool has_ended_itself(const Diagnosis *diag) {
          origin_kind(diag) == INSTRUCTION_TRAP;
 }
 
+static const Frame *find_outer_stub(const Diagnosis *diag) {
+  for (const Frame *frame = diag->frame, *end = frame_within(diag, HANDLER_REACH); frame < end;
+       frame++)
+    if (frame->is_signal_stub) return frame;
+  return NULL;
+}
+
+/* The signal may be the real cause, so the report must not read as if there had been none. */
+static bool conclude_handlers_abort(Diagnosis *diag, const Frame *stub) {
+  int number = find_handled_signal(diag, stub);
+  g_autofree char *name = number ? signal_name(number) : NULL;
+  if (!name) add_evidence(diag, "the core does not show which signal it was handling");
+  return conclude(diag, CAUSE_BARE_ABORT, "abort while handling %s", name ? name : "a signal");
+}
+
 bool rule_abort(Diagnosis *diag) {
   if (!has_aborted_itself(diag)) return false;
   g_string_append(diag->cause->detail, ": the program aborted itself");
@@ -38,5 +55,6 @@ bool rule_abort(Diagnosis *diag) {
     return conclude(diag, CAUSE_STACK_CORRUPTION, "smashed stack canary");
   if (is_called_by_runtime(diag, "assert"))
     return conclude(diag, CAUSE_ASSERTION, "assertion failed");
-  return conclude(diag, CAUSE_BARE_ABORT, "abort");
+  const Frame *stub = find_outer_stub(diag);
+  return stub ? conclude_handlers_abort(diag, stub) : conclude(diag, CAUSE_BARE_ABORT, "abort");
 }

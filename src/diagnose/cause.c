@@ -37,8 +37,11 @@ static void find_kind(Diagnosis *diag) {
   Cause *cause = diag->cause;
   Position blamed = position_at(cause->stack, cause->blamed);
   /* Beside the name of one function, the line of another would mislead. */
+  bool is_in_other_file =
+      cause->file && blamed.source->file && !blamed.source->line &&
+      strcmp(path_basename(cause->file), path_basename(blamed.source->file)) != 0;
   if (cause->file && blamed.source->function &&
-      (diag->has_inner_place || blamed.frame->number > cause->asker)) {
+      (diag->has_inner_place || blamed.frame->number > cause->asker || is_in_other_file)) {
     add_evidence(diag, "the check is at %s:%u", path_basename(cause->file), cause->line);
     g_clear_pointer(&cause->file, g_free);
   }

@@ -6,6 +6,7 @@ enum { MOST_LISTED = 24 };
 void blame_waiter(const Scene *scene, int index) {
   const Stack *stack = scene->stacks->pdata[index];
   scene->diag->cause->origin = stack_frame(stack, scene->waits[index].frame)->number;
+  scene->diag->cause->is_of_waiter = true;
   blame_thread(scene->diag, index);
 }
 
@@ -98,6 +99,8 @@ static void blame_thread_at_work(const Scene *scene) {
       worker = wait->owner_index;
       held = wait->name;
     }
+  if (workers > 1 && !held)
+    add_evidence(diag, "this thread only waits; %u others were at work", workers);
   if (workers != 1 && !held) return;
   blame_waiter(scene, worker);
   add_evidence(diag, "thread %d %s%s", cause->stack->thread->tid,

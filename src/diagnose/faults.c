@@ -146,6 +146,15 @@ static bool comes_from_overrun(const Diagnosis *diag) {
   return false;
 }
 
+/* The function that writes is blamed, and the array may be a caller's. */
+static bool conclude_overrun(Diagnosis *diag) {
+  const Stack *stack = diag->cause->stack;
+  const Frame *victim = stack_last_sure_frame(stack);
+  const char *name = victim == blamed_frame(diag->cause) ? NULL : frame_name(victim);
+  g_autofree char *what = g_strconcat("return address", name ? " of " : NULL, name, NULL);
+  return conclude_smashed(diag, what, stack->bad_return_address);
+}
+
 static bool rule_data_access(Diagnosis *diag) {
   Cause *cause = diag->cause;
   const Core *core = diag->process->core;
@@ -169,8 +178,7 @@ static bool rule_data_access(Diagnosis *diag) {
     return conclude(diag, CAUSE_FILE_MAPPING, "%s beyond the end of a mapped file",
                     access_word(diag));
   }
-  if (comes_from_overrun(diag))
-    return conclude_smashed(diag, "return address", diag->cause->stack->bad_return_address);
+  if (comes_from_overrun(diag)) return conclude_overrun(diag);
   bool is_readable = is_accessible(diag->process, cause->address, 1, false);
   bool is_writable = is_accessible(diag->process, cause->address, 1, true);
   if (is_readable && diag->signal.code == SI_KERNEL && diag->operand &&

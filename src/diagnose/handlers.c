@@ -18,17 +18,28 @@ bool thread_has_trapped(const Process *process, const Frame *stub) {
   return trap.has_address ? trap.address : (uint64_t)trap.signal;
 }
 
+/* abort() unblocks SIGABRT, and gcore records no mask. */
+static bool may_be_handled(uint64_t blocked, uint64_t number) {
+  return number && number < SIGSYS &&
+         (!blocked || number == SIGABRT || blocked >> (number - 1) & 1);
+}
+
 int find_handled_signal(Diagnosis *diag, const Frame *stub) {
+  enum { LARGEST_PID = 1 << 22 };
   const Stack *stack = diag->cause->stack;
   /* The kernel blocks a signal while it is handled, unless it was asked not to. */
   uint64_t blocked = stack->thread->blocked_signals;
   if (blocked && !(blocked & (blocked - 1))) return g_bit_nth_lsf(blocked, -1) + 1;
+  /* For a handler that has not asked for it, this is whatever was on the stack before. */
+  SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
+  bool is_told = (told.code == SI_USER || told.code == SI_TKILL) && told.sender > 0 &&
+                 told.sender <= LARGEST_PID;
   uint64_t number = 0;
-  if (stub == stack_frame(stack, 0) || !read_first_argument(diag, stub - 1, &number) || !number ||
-      number >= SIGSYS)
-    return 0;
-  /* abort() unblocks SIGABRT. */
-  return !blocked || number == SIGABRT || blocked >> (number - 1) & 1 ? (int)number : 0;
+  if (stub > stack_frame(stack, 0) && read_first_argument(diag, stub - 1, &number))
+    return (is_told && (uint64_t)told.number == number) || may_be_handled(blocked, number)
+               ? (int)number
+               : 0;
+  return is_told && may_be_handled(blocked, told.number) ? told.number : 0;
 }
 
 void note_handler(Diagnosis *diag) {

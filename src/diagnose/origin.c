@@ -81,6 +81,14 @@ static bool deduce_fault(Diagnosis *diag, int number) {
   return diag->is_deduced;
 }
 
+static bool has_misaligned_vector(const Diagnosis *diag) {
+  enum { SMALLEST_VECTOR = 16 };
+  const MemoryOperand *operand = diag->instruction.memory;
+  uint64_t address = 0;
+  return diag->instruction.memory_count && operand->size >= SMALLEST_VECTOR &&
+         operand_address(diag, operand, &address) && address % operand->size;
+}
+
 static bool is_under_abort(const Stack *stack, uint32_t start) {
   enum { REACH = 8 };
   for (uint32_t number = start; number < MIN(stack_depth(stack), start + REACH); number++) {
@@ -125,7 +133,7 @@ static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
   if (trap.signal && !trap.has_address && trap.signal != SIGFPE && trap.signal != SIGTRAP &&
       diag->has_instruction &&
       (find_operand(diag, false) || diag->instruction.kind != INSTRUCTION_OTHER ||
-       trap.signal == final))
+       trap.signal == final || has_misaligned_vector(diag)))
     return true;
   if (trap.signal == SIGTRAP && find_breakpoint(diag)) {
     diag->signal = (SignalInfo){SIGTRAP, true, .code = SI_KERNEL};
@@ -137,7 +145,11 @@ static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
 /* The signal of a crash handler that has aborted, or 0. Handlers of other signals do work, and an
  * abort in that is its own fault. */
 static int find_signal_before_abort(Diagnosis *diag, const Frame *stub) {
-  if (thread_has_trapped(diag->process, stub) || code_lacks_decoder(diag->code)) return 0;
+  /* The trap may be an old one. But it may also be of an access that could not be worked out. */
+  bool may_have_faulted = !diag->has_instruction || diag->instruction.memory_count;
+  if (code_lacks_decoder(diag->code) ||
+      (may_have_faulted && thread_has_trapped(diag->process, stub)))
+    return 0;
   int number = find_handled_signal(diag, stub);
   return signal_is_fault(number) || number == SIGABRT ? number : 0;
 }

@@ -101,7 +101,8 @@ json_t *build_crash(Reporter *reporter) {
   json_t *crash = json_object();
   put(crash, "signal", build_signal(cause->signal));
   put(crash, "tid",
-      json_integer(cause_kind_traits(cause->kind) & SIGNED_BY_WAITERS || cause->thread->kind
+      json_integer(cause_kind_traits(cause->kind) & SIGNED_BY_WAITERS || cause->is_of_waiter ||
+                           cause->thread->kind
                        ? threads[0].id
                        : cause->thread->id));
   if (cause->served) put(crash, "for_tid", json_integer(cause->served->id));

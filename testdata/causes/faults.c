@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,6 +97,13 @@ BUG(aborts_in_loop) {
   } while (one);
 }
 
+BUG(misaligned) {
+#ifdef __x86_64__
+  static _Alignas(16) char bytes[32];
+  __asm__ volatile("movaps %%xmm0, (%0)" : : "r"(bytes + one) : "memory");
+#endif
+}
+
 BUG(short_file) {
   int fd = open("data.bin", O_RDWR | O_CREAT, 0600);
   sink = ((unsigned char *)mmap(NULL, 8192, PROT_READ, MAP_SHARED, fd, 0))[5000];
@@ -138,6 +146,19 @@ BUG(is_killed) {
   for (;;) pause();
 }
 
+static sigjmp_buf recovery;
+
+static void recover(int number) { siglongjmp(recovery, number); }
+
+/* As a JVM does, it has had a fault of its own that did no harm. */
+BUG(is_killed_later) {
+  struct sigaction fatal;
+  sigaction(SIGSEGV, &(struct sigaction){.sa_handler = recover}, &fatal);
+  if (!sigsetjmp(recovery, 1)) set_port(null, 1);
+  sigaction(SIGSEGV, &fatal, NULL);
+  is_killed();
+}
+
 BUG(out_of_time) {
   setrlimit(RLIMIT_CPU, &(struct rlimit){0, 10});
   for (;;) sink++;
@@ -175,14 +196,14 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } bugs[] = {
-      ENTRY(null_member),    ENTRY(null_argument),   ENTRY(null_global),  ENTRY(null_in_libc),
-      ENTRY(null_call),      ENTRY(wild_call),       ENTRY(wild_read),    ENTRY(non_canonical),
-      ENTRY(write_constant), ENTRY(write_guard),     ENTRY(recursion),    ENTRY(huge_frame),
-      ENTRY(smash),          ENTRY(short_file),      ENTRY(double_free),  ENTRY(fortify),
-      ENTRY(divide),         ENTRY(divide_overflow), ENTRY(trap),         ENTRY(plain_abort),
-      ENTRY(other_abort),    ENTRY(raises_segv),     ENTRY(assertion),    ENTRY(is_killed),
-      ENTRY(out_of_time),    ENTRY(in_a_handler),    ENTRY(smash_to_top), ENTRY(aborts_in_loop),
-      ENTRY(aborts_on_alarm)};
+      ENTRY(null_member),     ENTRY(null_argument),   ENTRY(null_global),    ENTRY(null_in_libc),
+      ENTRY(null_call),       ENTRY(wild_call),       ENTRY(wild_read),      ENTRY(non_canonical),
+      ENTRY(write_constant),  ENTRY(write_guard),     ENTRY(recursion),      ENTRY(huge_frame),
+      ENTRY(smash),           ENTRY(short_file),      ENTRY(double_free),    ENTRY(fortify),
+      ENTRY(divide),          ENTRY(divide_overflow), ENTRY(trap),           ENTRY(plain_abort),
+      ENTRY(other_abort),     ENTRY(raises_segv),     ENTRY(assertion),      ENTRY(is_killed),
+      ENTRY(out_of_time),     ENTRY(in_a_handler),    ENTRY(smash_to_top),   ENTRY(aborts_in_loop),
+      ENTRY(aborts_on_alarm), ENTRY(misaligned),      ENTRY(is_killed_later)};
   static char alternate[1 << 16];
   signal(SIGUSR1, on_user_signal);
   handling = argc > 2 ? argv[2] : NULL;

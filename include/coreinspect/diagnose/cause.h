@@ -29,9 +29,10 @@ typedef struct {
   char *brief;          /* the part of it for line one, or NULL for all */
   bool message_is_code; /* source text, with no run-time values in it */
   char *exception;      /* its type, or NULL */
-  char *identity;  /* compile-time text that tells this bug from another in the same function */
-  unsigned rank;   /* how many places before it in the function would say the same */
-  bool is_exiting; /* the process was running its exit handlers */
+  char *identity;    /* compile-time text that tells this bug from another in the same function */
+  unsigned rank;     /* how many places before it in the function would say the same */
+  bool is_of_waiter; /* `thread` was chosen by who waits for whom, and not for the signal */
+  bool is_exiting;   /* the process was running its exit handlers */
 
   const LogicalThread *thread; /* to blame */
   const Stack *stack;          /* its own */
