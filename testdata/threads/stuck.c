@@ -39,7 +39,7 @@ static void in_sendmsg(void) {
 }
 static void in_recvfrom(void) { recv(new_socket(10), text, 20, MSG_WAITALL); }
 static void in_recvmsg(void) {
-  recvmsg(new_socket(10), &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_WAITALL);
+  (void)recvmsg(new_socket(10), &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_WAITALL);
 }
 static void in_sendfile(void) {
   int file = open("sent", O_RDWR | O_CREAT, 0600);
@@ -56,7 +56,7 @@ static void in_io_uring_enter(void) {
   syscall(SYS_io_uring_enter, ring, 1, 2, IORING_ENTER_GETEVENTS, NULL, 0);
 }
 
-static void give_up(int number) { abort(); }
+static void give_up(int number __attribute__((unused))) { abort(); }
 
 static void read_table(void) {
   pthread_rwlock_rdlock(&table);
