@@ -89,12 +89,14 @@ BUG(smash_to_top) {
 }
 
 BUG(aborts_in_loop) {
+#ifdef __GLIBC__
   char buffer[8];
   size_t size = 0;
   do {
     __builtin___memset_chk(buffer, 0, size++, sizeof buffer); /* too long in the end */
     sink += buffer[0];
   } while (one);
+#endif
 }
 
 BUG(misaligned) {
