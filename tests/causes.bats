@@ -148,6 +148,12 @@ END
   dies "" assertion "in total (sum.cc" "the check is at stl_vector.h:"
 }
 
+@test "in gdb's core, a guard page is not taken for read-only memory" {
+  build gcc causes/faults.c -w -O2 -g
+  TAKE_CORE=gdb dies write_guard bad-address "guard page or read-only memory"
+  TAKE_CORE=gdb dies write_constant read-only-write
+}
+
 @test "a core of a running process is a snapshot" {
   build gcc router.c -O1 -g
   gdb -q -nx -batch -ex 'break route' -ex run -ex 'gcore core' ./app

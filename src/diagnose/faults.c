@@ -67,6 +67,12 @@ static bool is_code(const Process *process, const Module *module, uint64_t addre
           address - module->bias < elf_file_code_range(module->file).end);
 }
 
+static bool may_be_guard_page(const Core *core, uint64_t address) {
+  const Segment *segment = core_segment_at(core, address);
+  return core->is_by_gdb && segment && segment->flags == PF_R &&
+         !ranges_find(core->mappings, address);
+}
+
 void note_place(Diagnosis *diag) {
   uint64_t address = diag->cause->address;
   const Core *core = diag->process->core;
@@ -81,6 +87,8 @@ void note_place(Diagnosis *diag) {
     add_evidence(diag, "that address is not canonical: no memory can be there");
   else if (segment && !(segment->flags & PF_R))
     add_evidence(diag, "that is a guard page: mapped, but with no access allowed");
+  else if (!module && may_be_guard_page(core, address))
+    add_evidence(diag, "that is a guard page or read-only memory; gdb's cores do not say which");
   else if (module && is_accessible(diag->process, address, 1, false))
     add_evidence(diag, "that is %s of %s%s",
                  is_code(diag->process, module, address)          ? "code"
@@ -189,7 +197,7 @@ static bool rule_data_access(Diagnosis *diag) {
   }
   note_place(diag);
   if (is_readable && !is_writable && cause->signal == SIGSEGV &&
-      (!diag->operand || diag->operand->is_write))
+      !may_be_guard_page(core, cause->address) && (!diag->operand || diag->operand->is_write))
     return conclude(diag, CAUSE_READ_ONLY_WRITE, "write to read-only memory");
   return conclude(diag, CAUSE_BAD_ADDRESS, "%s at a bad address", access_word(diag));
 }

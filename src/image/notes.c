@@ -134,6 +134,7 @@ void core_add_notes(Core *core, GBytes *notes) {
   g_ptr_array_add(core->memory->notes, notes);
   Cursor cursor = cursor_over(core_notes(core, core->memory->notes->len - 1));
   for (Note note; note_next(&cursor, 4, &note);) {
+    core->is_by_gdb |= note_is_from(&note, "GDB");
     core->is_of_kernel |= note_is_from(&note, "VMCOREINFO") || note_is_from(&note, "QEMU");
     if (core->threads->len)
       add_to_thread(core->arch, &note,

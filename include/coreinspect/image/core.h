@@ -71,6 +71,7 @@ typedef struct {
   Bytes auxv;
   uint64_t signature_bits; /* of a signed return address, if a note gives them */
   bool is_of_kernel;
+  bool is_by_gdb; /* which marks every segment as readable */
   LiveFacts live;
   bool is_shrunk;
   uint64_t size, expected_size; /* they differ in a truncated core, or one that was made of one */
