@@ -68,14 +68,17 @@ static Range find_interpreters_part(const Analysis *analysis, const Stack *stack
 static void mark_stack(const Analysis *analysis, const Stack *stack, Range hidden, bool is_idle,
                        bool is_unshown) {
   bool is_folded = has_programs_frame(stack);
+  const Module *module = NULL;
+  bool is_of_runtime = false;
   for (guint i = 0; i < stack->frames->len; i++) {
     const Frame *frame = stack_frame(stack, i);
     Site *site = frame->site;
     if (site->frames || site->is_sketch == is_unshown) continue;
+    if (site->module != module)
+      is_of_runtime = frame_is_of_libc(frame) || is_of_interpreter(analysis, frame);
+    module = site->module;
     bool may_be_unshown = range_contains(hidden, i) || is_idle || is_first_call(stack, frame);
-    if (is_unshown == (is_folded && may_be_unshown &&
-                       (frame_is_of_libc(frame) || is_of_interpreter(analysis, frame))))
-      site->is_sketch = is_unshown;
+    if (is_unshown == (is_folded && may_be_unshown && is_of_runtime)) site->is_sketch = is_unshown;
   }
 }
 

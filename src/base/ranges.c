@@ -72,3 +72,15 @@ void *ranges_find(GArray *table, uint64_t address) {
   }
   return found;
 }
+
+void *ranges_find_again(GArray *table, uint64_t address, guint *last) {
+  size_t stride = g_array_get_element_size(table);
+  Range *range = *last && *last + 1 < table->len ? range_at(table->data, stride, *last) : NULL;
+  if (range && range_contains(*range, address) &&
+      range_at(table->data, stride, *last - 1)->start < range->start &&
+      range_at(table->data, stride, *last + 1)->start > address)
+    return range;
+  char *found = ranges_find(table, address);
+  if (found) *last = (found - table->data) / stride;
+  return found;
+}

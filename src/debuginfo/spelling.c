@@ -136,8 +136,18 @@ char *name_normalize(const char *name) {
   return g_string_free(out, FALSE);
 }
 
+/* A plain word that ends a name is in every spelling of it. */
+static bool lacks_last_word(const char *name, const char *other) {
+  const char *end = other + strlen(other);
+  const char *word = end;
+  while (word > other && is_word_character(word[-1])) word--;
+  return !g_ascii_isdigit(*word) && !count_specifier(&(Specifiers){0}, word, end - word) &&
+         !strstr(name, word);
+}
+
 bool names_are_equal(const char *a, const char *b) {
   if (strcmp(a, b) == 0) return true;
+  if (lacks_last_word(a, b) || lacks_last_word(b, a)) return false;
   g_autofree char *left = name_normalize(a);
   g_autofree char *right = name_normalize(b);
   return strcmp(left, right) == 0;

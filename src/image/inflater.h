@@ -1,6 +1,8 @@
 /* Goes through one compressed stream, into whatever memory it is given. */
 #pragma once
 
+#include <sys/mman.h>
+
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
@@ -18,3 +20,11 @@ void inflater_destroy(Inflater *inflater);
 
 /* Fills `out` completely, or fails. */
 bool inflater_fill(Inflater *inflater, uint8_t *out, size_t size);
+
+/* For memory that is about to be filled: one call is quicker than a fault for each page. */
+static inline void prepare_pages(uint8_t *start G_GNUC_UNUSED, size_t size G_GNUC_UNUSED) {
+#ifdef MADV_POPULATE_WRITE
+  enum { WORTH_A_CALL = 16 << 10 };
+  if (size >= WORTH_A_CALL) madvise(start, size, MADV_POPULATE_WRITE);
+#endif
+}

@@ -13,7 +13,6 @@ enum {
   ZLIB_HEADER_SIZE = 2,
   GNU_HEADER_SIZE = 12,
   STEP = 128 << 10,
-  HUGE_PAGE = 2 << 20,
   /* Far above any ratio that debug sections reach; it keeps a false size from being reserved. */
   MAX_RATIO = 1 << 15,
 };
@@ -44,9 +43,8 @@ static bool reserve(ElfSection *section, uint8_t *place, uint64_t size) {
       mmap(place, size + SECTION_SLACK, PROT_READ | PROT_WRITE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place ? MAP_FIXED : 0), -1, 0);
   if (buffer == MAP_FAILED) return false;
-  /* Page faults cost a third as much as inflating does, unless the pages are huge. */
-  if (size >= 2 * (size_t)HUGE_PAGE)
-    madvise(buffer, size, section->is_sparse ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+  /* A huge page is slow to get after a pause, and a sparse section would fill little of it. */
+  madvise(buffer, size, MADV_NOHUGEPAGE);
   section->buffer = buffer;
   section->bytes = (Bytes){buffer, size, section->bytes.platform};
   return true;
@@ -133,6 +131,7 @@ static void inflate_up_to(ElfSection *section, uint64_t end) {
       size_t size = MIN(section->bytes.size - ready, STEP);
       if (!section->inflater)
         section->inflater = inflater_create(section->stream, section->is_zstd);
+      prepare_pages(section->buffer + ready, size);
       if (inflater_fill(section->inflater, section->buffer + ready, size) &&
           (ready + size < section->bytes.size || fits_checksum(section)))
         section->ready = ready + size;

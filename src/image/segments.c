@@ -86,7 +86,10 @@ void core_note_missed(const Core *core) { g_atomic_int_set(&core->memory->has_mi
 bool core_has_missed(const Core *core) { return g_atomic_int_get(&core->memory->has_missed); }
 
 Bytes core_view(const Core *core, uint64_t address, uint64_t size) {
-  return segment_view(core, stored_segment_at(core, address), address, size);
+  /* Unwinding reads one stack many times over, and there is a segment for each of thousands. */
+  static _Thread_local guint last;
+  return segment_view(core, ranges_find_again(core->memory->segments, address, &last), address,
+                      size);
 }
 
 const Segment *core_segment_at(const Core *core, uint64_t address) {

@@ -101,11 +101,7 @@ static void keep(SparseInflate *sparse, const Reader *reader, uint64_t start, ui
   uint64_t first = window_start(reader);
   start = MAX(start / PAGE * PAGE, first);
   end = MIN(count_of(end, PAGE) * PAGE, reader->end);
-#ifdef MADV_POPULATE_WRITE
-  /* One call is quicker than a fault for each page. */
-  if (start + 4 * (uint64_t)PAGE <= end)
-    madvise(sparse->out + start, end - start, MADV_POPULATE_WRITE);
-#endif
+  if (start < end) prepare_pages(sparse->out + start, end - start);
   for (uint64_t at = start; at < end; at += PAGE) {
     if (sparse->is_filled[at / PAGE]) continue;
     memcpy(sparse->out + at, reader->window + (at - first), MIN(end - at, PAGE));

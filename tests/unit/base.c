@@ -38,6 +38,8 @@ static void range_lookup_equals_a_scan(GRand *random) {
   const Range *found = ranges_find(table, address);
   g_assert_cmpuint(found ? found->start : 0, ==, expected.start);
   g_assert_cmpuint(found ? found->end : 0, ==, expected.end);
+  for (guint guess = 0; guess <= table->len; guess++)
+    g_assert_true(ranges_find_again(table, address, &(guint){guess}) == found);
 }
 
 static int compare_starts_then_ends(const void *a, const void *b) {

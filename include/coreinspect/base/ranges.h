@@ -26,3 +26,5 @@ guint ranges_after(GArray *table, uint64_t address);
 /* The element that holds `address`, or NULL. Where ranges overlap, the one that starts last wins,
  * and then the one added first. */
 void *ranges_find(GArray *table, uint64_t address);
+/* The same, but quicker if it is the one that was found last. `*last` may start with any value. */
+void *ranges_find_again(GArray *table, uint64_t address, guint *last);
