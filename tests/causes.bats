@@ -120,6 +120,19 @@ faults() {
   done
 }
 
+@test "a trap that its instruction does not explain is not taken for a sent signal" {
+  [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
+  build gcc causes/faults.c -w -O2 -g
+  for bug in privileged float_trap; do
+    for handler in abort abort,info abort,return raise raise,info; do
+      crash $bug $handler
+      inspect 0
+      lacks "$(query '.crash | [.kind, .detail, .evidence[].text] | join(" ")')" sent
+      contains "$(head -n 1 report.txt)" "crashed"
+    done
+  done
+}
+
 @test "a call at the top of a loop is not taken for several that were merged" {
   for level in -O1 -O2; do
     build gcc causes/faults.c -w -g $level

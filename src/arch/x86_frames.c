@@ -70,13 +70,23 @@ bool x86_find_branch(Bytes code, uint64_t address, Range targets, size_t *at) {
 }
 
 Trap x86_trap(uint64_t number, uint64_t address) {
-  enum { BREAKPOINT = 3, INVALID_OPCODE = 6, STACK_SEGMENT = 12, PROTECTION = 13, PAGE_FAULT = 14 };
+  enum {
+    BREAKPOINT = 3,
+    INVALID_OPCODE = 6,
+    STACK_SEGMENT = 12,
+    PROTECTION = 13,
+    PAGE_FAULT = 14,
+    X87_ERROR = 16,
+    SIMD_ERROR = 19
+  };
   switch (number) {
     case PAGE_FAULT: return (Trap){SIGSEGV, true, address};
     case PROTECTION: return (Trap){.signal = SIGSEGV};
     case STACK_SEGMENT: return (Trap){.signal = SIGBUS};
     case BREAKPOINT: return (Trap){.signal = SIGTRAP};
     case INVALID_OPCODE: return (Trap){.signal = SIGILL};
+    case X87_ERROR:
+    case SIMD_ERROR: return (Trap){.signal = SIGFPE};
     default: return (Trap){0}; /* A division has the number 0, like no trap at all. */
   }
 }

@@ -130,10 +130,18 @@ static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
         (SignalInfo){SIGABRT, true, .code = SI_TKILL, .sender = diag->process->core->pid};
     return true;
   }
+  bool is_told_arithmetic =
+      told.number == SIGFPE && told.code > 0 && told.address == diag->frame->pc;
+  if (is_told_arithmetic ||
+      (trap.signal == SIGFPE && (final == SIGFPE || find_handled_signal(diag, stub) == SIGFPE))) {
+    diag->signal = is_told_arithmetic ? told : (SignalInfo){SIGFPE, true, .code = FPE_FLTINV};
+    return true;
+  }
   if (trap.signal && !trap.has_address && trap.signal != SIGFPE && trap.signal != SIGTRAP &&
       diag->has_instruction &&
       (find_operand(diag, false) || diag->instruction.kind != INSTRUCTION_OTHER ||
-       trap.signal == final || has_misaligned_vector(diag)))
+       trap.signal == final || has_misaligned_vector(diag) ||
+       trap.signal == find_handled_signal(diag, stub)))
     return true;
   if (trap.signal == SIGTRAP && find_breakpoint(diag)) {
     diag->signal = (SignalInfo){SIGTRAP, true, .code = SI_KERNEL};
@@ -142,29 +150,39 @@ static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
   return deduce_fault(diag, SIGFPE) || deduce_fault(diag, SIGILL) || deduce_fault(diag, SIGSEGV);
 }
 
-/* The signal of a crash handler that has aborted, or 0. Handlers of other signals do work, and an
- * abort in that is its own fault. */
-static int find_signal_before_abort(Diagnosis *diag, const Frame *stub) {
-  /* The trap may be an old one. But it may also be of an access that could not be worked out. */
-  bool may_have_faulted = !diag->has_instruction || diag->instruction.memory_count;
-  if (code_lacks_decoder(diag->code) ||
-      (may_have_faulted && thread_has_trapped(diag->process, stub)))
-    return 0;
+/* False if the interrupted instruction may have raised the signal in a way that was not worked out.
+ * Any instruction may be illegal on some CPU, and not all CPUs record a trap of floating point. */
+static bool must_have_been_sent(const Diagnosis *diag, const Frame *stub, int number) {
+  const Instruction *step = &diag->instruction;
+  bool may_access = !diag->has_instruction || step->memory_count || step->may_access_more;
+  return number == SIGABRT ||
+         ((number == SIGSEGV || number == SIGBUS) && !code_lacks_decoder(diag->code) &&
+          !(may_access && thread_has_trapped(diag->process, stub)));
+}
+
+/* A crash handler that has aborted. Handlers of other signals do work, and an abort in that is its
+ * own fault. */
+static bool read_signal_before_abort(Diagnosis *diag, const Frame *stub, SignalInfo told) {
   int number = find_handled_signal(diag, stub);
-  return signal_is_fault(number) || number == SIGABRT ? number : 0;
+  bool is_told = told.number == number && signal_info_has_sender(&told) && told.code >= SI_TKILL;
+  if (!(is_told ? signal_is_fault(number) || number == SIGABRT
+                : must_have_been_sent(diag, stub, number)))
+    return false;
+  diag->signal = is_told ? told : (SignalInfo){.number = number};
+  return true;
 }
 
 /* A handled signal that is no fault was sent. It counts only if the handler died of the same one,
  * or is a crash handler that aborted. */
 static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
-  bool has_aborted = is_under_abort(diag->cause->stack, 0);
-  int handled = has_aborted ? find_signal_before_abort(diag, stub) : 0;
-  int number = handled ? handled : diag->cause->final_signal;
+  int final = diag->cause->final_signal;
   SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
-  bool is_told = told.number == number && ((told.code <= 0 && told.code >= SI_TKILL) ||
-                                           (number == SIGSYS && told.code == 1));
-  diag->signal = is_told ? told : (SignalInfo){.number = number};
-  return is_told || handled || (diag->process->core->signal.code <= 0 && !has_aborted);
+  bool has_aborted = is_under_abort(diag->cause->stack, 0);
+  if (has_aborted && read_signal_before_abort(diag, stub, told)) return true;
+  bool is_told = told.number == final &&
+                 ((told.code <= 0 && told.code >= SI_TKILL) || (final == SIGSYS && told.code == 1));
+  diag->signal = is_told ? told : (SignalInfo){.number = final};
+  return is_told || (diag->process->core->signal.code <= 0 && !has_aborted);
 }
 
 bool thread_is_sending_signal(const Process *process, const CpuState *cpu) {

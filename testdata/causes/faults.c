@@ -106,6 +106,21 @@ BUG(misaligned) {
 #endif
 }
 
+/* Neither touches memory, and no operand shows that it must trap. */
+BUG(privileged) {
+#ifdef __x86_64__
+  __asm__ volatile("cli");
+#endif
+}
+
+BUG(float_trap) {
+#ifdef __x86_64__
+  enum { ALL_MASKED_BUT_DIVISION = 0x1d80 };
+  __builtin_ia32_ldmxcsr(ALL_MASKED_BUT_DIVISION);
+  sink = (int)(1.0 / zero);
+#endif
+}
+
 BUG(short_file) {
   int fd = open("data.bin", O_RDWR | O_CREAT, 0600);
   sink = ((unsigned char *)mmap(NULL, 8192, PROT_READ, MAP_SHARED, fd, 0))[5000];
@@ -198,14 +213,15 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } bugs[] = {
-      ENTRY(null_member),     ENTRY(null_argument),   ENTRY(null_global),    ENTRY(null_in_libc),
-      ENTRY(null_call),       ENTRY(wild_call),       ENTRY(wild_read),      ENTRY(non_canonical),
-      ENTRY(write_constant),  ENTRY(write_guard),     ENTRY(recursion),      ENTRY(huge_frame),
-      ENTRY(smash),           ENTRY(short_file),      ENTRY(double_free),    ENTRY(fortify),
-      ENTRY(divide),          ENTRY(divide_overflow), ENTRY(trap),           ENTRY(plain_abort),
-      ENTRY(other_abort),     ENTRY(raises_segv),     ENTRY(assertion),      ENTRY(is_killed),
-      ENTRY(out_of_time),     ENTRY(in_a_handler),    ENTRY(smash_to_top),   ENTRY(aborts_in_loop),
-      ENTRY(aborts_on_alarm), ENTRY(misaligned),      ENTRY(is_killed_later)};
+      ENTRY(null_member),     ENTRY(null_argument),   ENTRY(null_global),  ENTRY(null_in_libc),
+      ENTRY(null_call),       ENTRY(wild_call),       ENTRY(wild_read),    ENTRY(non_canonical),
+      ENTRY(write_constant),  ENTRY(write_guard),     ENTRY(recursion),    ENTRY(huge_frame),
+      ENTRY(smash),           ENTRY(short_file),      ENTRY(double_free),  ENTRY(fortify),
+      ENTRY(divide),          ENTRY(divide_overflow), ENTRY(trap),         ENTRY(plain_abort),
+      ENTRY(other_abort),     ENTRY(raises_segv),     ENTRY(assertion),    ENTRY(is_killed),
+      ENTRY(out_of_time),     ENTRY(in_a_handler),    ENTRY(smash_to_top), ENTRY(aborts_in_loop),
+      ENTRY(aborts_on_alarm), ENTRY(misaligned),      ENTRY(privileged),   ENTRY(float_trap),
+      ENTRY(is_killed_later)};
   static char alternate[1 << 16];
   signal(SIGUSR1, on_user_signal);
   handling = argc > 2 ? argv[2] : NULL;
