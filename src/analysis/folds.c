@@ -138,7 +138,7 @@ GPtrArray *fold_functions(const Stack *stack, const Fold *fold) {
   GPtrArray *names = g_ptr_array_new();
   for (const Frame *frame = stack_frame_numbered(stack, fold->first); frame->number < fold->end;
        frame++) {
-    void *name = (void *)site_outermost(frame->site)->function;
+    void *name = (void *)frame_name(frame);
     guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name));
     if (name && !count) g_ptr_array_add(names, name);
     g_hash_table_insert(counts, name, GUINT_TO_POINTER(count + 1));

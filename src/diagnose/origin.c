@@ -130,18 +130,18 @@ static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
         (SignalInfo){SIGABRT, true, .code = SI_TKILL, .sender = diag->process->core->pid};
     return true;
   }
+  bool is_for_trap =
+      trap.signal && (trap.signal == final || trap.signal == find_handled_signal(diag, stub));
   bool is_told_arithmetic =
       told.number == SIGFPE && told.code > 0 && told.address == diag->frame->pc;
-  if (is_told_arithmetic ||
-      (trap.signal == SIGFPE && (final == SIGFPE || find_handled_signal(diag, stub) == SIGFPE))) {
+  if (is_told_arithmetic || (trap.signal == SIGFPE && is_for_trap)) {
     diag->signal = is_told_arithmetic ? told : (SignalInfo){SIGFPE, true, .code = FPE_FLTINV};
     return true;
   }
   if (trap.signal && !trap.has_address && trap.signal != SIGFPE && trap.signal != SIGTRAP &&
       diag->has_instruction &&
-      (find_operand(diag, false) || diag->instruction.kind != INSTRUCTION_OTHER ||
-       trap.signal == final || has_misaligned_vector(diag) ||
-       trap.signal == find_handled_signal(diag, stub)))
+      (find_operand(diag, false) || diag->instruction.kind != INSTRUCTION_OTHER || is_for_trap ||
+       has_misaligned_vector(diag)))
     return true;
   if (trap.signal == SIGTRAP && find_breakpoint(diag)) {
     diag->signal = (SignalInfo){SIGTRAP, true, .code = SI_KERNEL};

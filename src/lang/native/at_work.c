@@ -10,8 +10,7 @@ static bool is_waking(const Stack *stack) {
                                           NULL};
   for (guint i = 0, end = stack_examined_end(stack);
        i < end && frame_is_of_libc(stack_frame(stack, i)); i++)
-    if (text_contains_any(site_outermost(stack_frame(stack, i)->site)->function, functions))
-      return true;
+    if (text_contains_any(frame_name(stack_frame(stack, i)), functions)) return true;
   return false;
 }
 
