@@ -67,10 +67,11 @@ static bool is_code(const Process *process, const Module *module, uint64_t addre
           address - module->bias < elf_file_code_range(module->file).end);
 }
 
-static bool may_be_guard_page(const Core *core, uint64_t address) {
+static bool may_be_guard_page(const Process *process, uint64_t address) {
+  const Core *core = process->core;
   const Segment *segment = core_segment_at(core, address);
   return core->is_by_gdb && segment && segment->flags == PF_R &&
-         !ranges_find(core->mappings, address);
+         !ranges_find(core->mappings, address) && !process_module_at(process, address);
 }
 
 void note_place(Diagnosis *diag) {
@@ -87,7 +88,7 @@ void note_place(Diagnosis *diag) {
     add_evidence(diag, "that address is not canonical: no memory can be there");
   else if (segment && !(segment->flags & PF_R))
     add_evidence(diag, "that is a guard page: mapped, but with no access allowed");
-  else if (!module && may_be_guard_page(core, address))
+  else if (may_be_guard_page(diag->process, address))
     add_evidence(diag, "that is a guard page or read-only memory; gdb's cores do not say which");
   else if (module && is_accessible(diag->process, address, 1, false))
     add_evidence(diag, "that is %s of %s%s",
@@ -197,7 +198,8 @@ static bool rule_data_access(Diagnosis *diag) {
   }
   note_place(diag);
   if (is_readable && !is_writable && cause->signal == SIGSEGV &&
-      !may_be_guard_page(core, cause->address) && (!diag->operand || diag->operand->is_write))
+      !may_be_guard_page(diag->process, cause->address) &&
+      (!diag->operand || diag->operand->is_write))
     return conclude(diag, CAUSE_READ_ONLY_WRITE, "write to read-only memory");
   return conclude(diag, CAUSE_BAD_ADDRESS, "%s at a bad address", access_word(diag));
 }
