@@ -35,6 +35,9 @@ faults() {
   dies smash stack-corruption "smashed return address in smash"
   lacks "$(cat report.json)" 41414141
   dies smash_to_top stack-corruption "smashed return address of smash_to_top in fill_on"
+  signature=$(query .signature.id)
+  dies other_smash_to_top stack-corruption "of other_smash_to_top in fill_on"
+  [ "$(query .signature.id)" != "$signature" ]
   dies short_file file-mapping "offset 5000 of" "/data.bin"
   dies double_free heap-corruption "in double_free" "free(): double free detected"
   dies divide division-by-zero "in divide" "the divisor is 0"

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "coreinspect/base/text.h"
+#include "coreinspect/diagnose/signature.h"
 #include "coreinspect/value/naming.h"
 #include "rules.h"
 
@@ -155,11 +156,16 @@ static bool comes_from_overrun(const Diagnosis *diag) {
   return false;
 }
 
-/* The function that writes is blamed, and the array may be a caller's. */
+/* The function that writes is blamed. The array may be a caller's, and many may share the writer.
+ */
 static bool conclude_overrun(Diagnosis *diag) {
   const Stack *stack = diag->cause->stack;
   const Frame *victim = stack_last_sure_frame(stack);
   const char *name = victim == blamed_frame(diag->cause) ? NULL : frame_name(victim);
+  if (name) {
+    Position owner = {stack, victim, site_outermost(victim->site)};
+    diag->cause->identity = signature_frame_name((LogicalFrame){.position = owner});
+  }
   g_autofree char *what = g_strconcat("return address", name ? " of " : NULL, name, NULL);
   return conclude_smashed(diag, what, stack->bad_return_address);
 }

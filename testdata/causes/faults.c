@@ -88,6 +88,12 @@ BUG(smash_to_top) {
   sink = (unsigned char)buffer[zero];
 }
 
+BUG(other_smash_to_top) {
+  char buffer[40];
+  fill_record(buffer);
+  sink = (unsigned char)buffer[one];
+}
+
 BUG(aborts_in_loop) {
 #ifdef __GLIBC__
   char buffer[8];
@@ -213,15 +219,15 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } bugs[] = {
-      ENTRY(null_member),     ENTRY(null_argument),   ENTRY(null_global),  ENTRY(null_in_libc),
-      ENTRY(null_call),       ENTRY(wild_call),       ENTRY(wild_read),    ENTRY(non_canonical),
-      ENTRY(write_constant),  ENTRY(write_guard),     ENTRY(recursion),    ENTRY(huge_frame),
-      ENTRY(smash),           ENTRY(short_file),      ENTRY(double_free),  ENTRY(fortify),
-      ENTRY(divide),          ENTRY(divide_overflow), ENTRY(trap),         ENTRY(plain_abort),
-      ENTRY(other_abort),     ENTRY(raises_segv),     ENTRY(assertion),    ENTRY(is_killed),
-      ENTRY(out_of_time),     ENTRY(in_a_handler),    ENTRY(smash_to_top), ENTRY(aborts_in_loop),
-      ENTRY(aborts_on_alarm), ENTRY(misaligned),      ENTRY(privileged),   ENTRY(float_trap),
-      ENTRY(is_killed_later)};
+      ENTRY(null_member),    ENTRY(null_argument),   ENTRY(null_global),  ENTRY(null_in_libc),
+      ENTRY(null_call),      ENTRY(wild_call),       ENTRY(wild_read),    ENTRY(non_canonical),
+      ENTRY(write_constant), ENTRY(write_guard),     ENTRY(recursion),    ENTRY(huge_frame),
+      ENTRY(smash),          ENTRY(short_file),      ENTRY(double_free),  ENTRY(fortify),
+      ENTRY(divide),         ENTRY(divide_overflow), ENTRY(trap),         ENTRY(plain_abort),
+      ENTRY(other_abort),    ENTRY(raises_segv),     ENTRY(assertion),    ENTRY(is_killed),
+      ENTRY(out_of_time),    ENTRY(in_a_handler),    ENTRY(smash_to_top), ENTRY(other_smash_to_top),
+      ENTRY(aborts_in_loop), ENTRY(aborts_on_alarm), ENTRY(misaligned),   ENTRY(privileged),
+      ENTRY(float_trap),     ENTRY(is_killed_later)};
   static char alternate[1 << 16];
   signal(SIGUSR1, on_user_signal);
   handling = argc > 2 ? argv[2] : NULL;
