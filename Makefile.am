@@ -117,7 +117,7 @@ bench-report: all
 	$(srcdir)/tests/bench/run ./coreinspect$(EXEEXT) $(WORKLOADS)
 
 bench: bench-report
-	for name in commands pipelines scale python go opencl live bisect heap go; do \
+	for name in commands pipelines scale python go opencl live bisect heap; do \
 	  $(srcdir)/tests/bench/$$name ./coreinspect$(EXEEXT) || exit; \
 	done
 
