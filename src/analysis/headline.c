@@ -59,12 +59,22 @@ static char *explained_headline(const Cause *cause) {
                      NULL);
 }
 
-/* Line one can spare the line in a system's library for the one in the user's script. */
-static bool has_room_for_place(const Analysis *analysis, const Site *site, size_t length) {
+static bool fits_line_one(const Analysis *analysis, const GString *text) {
   enum { LINE_WIDTH = 100 };
-  return !analysis->cause->caller.runtime || !site->module ||
-         !g_str_has_prefix(site->module->path, "/usr/lib/") ||
-         strlen(process_name(analysis->process)) + strlen(" crashed: ") + length <= LINE_WIDTH;
+  return strlen(process_name(analysis->process)) + strlen(" crashed: ") + text->len <= LINE_WIDTH;
+}
+
+/* For the line of the user's script, line one can spare the line in a system's library and the
+ * suffixes of a module's name. */
+static void make_room_for_caller(const Analysis *analysis, const Module *module, Range place,
+                                 GString *text) {
+  if (!module || fits_line_one(analysis, text)) return;
+  if (g_str_has_prefix(module->path, "/usr/lib/"))
+    g_string_erase(text, (gssize)place.start, (gssize)(place.end - place.start));
+  g_autofree char *whole = g_strdup_printf(" in %s+0x", module->name);
+  g_autofree char *stem =
+      g_strdup_printf(" in %.*s+0x", (int)module_stem_length(module->name), module->name);
+  g_string_replace(text, whole, stem, 1);
 }
 
 char *analysis_headline(Analysis *analysis) {
@@ -86,17 +96,18 @@ char *analysis_headline(Analysis *analysis) {
                            site->twin_count && source == site_outermost(site)
                                ? " or a function with the same code"
                                : "");
-  size_t place_start = text->len;
+  Range place = {.start = text->len};
   if (source->file && cause->blamed_line)
     g_string_append_printf(text, " (%s:%u)", path_basename(source->file), cause->blamed_line);
   else if (source->file && (source->line || !cause->file))
     g_string_append_printf(text, " (%s)", path_basename(source->file));
   else if (cause->file)
     g_string_append_printf(text, " (%s:%u)", path_basename(cause->file), cause->line);
-  size_t place_length = text->len - place_start;
-  g_autofree char *caller = cause->caller.runtime ? signature_frame_name(cause->caller) : NULL;
-  if (caller) g_string_append_printf(text, ", called from %s", caller);
-  if (!has_room_for_place(analysis, site, text->len))
-    g_string_erase(text, (gssize)place_start, (gssize)place_length);
+  place.end = text->len;
+  if (cause->caller.runtime) {
+    g_autofree char *caller = signature_frame_name(cause->caller);
+    g_string_append_printf(text, ", called from %s", caller);
+    make_room_for_caller(analysis, site->module, place, text);
+  }
   return g_string_free(text, FALSE);
 }

@@ -82,6 +82,15 @@ const char *path_basename(const char *path) {
   return slash ? slash + 1 : path;
 }
 
+size_t module_stem_length(const char *name) {
+  enum { HASH_DIGITS = 16 };
+  size_t length = strstr(name, ".so") ? 0 : strlen(name);
+  while (name[length] && !(name[length] == '.' && g_ascii_isalpha(name[length + 1]))) length++;
+  const char *dash = g_strrstr_len(name, (gssize)length, "-");
+  return dash && strspn(dash + 1, G_CSET_DIGITS "abcdef") == HASH_DIGITS ? (size_t)(dash - name)
+                                                                         : length;
+}
+
 bool text_starts_with_any(const char *text, const char *const *words) {
   for (; text && *words; words++)
     if (g_str_has_prefix(text, *words)) return true;

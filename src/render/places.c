@@ -18,16 +18,6 @@ char *module_offset(const json_t *frame) {
   return g_strdup_printf("%s+%s", get_string(frame, "module"), get_string_or(frame, "offset", ""));
 }
 
-/* Of "libstd-a5a48102fbd58791.so", with the hash that Rust adds, the stem is "libstd". */
-static size_t stem_length(const char *name) {
-  enum { HASH_DIGITS = 16 };
-  size_t length = strstr(name, ".so") ? 0 : strlen(name);
-  while (name[length] && !(name[length] == '.' && g_ascii_isalpha(name[length + 1]))) length++;
-  const char *dash = g_strrstr_len(name, (gssize)length, "-");
-  return dash && strspn(dash + 1, G_CSET_DIGITS "abcdef") == HASH_DIGITS ? (size_t)(dash - name)
-                                                                         : length;
-}
-
 /* A long name loses its suffixes and then its middle; the table of modules has all of it. */
 char *module_text(const json_t *frame, size_t room) {
   enum { SHORTEST_NAME = 8 };
@@ -40,7 +30,7 @@ char *module_text(const json_t *frame, size_t room) {
   if (!name || text_width(whole) <= room) return g_steal_pointer(&whole);
   const char *offset = whole + strlen(name);
   glong most = MAX((glong)room - (glong)strlen(offset), SHORTEST_NAME);
-  glong stem = g_utf8_strlen(name, (gssize)stem_length(name));
+  glong stem = g_utf8_strlen(name, (gssize)module_stem_length(name));
   glong ending = stem <= most ? 0 : (most - 3) / 2;
   g_autofree char *head = g_utf8_substring(name, 0, stem <= most ? stem : most - 3 - ending);
   g_autofree char *tail = g_utf8_substring(name, stem - ending, stem);

@@ -25,6 +25,9 @@ char *text_size(uint64_t bytes);
 /* The part of `path` after its last slash. */
 const char *path_basename(const char *path);
 
+/* Of "libstd-a5a48102fbd58791.so", with the hash that Rust adds, the stem is "libstd". */
+size_t module_stem_length(const char *name);
+
 /* True if the bytes of a number look like part of a string: four or more characters between NULs
  * or the ends, or six in a row anywhere. */
 bool bytes_read_as_text(const void *bytes, size_t size);
