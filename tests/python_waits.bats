@@ -54,6 +54,16 @@ thread() { query ".threads[] | select(.tid == $(told "$1")) | $2"; }
   [ "$(thread .left .outline)" != null ]
 }
 
+@test "a snapshot names the GIL's holder though nobody waits for it, but not one of two that work without it" {
+  scene spinner_and_hasher
+  inspect 0 core
+  expect .crash.blame.tid "$(told .spinner)"
+  scene hashers
+  inspect 0 core
+  expect .crash.blame.tid "$(told .main)"
+  contains "$(cat report.txt)" "2 others were at work"
+}
+
 @test "an RLock whose holder has ended is a hang" {
   scene abandoned
   inspect 0 core

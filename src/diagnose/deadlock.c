@@ -73,7 +73,7 @@ static void find_cycles_through_holders(const Scene *scene) {
 }
 
 static bool is_at_work(const Scene *scene, int index) {
-  return index >= 0 && thread_is_at_work(scene->stacks->pdata[index], &scene->waits[index]);
+  return thread_is_at_work(scene->stacks->pdata[index], &scene->waits[index]);
 }
 
 /* The kernel hands a signal for the process to any thread, and a snapshot lists the main one first.
@@ -91,13 +91,10 @@ static void blame_thread_at_work(const Scene *scene) {
   const char *held = NULL;
   for (int i = 1; i < (int)scene->stacks->len; i++)
     if (is_at_work(scene, i)) {
-      worker = i;
       workers++;
-    }
-  for (const Wait *wait = scene->waits; wait < scene->waits + scene->stacks->len; wait++)
-    if (wait->maker == MAKER_RUNTIME && wait->name && is_at_work(scene, wait->owner_index)) {
-      worker = wait->owner_index;
-      held = wait->name;
+      if (held) continue;
+      worker = i;
+      held = scene->waits[i].held;
     }
   if (workers > 1 && !held)
     add_evidence(diag, "this thread only waits; %u others were at work", workers);

@@ -3,6 +3,7 @@
 import asyncio
 import collections
 import ctypes
+import hashlib
 import json
 import os
 import sys
@@ -65,6 +66,19 @@ def spin():
 
 def spinners():
     stop(spinners=[start(spin), start(spin)])
+
+
+def derive_key():
+    hashlib.pbkdf2_hmac("sha256", b"word", b"salt", 2**31 - 1)
+
+
+# Both work, and neither waits for the GIL.
+def spinner_and_hasher():
+    stop(hasher=start(derive_key), spinner=start(spin))
+
+
+def hashers():
+    stop(hashers=[start(derive_key), start(derive_key)], main=threading.get_native_id())
 
 
 def handling():

@@ -60,16 +60,19 @@ static void read_rlock(const Python *python, const Stack *stack, Wait *wait) {
 
 /* A wait for the GIL has a time limit, but begins again. It is only stuck if the holder is. */
 static void read_gil(const Python *python, const GPtrArray *stacks, Wait *waits) {
+  static const char name[] = "the GIL";
   const GArray *holders = python->runtime.gil_holders;
   int32_t holder = holders->len == 1 ? g_array_index(holders, int32_t, 0) : 0;
   bool is_stuck = false;
   for (guint i = 0; i < stacks->len; i++)
-    if (((const Stack *)stacks->pdata[i])->thread->tid == holder)
+    if (((const Stack *)stacks->pdata[i])->thread->tid == holder) {
+      waits[i].held = name;
       is_stuck = !waits[i].has_deadline && waits[i].owner;
+    }
   for (guint i = 0; i < stacks->len; i++) {
     const PythonThread *thread = g_hash_table_lookup(python->threads, stacks->pdata[i]);
     if (!thread || thread->gil != GIL_AWAITED) continue;
-    waits[i].name = "the GIL";
+    waits[i].name = name;
     waits[i].owner = holder;
     waits[i].has_deadline = !is_stuck;
     waits[i].kind = is_stuck ? WAIT_MUTEX : WAIT_CONDITION;

@@ -44,6 +44,7 @@ typedef struct {
   bool is_owner_gone, is_owner_inferred;
   bool may_have_readers;   /* a rwlock records none, so any thread but `owner` may hold it too */
   const char *noun, *name; /* such as "RLock", or "the GIL"; or NULL */
+  const char *held; /* a lock that lets only its holder run the language, such as "the GIL" */
 } Wait;
 
 /* One for each stack, with the owners that the objects and the `runtimes` record. The caller frees
