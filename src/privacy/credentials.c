@@ -188,8 +188,21 @@ static bool is_secret(Secrecy secrecy, Link link, Span value, bool is_quoted) {
   return is_odd || (secrecy == SURELY && !starts_sentence && !g_str_has_prefix(value.start, "0x"));
 }
 
+/* IDENTIFIED BY 'x', and IDENTIFIED WITH plugin BY 'x'. */
+static bool is_sql_password(const Search *search, Span name) {
+  enum { REACH = 48 };
+  if (!is_in(name, "by as")) return false;
+  const char *start = name.start - MIN(name.start - search->text, REACH);
+  g_autofree char *before = g_ascii_strdown(start, name.start - start);
+  const char *keyword = g_strrstr(before, "identified ");
+  bool is_like_sql = g_ascii_isupper(*name.start) || quote_length(name.end + 1);
+  return keyword && is_like_sql && (keyword == before || !g_ascii_isalpha(keyword[-1])) &&
+         (!keyword[strlen("identified ")] || g_str_has_prefix(keyword, "identified with "));
+}
+
 static Secrecy secrecy_in_context(const Search *search, Span name, Link link) {
   Secrecy secrecy = secrecy_of(name);
+  if (link == LINK_SPACE && is_sql_password(search, name)) return SURELY;
   if (link == LINK_COMMA) return secrecy >= LIKELY ? HINTED : NEVER;
   if (link == LINK_TIGHT && name.start > search->text && is_one_of(name.start[-1], "?&") &&
       (secrecy > HINTED || is_in(name, "code")))
