@@ -40,6 +40,9 @@ p/c words[0]@4
 p *cursor@3
 p/x *cursor@1 + 1
 p {int}cursor
+p settings.ranges->high + 1
+p element_name
+p raw_bytes ~ 0x\w+ <byte>
 p cursor
 p &packet.length
 p $pc

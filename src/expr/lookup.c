@@ -116,8 +116,7 @@ Value lookup_member(const Evaluation *evaluation, Value object, const char *name
     Value member;
     if (find_member(inspector, object, name, &member)) return member;
     Value inner = value_referent(inspector, value_dereference(inspector, object));
-    if (inner.absence == ABSENT_INVALID || (inner.absence && !inner.type) ||
-        type_kind(object.type) == TYPE_ARRAY) {
+    if (inner.absence == ABSENT_INVALID || (inner.absence && !inner.type)) {
       if (inner.absence == ABSENT_EMPTY) return inner;
       break;
     }

@@ -266,6 +266,11 @@ static Absence format_pointer(Formatter *formatter, Value pointer, unsigned dept
   Inspector *inspector = formatter->inspector;
   if (holds_text(pointer.type) && !format_text(formatter, pointer)) return PRESENT;
   if (formatter->options->is_raw) return format_scalar(formatter, pointer);
+  if (formatter->options->names_addresses && value_points_to_text(inspector, pointer) &&
+      !format_scalar(formatter, pointer)) {
+    g_string_append_c(formatter->out, ' ');
+    return format_text(formatter, pointer);
+  }
   if (inspector_summarize(inspector, pointer, formatter->options, formatter->out)) return PRESENT;
   g_auto(Container) container;
   container_open(&container, inspector, pointer);

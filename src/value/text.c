@@ -107,6 +107,18 @@ Absence value_text(Inspector *inspector, Value value, size_t limit, GString *out
   return absence;
 }
 
+bool value_points_to_text(Inspector *inspector, Value pointer) {
+  enum { EXAMINED = 256, LONGEST_CHARACTER = 4 };
+  g_autoptr(GString) text = g_string_new(NULL);
+  Range source;
+  const char *end = NULL;
+  Absence absence = value_text(inspector, pointer, EXAMINED, text, &source);
+  if (absence == ABSENT_OVER_BUDGET && !g_utf8_validate(text->str, (gssize)text->len, &end) &&
+      strlen(end) < LONGEST_CHARACTER)
+    g_string_truncate(text, end - text->str);
+  return (!absence || absence == ABSENT_OVER_BUDGET) && reads_as_text(text);
+}
+
 Absence array_text(Inspector *inspector, Value array, size_t limit, GString *out, Range *source) {
   uint64_t width = type_size(type_target(array.type));
   uint64_t count = type_array_length(array.type);

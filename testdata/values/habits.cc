@@ -97,6 +97,7 @@ Message *message = (Message *)&storage;
 Note *note = (Note *)&storage;
 OldNote *old_note = (OldNote *)&storage;
 Row *row = (Row *)&storage;
+const unsigned char *element_name = (const unsigned char *)"chapter", *raw_bytes = &byte;
 char request[12] = "lru\0mode";
 Square square;
 Circle circle;

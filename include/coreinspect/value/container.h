@@ -59,6 +59,8 @@ void container_skip_to(Container *container, uint64_t index);
 Absence value_list_items(Inspector *inspector, Value value, guint limit, GArray *items);
 
 bool type_is_character(Type *type);
+/* True for a pointer to characters that begin a string without control codes. */
+bool value_points_to_text(Inspector *inspector, Value pointer);
 
 /* Appends, as UTF-8, the text of a string, a character array or a pointer to characters. Gives
  * ABSENT_OVER_BUDGET after `limit` characters, and ABSENT_INVALID if the value is none of these.
