@@ -214,6 +214,17 @@ static bool find_callee_object(Search *search) {
   return false;
 }
 
+/* Before glibc 2.32 a link is a plain pointer, so the false vtable is the next free block. */
+static void prefer_callee_object(Search *search) {
+  const Process *process = search->diag->process;
+  uint64_t object = search->diag->registers.value[process->arch->arguments[0]];
+  Search other = *search;
+  if (may_be_in_heap(search->diag, object) &&
+      process_word_or_zero(process, object) == search->place.block.range.start &&
+      find_callee_object(&other))
+    *search = other;
+}
+
 static bool leads_to_call(Diagnosis *diag) {
   Instruction next = diag->instruction;
   for (unsigned i = 0; diag->has_instruction && i < CALL_REACH; i++) {
@@ -255,7 +266,9 @@ bool rule_freed_object(Diagnosis *diag) {
   bool is_call = g_strcmp0(diag->cause->access, "execute") == 0;
   Search search = {diag, diag->frame, diag->cause->address,
                    .reach = is_call ? 0 : LARGEST_OFFSET - 1};
-  if (find_read(&search) || (is_call && find_callee_object(&search)) ||
+  bool is_read = find_read(&search);
+  if (is_read && is_call) prefer_callee_object(&search);
+  if (is_read || (is_call && find_callee_object(&search)) ||
       (search.bad >= NULL_PAGE && !search.is_of_live_block &&
        (find_link(&search) || find_overrun(&search))))
     return conclude_found(&search, "pointer");
