@@ -1,4 +1,6 @@
 /* The program went to an address that holds no code. */
+#include "coreinspect/debuginfo/cfi.h"
+#include "coreinspect/diagnose/signature.h"
 #include "rules.h"
 
 /* The kernel maps libraries downwards from the dynamic linker, each right under the last. */
@@ -51,6 +53,37 @@ static bool has_returned_to(const Diagnosis *diag, uint64_t address) {
          !((diag->registers.value[arch->link] ^ address) & compared);
 }
 
+/* The function that returned has left no frame, but its last call left a return address below the
+ * overrun. That fits only if the function's frame ends at the stack pointer. */
+static void name_returned_function(Diagnosis *diag) {
+  enum { LARGEST_FRAME = 1 << 16 };
+  const Process *process = diag->process;
+  DebugInfo *info = diag->cause->stack->info;
+  uint64_t top = diag->frame->sp;
+  uint64_t word = 0;
+  if (process->arch->has_link_register) return;
+  for (uint64_t sp = top - process->word_size;
+       top - sp < LARGEST_FRAME && !process_read_word(process, sp - process->word_size, &word);
+       sp -= process->word_size) {
+    uint64_t target = 0;
+    uint64_t cfa = 0;
+    if (!process_is_executable(process, word) ||
+        process->arch->call_before(process_memory(process), word, &target) == CALL_NONE)
+      continue;
+    Frame frame = {word, .site = debug_info_site(info, word - 1)};
+    Registers registers = {0};
+    registers_set(&registers, process->arch->sp, sp);
+    if (!frame.site->row || cfi_row_frame_address(frame.site->row, &registers, &cfa) || cfa != top)
+      continue;
+    Position position = {diag->cause->stack, &frame,
+                         site_outermost(debug_info_describe(info, frame.site))};
+    diag->cause->signed_as = signature_frame_name((LogicalFrame){.position = position});
+    if (diag->cause->signed_as)
+      add_inference(diag, "the function that returned was %s", diag->cause->signed_as);
+    return;
+  }
+}
+
 static bool has_caller(const Diagnosis *diag) {
   return diag->frame->number < stack_last_sure_frame(diag->cause->stack)->number;
 }
@@ -73,8 +106,11 @@ bool rule_bad_pc(Diagnosis *diag) {
     return conclude(diag, CAUSE_BAD_ADDRESS, "jump to code that may not run");
   }
   if (is_unloaded_code(diag->process, cause->address)) return conclude_unloaded(diag, caller);
-  if (!caller && has_returned_to(diag, cause->address))
-    return conclude_smashed(diag, "return address", cause->address);
+  if (!caller && has_returned_to(diag, cause->address)) {
+    conclude_smashed(diag, "return address", cause->address);
+    name_returned_function(diag);
+    return true;
+  }
   if (rule_freed_object(diag) || rule_poison(diag)) return true;
   if (cause->address >= NULL_PAGE) {
     note_place(diag);

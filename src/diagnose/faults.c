@@ -75,6 +75,15 @@ static bool may_be_guard_page(const Process *process, uint64_t address) {
          !ranges_find(core->mappings, address) && !process_module_at(process, address);
 }
 
+static void note_past_end(Diagnosis *diag, const Segment *before) {
+  uint64_t distance = diag->cause->address - before->range.end;
+  g_autofree char *bytes =
+      g_strdup_printf("%" G_GUINT64_FORMAT " byte%s", distance, plural(distance));
+  add_evidence(
+      diag, "nothing is mapped there; it is %s past the end of %s", distance ? bytes : "just",
+      range_contains(before->range, diag->frame->sp) ? "this thread's stack" : "a mapping");
+}
+
 void note_place(Diagnosis *diag) {
   uint64_t address = diag->cause->address;
   const Core *core = diag->process->core;
@@ -104,10 +113,7 @@ void note_place(Diagnosis *diag) {
     add_evidence(diag, "that is %s memory that holds no code",
                  segment->flags & PF_W ? "writable" : "read-only");
   else if (before)
-    add_evidence(diag,
-                 "nothing is mapped there; it is %" G_GUINT64_FORMAT
-                 " bytes past the end of a mapping",
-                 address - before->range.end);
+    note_past_end(diag, before);
   else
     add_evidence(diag, "nothing is mapped there");
 }
