@@ -127,13 +127,48 @@ faults() {
   [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
   build gcc causes/faults.c -w -O2 -g
   for bug in privileged float_trap; do
-    for handler in abort abort,info abort,return raise raise,info; do
+    for handler in abort abort,info abort,return raise raise,info return,own-stack return,own-stack,info; do
       crash $bug $handler
       inspect 0
       lacks "$(query '.crash | [.kind, .detail, .evidence[].text] | join(" ")')" sent
       contains "$(head -n 1 report.txt)" "crashed"
     done
   done
+}
+
+@test "a sent signal is neither a fault nor the program's abort, whatever its handler does" {
+  [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
+  build gcc causes/faults.c -w -O2 -g
+  for name in ILL ABRT FPE; do
+    for handler in raise return return,own-stack return,own-stack,info; do
+      SIGNAL=$(kill -l $name) dies "is_killed_busy $handler" killed "killed by SIG$name in is_killed_busy" "raised it again"
+      lacks "$(query .crash.detail)" itself
+    done
+    expect .crash.sender "$(cat printed)"
+  done
+  SIGNAL=$(kill -l ILL) dies "is_killed_busy abort" killed "killed by SIGILL" "then aborted"
+  SECOND=1 dies "is_killed return,own-stack,info" killed "killed by SIGABRT"
+  expect '.threads[0].wait.kind' system-call
+  SIGNAL=$(kill -l SEGV) dies "is_killed_busy crash" division-by-zero "in the handler of SIGSEGV"
+  # On an alternate stack, the handler leaves nothing behind to tell a trap from a signal.
+  dies "float_trap return" unknown "does not show whether it was sent"
+  for flags in "-O2 -g" "-O2 -s -static"; do
+    # shellcheck disable=SC2086
+    build gcc causes/faults.c -w $flags
+    for handler in return return,own-stack,info; do
+      dies "assertion $handler" assertion "one + zero == 2"
+      dies "is_killed_busy $handler" killed
+    done
+  done
+}
+
+@test "a return that led nowhere is signed with the function that made it" {
+  [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
+  build gcc causes/faults.c -w -O2 -g -fno-stack-protector
+  dies wipe stack-corruption "the function that returned was wipe"
+  signature=$(query .signature.id)
+  dies other_wipe stack-corruption "the function that returned was other_wipe"
+  [ "$(query .signature.id)" != "$signature" ]
 }
 
 @test "a call at the top of a loop is not taken for several that were merged" {

@@ -127,7 +127,7 @@ waits_are_as_printed() {
   is killed "3 threads wait for db.mu"
 }
 
-@test "with no thread stuck, the only one at work is named in place of one that waits" {
+@test "with no thread stuck, one at work is named in place of one that waits" {
   use_scenes
   BUSY=1 shows worker snapshot "snapshot in works_alone" "the only one at work"
   root_is_first
@@ -135,7 +135,24 @@ waits_are_as_printed() {
   is killed "killed by SIGABRT in works_alone"
   root_is_first
   expect '.crash.tid == .process.pid' true
-  BUSY=2 shows workers snapshot "snapshot in main" "2 others were at work"
+  BUSY=2 shows workers snapshot "snapshot in works_alone" "one of 2 at work"
+}
+
+@test "a thread that waits in the handler of its fault is named, but not one in another handler" {
+  use_scenes
+  ends ABRT stalled
+  is killed "a handler waits after SIGSEGV in faults_and_stalls" "had SIGSEGV at 0x0"
+  root_is_first
+  ends ABRT suspended
+  is killed "killed by SIGABRT in main"
+  lacks "$(query .crash)" handler
+}
+
+@test "a watchdog's signal shows the hang, though its handler raised it again and returned" {
+  use_scenes
+  ends ABRT gone returning
+  is hang "held by a thread that is gone"
+  expect '.threads[] | select(.tid == '"$(query .process.pid)"') | .wait.kind' join
 }
 
 @test "a holder that is gone, or was left behind by fork; but not one in another process" {

@@ -54,14 +54,14 @@ thread() { query ".threads[] | select(.tid == $(told "$1")) | $2"; }
   [ "$(thread .left .outline)" != null ]
 }
 
-@test "a snapshot names the GIL's holder though nobody waits for it, but not one of two that work without it" {
-  scene spinner_and_hasher
+@test "a snapshot names the GIL's holder though nobody waits for it, and else one that works without it" {
+  PYTHON_GIL=1 scene spinner_and_hasher
   inspect 0 core
   expect .crash.blame.tid "$(told .spinner)"
   scene hashers
   inspect 0 core
-  expect .crash.blame.tid "$(told .main)"
-  contains "$(cat report.txt)" "2 others were at work"
+  contains "$(told .hashers)" "$(query .crash.blame.tid)"
+  contains "$(cat report.txt)" "one of 2 at work"
 }
 
 @test "an RLock whose holder has ended is a hang" {

@@ -152,6 +152,14 @@ static InstructionKind kind_of(ZydisMnemonic mnemonic) {
   }
 }
 
+static bool is_basic(const X86Instruction *decoded, InstructionKind kind) {
+  ZydisISAExt set = decoded->head.meta.isa_ext;
+  if (kind == INSTRUCTION_TRAP || kind == INSTRUCTION_DIVIDE) return false;
+  return set == ZYDIS_ISA_EXT_BASE || set == ZYDIS_ISA_EXT_LONGMODE ||
+         ((set == ZYDIS_ISA_EXT_SSE || set == ZYDIS_ISA_EXT_SSE2) &&
+          decoded->head.meta.category == ZYDIS_CATEGORY_DATAXFER);
+}
+
 static bool decode(void *formatter G_GNUC_UNUSED, const Code *code, Instruction *instruction) {
   X86Instruction decoded;
   if (!x86_decode(code->bytes, &decoded)) return false;
@@ -159,6 +167,7 @@ static bool decode(void *formatter G_GNUC_UNUSED, const Code *code, Instruction 
   unsigned count = decoded.head.operand_count_visible;
   instruction->length = decoded.head.length;
   instruction->kind = kind_of(mnemonic);
+  instruction->is_basic = is_basic(&decoded, instruction->kind);
   if (instruction->kind != INSTRUCTION_TRAP) describe_operands(&decoded, instruction);
   if (!count) return true;
   const ZydisDecodedOperand *source = &decoded.operands[count - 1];

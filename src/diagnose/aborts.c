@@ -3,16 +3,25 @@
 
 #include "rules.h"
 
-enum { HANDLER_REACH = 32 };
+/* A handler that has returned leaves no system call in progress. Without names, only the result of
+ * the one that sent the signal shows that there was one. */
+static bool may_have_raised_before_handler(const Diagnosis *diag) {
+  return is_called_by_runtime(diag, "abort") || is_called_by_runtime(diag, "raise") ||
+         (process_is_static(diag->process) && !frame_name(diag->frame) &&
+          !diag->registers.value[diag->process->arch->result]);
+}
 
 bool has_aborted_itself(const Diagnosis *diag) {
   const SignalInfo *signal = &diag->signal;
   const CpuState *cpu = &diag->cause->stack->thread->cpu;
   if (diag->cause->signal != SIGABRT) return false;
-  if (!signal->has_details)
-    return is_called_by_runtime(diag, "abort") || (!diag->handler_stub && !cpu->is_blocked);
-  return signal_info_has_sender(signal) && signal->sender == diag->process->core->pid &&
-         (diag->handler_stub || !cpu->is_blocked);
+  if (signal->has_details &&
+      !(signal_info_has_sender(signal) && signal->sender == diag->process->core->pid))
+    return false;
+  if (diag->handler_stub) return signal->has_details || is_called_by_runtime(diag, "abort");
+  if (diag->process->core->signal.has_details && cpu->system_call < 0)
+    return may_have_raised_before_handler(diag);
+  return !cpu->is_blocked || (!signal->has_details && is_called_by_runtime(diag, "abort"));
 }
 
 /* Some fatal-error routines end in a write to a fixed, bad address. */
@@ -31,13 +40,6 @@ bool has_ended_itself(const Diagnosis *diag) {
                     thread_is_sending_signal(diag->process, cpu);
   return has_aborted_itself(diag) || has_raised || has_meant_to_fault(diag) ||
          origin_kind(diag) == INSTRUCTION_TRAP;
-}
-
-static const Frame *find_outer_stub(const Diagnosis *diag) {
-  for (const Frame *frame = diag->frame, *end = frame_within(diag, HANDLER_REACH); frame < end;
-       frame++)
-    if (frame->is_signal_stub) return frame;
-  return NULL;
 }
 
 /* The signal may be the real cause, so the report must not read as if there had been none. */

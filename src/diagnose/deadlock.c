@@ -76,32 +76,39 @@ static bool is_at_work(const Scene *scene, int index) {
   return thread_is_at_work(scene->stacks->pdata[index], &scene->waits[index]);
 }
 
-/* The kernel hands a signal for the process to any thread, and a snapshot lists the main one first.
- * If that thread only waits, the one that works says more. */
-static void blame_thread_at_work(const Scene *scene) {
-  Diagnosis *diag = scene->diag;
-  Cause *cause = diag->cause;
+/* A signal for the process goes to any thread, and a snapshot lists the main one first. */
+static bool is_thread_by_chance(const Diagnosis *diag) {
+  const Cause *cause = diag->cause;
   bool is_for_any_thread = cause->kind == CAUSE_KILLED && diag->signal.code != SI_TKILL &&
                            diag->signal.sender != diag->process->core->pid;
-  if ((cause->kind != CAUSE_SNAPSHOT && !is_for_any_thread) ||
-      cause->stack != scene->stacks->pdata[0] || is_at_work(scene, 0))
-    return;
+  return (cause->kind == CAUSE_SNAPSHOT || is_for_any_thread) &&
+         cause->stack == diag->facts->stacks->pdata[0];
+}
+
+/* One that runs a script says more than a library's helper. */
+static int rank_of_worker(const Scene *scene, int index) {
+  return scene->waits[index].held
+             ? 3
+             : 1 + g_array_index(scene->diag->facts->threads, LogicalThread, index).is_woven;
+}
+
+static void blame_thread_at_work(const Scene *scene) {
   int worker = 0;
   guint workers = 0;
-  const char *held = NULL;
   for (int i = 1; i < (int)scene->stacks->len; i++)
-    if (is_at_work(scene, i)) {
-      workers++;
-      if (held) continue;
+    if (is_at_work(scene, i) &&
+        (!workers++ || rank_of_worker(scene, i) > rank_of_worker(scene, worker)))
       worker = i;
-      held = scene->waits[i].held;
-    }
-  if (workers > 1 && !held)
-    add_evidence(diag, "this thread only waits; %u others were at work", workers);
-  if (workers != 1 && !held) return;
+  if (!workers) return;
+  Diagnosis *diag = scene->diag;
   blame_waiter(scene, worker);
-  add_evidence(diag, "thread %d %s%s", cause->stack->thread->tid,
-               held ? "was at work, and held " : "was the only one at work", held ? held : "");
+  int32_t tid = diag->cause->stack->thread->tid;
+  if (scene->waits[worker].held)
+    add_evidence(diag, "thread %d was at work, and held %s", tid, scene->waits[worker].held);
+  else if (workers == 1)
+    add_evidence(diag, "thread %d was the only one at work", tid);
+  else
+    add_evidence(diag, "thread %d was one of %u at work", tid, workers);
 }
 
 void rule_deadlock(Diagnosis *diag) {
@@ -121,8 +128,9 @@ void rule_deadlock(Diagnosis *diag) {
   count_threads(&scene, ender);
   if (scene.reason != STOPPED_BY_OWN_WORK && !cause->cycles->len)
     find_cycles_through_holders(&scene);
-  if (cause->cycles->len)
-    explain_cycle(&scene);
-  else if (!explain_blockage(&scene) && scene.reason != STOPPED_BY_OWN_WORK)
+  if (cause->cycles->len) explain_cycle(&scene);
+  bool may_name_another = !cause->cycles->len && !explain_blockage(&scene) &&
+                          scene.reason != STOPPED_BY_OWN_WORK && is_thread_by_chance(diag);
+  if (!note_stalled_handler(diag, may_name_another) && may_name_another && !is_at_work(&scene, 0))
     blame_thread_at_work(&scene);
 }

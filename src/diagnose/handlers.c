@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "coreinspect/code/arguments.h"
+#include "coreinspect/diagnose/signature.h"
 #include "rules.h"
 
 static bool read_first_argument(Diagnosis *diag, const Frame *handler, uint64_t *number) {
@@ -24,16 +25,42 @@ static bool may_be_handled(uint64_t blocked, uint64_t number) {
          (!blocked || number == SIGABRT || blocked >> (number - 1) & 1);
 }
 
-int find_handled_signal(Diagnosis *diag, const Frame *stub) {
+bool signal_info_names_sender(const SignalInfo *told) {
   enum { LARGEST_PID = 1 << 22 };
+  return (told->code == SI_USER || told->code == SI_TKILL) && told->sender > 0 &&
+         told->sender <= LARGEST_PID;
+}
+
+uint64_t find_returned_handler(const Diagnosis *diag) {
+  enum { LARGEST_SIGNAL_FRAME = 1 << 14 };
+  const Process *process = diag->process;
+  const Arch *arch = process->arch;
+  uint64_t top = (diag->frame->sp - arch->red_zone) & ~(uint64_t)(process->word_size - 1);
+  for (uint64_t sp = top; top - sp < LARGEST_SIGNAL_FRAME; sp -= process->word_size) {
+    Registers saved = {0};
+    if (arch->step_over_signal(process_memory(process), sp, &saved) &&
+        saved.value[arch->pc] == diag->frame->pc && saved.value[arch->sp] == diag->frame->sp)
+      return sp;
+  }
+  return 0;
+}
+
+const Frame *find_outer_stub(const Diagnosis *diag) {
+  enum { HANDLER_REACH = 32 };
+  for (const Frame *frame = diag->frame, *end = frame_within(diag, HANDLER_REACH); frame < end;
+       frame++)
+    if (frame->is_signal_stub) return frame;
+  return NULL;
+}
+
+int find_handled_signal(Diagnosis *diag, const Frame *stub) {
   const Stack *stack = diag->cause->stack;
   /* The kernel blocks a signal while it is handled, unless it was asked not to. */
   uint64_t blocked = stack->thread->blocked_signals;
   if (blocked && !(blocked & (blocked - 1))) return g_bit_nth_lsf(blocked, -1) + 1;
   /* For a handler that has not asked for it, this is whatever was on the stack before. */
   SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
-  bool is_told = (told.code == SI_USER || told.code == SI_TKILL) && told.sender > 0 &&
-                 told.sender <= LARGEST_PID;
+  bool is_told = signal_info_names_sender(&told);
   uint64_t number = 0;
   if (stub > stack_frame(stack, 0) && read_first_argument(diag, stub - 1, &number))
     return (is_told && (uint64_t)told.number == number) || may_be_handled(blocked, number)
@@ -50,6 +77,15 @@ void note_handler(Diagnosis *diag) {
     (last->number == diag->signal.number ? add_evidence : add_inference)(
         diag, "it began in thread %d; thread %d only took the last signal",
         diag->cause->stack->thread->tid, signalled);
+  if (diag->has_handler_returned && !diag->is_deduced)
+    (diag->signal.has_details ? add_evidence : add_inference)(
+        diag, "its handler then raised it again, and returned");
+  const Frame *outer = stub || diag->cause->signal == SIGABRT ? NULL : find_outer_stub(diag);
+  if (outer && diag->cause->signal) {
+    int number = find_handled_signal(diag, outer);
+    g_autofree char *handled = number ? signal_name(number) : g_strdup("an earlier signal");
+    add_evidence(diag, "this happened in the handler of %s", handled);
+  }
   if (!stub) return;
   Position called = position_at(diag->cause->stack, MAX(stub->number, 1) - 1);
   const char *name =
@@ -64,4 +100,33 @@ void note_handler(Diagnosis *diag) {
     add_evidence(diag, "%s then aborted", handler);
   else
     add_evidence(diag, "%s then raised %s", handler, final);
+}
+
+/* The fault is not made the cause: some runtimes use faults, and wait in their handlers. */
+bool note_stalled_handler(Diagnosis *diag, bool may_blame) {
+  Cause *cause = diag->cause;
+  const GPtrArray *stacks = diag->facts->stacks;
+  for (guint i = 0; i < stacks->len; i++) {
+    const Stack *stack = stacks->pdata[i];
+    SignalInfo signal;
+    if (stack == cause->stack && diag->handler_stub) continue;
+    const Frame *frame = find_handled_fault(diag, stack, &signal);
+    if (!frame) continue;
+    Position blamed =
+        position_at(stack, stack_blame(&diag->facts->classifier, stack, frame->number));
+    g_autofree char *function = signature_frame_name((LogicalFrame){.position = blamed});
+    g_autofree char *name = signal_name(signal.number);
+    bool has_address = signal_info_has_address(&signal) && signal.address != frame->pc;
+    add_evidence(diag, "thread %d had %s%s%s in %s, and is still in its handler",
+                 stack->thread->tid, name, has_address ? " at " : "",
+                 has_address ? spell_address(diag, signal.address) : "",
+                 function ? function : "unknown code");
+    if (!may_blame || !stack->thread->cpu.is_blocked) return false;
+    g_string_append_printf(cause->headline, " while a handler waits after %s", name);
+    cause->origin = frame->number;
+    cause->is_of_waiter = true;
+    blame_thread(diag, i);
+    return true;
+  }
+  return false;
 }

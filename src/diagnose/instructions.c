@@ -16,6 +16,11 @@ static bool read_divisor(Diagnosis *diag, int64_t *divisor) {
   return true;
 }
 
+bool division_is_harmless(Diagnosis *diag) {
+  int64_t divisor = 0;
+  return read_divisor(diag, &divisor) && divisor && divisor != -1;
+}
+
 static void rule_arithmetic(Diagnosis *diag) {
   int64_t divisor = 0;
   bool is_known = read_divisor(diag, &divisor);
@@ -78,6 +83,9 @@ bool rule_instruction(Diagnosis *diag) {
   if (cause->signal == SIGFPE && rule_software_division(diag)) return true;
   if (diag->signal.has_details && diag->signal.code <= 0) return false;
   bool is_trap = origin_kind(diag) == INSTRUCTION_TRAP;
+  /* A whole instruction is illegal only by the CPU's word, which a handler may have lost. */
+  bool may_be_sent = !diag->signal.has_details && diag->has_instruction &&
+                     (has_handler_run(diag) || diag->instruction.is_basic);
   if (cause->signal == SIGFPE && diag->signal.has_details) {
     rule_arithmetic(diag);
   } else if (is_trap && is_called_by_runtime(diag, "__stack_chk_fail")) {
@@ -89,7 +97,7 @@ bool rule_instruction(Diagnosis *diag) {
                   "compilers emit it for __builtin_trap, for failed checks, and where behaviour is "
                   "undefined");
     conclude(diag, CAUSE_TRAP, "trap instruction");
-  } else if (cause->signal == SIGILL) {
+  } else if (cause->signal == SIGILL && !may_be_sent) {
     if (!code_lacks_decoder(diag->code))
       add_inference(diag, diag->has_instruction
                               ? "this CPU does not have the instruction"

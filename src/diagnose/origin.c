@@ -66,6 +66,11 @@ static bool find_operand(Diagnosis *diag, bool has_address) {
   return false;
 }
 
+bool may_have_raised(const Diagnosis *diag, int number) {
+  if (number != SIGILL && number != SIGFPE) return false;
+  return !diag->has_instruction || !diag->instruction.is_basic;
+}
+
 /* Checks that the instruction would raise this signal, and works out what the kernel would say. */
 static bool deduce_fault(Diagnosis *diag, int number) {
   SignalInfo before = diag->signal;
@@ -97,6 +102,22 @@ static bool is_under_abort(const Stack *stack, uint32_t start) {
     if (g_strcmp0(position.source->function, "abort") == 0) return true;
   }
   return false;
+}
+
+/* An illegal instruction or a trap of floating point, by a signal frame's siginfo or else by the
+ * signal of its recorded trap. */
+static bool take_instructions_fault(Diagnosis *diag, SignalInfo told, int trapped) {
+  if (may_have_raised(diag, told.number) && told.code > 0 && told.address == diag->frame->pc)
+    diag->signal = told;
+  else if (may_have_raised(diag, trapped))
+    diag->signal = (SignalInfo){trapped, true, .code = trapped == SIGFPE ? FPE_FLTINV : SI_KERNEL};
+  else
+    return false;
+  return true;
+}
+
+static bool is_protection_fault(Trap trap) {
+  return (trap.signal == SIGSEGV || trap.signal == SIGBUS) && !trap.has_address;
 }
 
 /* The kernel fills in siginfo only for handlers that ask for it, and never clears the record of the
@@ -132,29 +153,27 @@ static bool read_handled_fault(Diagnosis *diag, const Frame *stub) {
   }
   bool is_for_trap =
       trap.signal && (trap.signal == final || trap.signal == find_handled_signal(diag, stub));
-  bool is_told_arithmetic =
-      told.number == SIGFPE && told.code > 0 && told.address == diag->frame->pc;
-  if (is_told_arithmetic || (trap.signal == SIGFPE && is_for_trap)) {
-    diag->signal = is_told_arithmetic ? told : (SignalInfo){SIGFPE, true, .code = FPE_FLTINV};
-    return true;
-  }
-  if (trap.signal && !trap.has_address && trap.signal != SIGFPE && trap.signal != SIGTRAP &&
-      diag->has_instruction &&
+  if (take_instructions_fault(diag, told, is_for_trap ? trap.signal : 0)) return true;
+  if (is_protection_fault(trap) && diag->has_instruction &&
       (find_operand(diag, false) || diag->instruction.kind != INSTRUCTION_OTHER || is_for_trap ||
        has_misaligned_vector(diag)))
     return true;
+  if (trap.signal == SIGILL && origin_kind(diag) == INSTRUCTION_TRAP) return true;
   if (trap.signal == SIGTRAP && find_breakpoint(diag)) {
     diag->signal = (SignalInfo){SIGTRAP, true, .code = SI_KERNEL};
     return true;
   }
-  return deduce_fault(diag, SIGFPE) || deduce_fault(diag, SIGILL) || deduce_fault(diag, SIGSEGV);
+  /* Any signal may come at a division. */
+  bool may_be_division = final == SIGFPE || !division_is_harmless(diag);
+  return (may_be_division && deduce_fault(diag, SIGFPE)) || deduce_fault(diag, SIGILL) ||
+         deduce_fault(diag, SIGSEGV);
 }
 
-/* False if the interrupted instruction may have raised the signal in a way that was not worked out.
- * Any instruction may be illegal on some CPU, and not all CPUs record a trap of floating point. */
+/* False if the interrupted instruction may have raised it in a way that was not worked out. */
 static bool must_have_been_sent(const Diagnosis *diag, const Frame *stub, int number) {
   const Instruction *step = &diag->instruction;
   bool may_access = !diag->has_instruction || step->memory_count || step->may_access_more;
+  if (number == SIGILL || number == SIGFPE) return !may_have_raised(diag, number);
   return number == SIGABRT ||
          ((number == SIGSEGV || number == SIGBUS) && !code_lacks_decoder(diag->code) &&
           !(may_access && thread_has_trapped(diag->process, stub)));
@@ -205,6 +224,33 @@ static bool find_handler(Diagnosis *diag, const Stack *stack, bool takes_any) {
   return false;
 }
 
+/* The last signal came from the process, but not from a call that this thread is in. A handler that
+ * raises its own signal and returns gets it back like that, where the first one had come. */
+static void read_returned_handler(Diagnosis *diag) {
+  const Process *process = diag->process;
+  int number = diag->signal.number;
+  uint64_t left = find_returned_handler(diag);
+  SignalInfo told = left ? signal_info_in_frame(process->core, left) : (SignalInfo){0};
+  Trap trap = left ? process->arch->read_trap(process_memory(process), left) : (Trap){0};
+  if (told.number != number) told = (SignalInfo){0};
+  diag->has_handler_returned = true;
+  if (signal_info_names_sender(&told)) {
+    diag->signal = told;
+    return;
+  }
+  if (signal_is_fault(number) &&
+      (deduce_fault(diag, number) ||
+       take_instructions_fault(diag, told, trap.signal == number ? number : 0)))
+    return;
+  if (trap.signal == number && is_protection_fault(trap)) {
+    diag->signal = (SignalInfo){number, true, .code = SI_KERNEL};
+    return;
+  }
+  /* Only a handler can have sent it, if there is no other thread. */
+  diag->has_handler_returned = process->core->threads->len == 1 || may_have_raised(diag, number);
+  if (diag->has_handler_returned) diag->signal = (SignalInfo){.number = number};
+}
+
 static void take_last_signal(Diagnosis *diag, const Stack *stack) {
   const SignalInfo *last = &diag->process->core->signal;
   diag->cause->stack = stack;
@@ -212,6 +258,7 @@ static void take_last_signal(Diagnosis *diag, const Stack *stack) {
   diag->signal = *last;
   diag->is_deduced = false;
   diag->handler_stub = NULL;
+  diag->has_handler_returned = false;
   diag->cause->signal = last->number;
   bool is_from_cpu = last->has_details && last->code > 0;
   if (last->number == SIGTRAP && (is_from_cpu || !last->has_details)) find_breakpoint(diag);
@@ -221,15 +268,14 @@ static void take_last_signal(Diagnosis *diag, const Stack *stack) {
     if (last->number == SIGILL && (is_from_cpu || !last->has_details)) find_breakpoint(diag);
     return;
   }
-  if (!signal_is_fault(last->number)) return;
-  if (is_from_cpu) {
+  if (signal_info_has_sender(last) && last->sender == diag->process->core->pid &&
+      stack->thread->cpu.system_call < 0) {
+    read_returned_handler(diag);
+  } else if (signal_is_fault(last->number) && is_from_cpu) {
     decode(diag);
     find_operand(diag, signal_info_has_address(last));
-  } else if (!last->has_details ||
-             (last->sender == diag->process->core->pid && stack->thread->cpu.system_call < 0)) {
-    /* A handler that raises its own signal and returns gets it back at the faulting instruction. */
-    if (!deduce_fault(diag, last->number) && last->number == SIGFPE && last->code == SI_TKILL)
-      diag->signal = (SignalInfo){SIGFPE, true, .code = FPE_FLTINV};
+  } else if (signal_is_fault(last->number) && !last->has_details) {
+    deduce_fault(diag, last->number);
   }
 }
 
@@ -272,6 +318,14 @@ void find_origin(Diagnosis *diag) {
                     : 0;
   if (!is_found && !other) take_last_signal(diag, first);
   blame_thread(diag, other);
+}
+
+const Frame *find_handled_fault(const Diagnosis *diag, const Stack *stack, SignalInfo *signal) {
+  Cause cause = {0};
+  Diagnosis own = {diag->facts, diag->inspector, diag->process, &cause, .code = diag->code};
+  if (!find_handler(&own, stack, false)) return NULL;
+  *signal = own.signal;
+  return own.frame;
 }
 
 void take_origin(Diagnosis *diag, guint thread, const Frame *frame, const SignalInfo *signal) {

@@ -21,6 +21,7 @@ typedef struct {
   /* The moment that it first went wrong. */
   const Frame *frame;
   const Frame *handler_stub; /* if a handler ran after it */
+  bool has_handler_returned; /* after raising the signal again */
   Registers registers;
   SignalInfo signal;
   bool is_deduced; /* the kernel's own record of the fault is lost */
@@ -37,6 +38,10 @@ static inline const Frame *frame_within(const Diagnosis *diag, guint reach) {
 /* INSTRUCTION_OTHER if the instruction at the origin is not known. */
 static inline InstructionKind origin_kind(const Diagnosis *diag) {
   return diag->has_instruction ? diag->instruction.kind : INSTRUCTION_OTHER;
+}
+
+static inline bool has_handler_run(const Diagnosis *diag) {
+  return diag->handler_stub || diag->has_handler_returned;
 }
 
 static inline const Frame *asking_frame(const Cause *cause) {
@@ -76,6 +81,10 @@ bool is_in_allocator(const Diagnosis *diag);
 void find_origin(Diagnosis *diag);
 /* The same for one that a runtime names. */
 void take_origin(Diagnosis *diag, guint thread, const Frame *frame, const SignalInfo *signal);
+/* The frame whose fault or abort a handler on this stack was called for, or NULL. */
+const Frame *find_handled_fault(const Diagnosis *diag, const Stack *stack, SignalInfo *signal);
+/* True for SIGILL or SIGFPE, unless the instruction at the origin cannot raise them. */
+bool may_have_raised(const Diagnosis *diag, int number);
 bool thread_is_sending_signal(const Process *process, const CpuState *cpu);
 bool is_accessible(const Process *process, uint64_t address, unsigned size, bool is_write);
 
@@ -84,7 +93,17 @@ bool is_accessible(const Process *process, uint64_t address, unsigned size, bool
 bool thread_has_trapped(const Process *process, const Frame *stub);
 /* The number of the signal, or 0 if nothing shows it. */
 int find_handled_signal(Diagnosis *diag, const Frame *stub);
+/* For one from a signal frame, which may hold anything. */
+bool signal_info_names_sender(const SignalInfo *told);
+/* The stack pointer of the signal frame that a handler left behind as it returned to the origin, or
+ * 0. It may be that of an earlier signal. */
+uint64_t find_returned_handler(const Diagnosis *diag);
+/* The stub of a handler that the origin itself lies in, or NULL. */
+const Frame *find_outer_stub(const Diagnosis *diag);
 void note_handler(Diagnosis *diag);
+/* Cites a thread that is in the handler of a fault. True if it waits there, and now has the blame.
+ */
+bool note_stalled_handler(Diagnosis *diag, bool may_blame);
 
 typedef enum { RUNTIME_SILENT, RUNTIME_GAVE_ORIGIN, RUNTIME_GAVE_CAUSE } RuntimeVerdict;
 RuntimeVerdict read_runtime_ending(Diagnosis *diag);
@@ -151,6 +170,8 @@ bool rule_freed_object(Diagnosis *diag);
 /* For a pointer that the allocator has refused. */
 bool rule_freed_argument(Diagnosis *diag, uint64_t pointer);
 bool rule_freed_divisor(Diagnosis *diag);
+/* True if the origin divides by a number that is known, and is neither 0 nor -1. */
+bool division_is_harmless(Diagnosis *diag);
 bool rule_fault_in_allocator(Diagnosis *diag);
 /* True for a gap between libraries, which is what dlclose leaves. */
 bool is_unloaded_code(const Process *process, uint64_t address);

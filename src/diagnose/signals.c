@@ -53,13 +53,19 @@ bool rule_sent_signal(Diagnosis *diag) {
     return conclude(diag, CAUSE_KILLED, "killed by %s from its own timer", name);
   } else if (is_sent && cause->signal != SIGXFSZ) {
     g_string_append(cause->detail, ", sent by the process to itself");
+    if (!has_handler_run(diag) && cause->stack->thread->cpu.system_call < 0)
+      add_evidence(diag, "another thread sent it, or a handler raised it again and returned");
     Position raiser = position_at(cause->stack, MAX(cause->asker, 1) - 1);
     if (cause->asker > cause->origin && raiser.source->function &&
         !frame_is_plumbing(&diag->facts->classifier, raiser))
       return conclude(diag, CAUSE_KILLED, "killed by %s from %s", name, raiser.source->function);
   } else if (reason && signal->has_details) {
     g_string_append_printf(cause->detail, ", sent by %s", reason);
-  } else if (diag->handler_stub || reason || cause->stack->thread->cpu.is_blocked) {
+  } else if (has_handler_run(diag) && may_have_raised(diag, cause->signal)) {
+    add_evidence(diag, "the core does not show whether it was sent or this instruction raised it");
+    note_instruction(diag);
+    return false;
+  } else if (has_handler_run(diag) || reason || cause->stack->thread->cpu.is_blocked) {
     if (code_lacks_decoder(diag->code)) return false;
     add_inference(diag,
                   "it was sent, since the instruction that it interrupted cannot have raised it");

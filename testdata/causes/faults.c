@@ -75,6 +75,20 @@ BUG(smash) {
   sink = (unsigned char)buffer[zero];
 }
 
+NOINLINE void clear(char *target, int size) { memset(target, 0, size), sink++; }
+
+BUG(wipe) {
+  char buffer[16];
+  clear(buffer, 96 * one);
+  sink = (unsigned char)buffer[zero];
+}
+
+BUG(other_wipe) {
+  char buffer[40];
+  clear(buffer, 96 * one);
+  sink = (unsigned char)buffer[one];
+}
+
 NOINLINE void fill_on(volatile char *to) {
   while (one) *to++ = 'A';
 }
@@ -157,16 +171,26 @@ BUG(assertion) {
   assert(zero > one);
 }
 
-BUG(is_killed) {
+static void have_sent(int number) {
   pid_t self = getpid();
   pid_t child = fork();
   if (!child) {
     usleep(100000);
-    _exit(kill(self, getenv("SECOND") ? SIGABRT : SIGSEGV));
+    _exit(kill(self, number));
   }
   printf("%d\n", child);
   fflush(stdout);
+}
+
+BUG(is_killed) {
+  have_sent(getenv("SECOND") ? SIGABRT : SIGSEGV);
   for (;;) pause();
+}
+
+BUG(is_killed_busy) {
+  const char *number = getenv("SIGNAL");
+  have_sent(number ? (int)strtol(number, NULL, 10) : SIGABRT);
+  for (;;) sink++;
 }
 
 static sigjmp_buf recovery;
@@ -218,20 +242,30 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } bugs[] = {
-      ENTRY(null_member),    ENTRY(null_argument),   ENTRY(null_global),  ENTRY(null_in_libc),
-      ENTRY(null_call),      ENTRY(wild_call),       ENTRY(wild_read),    ENTRY(non_canonical),
-      ENTRY(write_constant), ENTRY(write_guard),     ENTRY(recursion),    ENTRY(huge_frame),
-      ENTRY(smash),          ENTRY(short_file),      ENTRY(double_free),  ENTRY(fortify),
-      ENTRY(divide),         ENTRY(divide_overflow), ENTRY(trap),         ENTRY(plain_abort),
-      ENTRY(other_abort),    ENTRY(raises_segv),     ENTRY(assertion),    ENTRY(is_killed),
-      ENTRY(out_of_time),    ENTRY(in_a_handler),    ENTRY(smash_to_top), ENTRY(other_smash_to_top),
-      ENTRY(aborts_in_loop), ENTRY(aborts_on_alarm), ENTRY(misaligned),   ENTRY(privileged),
-      ENTRY(float_trap),     ENTRY(is_killed_later)};
+  } bugs[] = {ENTRY(null_member),    ENTRY(null_argument),
+              ENTRY(null_global),    ENTRY(null_in_libc),
+              ENTRY(null_call),      ENTRY(wild_call),
+              ENTRY(wild_read),      ENTRY(non_canonical),
+              ENTRY(write_constant), ENTRY(write_guard),
+              ENTRY(recursion),      ENTRY(huge_frame),
+              ENTRY(smash),          ENTRY(short_file),
+              ENTRY(double_free),    ENTRY(fortify),
+              ENTRY(divide),         ENTRY(divide_overflow),
+              ENTRY(trap),           ENTRY(plain_abort),
+              ENTRY(other_abort),    ENTRY(raises_segv),
+              ENTRY(assertion),      ENTRY(is_killed),
+              ENTRY(out_of_time),    ENTRY(in_a_handler),
+              ENTRY(smash_to_top),   ENTRY(other_smash_to_top),
+              ENTRY(aborts_in_loop), ENTRY(aborts_on_alarm),
+              ENTRY(misaligned),     ENTRY(privileged),
+              ENTRY(float_trap),     ENTRY(is_killed_later),
+              ENTRY(is_killed_busy), ENTRY(wipe),
+              ENTRY(other_wipe)};
   static char alternate[1 << 16];
   signal(SIGUSR1, on_user_signal);
   handling = argc > 2 ? argv[2] : NULL;
-  sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
+  if (!handling || !strstr(handling, "own-stack"))
+    sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
   for (int number = SIGILL; handling && number <= SIGSEGV; number++)
     sigaction(
         number,

@@ -86,6 +86,20 @@ APART void works_alone() {
   for (long i = 0; i < 1L << 60; i++) sink = i;
 }
 
+static int *volatile nowhere;
+
+APART void faults_and_stalls() {
+  signal(SIGSEGV, [](int) { pause(); });
+  hold();
+  *nowhere = 1;
+}
+
+APART void stalls_in_other_handler() {
+  signal(SIGUSR2, [](int) { pause(); });
+  hold();
+  raise(SIGUSR2);
+}
+
 APART void idles() {
   std::unique_lock<std::mutex> guard(db.mu);
   holders++;
@@ -210,6 +224,8 @@ static const std::map<std::string, void (*)()> scenes = {
     {"computes", [] { queue(computes); }},
     {"worker", [] { start(works_alone); }},
     {"workers", [] { start(works_alone, 2); }},
+    {"stalled", [] { start(faults_and_stalls); }},
+    {"suspended", [] { start(stalls_in_other_handler); }},
     {"gone", [] { std::thread(leaves_locked).join(), start(victim, victims); }},
     {"mixed-gone", [] { std::thread(leaves_locked).join(), start(other_victim), start(victim); }},
     {"other-gone", [] { std::thread(leaves_other_locked).join(), start(wants_other); }},
@@ -303,6 +319,8 @@ int main(int argc, char **argv) {
   if (ending == "worker") pthread_create(&ender, nullptr, works, nullptr);
   if (ending == "assertion") pthread_create(&ender, nullptr, checks, nullptr);
   if (ending == "handler") signal(SIGALRM, [](int) { abort(); });
+  if (ending == "returning")
+    signal(SIGABRT, [](int number) { signal(number, SIG_DFL), raise(number); });
   say_started();
   if (ending == "handler") victim();
   for (std::thread &each : threads) each.join();

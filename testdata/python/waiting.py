@@ -78,7 +78,7 @@ def spinner_and_hasher():
 
 
 def hashers():
-    stop(hashers=[start(derive_key), start(derive_key)], main=threading.get_native_id())
+    stop(hashers=[start(derive_key), start(derive_key)])
 
 
 def handling():

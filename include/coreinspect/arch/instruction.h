@@ -42,6 +42,7 @@ typedef struct Instruction {
   unsigned memory_count;
   bool may_access_more; /* than those operands say */
   bool may_return;      /* on a condition; it is an INSTRUCTION_OTHER */
+  bool is_basic;        /* every CPU of its family runs it, and it cannot trap on a number */
   int destination;
   int source; /* also the register that a call goes through, or a division is by */
   int addend; /* the other part of a sum, if that is a whole register */

@@ -93,6 +93,10 @@ static Wait read_wait(const Threads *threads, const Stack *stack) {
   /* The handler that ended the process may have been run by a thread that was waiting. */
   bool took_signal = (void *)stack->thread == process->core->threads->data &&
                      signal_dumps_core(process->core->signal.number);
+  /* That handler may also have raised the signal again and returned, which ends the call. */
+  if (took_signal && cpu.system_call < 0 && signal_info_has_sender(&process->core->signal) &&
+      process->core->signal.sender == process->core->pid)
+    cpu = find_interrupted_call(threads, stack, stack_frame(stack, 0));
   for (guint i = 1, end = took_signal ? stack_examined_end(stack) : 0; !cpu.is_blocked && i < end;
        i++) {
     if (!stack_frame(stack, i - 1)->is_signal_stub) continue;
