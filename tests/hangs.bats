@@ -189,6 +189,15 @@ readers() {
   root_is_first
   shows former-reader snapshot
   shows plain-upgrade hang "1 thread waits for table, with no thread awake, in plain_upgrade"
+  shows upgrade-beside-idle snapshot "snapshot while 1 thread waits for table in upgrades_given" "may hold that lock itself"
+  ends ABRT upgrade-beside-idle
+  is hang "1 thread waits for table in upgrades_given" "may hold that lock itself"
+  root_is_first
+  ends ABRT left-beside-idle
+  is hang "3 threads wait for table in writes_given"
+  lacks "$(query .crash)" itself
+  ends ABRT plain-reader
+  is hang "3 threads wait for table, probably held by $(cat printed), which is in read"
 }
 
 @test "the readers of a rwlock: gcc -O2" {
@@ -295,7 +304,10 @@ readers() {
     shows pair deadlock "deadlock of 2 threads in locks::transfer"
     expect '[.crash.evidence[].inferred, .threads[0].wait.inferred]' '[true,true,true]'
     shows relock hang "2 threads wait for mutex" "in locks::relock"
-    shows pool snapshot
+    shows pool snapshot "snapshot in "
+    shows relock-beside-idle snapshot "1 thread waits for mutex" "in locks::relock" "may hold that lock itself"
+    lacks "$(query .crash)" "held by"
+    shows convoy hang "probably held by" "which sleeps in locks::keep"
   done
 }
 

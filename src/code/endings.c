@@ -68,14 +68,14 @@ static void visit(Walk *walk, const Instruction *next) {
 typedef enum { WALK_ALL, WALK_TO_RETURN } Extent;
 
 /* Depth first, which meets a return soonest: each call on the way has its callee read. */
-static Walk walk_from(CodeReader *code, const Routine *routine, uint64_t start,
-                      const Instruction *goal, Extent extent) {
+static Walk walk_around(CodeReader *code, const Routine *routine, uint64_t start,
+                        const Instruction *goal, Extent extent, Obstacle is_obstacle, void *data) {
   Walk walk = {g_ptr_array_new(), g_ptr_array_new(), g_hash_table_new(NULL, NULL), !start};
   visit(&walk, routine_instruction_at(routine, start));
   while (walk.pending->len && !(walk.may_return && extent == WALK_TO_RETURN)) {
     const Instruction *step = g_ptr_array_steal_index(walk.pending, walk.pending->len - 1);
     g_ptr_array_add(walk.reached, (void *)step);
-    if (step == goal) continue;
+    if (step == goal || (is_obstacle && is_obstacle(step, data))) continue;
     const Instruction *target = routine_instruction_at(routine, step->branch_target);
     bool leaves = !target && (step->kind == INSTRUCTION_JUMP || step->branch_target);
     walk.may_return |= step->kind == INSTRUCTION_RETURN || step->may_return ||
@@ -85,6 +85,17 @@ static Walk walk_from(CodeReader *code, const Routine *routine, uint64_t start,
     visit(&walk, target);
   }
   return walk;
+}
+
+static Walk walk_from(CodeReader *code, const Routine *routine, uint64_t start,
+                      const Instruction *goal, Extent extent) {
+  return walk_around(code, routine, start, goal, extent, NULL, NULL);
+}
+
+bool routine_has_way(CodeReader *code, const Routine *routine, const Instruction *start,
+                     const Instruction *goal, Obstacle is_obstacle, void *data) {
+  g_auto(Walk) walk = walk_around(code, routine, start->address, goal, WALK_ALL, is_obstacle, data);
+  return g_hash_table_contains(walk.seen, goal);
 }
 
 bool routine_must_reach(CodeReader *code, const Routine *routine, const Instruction *goal) {

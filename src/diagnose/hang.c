@@ -15,7 +15,7 @@ typedef enum {
 
 /* The threads that wait for one object, whose holder waits for no other. */
 typedef struct {
-  int waiter; /* the first */
+  int waiter; /* one that may hold it itself, or else the first */
   int root;   /* the holder, or a thread that it joins; or NO_THREAD */
   guint direct, behind;
   Likeness likeness;
@@ -66,20 +66,26 @@ static bool may_be_taking_turns(const Scene *scene, const Blockage *blockage) {
     Likeness trial = {0};
     if (is_held_up(&scene->waits[i]) || scene->waits[i].kind == WAIT_JOIN) continue;
     compare_with_holder(stack_at(scene, blockage->waiter), stack_at(scene, (int)i), &trial);
-    if (!trial.has_stranger && !trial.lacks_frames) return true;
+    if (!trial.lacks_frames && may_be_pool(&trial, &scene->waits[i])) return true;
   }
   return false;
 }
 
+static bool is_none_awake(const Scene *scene) { return scene->sleepers == scene->threads; }
+
 static Verdict judge(const Scene *scene, const Blockage *blockage) {
   const Wait *wait = &scene->waits[blockage->waiter];
   if (wait->is_owner_gone) return VERDICT_CERTAIN;
-  if (blockage->root == NO_THREAD)
-    return scene->sleepers == scene->threads ? VERDICT_LIKELY : VERDICT_UNKNOWN;
+  bool is_watched = scene->reason == STOPPED_BY_WATCHDOG;
+  if (blockage->root == NO_THREAD) {
+    if (is_none_awake(scene)) return VERDICT_LIKELY;
+    /* An idle pool waits for neither. */
+    if (wait->kind != WAIT_RWLOCK && !wait->may_be_own) return VERDICT_UNKNOWN;
+    return is_watched && !scene->running ? VERDICT_LIKELY : VERDICT_PASSING;
+  }
   const Wait *root = &scene->waits[blockage->root];
   const Stack *stack = stack_at(scene, blockage->root);
   bool is_lock = wait->kind == WAIT_MUTEX || wait->kind == WAIT_RWLOCK;
-  bool is_watched = scene->reason == STOPPED_BY_WATCHDOG;
   if (is_lock && may_be_pool(&blockage->likeness, root))
     return blockage->likeness.lacks_frames ? VERDICT_PASSING : VERDICT_IDLE;
   /* std::async is also a way to start a thread that serves for good. */
@@ -126,6 +132,7 @@ static Blockage find_blockage(const Scene *scene) {
       g_ptr_array_add(all, blockage);
       g_hash_table_insert(by_object, (void *)object_of(wait), blockage);
     }
+    if (heads[i] == i && scene->waits[i].may_be_own) blockage->waiter = i;
     ++*(heads[i] == i ? &blockage->direct : &blockage->behind);
     if (heads[i] == i && wait->owner_index >= 0 && !blockage->likeness.has_stranger)
       compare_with_holder(stack_at(scene, i), stack_at(scene, wait->owner_index),
@@ -144,8 +151,8 @@ static Blockage find_blockage(const Scene *scene) {
     if (!best.direct || order > 0) best = *each;
   }
   const Wait *wait = &scene->waits[best.waiter];
-  if (best.verdict == VERDICT_LIKELY && best.root == NO_THREAD && wait->kind == WAIT_MUTEX &&
-      may_be_taking_turns(scene, &best))
+  if ((best.verdict == VERDICT_LIKELY || best.verdict == VERDICT_PASSING) &&
+      best.root == NO_THREAD && wait->kind == WAIT_MUTEX && may_be_taking_turns(scene, &best))
     best.verdict = VERDICT_IDLE;
   return best;
 }
@@ -182,13 +189,14 @@ static char *describe(const Scene *scene, const Blockage *blockage) {
                            wait->kind == WAIT_BARRIER          ? " for"
                            : wait->kind == WAIT_FUTURE         ? " from"
                            : wait->kind == WAIT_INITIALIZATION ? " by"
+                           : wait->is_owner_inferred           ? ", probably held by"
                                                                : ", held by",
                            wait->owner);
     if (blockage->root != wait->owner_index)
       g_string_append_printf(text, "waits for %d, which ",
                              stack_at(scene, blockage->root)->thread->tid);
     append_doing(scene, blockage->root, text);
-  } else if (blockage->verdict == VERDICT_LIKELY) {
+  } else if (blockage->verdict == VERDICT_LIKELY && is_none_awake(scene)) {
     g_string_append(text, ", with no thread awake,");
   }
   return g_string_free(text, FALSE);
@@ -228,6 +236,8 @@ static void note_reasons(const Scene *scene, const Blockage *blockage) {
   if (blockage->behind) add_evidence(diag, "threads that wait behind these: %u", blockage->behind);
   if (blockage->root != NO_THREAD && scene->waits[blockage->root].kind)
     note_wait(scene, blockage->root);
+  if (blockage->root == NO_THREAD && wait->may_be_own)
+    add_inference(diag, "it may hold that lock itself: its code has taken a lock before this one");
   if (wait->is_owner_gone && wait->owner && wait->owner < diag->process->core->pid)
     add_inference(diag, "that thread is older than the process: the lock was held across a fork");
   else if (wait->is_owner_gone)
@@ -235,9 +245,9 @@ static void note_reasons(const Scene *scene, const Blockage *blockage) {
   else if (blockage->verdict == VERDICT_PASSING)
     add_evidence(diag,
                  "one core cannot show if this lasts: it is a hang if a second says the same");
-  else if (blockage->root == NO_THREAD)
+  else if (blockage->root == NO_THREAD && is_none_awake(scene))
     add_inference(diag, "it cannot end, since every thread waits for another to wake it");
-  else if (!scene->waits[blockage->root].kind &&
+  else if (blockage->root != NO_THREAD && !scene->waits[blockage->root].kind &&
            is_spinning(diag, stack_at(scene, blockage->root), true))
     add_inference(diag, "thread %d is in a loop that it cannot leave",
                   stack_at(scene, blockage->root)->thread->tid);

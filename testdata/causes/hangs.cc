@@ -138,6 +138,37 @@ APART void slow_reader() {
 
 APART void plain_writer() { std::unique_lock<std::shared_mutex> guard(db.rw); }
 APART void plain_upgrade() { pthread_rwlock_rdlock(&table), pthread_rwlock_wrlock(&table); }
+
+APART void upgrades_given(pthread_rwlock_t *lock) {
+  pthread_rwlock_rdlock(lock);
+  hold();
+  pthread_rwlock_wrlock(lock);
+}
+
+APART void writes_given(pthread_rwlock_t *lock) { pthread_rwlock_wrlock(lock); }
+
+APART void keeps_given(pthread_rwlock_t *lock) {
+  pthread_rwlock_rdlock(lock);
+  hold();
+  read_byte();
+  pthread_rwlock_unlock(lock);
+}
+
+// Each has the lock's address, and does not hold it.
+APART void will_use_given(pthread_rwlock_t *lock) {
+  read_byte();
+  pthread_rwlock_rdlock(lock);
+}
+
+APART void has_used_given(pthread_rwlock_t *lock) {
+  while (!is_done) {
+    pthread_rwlock_rdlock(lock);
+    pthread_rwlock_unlock(lock);
+    holders++;
+    read_byte();
+  }
+}
+
 APART void awaits_promise() {
   std::promise<int> promise;
   promise.get_future().wait();
@@ -239,6 +270,18 @@ static const std::map<std::string, void (*)()> scenes = {
      [] { db.rw.lock_shared(), start(writer), start(former_reader), start(read_byte); }},
     {"upgrade", [] { start(upgrade); }},
     {"plain-upgrade", [] { start(plain_upgrade); }},
+    {"upgrade-beside-idle",
+     [] { start([] { will_use_given(&table); }), start([] { upgrades_given(&table); }); }},
+    {"left-beside-idle",
+     [] {
+       pthread_rwlock_rdlock(&table),
+           queue([] { has_used_given(&table); }, [] { writes_given(&table); });
+     }},
+    {"plain-reader",
+     [] {
+       start([] { will_use_given(&table); }),
+           queue([] { keeps_given(&table); }, [] { writes_given(&table); });
+     }},
     {"slow-reader", [] { queue(slow_reader, plain_writer); }},
     {"future", [] { start(awaits_promise), start(idles); }},
     {"async",

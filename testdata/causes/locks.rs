@@ -1,6 +1,7 @@
 // locks SCENE: threads that wait for Rust's Mutex, which records no owner.
 use std::sync::{mpsc, Arc, Barrier, Mutex};
-use std::thread::spawn;
+use std::thread::{sleep, spawn};
+use std::time::Duration;
 
 #[inline(never)]
 fn transfer(from: &Mutex<u64>, to: &Mutex<u64>, both_hold: &Barrier) {
@@ -15,6 +16,29 @@ fn relock(account: &Mutex<u64>) {
     let mut outer = account.lock().unwrap();
     *account.lock().unwrap() += 1;
     *outer += 1;
+}
+
+#[inline(never)]
+fn keep(account: &Mutex<u64>, is_held: &Barrier) {
+    let mut balance = account.lock().unwrap();
+    is_held.wait();
+    sleep(Duration::from_secs(1000));
+    *balance += 1;
+}
+
+#[inline(never)]
+fn want(account: &Mutex<u64>, is_held: &Barrier) {
+    is_held.wait();
+    *account.lock().unwrap() += 1;
+}
+
+#[inline(never)]
+fn use_now_and_then(account: &Mutex<u64>, has_used: &Barrier) {
+    loop {
+        *account.lock().unwrap() += 1;
+        has_used.wait();
+        sleep(Duration::from_secs(1000));
+    }
 }
 
 #[inline(never)]
@@ -33,6 +57,13 @@ fn main() {
         spawn(move || match &scene[..] {
             "pair" => transfer(&shared.0[i], &shared.0[1 - i], &shared.1),
             "relock" => relock(&shared.0[0]),
+            "relock-beside-idle" if i == 0 => use_now_and_then(&shared.0[0], &shared.1),
+            "relock-beside-idle" => {
+                shared.1.wait();
+                relock(&shared.0[0])
+            }
+            "convoy" if i == 0 => keep(&shared.0[0], &shared.1),
+            "convoy" => want(&shared.0[0], &shared.1),
             _ => work(&shared.2),
         })
     };

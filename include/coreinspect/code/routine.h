@@ -24,6 +24,11 @@ bool instruction_falls_through(CodeReader *code, const Instruction *instruction)
 /* True if neither the function at `address` nor any that it jumps to has a way to return. */
 bool function_never_returns(CodeReader *code, uint64_t address);
 
+/* True if `goal` can run after `start` with no obstacle between them. `is_obstacle` may be NULL. */
+typedef bool (*Obstacle)(const Instruction *step, void *data);
+bool routine_has_way(CodeReader *code, const Routine *routine, const Instruction *start,
+                     const Instruction *goal, Obstacle is_obstacle, void *data);
+
 /* True if the routine cannot return without running this instruction. */
 bool routine_must_reach(CodeReader *code, const Routine *routine, const Instruction *goal);
 

@@ -1,6 +1,7 @@
 /* Finds who holds a lock that does not record it, by what the other threads' stacks show. */
 #include "coreinspect/base/each.h"
 #include "coreinspect/lang/native/frame_traits.h"
+#include "coreinspect/lang/native/lock_calls.h"
 #include "coreinspect/lang/native/waits.h"
 
 enum { AMBIGUOUS = -2 };
@@ -10,6 +11,7 @@ typedef struct {
   const Wait *wait;
   int reader;  /* a thread that has a guard for reading, or -1 */
   int suspect; /* -1 for none, or AMBIGUOUS */
+  bool may_be_held_by_waiter;
 } Lock;
 
 typedef struct {
@@ -103,7 +105,8 @@ typedef struct {
   const Frame *frame;
 } Place;
 
-/* Whoever holds a lock must keep its address, to release it. */
+/* Whoever holds a lock must keep its address, to release it. So does any thread that may want it
+ * later, so its code must also have taken a lock. */
 static void note_mention(uint64_t address, bool is_in_register G_GNUC_UNUSED, void *place) {
   const Search *search = ((const Place *)place)->search;
   const Frame *frame = ((const Place *)place)->frame;
@@ -120,7 +123,9 @@ static void note_mention(uint64_t address, bool is_in_register G_GNUC_UNUSED, vo
         frame_function(frame) == frame_function(stack_frame(waiter, lock->wait->frame)) &&
         frame->found_by != FOUND_BY_TAIL_CALL && frame->sp > own->sp)
       suspect(search, lock, index);
-  } else if (wait->object != address && !frame_is_of_libc(frame)) {
+  } else if (wait->object != address && lock->suspect != index && lock->suspect != AMBIGUOUS &&
+             frame_has_locked(search->inspector, frame,
+                              wait_is_for_lock(wait) ? RELEASES_IGNORED : RELEASES_COUNT)) {
     suspect(search, lock, index);
   }
 }
@@ -189,6 +194,24 @@ static int find_straggler(const Search *search) {
   return leaders == 1 ? straggler : -1;
 }
 
+static bool may_hold_own_lock(const Search *search, guint index) {
+  const Stack *stack = search->stacks->pdata[index];
+  const Wait *wait = &search->waits[index];
+  if (wait->maker != MAKER_RUST && !is_pthread_rwlock(wait)) return false;
+  for (guint i = wait->frame, end = stack_examined_end(stack); i < end; i++)
+    if (frame_has_locked(search->inspector, stack_frame(stack, i), RELEASES_IGNORED)) return true;
+  return false;
+}
+
+/* A waiter that has locked before may wait for itself. Only a thread that is stuck on a lock too
+ * is then a better suspect. */
+static int likely_holder(const Search *search, const Lock *lock) {
+  return lock->suspect < 0 ||
+                 (lock->may_be_held_by_waiter && !wait_is_for_lock(&search->waits[lock->suspect]))
+             ? -1
+             : lock->suspect;
+}
+
 static bool set_holder(const Search *search, Wait *wait, int index, bool is_inferred) {
   if (index < 0) return false;
   wait->owner = ((const Stack *)search->stacks->pdata[index])->thread->tid;
@@ -203,15 +226,18 @@ bool waits_add_holders(Inspector *inspector, const GPtrArray *stacks, Wait *wait
   Search search = {inspector, stacks, waits, locks, .suspicion = suspicion};
   bool has_team = false;
   for (guint i = 0; i < stacks->len; i++) {
-    const Wait *wait = &waits[i];
+    Wait *wait = &waits[i];
     has_team |= wait->kind == WAIT_BARRIER && wait->maker == MAKER_OPENMP;
     uint64_t key = key_of(stacks->pdata[i], wait);
     if (key && !lock_with(&search, key)) {
-      Lock *lock = g_memdup2(&(Lock){key, wait, -1, -1}, sizeof *lock);
+      Lock *lock = g_memdup2(&(Lock){key, wait, .reader = -1, .suspect = -1}, sizeof *lock);
       g_hash_table_insert(locks, &lock->key, lock);
       search.rwlock_count += is_pthread_rwlock(wait);
       if (is_pthread_rwlock(wait)) search.rwlock = lock;
     }
+    if (key && !lock_with(&search, key)->may_be_held_by_waiter)
+      lock_with(&search, key)->may_be_held_by_waiter = wait->may_be_own =
+          may_hold_own_lock(&search, i);
     if (key && (wait->maker == MAKER_MALLOC || wait->maker == MAKER_LIBC) && suspicion &&
         has_reentered_libc(stacks->pdata[i], wait))
       suspect(&search, lock_with(&search, key), (int)i);
@@ -227,7 +253,7 @@ bool waits_add_holders(Inspector *inspector, const GPtrArray *stacks, Wait *wait
       has_added |= set_holder(&search, wait, straggler, true);
     else if (lock)
       has_added |= set_holder(&search, wait, lock->reader, false) ||
-                   set_holder(&search, wait, lock->suspect, true);
+                   set_holder(&search, wait, likely_holder(&search, lock), true);
   }
   return has_added;
 }

@@ -42,6 +42,7 @@ typedef struct {
   int32_t owner;   /* the thread that holds it or is joined; 0 if unknown */
   int owner_index; /* among the stacks, or -1 */
   bool is_owner_gone, is_owner_inferred;
+  bool may_be_own;         /* it records no owner, and this thread has taken a lock before */
   bool may_have_readers;   /* a rwlock records none, so any thread but `owner` may hold it too */
   const char *noun, *name; /* such as "RLock", or "the GIL"; or NULL */
   const char *held; /* a lock that lets only its holder run the language, such as "the GIL" */
