@@ -11,7 +11,7 @@ static bool matches(Inspector *inspector, const char *pattern, const char *name)
 }
 
 static bool is_of_locks(Inspector *inspector, const char *name) {
-  return matches(inspector, "(?i)(?<![bc])lock|guard|acquire", name);
+  return matches(inspector, "Guard|(?i)(?<![bc])lock|acquire", name);
 }
 
 static LockCall classify(Inspector *inspector, const Instruction *step) {
