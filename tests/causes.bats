@@ -25,6 +25,10 @@ faults() {
   dies null_global null-dereference "default_peer is NULL"
   dies null_in_libc null-dereference "in null_in_libc"
   dies null_call null-call "in close_conn" "c->on_close is NULL"
+  for bug in failed_map failed_map_member failed_map_element; do
+    dies $bug bad-address "read through the pointer -1 in $bug" MAP_FAILED
+  done
+  dies before_null null-dereference
   dies wild_call bad-address "call to a bad address in wild_call" "jump to 0x123456000"
   dies wild_read bad-address "read at a bad address" "nothing is mapped there"
   dies non_canonical bad-address 0xdeadbeefdeadbee0 "not canonical"
@@ -162,6 +166,29 @@ faults() {
   done
 }
 
+@test "a handler is not said to have raised a signal that came from elsewhere" {
+  build gcc causes/faults.c -w -O2 -g
+  dies "null_member stall" null-dereference "in port_of"
+  contains "$(query .crash.evidence)" "its handler on_fatal was still running when process $(cat printed) sent SIGQUIT"
+  dies "null_member timer" null-dereference "its handler on_fatal was interrupted by another signal"
+  dies "null_member thread" null-dereference "its handler on_fatal was still running when SIGQUIT"
+  dies stalls_in_handler killed "killed by SIGABRT in " "this happened in the handler of SIGUSR2"
+  expect .crash.sender "$(cat printed)"
+}
+
+@test "a signal that is sent again after its handler has returned is not called an abort" {
+  for flags in -O0 -O2 "-O2 -s"; do
+    # shellcheck disable=SC2086
+    build gcc causes/faults.c -w -g $flags
+    for name in ABRT XCPU; do
+      SIGNAL=$(kill -l $name) dies passes_on killed "killed by SIG$name" "may have caught this signal earlier"
+    done
+    dies kills_itself abort "aborted itself"
+    dies raises_segv killed
+    lacks "$(query .crash)" earlier
+  done
+}
+
 @test "a return that led nowhere is signed with the function that made it" {
   [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
   build gcc causes/faults.c -w -O2 -g -fno-stack-protector
@@ -246,6 +273,22 @@ exceptions() {
 
 @test "exceptions and freed objects: clang -O2, libc++" { exceptions clang -O2 -g -stdlib=libc++; }
 @test "exceptions and freed objects: static" { exceptions gcc -O1 -g -static; }
+
+@test "a null pointer inside a class of the library is described as that class's state" {
+  for flags in "gcc -O2" "clang -O2 -stdlib=libc++"; do
+    # shellcheck disable=SC2086
+    build ${flags%% *} causes/exceptions.cc -w -g ${flags#* }
+    dies empty null-dereference "sizes is empty"
+    dies unset null-dereference "limit is NULL"
+    dies half_set null-dereference "range holds a null pointer"
+  done
+}
+
+@test "a terminate handler that does not abort is named as the source of the signal" {
+  build gcc causes/exceptions.cc -w -O2 -g
+  dies own_terminate uncaught-exception "bad line 6" ", in the handler that std::terminate called"
+  dies uncaught uncaught-exception "SIGABRT: std::terminate was called"
+}
 
 @test "Rust panics, with and without symbols" {
   for flags in -g "-O -Cstrip=symbols"; do

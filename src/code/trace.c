@@ -53,6 +53,16 @@ static bool find_copy(const Trace *trace, int number, int step, unsigned size, u
   return false;
 }
 
+int trace_find_maker(const Trace *trace, int number) {
+  int step = 0;
+  while (number != NO_REGISTER && (step = trace_last_writer(trace, number, step)) >= 0) {
+    const Instruction *writer = trace->steps[step];
+    if (writer->destination != number) return -1;
+    number = writer->kind == INSTRUCTION_OFFSET ? writer->source : NO_REGISTER;
+  }
+  return step;
+}
+
 bool trace_value(const Trace *trace, int number, int step, uint64_t *value) {
   return find_written(trace, number, step, value) ||
          find_copy(trace, number, step, trace->process->word_size, value);

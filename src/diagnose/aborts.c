@@ -51,7 +51,8 @@ static bool conclude_handlers_abort(Diagnosis *diag, const Frame *stub) {
 }
 
 bool rule_abort(Diagnosis *diag) {
-  if (!has_aborted_itself(diag)) return false;
+  if (!has_aborted_itself(diag) || (diag->signal.has_details && may_pass_signal_on(diag)))
+    return false;
   g_string_append(diag->cause->detail, ": the program aborted itself");
   if (is_called_by_runtime(diag, "__stack_chk_fail"))
     return conclude(diag, CAUSE_STACK_CORRUPTION, "smashed stack canary");

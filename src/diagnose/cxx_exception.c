@@ -128,7 +128,9 @@ bool read_cxx_exception(Diagnosis *diag) {
     set_constant_identity(diag, exception.what);
   g_free(cause->identity);
   cause->identity = g_strjoin(" ", type, diag->found_constant, NULL);
-  g_string_append(cause->detail, ": std::terminate was called");
+  g_string_append(cause->detail, has_aborted_itself(diag)
+                                     ? ": std::terminate was called"
+                                     : ", in the handler that std::terminate called");
   if (exception.is_rethrown || is_called_by_runtime(diag, "rethrow"))
     add_evidence(diag, "it was rethrown here; the frames that first threw it are gone");
   else if (is_terminating && (!is_called_by_runtime(diag, "__cxa_throw") ||

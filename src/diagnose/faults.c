@@ -41,6 +41,16 @@ const char *access_word(const Diagnosis *diag) {
   return diag->cause->access ? diag->cause->access : "access";
 }
 
+/* With an offset added, the address wraps round to look like that of a null pointer. */
+static bool rule_minus_one(Diagnosis *diag) {
+  int base = diag->operand ? diag->operand->base : NO_REGISTER;
+  uint64_t offset = (uint64_t)sign_extend(diag->cause->address, 8 * diag->process->word_size) + 1;
+  if (base == NO_REGISTER || offset >= LARGEST_OFFSET || !is_from_minus_one(diag, base))
+    return false;
+  add_inference(diag, "a call may have failed: mmap returns -1, as MAP_FAILED");
+  return conclude(diag, CAUSE_BAD_ADDRESS, "%s through the pointer -1", access_word(diag));
+}
+
 static bool rule_null(Diagnosis *diag) {
   const MemoryOperand *operand = diag->operand;
   uint64_t address = diag->cause->address;
@@ -188,8 +198,8 @@ static bool rule_data_access(Diagnosis *diag) {
   if ((kind == INSTRUCTION_RETURN || kind == INSTRUCTION_POP_FRAME) && diag->operand &&
       !diag->operand->is_write)
     return conclude_smashed(diag, "frame pointer", cause->address);
-  if (rule_fault_in_allocator(diag) || rule_freed_object(diag) || rule_null(diag) ||
-      rule_poison(diag))
+  if (rule_fault_in_allocator(diag) || rule_freed_object(diag) || rule_minus_one(diag) ||
+      rule_null(diag) || rule_poison(diag))
     return true;
   const Mapping *mapping = ranges_find(core->mappings, cause->address);
   if (cause->signal == SIGBUS && mapping && diag->signal.code == BUS_ADRERR) {

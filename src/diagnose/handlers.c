@@ -69,6 +69,51 @@ int find_handled_signal(Diagnosis *diag, const Frame *stub) {
   return is_told && may_be_handled(blocked, told.number) ? told.number : 0;
 }
 
+bool has_sent_last_signal(const Stack *stack) {
+  const Core *core = stack->process->core;
+  const CpuState *cpu = &stack->thread->cpu;
+  bool is_signalled = stack->thread->tid == g_array_index(core->threads, Thread, 0).tid;
+  if (!core->signal.has_details) return is_signalled && !cpu->is_blocked;
+  if (!signal_info_has_sender(&core->signal) || core->signal.sender != core->pid) return false;
+  return is_signalled ? cpu->system_call >= 0 && !cpu->is_blocked
+                      : thread_is_sending_signal(stack->process, cpu);
+}
+
+/* The stub of a signal that came while the handler ran, or NULL. */
+static const Frame *find_inner_stub(const Stack *stack, const Frame *stub) {
+  while (stub > stack_frame(stack, 0))
+    if ((--stub)->is_signal_stub) return stub;
+  return NULL;
+}
+
+static void note_handlers_end(Diagnosis *diag, const char *handler) {
+  const Stack *stack = diag->cause->stack;
+  const Core *core = diag->process->core;
+  const SignalInfo *last = &core->signal;
+  g_autofree char *final = signal_name(last->number);
+  const Frame *inner = find_inner_stub(stack, diag->handler_stub);
+  bool is_own_fault = last->has_details && last->code > 0 &&
+                      stack == diag->facts->stacks->pdata[0] &&
+                      (signal_is_fault(last->number) || last->number == SIGTRAP);
+  if (inner && is_under_abort(stack, inner[1].number))
+    add_evidence(diag, "%s then aborted", handler);
+  else if (inner)
+    add_evidence(diag, "%s was interrupted by another signal; the last was %s", handler, final);
+  else if (is_own_fault)
+    add_evidence(diag, "%s then crashed in turn, with %s", handler, final);
+  else if (signal_info_has_sender(last) && last->sender && last->sender != core->pid)
+    add_evidence(diag, "%s was still running when process %d sent %s", handler, last->sender,
+                 final);
+  else if (!has_sent_last_signal(stack))
+    add_evidence(diag, "%s was still running when %s ended the process", handler, final);
+  else if (last->number == diag->signal.number)
+    add_evidence(diag, "%s then raised it again", handler);
+  else if (last->number == SIGABRT)
+    add_evidence(diag, "%s then aborted", handler);
+  else
+    add_evidence(diag, "%s then raised %s", handler, final);
+}
+
 void note_handler(Diagnosis *diag) {
   const Frame *stub = diag->handler_stub;
   const SignalInfo *last = &diag->process->core->signal;
@@ -80,7 +125,7 @@ void note_handler(Diagnosis *diag) {
   if (diag->has_handler_returned && !diag->is_deduced)
     (diag->signal.has_details ? add_evidence : add_inference)(
         diag, "its handler then raised it again, and returned");
-  const Frame *outer = stub || diag->cause->signal == SIGABRT ? NULL : find_outer_stub(diag);
+  const Frame *outer = stub || has_aborted_itself(diag) ? NULL : find_outer_stub(diag);
   if (outer && diag->cause->signal) {
     int number = find_handled_signal(diag, outer);
     g_autofree char *handled = number ? signal_name(number) : g_strdup("an earlier signal");
@@ -91,15 +136,7 @@ void note_handler(Diagnosis *diag) {
   const char *name =
       frame_is_plumbing(&diag->facts->classifier, called) ? NULL : called.source->function;
   g_autofree char *handler = g_strjoin(" ", "its handler", name, NULL);
-  g_autofree char *final = signal_name(last->number);
-  if (last->has_details && last->code > 0)
-    add_evidence(diag, "%s then crashed in turn, with %s", handler, final);
-  else if (last->number == diag->signal.number)
-    add_evidence(diag, "%s then raised it again", handler);
-  else if (last->number == SIGABRT)
-    add_evidence(diag, "%s then aborted", handler);
-  else
-    add_evidence(diag, "%s then raised %s", handler, final);
+  note_handlers_end(diag, handler);
 }
 
 /* The fault is not made the cause: some runtimes use faults, and wait in their handlers. */

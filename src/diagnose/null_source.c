@@ -13,13 +13,13 @@ typedef struct {
   int64_t member_at; /* or any null member at this offset of what a pointer leads to */
   unsigned visited, matches;
   GString *path, *found;
-  Type *type;
+  TypePart part;
 } Search;
 
-static void match(Search *search, Type *type) {
+static void match(Search *search, TypePart part) {
   if (search->matches++) return;
   g_string_assign(search->found, search->path->str);
-  search->type = type;
+  search->part = part;
 }
 
 static bool is_null_pointer(Inspector *inspector, Value value) {
@@ -40,11 +40,11 @@ static void search_object(Search *search, Value object, bool is_pointee, unsigne
       search->address ? search->address - object.address : (uint64_t)search->member_at;
   if (object.form == VALUE_IN_MEMORY && (search->address || is_pointee) &&
       offset < type_size(object.type)) {
-    Type *part = type_append_path(object.type, offset, 0, path);
+    TypePart part = type_append_path(object.type, offset, 0, path);
     if (is_pointee && path->str[length] == '.')
       g_string_insert(g_string_erase(path, (gssize)length, 1), (gssize)length, "->");
     if (is_pointee && path->len == length) g_string_append(path, "[0]");
-    if (is_null_pointer(inspector, value_part(object, offset, part))) match(search, part);
+    if (is_null_pointer(inspector, value_part(object, offset, part.type))) match(search, part);
     g_string_truncate(path, length);
   }
   size_t count = 0;
@@ -78,7 +78,7 @@ static void search_frame(Search *search, const Stack *stack, const Frame *frame)
         search_pointer(search, value, 0);
       } else if (variable_register(variable) == search->in_register &&
                  is_null_pointer(search->inspector, value)) {
-        match(search, value.type);
+        match(search, (TypePart){.type = value.type});
       }
     }
   }
@@ -90,35 +90,34 @@ static bool search_for(Search *search, const Diagnosis *diag, const Frame *frame
   return search->matches;
 }
 
+/* The path names a class of the library, and not the pointer inside it. */
+static const char *state_of_holder(const Diagnosis *diag, Type *library_class) {
+  const char *name = library_class ? type_class_name(library_class) : NULL;
+  if (!name || text_matches(diag, "^[^<]*(_ptr|atomic|function|iterator)(<|$)", name))
+    return " is NULL";
+  return text_matches(diag, "^[^<]*::vector<", name) ? " is empty" : " holds a null pointer";
+}
+
 static void note_null(Diagnosis *diag, const Search *search, uint64_t offset, bool is_proven) {
   g_autoptr(GString) text = g_string_new(search->found->str);
   g_autoptr(GString) member = g_string_new(NULL);
-  g_string_append(text, " is NULL");
-  Type *target =
-      search->type && type_kind(search->type) == TYPE_POINTER ? type_target(search->type) : NULL;
-  if (target && type_kind(target) == TYPE_STRUCT && type_append_path(target, offset, 0, member) &&
-      member->len && !strstr(member->str, "_vptr"))
+  g_string_append(text, state_of_holder(diag, search->part.library_class));
+  Type *target = search->part.type && type_kind(search->part.type) == TYPE_POINTER
+                     ? type_target(search->part.type)
+                     : NULL;
+  if (target && type_kind(target) == TYPE_STRUCT &&
+      type_append_path(target, offset, 0, member).type && member->len &&
+      !strstr(member->str, "_vptr"))
     g_string_append_printf(text, "; offset 0x%" G_GINT64_MODIFIER "x is %s%s", offset,
                            *type_class_name(target) ? type_class_name(target) : type_name(target),
                            member->str);
   (is_proven ? add_evidence : add_inference)(diag, "%s", text->str);
 }
 
-/* The step that made the register's value, past those that only moved it on; or -1. */
-static int find_maker(const Trace *trace, int number) {
-  int step = 0;
-  while (number != NO_REGISTER && (step = trace_last_writer(trace, number, step)) >= 0) {
-    const Instruction *writer = trace->steps[step];
-    if (writer->destination != number) return -1;
-    number = writer->kind == INSTRUCTION_OFFSET ? writer->source : NO_REGISTER;
-  }
-  return step;
-}
-
 /* Returns how sure the name that it has put in `search` is: 0 if there is none, 2 if proven. */
 static int name_loaded(Diagnosis *diag, const Frame *frame, const Trace *trace, int number,
                        Search *search) {
-  int step = find_maker(trace, number);
+  int step = trace_find_maker(trace, number);
   const Instruction *load = trace->steps[MAX(step, 0)];
   uint64_t word = 1;
   if (step < 0 || (step && load->kind != INSTRUCTION_LOAD) || !load->memory_count) return 0;
@@ -131,7 +130,7 @@ static int name_loaded(Diagnosis *diag, const Frame *frame, const Trace *trace, 
   }
   return 2 *
          (!process_read_word(diag->process, search->address, &word) && word == 0 &&
-          (address_append_name(diag->inspector, search->address, 0, search->found, &search->type) ||
+          (address_append_name(diag->inspector, search->address, 0, search->found, &search->part) ||
            search_for(search, diag, frame)));
 }
 
@@ -165,7 +164,7 @@ bool is_wild_index(Diagnosis *diag, int number) {
     return true;
   g_autoptr(GArray) traces = traces_in(diag, diag->frame);
   FOR_EACH_ELEMENT (const Trace, trace, traces) {
-    int step = find_maker(trace, number);
+    int step = trace_find_maker(trace, number);
     uint64_t part = 0;
     if (step > 0 && trace->steps[step]->kind == INSTRUCTION_SUM &&
         trace_value(trace, trace->steps[step]->source, step, &part) &&
@@ -173,4 +172,30 @@ bool is_wild_index(Diagnosis *diag, int number) {
       return true;
   }
   return false;
+}
+
+static bool starts_at_minus_one(const Trace *trace, int number, uint64_t value, uint64_t ones) {
+  for (int step = 0;
+       number != NO_REGISTER && (step = trace_last_writer(trace, number, step)) > 0;) {
+    const Instruction *writer = trace->steps[step];
+    uint64_t part = 0;
+    if (writer->destination == number && writer->kind == INSTRUCTION_SUM)
+      return trace_value(trace, writer->source, step, &part) &&
+             ((part & ones) == ones || ((value - part) & ones) == ones);
+    if (writer->destination != number || writer->kind != INSTRUCTION_OFFSET ||
+        writer->source == NO_REGISTER)
+      break;
+    value -= writer->constant;
+    number = writer->source;
+  }
+  return (value & ones) == ones;
+}
+
+bool is_from_minus_one(Diagnosis *diag, int number) {
+  uint64_t ones = UINT64_MAX >> (64 - 8 * diag->process->word_size);
+  uint64_t value = diag->registers.value[number];
+  g_autoptr(GArray) traces = traces_in(diag, diag->frame);
+  FOR_EACH_ELEMENT (const Trace, trace, traces)
+    if (!starts_at_minus_one(trace, number, value, ones)) return false;
+  return traces->len || value == ones;
 }

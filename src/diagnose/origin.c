@@ -94,7 +94,7 @@ static bool has_misaligned_vector(const Diagnosis *diag) {
          operand_address(diag, operand, &address) && address % operand->size;
 }
 
-static bool is_under_abort(const Stack *stack, uint32_t start) {
+bool is_under_abort(const Stack *stack, uint32_t start) {
   enum { REACH = 8 };
   for (uint32_t number = start; number < MIN(stack_depth(stack), start + REACH); number++) {
     Position position = position_at(stack, number);
@@ -197,6 +197,7 @@ static bool read_handled_signal(Diagnosis *diag, const Frame *stub) {
   int final = diag->cause->final_signal;
   SignalInfo told = signal_info_in_frame(diag->process->core, stub->sp);
   bool has_aborted = is_under_abort(diag->cause->stack, 0);
+  if (!has_sent_last_signal(diag->cause->stack)) return false;
   if (has_aborted && read_signal_before_abort(diag, stub, told)) return true;
   bool is_told = told.number == final &&
                  ((told.code <= 0 && told.code >= SI_TKILL) || (final == SIGSYS && told.code == 1));

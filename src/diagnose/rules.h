@@ -85,6 +85,8 @@ void take_origin(Diagnosis *diag, guint thread, const Frame *frame, const Signal
 const Frame *find_handled_fault(const Diagnosis *diag, const Stack *stack, SignalInfo *signal);
 /* True for SIGILL or SIGFPE, unless the instruction at the origin cannot raise them. */
 bool may_have_raised(const Diagnosis *diag, int number);
+/* True if the frame with this number is in abort, with no signal between them. */
+bool is_under_abort(const Stack *stack, uint32_t start);
 bool thread_is_sending_signal(const Process *process, const CpuState *cpu);
 bool is_accessible(const Process *process, uint64_t address, unsigned size, bool is_write);
 
@@ -100,6 +102,8 @@ bool signal_info_names_sender(const SignalInfo *told);
 uint64_t find_returned_handler(const Diagnosis *diag);
 /* The stub of a handler that the origin itself lies in, or NULL. */
 const Frame *find_outer_stub(const Diagnosis *diag);
+/* False if the last signal may have come from another thread, or from outside. */
+bool has_sent_last_signal(const Stack *stack);
 void note_handler(Diagnosis *diag);
 /* Cites a thread that is in the handler of a fault. True if it waits there, and now has the blame.
  */
@@ -129,6 +133,9 @@ RuntimeVerdict read_runtime_ending(Diagnosis *diag);
 LAST_WORDS_READERS(DECLARE_READER)
 CAUSE_KINDS(DECLARE_RULE) /* NOLINT(readability-redundant-declaration): no_rule */
 
+/* True if the program sent itself a signal whose number is a variable, as it does when it has
+ * caught one and cleaned up. */
+bool may_pass_signal_on(Diagnosis *diag);
 bool has_aborted_itself(const Diagnosis *diag);
 /* By an abort, a trap instruction, a signal that it raised, or a fault that it meant. */
 bool has_ended_itself(const Diagnosis *diag);
@@ -194,3 +201,5 @@ void name_null_pointer(Diagnosis *diag, const Frame *frame, int number, uint64_t
 void note_failed_allocation(Diagnosis *diag, int number);
 /* True if the small address in the register is the sum of a valid pointer and a wild index. */
 bool is_wild_index(Diagnosis *diag, int number);
+/* True if the register holds the pointer -1, with any offset added. */
+bool is_from_minus_one(Diagnosis *diag, int number);

@@ -1,7 +1,7 @@
 /* Signals that someone sent, and cores that no signal wrote. */
 #include <signal.h>
 
-#include "rules.h"
+#include "statement.h"
 
 static const char *kernels_reason(int number) {
   switch (number) {
@@ -24,6 +24,28 @@ bool rule_forbidden_call(Diagnosis *diag) {
   return name ? conclude(diag, CAUSE_FORBIDDEN_SYSTEM_CALL, "forbidden system call %s (%s)", name,
                          number)
               : conclude(diag, CAUSE_FORBIDDEN_SYSTEM_CALL, "forbidden system call %s", number);
+}
+
+static bool passes_constant(const Trace *trace, int number) {
+  int step = trace_find_maker(trace, number);
+  return step > 0 && trace->steps[step]->kind == INSTRUCTION_OFFSET;
+}
+
+bool may_pass_signal_on(Diagnosis *diag) {
+  enum { SENDING_FRAMES = 5 };
+  const Arch *arch = diag->process->arch;
+  const Frame *frame = diag->frame;
+  while (frame < frame_within(diag, SENDING_FRAMES) && frame_is_of_libc(frame)) frame++;
+  if (has_handler_run(diag) || find_outer_stub(diag) || frame == diag->frame) return false;
+  const char *callee = name_called_by(diag, frame);
+  unsigned index = !text_matches(diag, "^(raise|gsignal)(@|$)", callee);
+  if ((index && !text_matches(diag, "^(__|pthread_)?kill(@|$)", callee)) ||
+      index >= arch->argument_count)
+    return false;
+  g_autoptr(GArray) traces = traces_in(diag, frame);
+  FOR_EACH_ELEMENT (const Trace, trace, traces)
+    if (passes_constant(trace, arch->arguments[index])) return false;
+  return traces->len;
 }
 
 bool rule_sent_signal(Diagnosis *diag) {
@@ -55,6 +77,8 @@ bool rule_sent_signal(Diagnosis *diag) {
     g_string_append(cause->detail, ", sent by the process to itself");
     if (!has_handler_run(diag) && cause->stack->thread->cpu.system_call < 0)
       add_evidence(diag, "another thread sent it, or a handler raised it again and returned");
+    else if (may_pass_signal_on(diag))
+      add_inference(diag, "it may have caught this signal earlier: the number is not a constant");
     Position raiser = position_at(cause->stack, MAX(cause->asker, 1) - 1);
     if (cause->asker > cause->origin && raiser.source->function &&
         !frame_is_plumbing(&diag->facts->classifier, raiser))

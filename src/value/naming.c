@@ -21,17 +21,19 @@ static const Member *member_at(Type *type, uint64_t offset) {
   return found;
 }
 
-Type *type_append_path(Type *type, uint64_t offset, uint64_t size, GString *path) {
+TypePart type_append_path(Type *type, uint64_t offset, uint64_t size, GString *path) {
+  Type *named = NULL;
   for (unsigned step = 0; step < MAX_STEPS; step++) {
     TypeKind kind = type_kind(type);
     bool is_wanted = size && type_size(type) <= size && kind != TYPE_ARRAY;
     if (is_wanted || (kind != TYPE_ARRAY && kind != TYPE_STRUCT))
-      return offset < type_size(type) ? type : NULL;
+      return (TypePart){offset < type_size(type) ? type : NULL, named};
     if (kind == TYPE_ARRAY) {
       type = type_target(type);
       if (type_size(type) == 0 || type_size(type) == SIZE_UNKNOWN) break;
       g_string_append_printf(path, "[%" G_GUINT64_FORMAT "]", offset / type_size(type));
       offset %= type_size(type);
+      named = NULL;
       continue;
     }
     const Member *member = member_at(type, offset);
@@ -39,14 +41,15 @@ Type *type_append_path(Type *type, uint64_t offset, uint64_t size, GString *path
     /* What lies inside a library's class is of no help to its user. */
     bool is_internal = g_str_has_prefix(type_class_name(type), "std::");
     if (member->name && !is_internal) g_string_append_printf(path, ".%s", member->name);
+    named = !is_internal ? NULL : named ? named : type;
     offset -= member->bit_offset / 8;
     type = member->type;
   }
-  return NULL;
+  return (TypePart){0};
 }
 
 bool address_append_name(Inspector *inspector, uint64_t address, uint64_t size, GString *name,
-                         Type **part) {
+                         TypePart *part) {
   Module *module = process_module_at(inspector->process, address);
   Symbol symbol;
   if (!module || !module_symbol_at(module, address, SYMBOL_DATA, &symbol)) return false;
@@ -58,17 +61,17 @@ bool address_append_name(Inspector *inspector, uint64_t address, uint64_t size, 
   if (!part && address == symbol.address && symbol.size && symbol.size <= size) return true;
   size_t length = name->len;
   Global global = {.variable = local, .has_symbol = true, .symbol = symbol};
-  Type *type = NULL;
+  TypePart found = {0};
   if (local ||
       (debug_info_may_search(inspector->info, module) &&
        inspector_find_global(inspector, plain, &(NameContext){.symbol = &symbol}, &global) &&
        global.variable && global.has_symbol && global.symbol.address == symbol.address))
-    type = type_append_path(value_of_global(inspector, (Position){0}, &global).type,
-                            address - symbol.address, size, name);
-  if (!type && address != symbol.address && symbol.size > size)
+    found = type_append_path(value_of_global(inspector, (Position){0}, &global).type,
+                             address - symbol.address, size, name);
+  if (!found.type && address != symbol.address && symbol.size > size)
     g_string_append_printf(g_string_truncate(name, length), "+0x%" G_GINT64_MODIFIER "x",
                            address - symbol.address);
-  if (part) *part = type;
+  if (part) *part = found;
   return true;
 }
 

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <exception>
 #include <map>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -84,6 +85,21 @@ NOINLINE void wild_vtable() {
   sink = 1;
 }
 
+struct Batch {
+  std::vector<int> sizes;
+  std::unique_ptr<int> limit;
+  std::pair<int, int *> range;
+} batch;
+
+NOINLINE int first_size(Batch *from) { return from->sizes[0] + 1; }
+NOINLINE int limit_of(Batch *from) { return *from->limit + 1; }
+NOINLINE int range_of(Batch *from) { return *from->range.second + 1; }
+
+NOINLINE void ends_with_trap() {
+  std::set_terminate([] { __builtin_trap(); });
+  parse(6);
+}
+
 int main(int argc, char **argv) {
   std::string bug = argv[argc - 1];
   if (bug == "uncaught") parse(argc);
@@ -101,5 +117,9 @@ int main(int argc, char **argv) {
   if (bug == "freed_second") free_and_measure<16>(2);
   if (bug == "freed_large") free_and_measure<2000>(0);
   if (bug == "wild_vtable") wild_vtable();
+  if (bug == "empty") sink = first_size(&batch);
+  if (bug == "unset") sink = limit_of(&batch);
+  if (bug == "half_set") sink = range_of(&batch);
+  if (bug == "own_terminate") ends_with_trap();
   return sink;
 }

@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -61,6 +62,13 @@ BUG(wild_read) { sink = *(int *)opaque((void *)0x123456000); }
 BUG(non_canonical) { sink = *(int *)opaque((void *)0xdeadbeefdeadbee0); }
 BUG(write_constant) { *(int *)opaque((void *)&limits[2]) = 1; }
 BUG(write_guard) { *(int *)mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1; }
+
+static void *map_nothing(void) { return mmap(NULL, 4096, PROT_READ, MAP_SHARED, -1, 0); }
+
+BUG(failed_map) { sink = *(int *)map_nothing(); }
+BUG(failed_map_member) { sink = ((struct peer *)map_nothing())->port; }
+BUG(failed_map_element) { sink = ((int *)map_nothing())[2 * one]; }
+BUG(before_null) { sink = ((struct peer *)opaque((char *)null - 8))->port; }
 BUG(recursion) { sink = descend(0); }
 
 BUG(huge_frame) {
@@ -193,6 +201,36 @@ BUG(is_killed_busy) {
   for (;;) sink++;
 }
 
+static volatile sig_atomic_t caught;
+
+static void take_note(int number) { caught = number; }
+
+/* As a shell does, it leaves the handler, and ends later with the same signal. */
+BUG(passes_on) {
+  const char *text = getenv("SIGNAL");
+  int number = text ? (int)strtol(text, NULL, 10) : SIGABRT;
+  signal(number, take_note);
+  have_sent(number);
+  while (!caught) usleep(1000);
+  signal(caught, SIG_DFL);
+  kill(getpid(), caught), sink++;
+}
+
+BUG(kills_itself) { kill(getpid(), SIGABRT), sink++; }
+
+static void stall(int number) {
+  have_sent(number == SIGUSR2 ? SIGABRT : SIGQUIT);
+  for (;;) pause();
+}
+
+BUG(stalls_in_handler) { signal(SIGUSR2, stall), raise(SIGUSR2), sink++; }
+
+static void *quit_thread(void *thread) {
+  usleep(100000);
+  pthread_kill((pthread_t)thread, SIGQUIT);
+  for (;;) pause();
+}
+
 static sigjmp_buf recovery;
 
 static void recover(int number) { siglongjmp(recovery, number); }
@@ -232,6 +270,13 @@ static void on_fatal(int number) {
   signal(number, SIG_DFL);
   if (strstr(handling, "abort")) abort();
   if (strstr(handling, "crash")) sink = one / zero;
+  signal(SIGQUIT, SIG_DFL);
+  if (strstr(handling, "stall")) stall(number);
+  if (strstr(handling, "timer")) signal(SIGABRT, SIG_DFL), aborts_on_alarm();
+  if (strstr(handling, "thread")) {
+    pthread_create(&(pthread_t){0}, NULL, quit_thread, (void *)pthread_self());
+    for (;;) pause();
+  }
   raise(number);
 }
 
@@ -242,25 +287,50 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } bugs[] = {ENTRY(null_member),    ENTRY(null_argument),
-              ENTRY(null_global),    ENTRY(null_in_libc),
-              ENTRY(null_call),      ENTRY(wild_call),
-              ENTRY(wild_read),      ENTRY(non_canonical),
-              ENTRY(write_constant), ENTRY(write_guard),
-              ENTRY(recursion),      ENTRY(huge_frame),
-              ENTRY(smash),          ENTRY(short_file),
-              ENTRY(double_free),    ENTRY(fortify),
-              ENTRY(divide),         ENTRY(divide_overflow),
-              ENTRY(trap),           ENTRY(plain_abort),
-              ENTRY(other_abort),    ENTRY(raises_segv),
-              ENTRY(assertion),      ENTRY(is_killed),
-              ENTRY(out_of_time),    ENTRY(in_a_handler),
-              ENTRY(smash_to_top),   ENTRY(other_smash_to_top),
-              ENTRY(aborts_in_loop), ENTRY(aborts_on_alarm),
-              ENTRY(misaligned),     ENTRY(privileged),
-              ENTRY(float_trap),     ENTRY(is_killed_later),
-              ENTRY(is_killed_busy), ENTRY(wipe),
-              ENTRY(other_wipe)};
+  } bugs[] = {ENTRY(null_member),
+              ENTRY(null_argument),
+              ENTRY(null_global),
+              ENTRY(null_in_libc),
+              ENTRY(null_call),
+              ENTRY(wild_call),
+              ENTRY(wild_read),
+              ENTRY(non_canonical),
+              ENTRY(write_constant),
+              ENTRY(write_guard),
+              ENTRY(recursion),
+              ENTRY(huge_frame),
+              ENTRY(smash),
+              ENTRY(short_file),
+              ENTRY(double_free),
+              ENTRY(fortify),
+              ENTRY(divide),
+              ENTRY(divide_overflow),
+              ENTRY(trap),
+              ENTRY(plain_abort),
+              ENTRY(other_abort),
+              ENTRY(raises_segv),
+              ENTRY(assertion),
+              ENTRY(is_killed),
+              ENTRY(out_of_time),
+              ENTRY(in_a_handler),
+              ENTRY(smash_to_top),
+              ENTRY(other_smash_to_top),
+              ENTRY(aborts_in_loop),
+              ENTRY(aborts_on_alarm),
+              ENTRY(misaligned),
+              ENTRY(privileged),
+              ENTRY(float_trap),
+              ENTRY(is_killed_later),
+              ENTRY(is_killed_busy),
+              ENTRY(wipe),
+              ENTRY(other_wipe),
+              ENTRY(failed_map),
+              ENTRY(failed_map_member),
+              ENTRY(failed_map_element),
+              ENTRY(before_null),
+              ENTRY(passes_on),
+              ENTRY(kills_itself),
+              ENTRY(stalls_in_handler)};
   static char alternate[1 << 16];
   signal(SIGUSR1, on_user_signal);
   handling = argc > 2 ? argv[2] : NULL;

@@ -22,6 +22,9 @@ GArray *traces_to(CodeReader *code, const Routine *routine, const Instruction *g
 /* The nearest step before `step` that writes the register, or -1. */
 int trace_last_writer(const Trace *trace, int number, int step);
 
+/* The step that made the register's value, past those that only moved it on; or -1. */
+int trace_find_maker(const Trace *trace, int number);
+
 /* What a register held, and where an operand pointed, just before that step. Memory is taken to be
  * as it is now. */
 bool trace_value(const Trace *trace, int number, int step, uint64_t *value);
