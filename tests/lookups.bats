@@ -123,3 +123,13 @@ C
   ask 0 'p split'
   contains "$output" "<split>"
 }
+
+@test "a type of the program comes before the private variables of libm that share its name" {
+  cd "$BATS_TEST_TMPDIR"
+  printf '%s\n' '#include <cmath>' 'struct S { long a, b; } s; struct T { char c[3]; } t; int U[5];' \
+    'int main(int count, char **) { s.a = lgamma(count); __builtin_trap(); }' >a.cc
+  g++ -g a.cc -o app
+  crash
+  ask 0 'p sizeof(S)' 'p sizeof(T)' 'p sizeof(U)'
+  equal "${lines[*]}" "16 3 20"
+}

@@ -5,6 +5,7 @@
 #include "coreinspect/debuginfo/spelling.h"
 #include "coreinspect/value/container.h"
 #include "coreinspect/value/dynamic.h"
+#include "coreinspect/value/naming.h"
 #include "tree.h"
 
 enum { MAX_INDIRECTIONS = 4, MAX_BASE_DEPTH = 16, LONGEST_SUGGESTED = 60, MOST_CALLERS = 10000 };
@@ -350,11 +351,20 @@ Type *lookup_type(const char *name, const Evaluation *evaluation) {
   return type ? type : inspector_find_type(evaluation->inspector, name, &context);
 }
 
+/* The C library's own variables have short names, such as S and T, which a program may give a type.
+ */
+static bool is_private_to_runtime(const Evaluation *evaluation, Value value) {
+  Symbol symbol;
+  return address_find_symbol(evaluation->inspector, value.address, &symbol) &&
+         module_is_runtime(symbol.module) && !symbol.is_exported;
+}
+
 bool name_is_type(const char *name, const Evaluation *evaluation) {
   Value value;
   if (builtin_type(evaluation->inspector, name)) return true;
   if (evaluation_find_in_runtime(evaluation, name, &value)) return false;
-  bool is_variable =
-      find_value(evaluation, name, NULL, true, &value) && !has_kind(value, TYPE_FUNCTION);
+  bool is_variable = find_value(evaluation, name, NULL, true, &value) &&
+                     value.absence != ABSENT_INVALID && !has_kind(value, TYPE_FUNCTION) &&
+                     !is_private_to_runtime(evaluation, value);
   return !is_variable && lookup_type(name, evaluation);
 }
