@@ -29,6 +29,7 @@ faults() {
     dies $bug bad-address "read through the pointer -1 in $bug" MAP_FAILED
   done
   dies before_null null-dereference
+  dies last_of_none bad-address "read at address -1 in last_of_none" "empty array"
   dies wild_call bad-address "call to a bad address in wild_call" "jump to 0x123456000"
   dies wild_read bad-address "read at a bad address" "nothing is mapped there"
   dies non_canonical bad-address 0xdeadbeefdeadbee0 "not canonical"
@@ -93,6 +94,7 @@ faults() {
     dies "null_member $handler" null-dereference "in port_of" "read of 4 bytes at 0x28"
     expect .crash.signal SIGSEGV
   done
+  dies "null_member crash" null-dereference "then crashed in turn, with SIGFPE"
   dies "null_member abort" null-dereference "its handler on_fatal then aborted"
   expect .crash.final_signal SIGABRT
   [ "$(uname -m)" != x86_64 ] || dies "misaligned abort" bad-address "misaligned write in misaligned"
@@ -113,6 +115,8 @@ faults() {
   expect .crash.sender "$(cat printed)"
   dies raises_segv killed "by the process to itself"
   dies out_of_time killed "limit on CPU time"
+  dies at_size_limit killed "limit on file size"
+  dies raises_size_limit killed "by the process to itself"
 }
 
 @test "a sent signal stays the cause if its crash handler aborts; an abort on a timer is the program's" {
@@ -183,6 +187,7 @@ faults() {
     for name in ABRT XCPU; do
       SIGNAL=$(kill -l $name) dies passes_on killed "killed by SIG$name" "may have caught this signal earlier"
     done
+    dies unblocks_signal killed "it had blocked it"
     dies kills_itself abort "aborted itself"
     dies raises_segv killed
     lacks "$(query .crash)" earlier

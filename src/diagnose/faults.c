@@ -41,16 +41,6 @@ const char *access_word(const Diagnosis *diag) {
   return diag->cause->access ? diag->cause->access : "access";
 }
 
-/* With an offset added, the address wraps round to look like that of a null pointer. */
-static bool rule_minus_one(Diagnosis *diag) {
-  int base = diag->operand ? diag->operand->base : NO_REGISTER;
-  uint64_t offset = (uint64_t)sign_extend(diag->cause->address, 8 * diag->process->word_size) + 1;
-  if (base == NO_REGISTER || offset >= LARGEST_OFFSET || !is_from_minus_one(diag, base))
-    return false;
-  add_inference(diag, "a call may have failed: mmap returns -1, as MAP_FAILED");
-  return conclude(diag, CAUSE_BAD_ADDRESS, "%s through the pointer -1", access_word(diag));
-}
-
 static bool rule_null(Diagnosis *diag) {
   const MemoryOperand *operand = diag->operand;
   uint64_t address = diag->cause->address;
@@ -186,6 +176,31 @@ static bool conclude_overrun(Diagnosis *diag) {
   return conclude_smashed(diag, what, stack->bad_return_address);
 }
 
+static int64_t signed_address(const Diagnosis *diag) {
+  return sign_extend(diag->cause->address, 8 * diag->process->word_size);
+}
+
+/* With an offset added, the address wraps round to look like that of a null pointer. A byte at -1
+ * may as well be the one before a null pointer. */
+static bool rule_minus_one(Diagnosis *diag) {
+  int base = diag->operand ? diag->operand->base : NO_REGISTER;
+  int64_t address = signed_address(diag);
+  if (base == NO_REGISTER || address < (diag->operand->size > 1 ? -1 : 0) ||
+      address >= LARGEST_OFFSET || !is_from_minus_one(diag, base) || comes_from_overrun(diag))
+    return false;
+  add_inference(diag, "a call may have failed: mmap returns -1, as MAP_FAILED");
+  return conclude(diag, CAUSE_BAD_ADDRESS, "%s through the pointer -1", access_word(diag));
+}
+
+static bool rule_below_null(Diagnosis *diag) {
+  int64_t address = signed_address(diag);
+  if (address >= 0 || address <= -NULL_PAGE) return false;
+  add_inference(diag,
+                "it may be the last element of an empty array whose pointer is null, or an "
+                "error code that was taken for a pointer");
+  return conclude(diag, CAUSE_BAD_ADDRESS, "%s at address %d", access_word(diag), (int)address);
+}
+
 static bool rule_data_access(Diagnosis *diag) {
   Cause *cause = diag->cause;
   const Core *core = diag->process->core;
@@ -210,6 +225,7 @@ static bool rule_data_access(Diagnosis *diag) {
                     access_word(diag));
   }
   if (comes_from_overrun(diag)) return conclude_overrun(diag);
+  if (rule_below_null(diag)) return true;
   bool is_readable = is_accessible(diag->process, cause->address, 1, false);
   bool is_writable = is_accessible(diag->process, cause->address, 1, true);
   if (is_readable && diag->signal.code == SI_KERNEL && diag->operand &&

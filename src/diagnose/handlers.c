@@ -100,7 +100,9 @@ static void note_handlers_end(Diagnosis *diag, const char *handler) {
   else if (inner)
     add_evidence(diag, "%s was interrupted by another signal; the last was %s", handler, final);
   else if (is_own_fault)
-    add_evidence(diag, "%s then crashed in turn, with %s", handler, final);
+    add_evidence(diag, "%s then crashed in turn, with %s%s%s", handler, final,
+                 signal_info_has_address(last) ? " at " : "",
+                 signal_info_has_address(last) ? spell_address(diag, last->address) : "");
   else if (signal_info_has_sender(last) && last->sender && last->sender != core->pid)
     add_evidence(diag, "%s was still running when process %d sent %s", handler, last->sender,
                  final);

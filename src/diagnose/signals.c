@@ -31,11 +31,16 @@ static bool passes_constant(const Trace *trace, int number) {
   return step > 0 && trace->steps[step]->kind == INSTRUCTION_OFFSET;
 }
 
-bool may_pass_signal_on(Diagnosis *diag) {
+static const Frame *find_caller_of_libc(const Diagnosis *diag) {
   enum { SENDING_FRAMES = 5 };
-  const Arch *arch = diag->process->arch;
   const Frame *frame = diag->frame;
   while (frame < frame_within(diag, SENDING_FRAMES) && frame_is_of_libc(frame)) frame++;
+  return frame;
+}
+
+bool may_pass_signal_on(Diagnosis *diag) {
+  const Arch *arch = diag->process->arch;
+  const Frame *frame = find_caller_of_libc(diag);
   if (has_handler_run(diag) || find_outer_stub(diag) || frame == diag->frame) return false;
   const char *callee = name_called_by(diag, frame);
   unsigned index = !text_matches(diag, "^(raise|gsignal)(@|$)", callee);
@@ -46,6 +51,25 @@ bool may_pass_signal_on(Diagnosis *diag) {
   FOR_EACH_ELEMENT (const Trace, trace, traces)
     if (passes_constant(trace, arch->arguments[index])) return false;
   return traces->len;
+}
+
+/* The kernel answers a write past the limit in the process's own name. */
+static bool is_at_size_limit(const Diagnosis *diag) {
+  return diag->cause->signal == SIGXFSZ && diag->signal.code == SI_USER &&
+         (has_handler_run(diag) ||
+          !thread_is_sending_signal(diag->process, &diag->cause->stack->thread->cpu));
+}
+
+static void note_own_signal(Diagnosis *diag) {
+  const Frame *caller = find_caller_of_libc(diag);
+  if (has_handler_run(diag)) return;
+  if (diag->cause->stack->thread->cpu.system_call < 0)
+    add_evidence(diag, "another thread sent it, or a handler raised it again and returned");
+  else if (caller > diag->frame && text_matches(diag, "sig(proc)?mask", frame_name(caller - 1)))
+    add_inference(diag,
+                  "it may have caught this signal earlier: it had blocked it, as for a handler");
+  else if (may_pass_signal_on(diag))
+    add_inference(diag, "it may have caught this signal earlier: the number is not a constant");
 }
 
 bool rule_sent_signal(Diagnosis *diag) {
@@ -73,12 +97,9 @@ bool rule_sent_signal(Diagnosis *diag) {
   } else if (is_timed) {
     g_string_append(cause->detail, ", sent by the program's own timer");
     return conclude(diag, CAUSE_KILLED, "killed by %s from its own timer", name);
-  } else if (is_sent && cause->signal != SIGXFSZ) {
+  } else if (is_sent && !is_at_size_limit(diag)) {
     g_string_append(cause->detail, ", sent by the process to itself");
-    if (!has_handler_run(diag) && cause->stack->thread->cpu.system_call < 0)
-      add_evidence(diag, "another thread sent it, or a handler raised it again and returned");
-    else if (may_pass_signal_on(diag))
-      add_inference(diag, "it may have caught this signal earlier: the number is not a constant");
+    note_own_signal(diag);
     Position raiser = position_at(cause->stack, MAX(cause->asker, 1) - 1);
     if (cause->asker > cause->origin && raiser.source->function &&
         !frame_is_plumbing(&diag->facts->classifier, raiser))

@@ -69,6 +69,7 @@ BUG(failed_map) { sink = *(int *)map_nothing(); }
 BUG(failed_map_member) { sink = ((struct peer *)map_nothing())->port; }
 BUG(failed_map_element) { sink = ((int *)map_nothing())[2 * one]; }
 BUG(before_null) { sink = ((struct peer *)opaque((char *)null - 8))->port; }
+BUG(last_of_none) { sink = ((unsigned char *)null)[zero - 1]; }
 BUG(recursion) { sink = descend(0); }
 
 BUG(huge_frame) {
@@ -216,6 +217,23 @@ BUG(passes_on) {
   kill(getpid(), caught), sink++;
 }
 
+BUG(raises_size_limit) { raise(SIGXFSZ), sink++; }
+
+BUG(at_size_limit) {
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 28, 1 << 28});
+  sink = (int)pwrite(open("data.bin", O_RDWR | O_CREAT, 0600), "x", 1, 1 << 29);
+}
+
+BUG(unblocks_signal) {
+  sigset_t quit;
+  sigemptyset(&quit);
+  sigaddset(&quit, SIGQUIT);
+  signal(SIGQUIT, SIG_DFL);
+  sigprocmask(SIG_BLOCK, &quit, NULL);
+  raise(SIGQUIT);
+  sigprocmask(SIG_UNBLOCK, &quit, NULL), sink++;
+}
+
 BUG(kills_itself) { kill(getpid(), SIGABRT), sink++; }
 
 static void stall(int number) {
@@ -330,7 +348,11 @@ int main(int argc, char **argv) {
               ENTRY(before_null),
               ENTRY(passes_on),
               ENTRY(kills_itself),
-              ENTRY(stalls_in_handler)};
+              ENTRY(stalls_in_handler),
+              ENTRY(last_of_none),
+              ENTRY(raises_size_limit),
+              ENTRY(at_size_limit),
+              ENTRY(unblocks_signal)};
   static char alternate[1 << 16];
   signal(SIGUSR1, on_user_signal);
   handling = argc > 2 ? argv[2] : NULL;
