@@ -188,6 +188,8 @@ readers() {
   shows slow-reader hang "3 threads wait for db.rw"
   root_is_first
   shows former-reader snapshot
+  shows global-reader hang "3 threads wait for table, probably held by" "in reads_table"
+  root_is_first
   shows plain-upgrade hang "1 thread waits for table, with no thread awake, in plain_upgrade"
   shows upgrade-beside-idle snapshot "snapshot while 1 thread waits for table in upgrades_given" "may hold that lock itself"
   ends ABRT upgrade-beside-idle
@@ -196,8 +198,8 @@ readers() {
   ends ABRT left-beside-idle
   is hang "3 threads wait for table in writes_given"
   lacks "$(query .crash)" itself
-  ends ABRT plain-reader
-  is hang "3 threads wait for table, probably held by $(cat printed), which is in read"
+  shows plain-reader hang "3 threads wait for table, probably held by" "which is in read"
+  root_is_first
 }
 
 @test "the readers of a rwlock: gcc -O2" {
@@ -294,19 +296,25 @@ readers() {
     gcc team.o -o app $library
     shows late hang "2 threads wait at an OpenMP barrier for" "in read in load_input"
     root_is_first
-    shows idle snapshot "snapshot in load_input"
+    shows idle snapshot "snapshot during read in load_input"
   done
 }
 
 @test "Rust's Mutex" {
   for flags in -g -O; do
     rustc $flags -o app "$TOP/testdata/causes/locks.rs"
-    shows pair deadlock "deadlock of 2 threads in locks::transfer"
+    shows pair deadlock "probable deadlock of 2 threads in locks::transfer"
     expect '[.crash.evidence[].inferred, .threads[0].wait.inferred]' '[true,true,true]'
     shows relock hang "2 threads wait for mutex" "in locks::relock"
     shows pool snapshot "snapshot in "
     shows relock-beside-idle snapshot "1 thread waits for mutex" "in locks::relock" "may hold that lock itself"
     lacks "$(query .crash)" "held by"
+    shows leaked-beside-idle snapshot "1 thread waits for mutex" "in locks::want"
+    lacks "$(query .crash)" "held by"
+    lacks "$(query .crash)" itself
+    snapshot leaked-beside-condition
+    coreinspect core --format json >report.json
+    expect '[.threads[].wait | select(.kind != "join") | [.kind, .owner]] | sort' '[["condition",null],["mutex",null]]'
     shows convoy hang "probably held by" "which sleeps in locks::keep"
   done
 }

@@ -36,9 +36,12 @@ static void explain_cycle(const Scene *scene) {
   if (scene->reason == STOPPED_BY_OWN_WORK) {
     add_evidence(diag, "besides, there is a deadlock:");
   } else {
-    g_autofree char *headline = cycle->len == 1
-                                    ? g_strdup("deadlock of a thread with itself")
-                                    : g_strdup_printf("deadlock of %u threads", cycle->len);
+    const char *doubt = "";
+    FOR_EACH_ELEMENT (const int, index, cycle)
+      if (scene->waits[*index].is_owner_inferred) doubt = "probable ";
+    g_autofree char *headline =
+        cycle->len == 1 ? g_strdup_printf("%sdeadlock of a thread with itself", doubt)
+                        : g_strdup_printf("%sdeadlock of %u threads", doubt, cycle->len);
     blame_waiter(scene, g_array_index(cycle, int, 0));
     g_array_append_vals(cause->stuck, cycle->data, cycle->len);
     conclude_stuck(scene, CAUSE_DEADLOCK, headline);
@@ -111,6 +114,15 @@ static void blame_thread_at_work(const Scene *scene) {
     add_evidence(diag, "thread %d was one of %u at work", tid, workers);
 }
 
+/* With no lock to follow, the call that it waits in is the best clue. */
+static void name_system_call(const Scene *scene) {
+  Cause *cause = scene->diag->cause;
+  const Wait *wait = scene->waits;
+  if (cause->kind == CAUSE_SNAPSHOT && !cause->is_of_waiter && wait->kind == WAIT_SYSTEM_CALL &&
+      wait->system_call)
+    g_string_append_printf(cause->headline, " during %s", wait->system_call);
+}
+
 void rule_deadlock(Diagnosis *diag) {
   Cause *cause = diag->cause;
   Scene scene = {diag, diag->facts->stacks, cause->waits, .reason = STOPPED_BY_OWN_WORK};
@@ -133,4 +145,5 @@ void rule_deadlock(Diagnosis *diag) {
                           scene.reason != STOPPED_BY_OWN_WORK && is_thread_by_chance(diag);
   if (!note_stalled_handler(diag, may_name_another) && may_name_another && !is_at_work(&scene, 0))
     blame_thread_at_work(&scene);
+  if (may_name_another) name_system_call(&scene);
 }

@@ -79,8 +79,9 @@ static Verdict judge(const Scene *scene, const Blockage *blockage) {
   bool is_watched = scene->reason == STOPPED_BY_WATCHDOG;
   if (blockage->root == NO_THREAD) {
     if (is_none_awake(scene)) return VERDICT_LIKELY;
-    /* An idle pool waits for neither. */
-    if (wait->kind != WAIT_RWLOCK && !wait->may_be_own) return VERDICT_UNKNOWN;
+    /* Other locks without an owner are a runtime's, whose idle threads may wait on them. */
+    if (wait->kind != WAIT_RWLOCK && (wait->kind != WAIT_MUTEX || wait->maker != MAKER_RUST))
+      return VERDICT_UNKNOWN;
     return is_watched && !scene->running ? VERDICT_LIKELY : VERDICT_PASSING;
   }
   const Wait *root = &scene->waits[blockage->root];

@@ -154,6 +154,13 @@ APART void keeps_given(pthread_rwlock_t *lock) {
   pthread_rwlock_unlock(lock);
 }
 
+APART void reads_table() {
+  pthread_rwlock_rdlock(&table);
+  hold();
+  sink = read(empty_pipe[0], (void *)&sink, 1);
+  pthread_rwlock_unlock(&table);
+}
+
 // Each has the lock's address, and does not hold it.
 APART void will_use_given(pthread_rwlock_t *lock) {
   read_byte();
@@ -282,6 +289,7 @@ static const std::map<std::string, void (*)()> scenes = {
        start([] { will_use_given(&table); }),
            queue([] { keeps_given(&table); }, [] { writes_given(&table); });
      }},
+    {"global-reader", [] { queue(reads_table, [] { writes_given(&table); }); }},
     {"slow-reader", [] { queue(slow_reader, plain_writer); }},
     {"future", [] { start(awaits_promise), start(idles); }},
     {"async",

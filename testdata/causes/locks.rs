@@ -1,5 +1,5 @@
 // locks SCENE: threads that wait for Rust's Mutex, which records no owner.
-use std::sync::{mpsc, Arc, Barrier, Mutex};
+use std::sync::{mpsc, Arc, Barrier, Condvar, Mutex};
 use std::thread::{sleep, spawn};
 use std::time::Duration;
 
@@ -42,6 +42,24 @@ fn use_now_and_then(account: &Mutex<u64>, has_used: &Barrier) {
 }
 
 #[inline(never)]
+fn await_deposit(account: &Mutex<u64>, has_locked: &Barrier) {
+    let deposited = Condvar::new();
+    let mut balance = account.lock().unwrap();
+    has_locked.wait();
+    while *balance == 0 {
+        balance = deposited.wait(balance).unwrap();
+    }
+}
+
+fn leak_and_want(account: &Mutex<u64>, has_used: &Barrier) {
+    has_used.wait();
+    std::thread::scope(|scope| {
+        scope.spawn(|| std::mem::forget(account.lock()));
+    });
+    want(account, &Barrier::new(1))
+}
+
+#[inline(never)]
 fn work(jobs: &Mutex<mpsc::Receiver<u64>>) {
     while let Ok(job) = jobs.lock().unwrap().recv() {
         println!("{}", job);
@@ -57,7 +75,11 @@ fn main() {
         spawn(move || match &scene[..] {
             "pair" => transfer(&shared.0[i], &shared.0[1 - i], &shared.1),
             "relock" => relock(&shared.0[0]),
-            "relock-beside-idle" if i == 0 => use_now_and_then(&shared.0[0], &shared.1),
+            "leaked-beside-condition" if i == 0 => await_deposit(&shared.0[0], &shared.1),
+            "leaked-beside-idle" | "leaked-beside-condition" if i == 1 => {
+                leak_and_want(&shared.0[0], &shared.1)
+            }
+            "relock-beside-idle" | "leaked-beside-idle" if i == 0 => use_now_and_then(&shared.0[0], &shared.1),
             "relock-beside-idle" => {
                 shared.1.wait();
                 relock(&shared.0[0])

@@ -19,6 +19,7 @@ typedef struct {
   const GPtrArray *stacks;
   Wait *waits;
   GHashTable *locks; /* Lock, by its key */
+  LockCalls *calls;
   Suspicion suspicion;
   guint rwlock_count;
   Lock *rwlock; /* one of them */
@@ -59,11 +60,11 @@ static int stuckness(const Wait *wait) {
 }
 
 /* Suspects that wait for the same object count as one. A thread that joins others is no suspect: it
- * has often only handed them the lock. */
+ * has often only handed them the lock. One that waits on a condition has let go of a mutex. */
 static void suspect(const Search *search, Lock *lock, int index) {
   const Wait *wait = &search->waits[index];
   const Wait *other = lock->suspect >= 0 ? &search->waits[lock->suspect] : NULL;
-  if (lock->suspect == index ||
+  if (lock->suspect == index || (wait->kind == WAIT_CONDITION && lock->wait->kind == WAIT_MUTEX) ||
       (wait->kind == WAIT_JOIN && lock->wait->kind != WAIT_INITIALIZATION))
     return;
   if (lock->suspect == -1)
@@ -113,9 +114,7 @@ static void note_mention(uint64_t address, bool is_in_register G_GNUC_UNUSED, vo
   int index = ((const Place *)place)->index;
   const Wait *wait = &search->waits[index];
   Lock *lock = lock_with(search, address);
-  if (!lock || is_static_guard(lock->wait) ||
-      (is_pthread_rwlock(lock->wait) && search->suspicion < SUSPECT_READERS_TOO))
-    return;
+  if (!lock || is_static_guard(lock->wait)) return;
   if (lock->wait->kind == WAIT_INITIALIZATION) {
     const Stack *waiter = search->stacks->pdata[lock->wait - search->waits];
     const Frame *own = stack_frame(search->stacks->pdata[index], wait->frame);
@@ -123,10 +122,17 @@ static void note_mention(uint64_t address, bool is_in_register G_GNUC_UNUSED, vo
         frame_function(frame) == frame_function(stack_frame(waiter, lock->wait->frame)) &&
         frame->found_by != FOUND_BY_TAIL_CALL && frame->sp > own->sp)
       suspect(search, lock, index);
-  } else if (wait->object != address && lock->suspect != index && lock->suspect != AMBIGUOUS &&
-             frame_has_locked(search->inspector, frame,
-                              wait_is_for_lock(wait) ? RELEASES_IGNORED : RELEASES_COUNT)) {
+  } else if (wait->object != address && locks_taken_by(search->calls, frame)->len) {
     suspect(search, lock, index);
+  }
+}
+
+/* Code need not keep the address of a global lock, but it names it as it takes it. */
+static void note_named_locks(const Search *search, int index, const Frame *frame) {
+  FOR_EACH_ELEMENT (const uint64_t, address, locks_taken_by(search->calls, frame)) {
+    Lock *lock = lock_with(search, *address);
+    if (lock && lock->wait->kind != WAIT_INITIALIZATION && search->waits[index].object != *address)
+      suspect(search, lock, index);
   }
 }
 
@@ -140,6 +146,7 @@ static void examine_stack(const Search *search, int index) {
       find_read_guards(search, index, (Position){stack, frame, &frame->site->frames[j]});
     if (!search->suspicion) continue;
     frame_visit_words(stack, frame, note_mention, &(Place){search, index, frame});
+    note_named_locks(search, index, frame);
     Lock *guard = frame == guarded ? NULL : lock_with(search, frame_function(frame));
     if (guard && is_static_guard(guard->wait)) suspect(search, guard, index);
   }
@@ -199,7 +206,7 @@ static bool may_hold_own_lock(const Search *search, guint index) {
   const Wait *wait = &search->waits[index];
   if (wait->maker != MAKER_RUST && !is_pthread_rwlock(wait)) return false;
   for (guint i = wait->frame, end = stack_examined_end(stack); i < end; i++)
-    if (frame_has_locked(search->inspector, stack_frame(stack, i), RELEASES_IGNORED)) return true;
+    if (locks_taken_by(search->calls, stack_frame(stack, i))->len) return true;
   return false;
 }
 
@@ -223,7 +230,8 @@ static bool set_holder(const Search *search, Wait *wait, int index, bool is_infe
 bool waits_add_holders(Inspector *inspector, const GPtrArray *stacks, Wait *waits,
                        Suspicion suspicion) {
   g_autoptr(GHashTable) locks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-  Search search = {inspector, stacks, waits, locks, .suspicion = suspicion};
+  g_autoptr(LockCalls) calls = lock_calls_create(inspector);
+  Search search = {inspector, stacks, waits, locks, calls, .suspicion = suspicion};
   bool has_team = false;
   for (guint i = 0; i < stacks->len; i++) {
     Wait *wait = &waits[i];

@@ -32,6 +32,8 @@ static const struct Caller {
     {"__atomic_futex_unsigned_base::", .kind = WAIT_FUTURE, MAKER_CXX},
     {"__assoc_sub_state::", .kind = WAIT_FUTURE, MAKER_CXX},
     {"__assoc_state<", .kind = WAIT_FUTURE, MAKER_CXX},
+    {"Condvar::wait", .kind = WAIT_CONDITION, MAKER_RUST},
+    {"Condvar>::wait", .kind = WAIT_CONDITION, MAKER_RUST},
     {"::lock_contended", .kind = WAIT_MUTEX, MAKER_RUST},
     {"::read_contended", .kind = WAIT_RWLOCK, MAKER_RUST},
     {"::write_contended", .kind = WAIT_RWLOCK, MAKER_RUST, true},

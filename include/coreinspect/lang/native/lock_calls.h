@@ -3,8 +3,13 @@
 
 #include "coreinspect/value/value.h"
 
-/* The code does not say which lock a call is for, so a release may be that of another. */
-typedef enum { RELEASES_COUNT, RELEASES_IGNORED } Releases;
+/* Keeps what is read, since many threads are in the same places. */
+typedef struct LockCalls LockCalls;
 
-/* True if a call that takes a lock may have run before the frame's own instruction. */
-bool frame_has_locked(Inspector *inspector, const Frame *frame, Releases releases);
+LockCalls *lock_calls_create(Inspector *inspector);
+void lock_calls_destroy(LockCalls *calls);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LockCalls, lock_calls_destroy)
+
+/* uint64_t, for each call that may have taken a lock before the frame's own instruction, with no
+ * release since: the lock's address if that is a constant, or else 0. */
+const GArray *locks_taken_by(LockCalls *calls, const Frame *frame);

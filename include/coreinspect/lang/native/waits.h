@@ -56,7 +56,7 @@ Wait *waits_find(const GPtrArray *stacks, const GPtrArray *runtimes);
 typedef enum {
   SUSPECT_NOBODY,
   SUSPECT_HOLDERS,
-  /* C code need not keep a global rwlock's address, so a stale word may accuse the wrong thread. */
+  /* Also a thread with a std::shared_lock that is optimized out, which may be for another lock. */
   SUSPECT_READERS_TOO,
 } Suspicion;
 
