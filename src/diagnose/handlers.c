@@ -95,7 +95,10 @@ static void note_handlers_end(Diagnosis *diag, const char *handler) {
   bool is_own_fault = last->has_details && last->code > 0 &&
                       stack == diag->facts->stacks->pdata[0] &&
                       (signal_is_fault(last->number) || last->number == SIGTRAP);
-  if (inner && is_under_abort(stack, inner[1].number))
+  bool has_aborted = inner ? is_under_abort(stack, inner[1].number)
+                           : has_sent_last_signal(stack) && last->number == SIGABRT &&
+                                 diag->signal.number != SIGABRT;
+  if (has_aborted)
     add_evidence(diag, "%s then aborted", handler);
   else if (inner)
     add_evidence(diag, "%s was interrupted by another signal; the last was %s", handler, final);
@@ -110,8 +113,6 @@ static void note_handlers_end(Diagnosis *diag, const char *handler) {
     add_evidence(diag, "%s was still running when %s ended the process", handler, final);
   else if (last->number == diag->signal.number)
     add_evidence(diag, "%s then raised it again", handler);
-  else if (last->number == SIGABRT)
-    add_evidence(diag, "%s then aborted", handler);
   else
     add_evidence(diag, "%s then raised %s", handler, final);
 }
