@@ -106,6 +106,16 @@ faults() {
   dies in_a_handler null-dereference "in set_port"
 }
 
+@test "line one names both places if the handler of a protected page fails" {
+  build gcc causes/faults.c -w -g
+  dies barrier_crashes read-only-write "in write_watched" "; its handler then failed in set_port (faults.c:"
+  dies barrier_aborts bad-address "in write_watched" "; its handler then failed in on_barrier (faults.c:"
+  dies barrier_refuses read-only-write "its handler on_barrier then aborted"
+  lacks "$(query .crash)" "then failed"
+  dies "null_member crash,info" null-dereference
+  lacks "$(query .crash)" "then failed"
+}
+
 @test "a signal that was sent is no fault, and its sender is named" {
   build gcc causes/faults.c -w -O2 -g
   dies is_killed killed "killed by SIGSEGV"

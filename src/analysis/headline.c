@@ -49,12 +49,7 @@ static const char *exit_words(const Cause *cause) {
 }
 
 static char *explained_headline(const Cause *cause) {
-  const SourceFrame *source = cause->caller.position.source;
-  g_autofree char *name = source ? signature_frame_name(cause->caller) : NULL;
-  g_autofree char *place =
-      name && !cause->caller.runtime && source->file
-          ? source_frame_text(&(SourceFrame){name, source->file, .line = source->line})
-          : g_strdup(name);
+  g_autofree char *place = signature_frame_place(cause->caller);
   return g_strconcat(cause->explanation, exit_words(cause), place ? "; called from " : NULL, place,
                      NULL);
 }
@@ -109,5 +104,7 @@ char *analysis_headline(Analysis *analysis) {
     g_string_append_printf(text, ", called from %s", caller);
     make_room_for_caller(analysis, site->module, place, text);
   }
+  g_autofree char *later = signature_frame_place((LogicalFrame){.position = cause->later_failure});
+  if (later) g_string_append_printf(text, "; its handler then failed in %s", later);
   return g_string_free(text, FALSE);
 }

@@ -86,6 +86,21 @@ static const Frame *find_inner_stub(const Stack *stack, const Frame *stub) {
   return NULL;
 }
 
+/* Collectors and pagers protect their own pages to learn of each use. If such a fault's handler
+ * fails, the bug may be in either place. A crash handler aborts too, but lifts no protection. */
+static void note_failure_after_barrier(Diagnosis *diag, bool has_crashed) {
+  Cause *cause = diag->cause;
+  if (cause->signal != SIGSEGV || diag->signal.code != SEGV_ACCERR || !diag->operand ||
+      (cause->kind != CAUSE_READ_ONLY_WRITE && cause->kind != CAUSE_BAD_ADDRESS) ||
+      process_module_at(diag->process, cause->address) ||
+      !(has_crashed || is_accessible(diag->process, cause->address, 1, true)))
+    return;
+  uint32_t number = stack_blame(&diag->facts->classifier, cause->stack, 0);
+  if (number >= diag->handler_stub->number) return;
+  cause->later_failure = position_at(cause->stack, number);
+  add_inference(diag, "the first fault may be intended: the page was mapped, but protected");
+}
+
 static void note_handlers_end(Diagnosis *diag, const char *handler) {
   const Stack *stack = diag->cause->stack;
   const Core *core = diag->process->core;
@@ -115,6 +130,7 @@ static void note_handlers_end(Diagnosis *diag, const char *handler) {
     add_evidence(diag, "%s then raised it again", handler);
   else
     add_evidence(diag, "%s then raised %s", handler, final);
+  if (is_own_fault || has_aborted) note_failure_after_barrier(diag, !has_aborted);
 }
 
 void note_handler(Diagnosis *diag) {

@@ -36,12 +36,7 @@ static void note_stack(Diagnosis *diag, const char *report, const char *heading,
     for (unsigned i = 0; i < frame.site->frame_count; i++) {
       Position position = {diag->cause->stack, &frame, &frame.site->frames[i]};
       if (frame_is_plumbing(&diag->facts->classifier, position)) continue;
-      g_autofree char *name = signature_frame_name((LogicalFrame){.position = position});
-      g_autofree char *place =
-          position.source->file && name
-              ? source_frame_text(
-                    &(SourceFrame){name, position.source->file, .line = position.source->line})
-              : g_strdup(name);
+      g_autofree char *place = signature_frame_place((LogicalFrame){.position = position});
       if (place) add_evidence(diag, "the block was %s in %s", verb, place);
       return;
     }

@@ -48,6 +48,14 @@ char *signature_frame_name(LogicalFrame frame) {
              : NULL;
 }
 
+char *signature_frame_place(LogicalFrame frame) {
+  const SourceFrame *source = frame.position.source;
+  g_autofree char *name = source ? signature_frame_name(frame) : NULL;
+  return name && !frame.runtime && source->file
+             ? source_frame_text(&(SourceFrame){name, source->file, .line = source->line})
+             : g_strdup(name);
+}
+
 static bool is_generated(LogicalFrame frame) {
   const Module *module = frame.position.frame->site->module;
   return module && module->is_generated;

@@ -282,6 +282,27 @@ BUG(aborts_on_alarm) {
   for (;;) pause();
 }
 
+static enum { CRASHES, LIFTS_AND_ABORTS, REFUSES } barrier_plan;
+
+static void on_barrier(int number, siginfo_t *info, void *context) {
+  (void)context;
+  if (barrier_plan == CRASHES) set_port(null, number);
+  if (barrier_plan == LIFTS_AND_ABORTS)
+    mprotect(info->si_addr, getpagesize(), PROT_READ | PROT_WRITE);
+  abort();
+}
+
+static NOINLINE void write_watched(int plan) {
+  barrier_plan = plan;
+  char *watched = mmap(NULL, getpagesize(), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_barrier, .sa_flags = SA_SIGINFO}, NULL);
+  *(volatile char *)watched = 1;
+}
+
+BUG(barrier_crashes) { write_watched(CRASHES); }
+BUG(barrier_aborts) { write_watched(LIFTS_AND_ABORTS); }
+BUG(barrier_refuses) { write_watched(REFUSES); }
+
 static const char *handling;
 
 static void on_fatal(int number) {
@@ -346,6 +367,9 @@ int main(int argc, char **argv) {
               ENTRY(failed_map_member),
               ENTRY(failed_map_element),
               ENTRY(before_null),
+              ENTRY(barrier_crashes),
+              ENTRY(barrier_aborts),
+              ENTRY(barrier_refuses),
               ENTRY(passes_on),
               ENTRY(kills_itself),
               ENTRY(stalls_in_handler),

@@ -42,6 +42,7 @@ typedef struct {
   uint32_t asker;              /* the first from there that is not just carrying out the ending */
   uint32_t blamed;             /* the first of the user's own code from there */
   unsigned blamed_line;        /* its line, unless that is known to be wrong; 0 if unknown */
+  Position later_failure;      /* in the handler of a fault that may be meant; else no `source` */
   char *file, *function;       /* where the program itself says that it happened; may be NULL */
   unsigned line, column;
 
