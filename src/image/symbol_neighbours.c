@@ -25,7 +25,8 @@ NearbyCode module_code_near_symbol(const Symbol *variable) {
   if (!variable->is_exported) return (NearbyCode){{code_beside(module, table, own)}};
   const GElf_Sym *below = NULL;
   const GElf_Sym *above = NULL;
-  for (const GElf_Sym *entry = table->entries; entry != table->entries + table->count; entry++) {
+  for (size_t i = 0; i < table->count; i++) {
+    const GElf_Sym *entry = &table->entries[i];
     if (GELF_ST_BIND(entry->st_info) != STB_LOCAL) break;
     if (entry->st_shndx != own->st_shndx || kind_of(entry) != variable->kind) continue;
     if (entry->st_value < own->st_value && (!below || entry->st_value > below->st_value))

@@ -65,9 +65,11 @@ void module_search_variables(Module *module, SymbolKind kind, const char *fragme
   SymbolTable *table = symbol_table_of(module, FULL);
   if (!table->of_kind[kind]) {
     table->of_kind[kind] = g_ptr_array_new();
-    for (const GElf_Sym *entry = table->entries; entry != table->entries + table->count; entry++)
+    for (size_t i = 0; i < table->count; i++) {
+      const GElf_Sym *entry = &table->entries[i];
       if (kind_of(entry) == kind && is_definition(table, entry))
         g_ptr_array_add(table->of_kind[kind], (void *)entry);
+    }
   }
   FOR_EACH_POINTER (const GElf_Sym, entry, table->of_kind[kind]) {
     Symbol symbol = describe(module, table, entry);
@@ -81,7 +83,8 @@ void module_visit_variables_named(Module *module, const char *name, SymbolVisito
   bool may_yet_fetch = module->search->may_fetch && !module->is_worth_fetching && module->file &&
                        !elf_file_section(module->file, ".symtab");
   SymbolTable *table = symbol_table_of(module, may_yet_fetch ? EXPORTS : FULL);
-  for (const GElf_Sym *entry = table->entries; entry != table->entries + table->count; entry++) {
+  for (size_t i = 0; i < table->count; i++) {
+    const GElf_Sym *entry = &table->entries[i];
     if (kind_of(entry) != SYMBOL_DATA || !is_definition(table, entry) ||
         strncmp(name_of(table, entry), name, strlen(name)) != 0 ||
         !is_same_name(name_of(table, entry), name))
