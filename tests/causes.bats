@@ -109,8 +109,11 @@ faults() {
 @test "line one names both places if the handler of a protected page fails" {
   build gcc causes/faults.c -w -g
   dies barrier_crashes read-only-write "in write_watched" "; its handler then failed in set_port (faults.c:"
+  expect '.signature.frames[-1]' set_port
   dies barrier_aborts bad-address "in write_watched" "; its handler then failed in on_barrier (faults.c:"
+  expect '.signature.frames[-1]' on_barrier
   dies barrier_refuses read-only-write "its handler on_barrier then aborted"
+  lacks "$(query .signature)" on_barrier
   lacks "$(query .crash)" "then failed"
   dies "null_member crash,info" null-dereference
   lacks "$(query .crash)" "then failed"

@@ -207,6 +207,8 @@ static void collect_names(const Facts *facts, const Cause *cause, GPtrArray *nam
   else if (cause->caller.runtime)
     add_name(names, cause->caller);
   if (!names->len) add_public_function(cause, names);
+  if (cause->later_failure.source)
+    add_name(names, (LogicalFrame){.position = cause->later_failure});
 }
 
 /* A name may end in a version, as clang-14 does, or in the hash that Cargo gives each build. */
